@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod client;
 pub mod gateway;
+pub mod oauth;
 pub mod process;
 pub mod provider;
 pub mod workshop;
