@@ -7,11 +7,12 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use toolbooth_wire::Millis;
 
 use crate::{
     Answer, Client,
     catalog::{self, Sources},
-    process::{Group, scratch, xtask},
+    process::{Group, scratch, text, xtask},
 };
 
 pub const ADMIN_TOKEN: &str = "test-admin-token";
@@ -21,6 +22,8 @@ pub const PROVIDER_KEY: &str = "sk-test/Key+with=odd&chars";
 pub struct Setup {
     pub folder: PathBuf,
     pub sources: Sources,
+    /// 0 picks a free one.
+    pub port: u16,
     pub arguments: Vec<String>,
     pub env: Vec<(String, String)>,
 }
@@ -31,6 +34,7 @@ impl Setup {
         let setup = Self {
             folder: scratch(name),
             sources: catalog::standard(),
+            port: 0,
             arguments: vec!["--direct".to_owned()],
             env: Vec::new(),
         };
@@ -53,17 +57,26 @@ impl Setup {
         self
     }
 
+    pub fn on_port(self, port: u16) -> Self {
+        Self { port, ..self }
+    }
+
+    /// The Worker's clock starts at this time.
+    pub fn clock_at(self, time: Millis) -> Self {
+        self.env("TOOLBOOTH_PROBE_CLOCK", &time.to_string()).probed()
+    }
+
     pub fn start(self) -> Gateway {
         let (process, url) = self.launch();
         Gateway { setup: self, process: Mutex::new(process), url }
     }
 
     pub fn launch(&self) -> (Group, String) {
-        let (catalog, state) = (self.folder.join("catalog"), self.folder.join("state"));
+        let catalog = self.folder.join("catalog");
+        let state = self.folder.join("state");
+        let port = self.port.to_string();
         self.sources.write(&catalog);
-        let fixed =
-            ["dev", "--port", "0", "--catalog", &catalog.to_string_lossy(), "--state", &state.to_string_lossy()]
-                .map(String::from);
+        let fixed = ["dev", "--port", &port, "--catalog", text(&catalog), "--state", text(&state)].map(String::from);
         let mut process = Group::start(&xtask(), &[&fixed[..], &self.arguments].concat(), &self.env);
         let url = process.wait_for("Toolbooth is ready at");
         (process, url)
@@ -109,6 +122,11 @@ impl Gateway {
 
     pub fn log(&self) -> Vec<String> {
         self.process.lock().unwrap().output()
+    }
+
+    /// For a gateway that is probed.
+    pub async fn move_clock(&self, ms: i64) {
+        self.anonymous().post("/__probe", json!({"move_clock_ms": ms})).await.ok();
     }
 
     /// `kill -9`, then a start on another port with the same state and the sources as they now are.

@@ -8,7 +8,9 @@ pub mod process;
 pub mod provider;
 pub mod workshop;
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use toolbooth_wire::Millis;
 
 pub use self::{
     client::{Answer, Client},
@@ -18,6 +20,10 @@ pub use self::{
 
 pub fn unique() -> String {
     std::iter::repeat_with(fastrand::lowercase).take(16).collect()
+}
+
+pub fn now() -> Millis {
+    Millis(UNIX_EPOCH.elapsed().expect("it is after 1970").as_millis() as i64)
 }
 
 pub async fn pause(ms: u64) {

@@ -1,13 +1,10 @@
 //! Thousands of mixed calls on workerd, with retries, stops and `kill -9`.
 
-use std::{
-    cell::{Cell, RefCell},
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::cell::{Cell, RefCell};
 
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
-use toolbooth_tests::{Account, Answer, Client, Reply, Script, Setup, pause};
+use toolbooth_tests::{Account, Answer, Client, Reply, Script, Setup, now, pause};
 use toolbooth_wire::{Millis, Usd};
 
 const CALLS: usize = 5_000;
@@ -64,10 +61,6 @@ fn order(random: &mut fastrand::Rng) -> Order {
         }
     };
     Order { tool_id, script, stops: expected[0] == "STOPPED", expected }
-}
-
-fn now() -> Millis {
-    Millis(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64)
 }
 
 /// Sends until the gateway, wherever it now is, gives an answer.

@@ -1,7 +1,9 @@
 // The entry under `dev --probe`: the unchanged Worker, plus GET /__probe with what it has used so far.
+// POST /__probe with {"move_clock_ms": N} moves its clock.
 
 import "./probe-setup.js";
 import worker, * as objects from "./index.js";
+import { moveClock, realTime, startClock } from "./probe-clock.js";
 import { probe } from "./probe-setup.js";
 
 let cursors = [];
@@ -19,6 +21,7 @@ function counted(Inner) {
   return class extends Inner {
     constructor(state, env) {
       super(state, env);
+      startClock(env);
       const { storage } = state;
       const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
       storage.sql.exec = (...statement) => {
@@ -27,7 +30,7 @@ function counted(Inner) {
       };
       storage.setAlarm = (at) => {
         probe.alarms_set += 1;
-        return setAlarm(at);
+        return setAlarm(realTime(at));
       };
     }
 
@@ -42,10 +45,15 @@ export class AccountObject extends counted(objects.AccountObject) {}
 export class DirectoryObject extends counted(objects.DirectoryObject) {}
 export class HealthObject extends counted(objects.HealthObject) {}
 
+async function answerProbe(request) {
+  if (request.method === "POST") moveClock((await request.json()).move_clock_ms);
+  const { memory, ...counts } = probe;
+  return Response.json({ wasm_bytes: memory.buffer.byteLength, ...counts });
+}
+
 export default {
   fetch(request, env, context) {
-    if (!request.url.endsWith("/__probe")) return worker.fetch(request, env, context);
-    const { memory, ...counts } = probe;
-    return Response.json({ wasm_bytes: memory.buffer.byteLength, ...counts });
+    startClock(env);
+    return request.url.endsWith("/__probe") ? answerProbe(request) : worker.fetch(request, env, context);
   },
 };

@@ -65,7 +65,7 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 pub fn write(folder: &Path, variables: &Variables, rate_limit: Option<u32>, probe: bool) -> Result<PathBuf> {
     let mut config = without_build()?;
     if probe {
-        for script in ["probe.js", "probe-setup.js"] {
+        for script in ["probe.js", "probe-clock.js", "probe-setup.js"] {
             fs::copy(root().join("xtask/runtime").join(script), folder.join("build").join(script))?;
         }
         config.insert("main".to_owned(), "build/probe.js".into());
