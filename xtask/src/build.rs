@@ -65,11 +65,13 @@ pub fn build(options: &Options) -> Result<()> {
 pub fn files_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     /// A catalog is two deep. This also ends a loop of links.
     const DEPTH_MAX: usize = 6;
-    let (mut files, mut pending) = (Vec::new(), vec![(String::new(), folder.to_owned(), 0)]);
+    let mut files = Vec::new();
+    let mut pending = vec![(String::new(), folder.to_owned(), 0)];
     while let Some((prefix, folder, depth)) = pending.pop() {
         for entry in fs::read_dir(&folder).with_context(|| format!("reading {}", folder.display()))? {
             let entry = entry?;
-            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let path = entry.path();
             if entry.file_type()?.is_file() || !path.is_dir() {
                 files.push((format!("{prefix}{name}"), path));
             } else if depth < DEPTH_MAX && !name.starts_with('.') {

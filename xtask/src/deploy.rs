@@ -100,7 +100,8 @@ fn check_secrets(options: &Options, config: &Path, given: &site::Variables, prov
 pub fn deploy(options: &Options) -> Result<()> {
     let given = options.secrets_file.as_deref().map(site::read_variables).transpose()?.unwrap_or_default();
     let folder = std::path::absolute(options.out.clone().unwrap_or_else(|| root().join(".toolbooth/deploy")))?;
-    let (out, config) = (folder.join("build"), folder.join("wrangler.toml"));
+    let out = folder.join("build");
+    let config = folder.join("wrangler.toml");
     let sources = options.catalog.clone().unwrap_or_else(build::default_catalog);
     let recipe = build::Recipe {
         sources,

@@ -5,18 +5,20 @@ use std::{
     net::Ipv4Addr,
     path::{Path, PathBuf},
     process::Stdio,
-    time::{Duration, Instant},
+    sync::OnceLock,
+    time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
-use serde_json::{Value, json};
+use anyhow::{Context, Result};
 use tokio::{
     net::TcpListener,
     process::{Child, Command},
+    sync::oneshot,
 };
 
 use crate::{
     build,
+    greeting::{ADMIN_TOKEN, greet},
     local_account::Local,
     model::Model,
     setup::{self, progress, root},
@@ -24,10 +26,7 @@ use crate::{
     watch::Watcher,
 };
 
-const ADMIN_TOKEN: &str = "TOOLBOOTH_ADMIN_TOKEN";
-const START_TIME_MAX: Duration = Duration::from_secs(120);
 const STOP_TIME_MAX: Duration = Duration::from_secs(5);
-const EXAMPLE_TOOL: &str = "sandbox.email_verifier";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -84,7 +83,8 @@ pub async fn serve(options: Options) -> Result<()> {
     local.sandbox_port = sandbox.local_addr()?.port();
     local.save(&state)?;
 
-    let (site, sources) = (state.join("site"), options.catalog.clone().unwrap_or_else(build::default_catalog));
+    let site = state.join("site");
+    let sources = options.catalog.clone().unwrap_or_else(build::default_catalog);
     let sandbox_url = Some(format!("http://{}", sandbox.local_addr()?));
     let recipe = build::Recipe {
         sources,
@@ -95,14 +95,16 @@ pub async fn serve(options: Options) -> Result<()> {
         all_warnings: false,
     };
     let watcher = Watcher::new(recipe);
-    let secrets = watcher.recipe.build()?;
-    setup::node_tools()?;
-    build::worker(&site.join("build"), options.release)?;
-    let mut variables = site::variables(&secrets)?;
+    let secrets = OnceLock::new();
+    let build_catalog = || watcher.recipe.build().map(|names| drop(secrets.set(names)));
+    let build_worker = || build::worker(&site.join("build"), options.release);
+    setup::side_by_side([&build_catalog, &setup::node_tools, &build_worker])?;
+    let mut variables = site::variables(&secrets.into_inner().unwrap_or_default())?;
     let admin_token = variables.entry(ADMIN_TOKEN.to_owned()).or_insert(local.admin_token.clone()).clone();
     let config = site::write(&site, &variables, options.rate_limit, options.probe)?;
 
-    let (rate_limit, probe, token) = (options.rate_limit, options.probe, admin_token.clone());
+    let Options { rate_limit, probe, .. } = options;
+    let token = admin_token.clone();
     watcher.start(move |secrets| {
         let mut variables = site::variables(secrets)?;
         variables.insert(ADMIN_TOKEN.to_owned(), token.clone());
@@ -112,12 +114,13 @@ pub async fn serve(options: Options) -> Result<()> {
     drop(reserved);
     let mut runtime = start_runtime(&options, &config, &state, port)?;
     let lifeline = runtime.stdin.take();
-    let url = format!("http://127.0.0.1:{port}");
+    let (greeted, greeting) = oneshot::channel();
+    std::thread::spawn(move || greeted.send(greet(&format!("http://127.0.0.1:{port}"), &admin_token, local, &state)));
     let outcome = tokio::select! {
         biased;
         stopped = told_to_stop() => stopped,
         status = runtime.wait() => Err(anyhow::anyhow!("the runtime ended with {}", status?)),
-        Err(error) = greet(&url, &admin_token, &mut local, &state) => Err(error),
+        Ok(Err(error)) = greeting => Err(error),
     };
     drop(lifeline);
     if tokio::time::timeout(STOP_TIME_MAX, runtime.wait()).await.is_err() {
@@ -138,7 +141,8 @@ async fn told_to_stop() -> Result<()> {
 }
 
 fn start_runtime(options: &Options, config: &Path, state: &Path, port: u16) -> Result<Child> {
-    let (scripts, storage) = (root().join("xtask/runtime"), state.join("storage"));
+    let scripts = root().join("xtask/runtime");
+    let storage = state.join("storage");
     let mut node = Command::from(setup::node()?);
     node.arg("--no-warnings").arg("--require").arg(scripts.join("exit-with-parent.js"));
     if options.direct {
@@ -159,49 +163,4 @@ fn start_runtime(options: &Options, config: &Path, state: &Path, port: u16) -> R
         .stdin(Stdio::piped())
         .spawn()
         .context("starting Node from node_modules")
-}
-
-/// Waits for the gateway, funds the local account and prints how to use it.
-async fn greet(url: &str, admin_token: &str, local: &mut Local, state: &Path) -> Result<()> {
-    let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30)).build()?;
-    let started = Instant::now();
-    while !http.get(format!("{url}/healthz")).send().await.is_ok_and(|response| response.status().is_success()) {
-        if started.elapsed() > START_TIME_MAX {
-            bail!("the runtime did not answer within {} s", START_TIME_MAX.as_secs());
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    if admin_token.trim().is_empty() {
-        println!(
-            "\n{ADMIN_TOKEN} is empty, so the admin routes are closed and no account was made.\n\nToolbooth is ready at {url}"
-        );
-        return Ok(());
-    }
-    local.ensure_account(&http, url, admin_token).await?;
-    local.save(state)?;
-
-    let mut lines = vec![format!("export TOOLBOOTH_URL={url}"), format!("export TOOLBOOTH_API_KEY={}", local.key)];
-    if admin_token == local.admin_token {
-        lines.push(format!("export {ADMIN_TOKEN}={admin_token}"));
-    }
-    lines.push(r#"curl $TOOLBOOTH_URL/v1/find -d '{"query": "verify an email address", "limit": 1}'"#.to_owned());
-    let contract: Value =
-        http.get(format!("{url}/v1/tools/{EXAMPLE_TOOL}")).bearer_auth(&local.key).send().await?.json().await?;
-    if let Some(version) = contract["pricing"]["pricing_version"].as_str() {
-        let call =
-            json!({"tool_id": EXAMPLE_TOOL, "pricing_version": version, "input": {"email": "someone@example.com"}});
-        lines.push(format!("curl $TOOLBOOTH_URL/v1/tools/{EXAMPLE_TOOL}"));
-        lines.push(format!("curl $TOOLBOOTH_URL/v1/invoke -H \"Authorization: Bearer $TOOLBOOTH_API_KEY\" -H 'Idempotency-Key: first-call' \\\n    -d '{call}'"));
-    }
-    lines.push("curl $TOOLBOOTH_URL/v1/wallet -H \"Authorization: Bearer $TOOLBOOTH_API_KEY\"".to_owned());
-    println!(
-        "\nAccount {} is funded. Paste this into another terminal:\n\n  {}\n",
-        local.account_id,
-        lines.join("\n  ")
-    );
-    // The operator's own token is a secret, and is not printed.
-    let admin = if admin_token == local.admin_token { format!("&admin={admin_token}") } else { String::new() };
-    println!("The console, signed in: {url}/#sign-in={}{admin}\n", local.key);
-    println!("Toolbooth is ready at {url}");
-    Ok(())
 }

@@ -1,14 +1,15 @@
 //! The funded account that `dev` makes, and what else it remembers between runs.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::site::write_private;
+use crate::{setup::progress, site::write_private};
 
 const FILE: &str = "local.json";
+const ACCOUNTS: &str = "/admin/v1/accounts";
 const CREDIT_USD: &str = "10";
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +20,33 @@ pub struct Local {
     pub sandbox_port: u16,
     pub account_id: String,
     pub key: String,
+}
+
+/// The gateway that `dev` started. Each answer is a status and a JSON body.
+pub struct Loopback {
+    http: ureq::Agent,
+    url: String,
+}
+
+impl Loopback {
+    pub fn new(url: &str) -> Self {
+        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        Self { http: config.timeout_global(Some(Duration::from_secs(30))).build().into(), url: url.to_owned() }
+    }
+
+    pub fn get(&self, path: &str, token: &str) -> Result<(u16, Value)> {
+        let request = self.http.get(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        let mut response = request.call()?;
+        Ok((response.status().as_u16(), serde_json::from_reader(response.body_mut().as_reader())?))
+    }
+
+    fn post(&self, path: &str, token: &str, body: Value) -> Result<Value> {
+        let request = self.http.post(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        let mut response = request.send(body.to_string())?;
+        let reply: Value = serde_json::from_reader(response.body_mut().as_reader())?;
+        ensure!(response.status().is_success(), "the local account could not be made: {}", reply["error"]["message"]);
+        Ok(reply)
+    }
 }
 
 impl Local {
@@ -37,25 +65,31 @@ impl Local {
         write_private(&state.join(FILE), &serde_json::to_string_pretty(self)?)
     }
 
-    /// Makes the account, unless the remembered key still works.
-    pub async fn ensure_account(&mut self, http: &reqwest::Client, url: &str, admin_token: &str) -> Result<()> {
-        if http.get(format!("{url}/v1/whoami")).bearer_auth(&self.key).send().await?.status() != 401
-            && !self.key.is_empty()
-        {
+    /// Makes whichever is missing: the account, or a key of it that still works.
+    pub fn ensure_account(&mut self, gateway: &Loopback, admin_token: &str) -> Result<()> {
+        let (status, _) = gateway.get("/v1/whoami", &self.key)?;
+        if status != 401 && !self.key.is_empty() {
             return Ok(());
         }
-        let post = async |path: String, body: Value, field: &str| {
-            let response =
-                http.post(format!("{url}/admin/v1/accounts{path}")).bearer_auth(admin_token).json(&body).send().await?;
-            let (status, reply) = (response.status(), response.json::<Value>().await?);
-            ensure!(status.is_success(), "the local account could not be made: {}", reply["error"]["message"]);
-            Ok(reply[field].as_str().unwrap_or_default().to_owned())
-        };
-        let id = post(String::new(), json!({"name": "Local"}), "account_id").await?;
-        post(format!("/{id}/credits"), json!({"amount_usd": CREDIT_USD, "reference": "local"}), "").await?;
-        self.key = post(format!("/{id}/keys"), json!({"name": "local", "scopes": ["invoke", "read", "manage"]}), "key")
-            .await?;
-        self.account_id = id;
+        if self.account_exists(gateway, admin_token)? {
+            progress("The saved key no longer works, so the account gets a new one");
+        } else {
+            let account = gateway.post(ACCOUNTS, admin_token, json!({"name": "Local"}))?;
+            self.account_id = account["account_id"].as_str().context("the new account has no id")?.to_owned();
+            let credit = json!({"amount_usd": CREDIT_USD, "reference": "local"});
+            gateway.post(&format!("{ACCOUNTS}/{}/credits", self.account_id), admin_token, credit)?;
+        }
+        let new_key = json!({"name": "local", "scopes": ["invoke", "read", "manage"]});
+        let key = gateway.post(&format!("{ACCOUNTS}/{}/keys", self.account_id), admin_token, new_key)?;
+        self.key = key["key"].as_str().context("the new key was not returned")?.to_owned();
         Ok(())
+    }
+
+    fn account_exists(&self, gateway: &Loopback, admin_token: &str) -> Result<bool> {
+        if self.account_id.is_empty() {
+            return Ok(false);
+        }
+        let (status, _) = gateway.get(&format!("{ACCOUNTS}/{}", self.account_id), admin_token)?;
+        Ok(status != 404)
     }
 }

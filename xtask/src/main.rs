@@ -1,29 +1,30 @@
 //! `cargo xtask`: builds, runs and tests Toolbooth.
 
-mod bench;
-mod build;
 mod deploy;
 mod dev;
 mod diff;
-mod eval;
-mod import;
+mod greeting;
 mod local_account;
-mod model;
-mod setup;
-mod site;
-mod wasm;
+mod test;
 mod watch;
 
 use std::{net::Ipv4Addr, process::ExitCode};
 
 use anyhow::Result;
 use clap::Parser;
+use xtask::{
+    build, model,
+    setup::{self, Profile, cargo, run},
+    site, wasm,
+};
 
-use crate::setup::{cargo, run};
-
-/// With the system's allocator, a fifth of compiling a catalog is spent allocating.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// Whatever follows a command that the workbench carries out.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Forwarded {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<std::ffi::OsString>,
+}
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs and tests Toolbooth")]
@@ -39,8 +40,7 @@ enum Task {
         arguments: Vec<String>,
     },
     /// Write catalog sources from an API's own description
-    #[command(subcommand)]
-    Import(import::Kind),
+    Import(Forwarded),
     /// Show what changed in the catalog since a commit, as Markdown
     Diff(diff::Options),
     /// Write the JSON Schemas for source files into schemas/
@@ -53,9 +53,9 @@ enum Task {
         documents: std::path::PathBuf,
     },
     /// Measure how well find ranks on labelled queries
-    Eval(eval::Options),
+    Eval(Forwarded),
     /// Measure Toolbooth beside the runtime's own floors
-    Bench(bench::Options),
+    Bench(Forwarded),
     /// Drive an account through seeded faults, with an auditor checking every step
     Simulate {
         /// See `cargo xtask simulate -- --help`
@@ -73,30 +73,21 @@ enum Task {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match perform(Task::parse()).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    xtask::exit_code(perform(Task::parse()).await)
 }
 
 async fn perform(task: Task) -> Result<()> {
     match task {
         Task::Build(options) => build::build(&options),
         Task::Dev(options) => dev::serve(options).await,
-        Task::Test { arguments } => test(&arguments, None),
-        Task::Import(kind) => import::import(kind),
-        Task::Bench(options) => bench::bench(&options),
+        Task::Test { arguments } => test::run_tests(&arguments),
+        Task::Import(_) => setup::hand_over(setup::WORKBENCH, Profile::Quick),
+        Task::Bench(_) | Task::Eval(_) => setup::hand_over(setup::WORKBENCH, Profile::Optimized),
         Task::Diff(options) => diff::diff(&options),
         Task::Schemas => build::editor_schemas(&setup::root().join("schemas")),
         Task::Deploy(options) => deploy::deploy(&options),
-        Task::Conform { documents } => {
-            test(&["--test", "conform", "--", "--nocapture"].map(String::from), Some(std::path::absolute(documents)?))
-        }
-        Task::Eval(options) => eval::eval(&options),
-        Task::Soak => test(&["--test", "soak", "--", "--nocapture"].map(String::from), None),
+        Task::Conform { documents } => test::conform(&documents),
+        Task::Soak => test::soak(),
         Task::Simulate { arguments } => {
             let mut simulator = cargo();
             simulator.args(["run", "--profile", "fast", "--package", "toolbooth-simulator", "--"]);
@@ -108,40 +99,4 @@ async fn perform(task: Task) -> Result<()> {
             Ok(toolbooth_sandbox::serve(listener).await?)
         }
     }
-}
-
-/// `documents` is for the conformance run.
-fn test(arguments: &[String], documents: Option<std::path::PathBuf>) -> Result<()> {
-    // Installing mostly waits for the network, so it goes on beside the compiler.
-    let installing = std::thread::spawn(|| {
-        setup::node_tools()?;
-        setup::npm_packages("tests/node", "the tests' clients, servers and checkers")?;
-        setup::npm_packages("clients/typescript", "TypeScript")?;
-        setup::python_tools()
-    });
-    // Each build ends in one long step, during which the other has a core.
-    let worker = std::thread::spawn(|| wasm::build(false).map(drop));
-    // With the same packages and targets as the tests, the CLI shares their compiled dependencies.
-    let tested = ["--workspace", "--exclude", "toolbooth-worker", "--exclude", "toolbooth-bench-*"];
-    let targets: &[&str] = if arguments.is_empty() { &["--tests"] } else { &["--test", "gateway"] };
-    let compiled = run(
-        cargo().arg("build").args(tested).args(["--bin", "toolbooth"]).args(targets),
-        "The CLI or the tests did not compile.",
-    );
-    for step in [worker, installing] {
-        step.join().map_err(|_| anyhow::anyhow!("setting up for the tests failed"))??;
-    }
-    compiled?;
-    let mut tests = cargo();
-    tests.arg("test").args(tested).arg("--no-fail-fast").args(arguments);
-    // There are no doctests, and looking for them takes a minute.
-    tests.args(arguments.is_empty().then_some("--tests"));
-    // The tests mostly wait for the runtime, so more of them can run at once than there are cores.
-    if std::env::var_os("RUST_TEST_THREADS").is_none() {
-        tests.env("RUST_TEST_THREADS", "6");
-    }
-    tests
-        .env("TOOLBOOTH_XTASK", std::env::current_exe()?)
-        .envs(documents.map(|folder| ("TOOLBOOTH_DOCUMENTS", folder)));
-    run(&mut tests, "Some tests failed.")
 }

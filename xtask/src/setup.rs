@@ -5,11 +5,22 @@ use std::{
     fs::{self, File},
     path::{Path, PathBuf},
     process::Command,
+    time::Instant,
 };
 
 use anyhow::{Context, Result, bail};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+pub const WORKBENCH: &str = "xtask-workbench";
+
+#[derive(Clone, Copy)]
+pub enum Profile {
+    /// Quick to compile.
+    Quick,
+    /// Quick to run.
+    Optimized,
+}
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the checkout")
@@ -21,6 +32,57 @@ pub fn target_dir() -> PathBuf {
 
 pub fn progress(message: &str) {
     eprintln!("==> {message}");
+}
+
+/// Says when `work` begins and, if it was slow, when it ends. Several steps can be under way at once.
+pub fn step<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    const SLOW_SECONDS: u64 = 3;
+    progress(name);
+    let started = Instant::now();
+    let value = work()?;
+    let seconds = started.elapsed().as_secs();
+    if seconds >= SLOW_SECONDS {
+        progress(&format!("{name}: done in {seconds} s"));
+    }
+    Ok(value)
+}
+
+/// Downloads wait for the network, and a build ends in one long step, so other work fits beside them.
+pub fn side_by_side<const N: usize>(jobs: [&(dyn Fn() -> Result<()> + Sync); N]) -> Result<()> {
+    std::thread::scope(|scope| {
+        for thread in jobs.map(|job| scope.spawn(job)) {
+            thread.join().ok().context("a step of the set-up panicked")??;
+        }
+        Ok(())
+    })
+}
+
+/// Returns the path of the package's program.
+pub fn compile(package: &str, profile: Profile) -> Result<PathBuf> {
+    let (name, folder) = match profile {
+        Profile::Quick => ("dev", "debug"),
+        Profile::Optimized => ("fast", "fast"),
+    };
+    let program = target_dir().join(folder).join(package).with_extension(std::env::consts::EXE_EXTENSION);
+    let mut build = cargo();
+    build.args(["build", "--package", package, "--profile", name]);
+    if program.exists() {
+        build.arg("--quiet");
+    } else {
+        progress(&format!("Compiling {package} with the {name} profile, once"));
+    }
+    run(&mut build, "It did not compile.")?;
+    Ok(program)
+}
+
+/// Has another program carry out this command line. It returns only with an error.
+pub fn hand_over(package: &str, profile: Profile) -> Result<()> {
+    let mut program = Command::new(compile(package, profile)?);
+    program.args(std::env::args_os().skip(1));
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(&mut program).into());
+    #[cfg(not(unix))]
+    std::process::exit(program.status()?.code().unwrap_or(1))
 }
 
 pub fn cargo() -> Command {
@@ -56,8 +118,8 @@ pub fn lock(name: &str) -> Result<File> {
 /// Runs `install` unless `folder` was last installed from the same `pins`.
 fn install_once(folder: &Path, pins: &str, install: impl FnOnce() -> Result<()>) -> Result<()> {
     let _lock = lock("setup")?;
-    let (wanted, stamp) =
-        (fs::read(root().join(pins)).with_context(|| format!("reading {pins}"))?, folder.join(".installed-from"));
+    let wanted = fs::read(root().join(pins)).with_context(|| format!("reading {pins}"))?;
+    let stamp = folder.join(".installed-from");
     if !fs::read(&stamp).is_ok_and(|installed| installed == wanted) {
         install()?;
         fs::write(stamp, wanted)?;
@@ -84,10 +146,10 @@ pub fn node_tools() -> Result<()> {
 
 pub fn npm_packages(folder: &str, what: &str) -> Result<()> {
     install_once(&root().join(folder).join("node_modules"), &format!("{folder}/package-lock.json"), || {
-        progress(&format!("Installing {what} into {folder}/node_modules"));
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.args(["ci", "--include=dev", "--loglevel=error"]).current_dir(root().join(folder));
-        run(&mut npm, "Install Node and npm, and check that npm can reach its registry.")
+        npm.args(["ci", "--include=dev", "--loglevel=error", "--no-audit", "--no-fund"]).current_dir(root().join(folder));
+        let advice = "Install Node and npm, and check that npm can reach its registry.";
+        step(&format!("Installing {what} into {folder}/node_modules"), || run(&mut npm, advice))
     })
 }
 

@@ -85,7 +85,8 @@ pub fn write(folder: &Path, variables: &Variables, rate_limit: Option<u32>, prob
             .map(|quote| format!("{name}={quote}{value}{quote}\n"))
             .with_context(|| format!("{name} cannot hold both ' and `"))
     };
-    let (secrets, text) = (folder.join(".dev.vars"), variables.iter().map(line).collect::<Result<String>>()?);
+    let secrets = folder.join(".dev.vars");
+    let text = variables.iter().map(line).collect::<Result<String>>()?;
     // The runtime reads its secrets again when its configuration is written.
     if !(fs::read_to_string(&secrets).is_ok_and(|known| known == text)
         && fs::read_to_string(&path).is_ok_and(|known| known == config.to_string()))

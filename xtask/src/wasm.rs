@@ -1,16 +1,20 @@
 //! Compiles the Worker and generates its JavaScript bindings.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::setup::{self, WASM_TARGET, cargo, progress, run};
+use crate::setup::{self, WASM_TARGET, cargo, progress, run, step};
 
 /// Runs wasm-opt on the Worker in `out`. It takes minutes, so its last result is kept.
-pub fn shrink(out: &std::path::Path) -> Result<()> {
+pub fn shrink(out: &Path) -> Result<()> {
     setup::npm_packages("xtask/optimizer", "wasm-opt")?;
-    let (wasm, kept) = (out.join("toolbooth_bg.wasm"), setup::target_dir().join("wasm-opt"));
+    let wasm = out.join("toolbooth_bg.wasm");
+    let kept = setup::target_dir().join("wasm-opt");
     let result = kept.join(toolbooth_wire::text::digest(fs::read(&wasm)?, 32));
     if !result.exists() {
         progress("Running wasm-opt, which takes a few minutes");
@@ -38,25 +42,29 @@ pub fn build_package(package: &str, optimized: bool) -> Result<PathBuf> {
     let _lock = setup::lock("worker")?;
     setup::wasm_target()?;
     let profile = if optimized { "release" } else { "edge-dev" };
-    progress("Building the Worker");
     let mut compile = cargo();
     compile.args(["build", "--package", package, "--target", WASM_TARGET, "--profile", profile]);
-    run(&mut compile, "The Worker did not compile.")?;
+    step("Building the Worker", || run(&mut compile, "The Worker did not compile."))?;
 
     let folder = setup::target_dir().join(WASM_TARGET).join(profile);
-    let (compiled, bound) = (folder.join(format!("{}.wasm", package.replace('-', "_"))), folder.join(package));
-    let (stamp, stamp_file) = (format!("{:?}", fs::metadata(&compiled)?.modified()?), bound.with_extension("stamp"));
+    let compiled = folder.join(format!("{}.wasm", package.replace('-', "_")));
+    let bound = folder.join(package);
+    let stamp = format!("{:?}", fs::metadata(&compiled)?.modified()?);
+    let stamp_file = bound.with_extension("stamp");
     if !fs::read_to_string(&stamp_file).is_ok_and(|previous| previous == stamp) {
-        progress("Generating its bindings");
-        fs::remove_dir_all(&bound).ok();
-        let mut bindgen = Bindgen::new();
-        bindgen.input_path(&compiled).out_name("toolbooth").module(true)?.typescript(false);
-        // These let worker/index.js start the instance again after a trap.
-        bindgen.reset_state_function(true).force_enable_abort_handler(true).generate(&bound)?;
-        // Importing a wasm file in Workers already gives the compiled module.
-        let script = bound.join("toolbooth.js");
-        fs::write(&script, fs::read_to_string(&script)?.replace("import source ", "import "))?;
+        step("Generating its bindings", || generate_bindings(&compiled, &bound))?;
         fs::write(stamp_file, stamp)?;
     }
     Ok(bound)
+}
+
+fn generate_bindings(compiled: &Path, out: &Path) -> Result<()> {
+    fs::remove_dir_all(out).ok();
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(compiled).out_name("toolbooth").module(true)?.typescript(false);
+    // These let worker/index.js start the instance again after a trap.
+    bindgen.reset_state_function(true).force_enable_abort_handler(true).generate(out)?;
+    // Importing a wasm file in Workers already gives the compiled module.
+    let script = out.join("toolbooth.js");
+    Ok(fs::write(&script, fs::read_to_string(&script)?.replace("import source ", "import "))?)
 }

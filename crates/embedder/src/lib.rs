@@ -120,7 +120,8 @@ impl Embedder {
             *vector = vector.map(|value| value / length);
             mean.iter_mut().zip(*vector).for_each(|(mean, value)| *mean += value / used.len() as f32);
         }
-        let (mut table, mut rank) = (vec![Packed::ZERO.0; self.vocabulary.lines().count()], 0.0);
+        let mut table = vec![Packed::ZERO.0; self.vocabulary.lines().count()];
+        let mut rank = 0.0;
         for ((text, piece), vector) in used.into_iter().zip(vectors) {
             rank += f32::from(text.len() > 1);
             // The vocabulary lists single characters first, then the rest from the commonest down.

@@ -53,5 +53,13 @@ async fn the_printed_calls_make_a_paid_call_and_ctrl_c_leaves_nothing_behind() {
     assert!(std::net::TcpStream::connect(url.trim_start_matches("http://")).is_err());
 
     let mut again = start(&["--direct"]);
-    assert_eq!(Client::new(&again.wait_for("Toolbooth is ready at"), &key).wallet().await, ["9.995", "0"]);
+    let owner = Client::new(&again.wait_for("Toolbooth is ready at"), &key);
+    assert_eq!(owner.wallet().await, ["9.995", "0"]);
+
+    let key_id = owner.get("/v1/whoami").await.str("/caller/key_id").to_owned();
+    owner.delete(&format!("/v1/keys/{key_id}")).await.ok();
+    again.kill();
+    let mut rekeyed = start(&["--direct"]);
+    let owner = Client::new(&rekeyed.wait_for("Toolbooth is ready at"), &rekeyed.wait_for("TOOLBOOTH_API_KEY="));
+    assert_eq!(owner.wallet().await, ["9.995", "0"], "the new key is of the same account");
 }

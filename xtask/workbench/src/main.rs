@@ -1,0 +1,30 @@
+//! The commands that `cargo xtask` compiles on first use, so that a first `dev` does not wait for them.
+
+mod bench;
+mod eval;
+mod import;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use xtask::{build, model, setup, site, wasm};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Write catalog sources from an API's own description
+    #[command(subcommand)]
+    Import(import::Kind),
+    /// Measure how well find ranks on labelled queries
+    Eval(eval::Options),
+    /// Measure Toolbooth beside the runtime's own floors
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    xtask::exit_code(match Task::parse() {
+        Task::Import(kind) => import::import(kind),
+        Task::Eval(options) => eval::eval(&options),
+        Task::Bench(options) => bench::bench(&options),
+    })
+}
