@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     failure::Outcome,
     gateway::{Call, Gateway},
+    page::Page,
     runs,
     show::{self, Column, Screen},
 };
@@ -38,14 +39,6 @@ const STANDINGS: &[Column] = &[
     ("left", "/remaining_usd"),
     ("resets", "/resets_at"),
 ];
-
-#[derive(Args, Serialize)]
-pub struct Page {
-    #[arg(long)]
-    limit: Option<u32>,
-    #[arg(long)]
-    cursor: Option<String>,
-}
 
 #[derive(Args, Serialize)]
 pub struct Days {
@@ -161,7 +154,7 @@ pub enum Command {
 /// `base` is the path of the account that has the keys.
 pub fn keys(command: Option<Keys>, base: &[&str], gateway: &Gateway, screen: &Screen) -> Outcome {
     let path = [base, &["keys"]].concat();
-    match command.unwrap_or(Keys::List(Page { limit: None, cursor: None })) {
+    match command.unwrap_or(Keys::List(Page::default())) {
         Keys::List(page) => screen.list(&gateway.call("GET", &path, page)?, "keys", KEYS),
         Keys::Create(key) => screen.record(&gateway.call("POST", &path, key)?, KEY),
         Keys::Revoke { key_id } => screen.record(&gateway.call("DELETE", &[&path[..], &[&key_id]].concat(), ())?, KEY),

@@ -4,9 +4,10 @@ use clap::Subcommand;
 use serde_json::json;
 
 use crate::{
-    account::{self, Days, Keys, Page, WALLET},
+    account::{self, Days, Keys, WALLET},
     failure::{Exit, Failure, Outcome},
     gateway::Gateway,
+    page::Page,
     runs,
     show::{self, Column, Screen},
 };

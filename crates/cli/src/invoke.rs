@@ -1,6 +1,6 @@
 //! `toolbooth invoke`: one idempotency key through every retry, and a way back after Ctrl-C.
 
-use std::{io::Read, sync::Mutex};
+use std::io::Read;
 
 use clap::Args;
 use serde_json::{Value, json};
@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     failure::{Exit, Failure, Outcome},
     gateway::{Call, Gateway, random_text},
+    interrupt::on_interrupt,
     runs,
     show::{Screen, inert},
 };
@@ -67,19 +68,6 @@ impl Input {
         serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| bad(format!("The input is not valid JSON: {error}.")))
     }
-}
-
-static RESUME: Mutex<String> = Mutex::new(String::new());
-
-/// What Ctrl-C prints from now on.
-pub fn on_interrupt(advice: String) {
-    *RESUME.lock().expect("no holder panics") = advice;
-    // It fails only when it is already set.
-    ctrlc::set_handler(|| {
-        eprintln!("\nInterrupted. {}", inert(&RESUME.lock().expect("no holder panics")));
-        std::process::exit(Exit::Interrupted as i32);
-    })
-    .ok();
 }
 
 /// A key that already has a run must be sent with that run's price, even if the tool's has changed since.

@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     io::{BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, TcpListener},
-    time::{Duration, UNIX_EPOCH},
+    time::Duration,
 };
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
@@ -14,12 +14,10 @@ use url::form_urlencoded;
 
 use crate::{
     failure::{Exit, Failure, Outcome},
-    gateway::{Gateway, random_text},
+    gateway::{Gateway, random_text, tokens::exchange},
     saved::{Renewal, Saved},
     show::{self, plain},
 };
-
-const RENEW_EARLY_S: u64 = 300;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -29,40 +27,6 @@ pub struct Options {
     /// Print the address, and do not open it
     #[arg(long)]
     no_browser: bool,
-}
-
-fn now_s() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
-}
-
-fn exchange(gateway: &Gateway, client_id: String, grant: &[(&str, &str)]) -> Outcome<Saved> {
-    let resource = format!("{}/v1", gateway.url);
-    let tokens = gateway
-        .post_form("/oauth/token", &[grant, &[("client_id", &client_id), ("resource", &resource)]].concat())?
-        .json;
-    let due_at = now_s() + tokens["expires_in"].as_u64().unwrap_or(0).saturating_sub(RENEW_EARLY_S);
-    let renewal = Some(Renewal { client_id, refresh_token: plain(&tokens["refresh_token"]), due_at });
-    let saved = Saved { url: gateway.url.clone(), token: plain(&tokens["access_token"]), renewal };
-    saved.write().map(|()| saved)
-}
-
-/// The saved token for this gateway, renewed if it is about to expire.
-pub fn token(gateway: &Gateway) -> Outcome<Option<String>> {
-    let read = || Saved::read().map(|saved| saved.filter(|saved| saved.url == gateway.url));
-    let is_due = |saved: &Saved| saved.renewal.as_ref().is_some_and(|renewal| renewal.due_at <= now_s());
-    let _lock = read()?.filter(is_due).map(|_| Saved::lock()).transpose()?;
-    match read()? {
-        Some(Saved { renewal: Some(Renewal { client_id, refresh_token, due_at }), .. }) if due_at <= now_s() => {
-            match exchange(gateway, client_id, &[("grant_type", "refresh_token"), ("refresh_token", &refresh_token)]) {
-                Err(failure) if failure.exit != Exit::Unavailable => {
-                    eprintln!("The sign-in has ended. Run `toolbooth login`.");
-                    Saved::remove().map(|()| None)
-                }
-                renewed => Ok(Some(renewed?.token)),
-            }
-        }
-        saved => Ok(saved.map(|saved| saved.token)),
-    }
 }
 
 /// The query of the first request that has our `state`.

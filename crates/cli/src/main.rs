@@ -2,10 +2,13 @@
 
 mod account;
 mod admin;
+mod answer;
 mod failure;
 mod gateway;
+mod interrupt;
 mod invoke;
 mod login;
+mod page;
 mod runs;
 mod saved;
 mod show;

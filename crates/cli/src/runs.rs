@@ -7,9 +7,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
+    answer::Answer,
     failure::{Exit, Failure, Outcome},
-    gateway::{Answer, Call, Gateway},
-    invoke::on_interrupt,
+    gateway::{Call, Gateway},
+    interrupt::on_interrupt,
+    page::Page,
     show::{self, Column, Screen, inert, plain},
 };
 
@@ -46,7 +48,7 @@ pub struct Filter {
     idempotency_key: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
-    page: crate::account::Page,
+    page: Page,
 }
 
 #[derive(Args, Serialize)]

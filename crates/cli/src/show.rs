@@ -6,8 +6,8 @@ use comfy_table::{Table, presets::NOTHING};
 use serde_json::Value;
 
 use crate::{
+    answer::Answer,
     failure::{Failure, Outcome},
-    gateway::Answer,
 };
 
 /// A heading, and a JSON Pointer to its value.

@@ -2,47 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::{Value, value::RawValue};
-use toolbooth_catalog::records::{Facet, Manifest, field_names};
+use toolbooth_catalog::records::{Facet, Manifest};
 use toolbooth_search::{
     Ordinal,
     keywords::{self, Document},
-    words::words,
 };
 use toolbooth_wire::{find::Topic, json, text::shorten};
 
-use crate::{schema::Schema, tool::Compiled};
-
-/// An imported schema can have thousands of fields. The outermost say the most.
-const FIELDS_MAX: usize = 100;
-const FIELD_DESCRIPTION_CHARS_MAX: usize = 200;
+use crate::tool::Compiled;
 
 type Lists = BTreeMap<String, Vec<(Ordinal, u8)>>;
-
-pub struct Fields {
-    /// The top-level inputs.
-    names: Vec<String>,
-    descriptions: String,
-    /// The facet terms for the words in every field's name.
-    terms: Vec<String>,
-}
-
-impl Fields {
-    pub fn of(input: &Schema<'_>, output: Option<&RawValue>) -> Self {
-        let output: Value = output.and_then(|schema| serde_json::from_str(schema.get()).ok()).unwrap_or_default();
-        let terms = [(Facet::Input, input.root), (Facet::Output, &output)].into_iter().flat_map(|(facet, schema)| {
-            field_names(schema).into_iter().take(FIELDS_MAX).flat_map(words).map(move |word| facet.term(&word.stem()))
-        });
-        let inputs = || input.inputs().take(FIELDS_MAX);
-        let described = inputs()
-            .filter_map(|(_, schema)| Some(shorten(schema.get("description")?.as_str()?, FIELD_DESCRIPTION_CHARS_MAX)));
-        Self {
-            names: inputs().map(|(name, _)| name.clone()).collect(),
-            descriptions: lines(described),
-            terms: terms.collect(),
-        }
-    }
-}
 
 fn lines(texts: impl Iterator<Item = impl AsRef<str>>) -> String {
     texts.fold(String::new(), |all, text| all + text.as_ref() + "\n")
@@ -79,7 +48,7 @@ pub fn keywords(tools: &[Compiled], manifest: &Manifest) -> Lists {
             labels: lines(contract.tags.iter().chain(&contract.use_cases).chain(&contract.capability)),
             topics: lines(topics.chain([&contract.provider.name])),
             parameter_names: lines(fields.names.iter()),
-            parameter_descriptions: fields.descriptions.clone(),
+            parameter_descriptions: lines(fields.descriptions.iter()),
         }
     };
     keywords::build(&tools.iter().map(document).collect::<Vec<_>>())

@@ -7,6 +7,7 @@ mod compress;
 pub mod diff;
 mod document;
 mod expected;
+mod fields;
 mod index;
 mod layout;
 mod link;

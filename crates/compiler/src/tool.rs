@@ -18,7 +18,7 @@ use toolbooth_wire::{
 use crate::{
     checks,
     document::Document,
-    index::Fields,
+    fields::Fields,
     price::{self, Stretch, proof::Prover},
     report::{Findings, suggestion},
     schema::Schema,

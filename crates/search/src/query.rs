@@ -1,10 +1,9 @@
 //! Reads a query: its steps, its words and what each may stand for.
 
 use crate::{
-    Index,
     keywords::{phrase, rarity},
-    pieces::Piece,
-    postings::List,
+    pieces::{Piece, Pieces},
+    postings::{List, Postings},
     spelling,
     words::{Kind, Token, tokens},
 };
@@ -19,6 +18,15 @@ const STEP_WORDS_MIN: usize = 2;
 
 /// One bit for each lane that something counts in.
 pub type Lanes = u8;
+
+/// The words that the tools and the model know.
+#[derive(Clone, Copy)]
+pub struct Lexicon<'a> {
+    pub words: &'a Postings,
+    /// `None` without the model.
+    pub vocabulary: Option<&'a Pieces>,
+    pub tool_count: usize,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -77,7 +85,7 @@ fn steps(text: &str) -> Vec<Vec<Token>> {
 }
 
 impl<'a> Query<'a> {
-    pub fn read(index: &'a Index, text: &str) -> Self {
+    pub fn read(lexicon: Lexicon<'a>, text: &str) -> Self {
         let steps = steps(text);
         let is_step = |words: &[Token]| words.len() >= STEP_WORDS_MIN;
         let has_steps = steps.iter().filter(|words| is_step(words)).count() > 1;
@@ -95,11 +103,11 @@ impl<'a> Query<'a> {
                 if token.kind == Kind::Word
                     && let Some(first) = previous.replace(stem.clone())
                 {
-                    let list = index.words.get(&phrase(&first, &stem));
-                    let term = || Term { list, weight: PHRASE_WEIGHT * rarity(list.len(), index.tool_count), lanes };
+                    let list = lexicon.words.get(&phrase(&first, &stem));
+                    let term = || Term { list, weight: PHRASE_WEIGHT * rarity(list.len(), lexicon.tool_count), lanes };
                     query.terms.extend((!list.is_empty()).then(term));
                 }
-                query.add(index, token, stem, lanes, is_one_word, &mut guesses);
+                query.add(lexicon, token, stem, lanes, is_one_word, &mut guesses);
             }
         }
         for word in &query.words {
@@ -113,28 +121,28 @@ impl<'a> Query<'a> {
 
     fn add(
         &mut self,
-        index: &'a Index,
+        lexicon: Lexicon<'a>,
         token: Token,
         stem: String,
         lanes: Lanes,
         is_alone: bool,
         guesses: &mut std::ops::Range<usize>,
     ) {
-        let vocabulary = index.meanings.as_ref().map(|meanings| &meanings.pieces);
+        let vocabulary = lexicon.vocabulary;
         // The model knows only English. Other scripts would be spelled out letter by letter.
         let has_meaning = token.kind == Kind::Word && token.text.is_ascii();
         let mut pieces = vocabulary.filter(|_| has_meaning).map(|known| known.of_word(&token.text)).unwrap_or_default();
         if let Some(word) = self.words.iter_mut().find(|word| word.stem == stem) {
             word.lanes |= lanes;
         } else {
-            let (own, is_real_word) = (index.words.get(&stem), pieces.len() == 1);
+            let (own, is_real_word) = (lexicon.words.get(&stem), pieces.len() == 1);
             let may_guess = own.is_empty() && token.kind == Kind::Word && token.text.chars().all(char::is_alphabetic);
             let mut readings = Vec::new();
             // A real word is no typo, but on its own it may be the start of another.
             if may_guess && (is_alone || !is_real_word) && guesses.next().is_some() {
-                readings = spelling::completions(&index.words, &token.text);
+                readings = spelling::completions(lexicon.words, &token.text);
                 if readings.is_empty() && !is_real_word {
-                    readings = spelling::corrections(&index.words, &stem, token.text.len());
+                    readings = spelling::corrections(lexicon.words, &stem, token.text.len());
                 }
             }
             if let Some((meant, _)) = readings.first().filter(|_| has_meaning && !is_real_word) {
@@ -148,12 +156,12 @@ impl<'a> Query<'a> {
                 _ => Role::Wanted,
             };
             let lists: Vec<List<'a>> = readings.into_iter().map(|(_, list)| list).chain([own]).collect();
-            let having = lists.iter().map(|list| list.len()).fold(0, usize::saturating_add).min(index.tool_count);
+            let having = lists.iter().map(|list| list.len()).fold(0, usize::saturating_add).min(lexicon.tool_count);
             self.words.push(Word {
                 text: token.text,
                 stem,
                 lanes,
-                rarity: rarity(having, index.tool_count),
+                rarity: rarity(having, lexicon.tool_count),
                 lists,
                 role,
             });

@@ -6,7 +6,7 @@ use crate::{
     Ordinal,
     pieces::{Piece, Pieces},
     postings::Postings,
-    query::{LANES, Query, Role},
+    query::{LANES, Lexicon, Query, Role},
     shortlist::{Angles, Scores},
     vector::{DIMENSIONS, Levels},
 };
@@ -64,9 +64,9 @@ pub struct Meanings {
 }
 
 pub struct Index {
-    pub(crate) words: Postings,
-    pub(crate) meanings: Option<Meanings>,
-    pub(crate) tool_count: usize,
+    words: Postings,
+    meanings: Option<Meanings>,
+    tool_count: usize,
     scores: RefCell<Scores>,
 }
 
@@ -117,7 +117,9 @@ impl Index {
 
     /// `passed` says for each tool whether it may be listed.
     pub fn search(&self, text: &str, depth: Depth, weights: &Weights, passed: Option<&[bool]>) -> Ranking<'_> {
-        let query = Query::read(self, text);
+        let vocabulary = self.meanings.as_ref().map(|meanings| &meanings.pieces);
+        let lexicon = Lexicon { words: &self.words, vocabulary, tool_count: self.tool_count };
+        let query = Query::read(lexicon, text);
         let (directions, mut scores) = (self.directions(&query), self.scores.borrow_mut());
         let meanings = self.meanings.as_ref().zip(directions.first());
         scores.count_keywords(&query);

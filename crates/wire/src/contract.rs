@@ -268,16 +268,3 @@ pub struct VideoRate {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usd_per_clip: Option<Usd>,
 }
-
-impl Pricing {
-    pub fn brief(&self) -> crate::find::PriceBrief {
-        let Self { summary, price_multiplier, free, max_per_call_usd, pricing_version, .. } = self;
-        crate::find::PriceBrief {
-            summary: summary.clone(),
-            price_multiplier: price_multiplier.clone(),
-            free: *free,
-            max_per_call_usd: *max_per_call_usd,
-            pricing_version: pricing_version.clone(),
-        }
-    }
-}

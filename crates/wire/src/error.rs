@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::encode;
+
 /// Why a request was refused or a run was blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -111,7 +113,7 @@ impl Hint {
     }
 
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
-        self.params.insert(name.to_owned(), crate::json::value(&value));
+        self.params.insert(name.to_owned(), encode::value(&value));
         self
     }
 
@@ -141,7 +143,7 @@ impl ApiError {
     }
 
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
-        self.details.insert(name.to_owned(), crate::json::value(&value));
+        self.details.insert(name.to_owned(), encode::value(&value));
         self
     }
 
@@ -180,7 +182,7 @@ impl ApiError {
 
 impl std::fmt::Display for ApiError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", crate::json::name(&self.code), self.message)
+        write!(f, "{}: {}", encode::name(&self.code), self.message)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApiError, Exact, Hint, Usd,
-    contract::{Contract, Effects},
+    contract::{Contract, Effects, Pricing},
     health::HealthBrief,
     limits::QUERY_CHARS_MAX,
 };
@@ -98,6 +98,19 @@ pub struct PriceBrief {
     pub free: bool,
     pub max_per_call_usd: Option<Usd>,
     pub pricing_version: Option<String>,
+}
+
+impl Pricing {
+    pub fn brief(&self) -> PriceBrief {
+        let Self { summary, price_multiplier, free, max_per_call_usd, pricing_version, .. } = self;
+        PriceBrief {
+            summary: summary.clone(),
+            price_multiplier: price_multiplier.clone(),
+            free: *free,
+            max_per_call_usd: *max_per_call_usd,
+            pricing_version: pricing_version.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

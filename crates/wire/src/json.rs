@@ -1,8 +1,9 @@
 //! Reading callers' JSON within the limits, and comparing JSON by value.
 
-use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, value::RawValue};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+pub use crate::encode::{name, raw, text, value};
 use crate::{
     ApiError, Code, Hint, HintCode, exact,
     limits::{BODY_BYTES_MAX, JSON_DEPTH_MAX, NUMBER_CHARS_MAX, NUMBER_EXPONENT_MAX},
@@ -11,24 +12,6 @@ use crate::{
 
 /// serde_json reads an object with such a key as a number or as more JSON, which would slip past the limits.
 const RESERVED_KEY_PREFIX: &str = "$serde_json::private";
-
-// Serializing fails only for maps with non-string keys, which no type of ours has.
-pub fn text<T: Serialize + ?Sized>(value: &T) -> String {
-    serde_json::to_string(value).unwrap_or_else(|_| "null".to_owned())
-}
-
-pub fn value<T: Serialize + ?Sized>(value: &T) -> Value {
-    serde_json::to_value(value).unwrap_or_default()
-}
-
-pub fn raw<T: Serialize + ?Sized>(value: &T) -> Box<RawValue> {
-    serde_json::value::to_raw_value(value).unwrap_or_default()
-}
-
-/// The wire name of a plain enum value.
-pub fn name<T: Serialize>(variant: &T) -> String {
-    value(variant).as_str().unwrap_or_default().to_owned()
-}
 
 fn malformed(message: String) -> ApiError {
     ApiError::new(Code::InvalidRequest, message, Hint::new(HintCode::FixRequest, "Send one JSON object, in UTF-8."))

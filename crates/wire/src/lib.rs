@@ -4,6 +4,7 @@ pub mod account;
 pub mod admin;
 pub mod contract;
 pub mod discover;
+mod encode;
 pub mod error;
 pub mod exact;
 pub mod find;

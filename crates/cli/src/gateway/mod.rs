@@ -1,5 +1,7 @@
 //! Calls to the gateway.
 
+pub mod tokens;
+
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
@@ -13,8 +15,8 @@ use ureq::{
 use url::Url;
 
 use crate::{
+    answer::Answer,
     failure::{Exit, Failure, Outcome},
-    login,
     saved::Saved,
 };
 
@@ -27,12 +29,6 @@ pub struct Gateway {
     /// With no slash at its end.
     pub url: String,
     key: Option<String>,
-}
-
-/// A JSON answer, and its text as it came.
-pub struct Answer {
-    pub json: Value,
-    pub text: String,
 }
 
 pub struct Call<'a> {
@@ -137,7 +133,7 @@ impl Gateway {
             1
         };
         for made in 1.. {
-            let token = self.key.clone().map_or_else(|| login::token(self), |key| Ok(Some(key)))?;
+            let token = self.key.clone().map_or_else(|| tokens::token(self), |key| Ok(Some(key)))?;
             let response = self.send_once(call, token.as_deref());
             let asked = response
                 .as_ref()

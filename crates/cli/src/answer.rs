@@ -1,0 +1,9 @@
+//! What the gateway answered.
+
+use serde_json::Value;
+
+/// A JSON answer, and its text as it came.
+pub struct Answer {
+    pub json: Value,
+    pub text: String,
+}
