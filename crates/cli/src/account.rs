@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     failure::Outcome,
-    gateway::{Call, Gateway},
+    gateway::{ApiRequest, Gateway},
     page::Page,
     runs,
     show::{self, Column, Screen},
@@ -202,13 +202,13 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
             screen.list(&gateway.call("GET", &["v1", "ledger"], page)?, "entries", &columns)
         }
         Command::Usage { days, group_by, csv } => {
-            let call = Call::new(
+            let request = ApiRequest::new(
                 "GET",
                 &["v1", "usage"],
                 json!({"from": days.from, "to": days.to, "group_by": group_by, "format": csv.then_some("csv")}),
             );
             if csv {
-                return runs::download(gateway, &call, None);
+                return runs::download(gateway, &request, None);
             }
             let groups = [("day", "/day"), ("tool", "/tool_id"), ("key", "/key_id"), ("session", "/session_id")];
             let groups = groups.into_iter().filter(|(name, _)| group_by.iter().any(|by| by.eq_ignore_ascii_case(name)));
@@ -220,7 +220,7 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                     ("on own keys", "/own_key_usd"),
                 ])
                 .collect();
-            screen.list(&gateway.send(&call, |response| gateway.read(response))?, "rows", &columns)
+            screen.list(&gateway.send(&request, |response| gateway.read(response))?, "rows", &columns)
         }
         Command::Keys { command } => keys(command, &["v1"], gateway, screen),
         Command::Budgets { command } => budgets(command, gateway, screen),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     failure::{Exit, Failure, Outcome},
-    gateway::{Call, Gateway, random_text},
+    gateway::{ApiRequest, Gateway, random_text},
     interrupt::on_interrupt,
     runs,
     show::{Screen, inert},
@@ -94,13 +94,13 @@ pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     );
     on_interrupt(advice.clone());
     let body = json!({"tool_id": tool_id, "pricing_version": version, "input": input, "max_cost_usd": max_cost_usd, "session_id": session_id, "tool_version": tool_version});
-    let call = Call {
+    let request = ApiRequest {
         idempotency_key: Some(&key),
         wait_s: Some(if no_wait { 0 } else { FIRST_WAIT_S }),
-        ..Call::new("POST", &["v1", "invoke"], body)
+        ..ApiRequest::new("POST", &["v1", "invoke"], body)
     };
     let run = gateway
-        .send(&call, |response| gateway.read(response))
+        .send(&request, |response| gateway.read(response))
         .and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
     let run = run.inspect_err(|failure| {
         if failure.exit == Exit::Unavailable {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     answer::Answer,
     failure::{Exit, Failure, Outcome},
-    gateway::{Call, Gateway},
+    gateway::{ApiRequest, Gateway},
     interrupt::on_interrupt,
     page::Page,
     show::{self, Column, Screen, inert, plain},
@@ -143,8 +143,8 @@ pub fn verdict(run: &Answer) -> Outcome {
 }
 
 /// A file or a pipe gets the exact bytes. A terminal gets only inert text.
-pub fn download(gateway: &Gateway, call: &Call<'_>, output: Option<&PathBuf>) -> Outcome {
-    let body = gateway.send(call, |response| match response.status().is_success() {
+pub fn download(gateway: &Gateway, request: &ApiRequest<'_>, output: Option<&PathBuf>) -> Outcome {
+    let body = gateway.send(request, |response| match response.status().is_success() {
         true => Ok(response.into_body()),
         false => gateway
             .read(response)
@@ -171,7 +171,7 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
         }
         Command::Stop { run_id } => show(&gateway.call("POST", &["v1", "runs", &run_id, "stop"], ())?, screen),
         Command::Result { run_id, part, output } => {
-            download(gateway, &Call::new("GET", &["v1", "runs", &run_id, "result"], part), output.as_ref())
+            download(gateway, &ApiRequest::new("GET", &["v1", "runs", &run_id, "result"], part), output.as_ref())
         }
     }
 }

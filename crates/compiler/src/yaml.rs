@@ -28,7 +28,7 @@ pub enum Kind {
 }
 
 /// A line, and what is wrong there.
-pub type Fault = (usize, String);
+pub type LineError = (usize, String);
 
 impl Node {
     pub fn to_json(&self) -> Value {
@@ -94,7 +94,7 @@ impl Node {
 }
 
 /// Without a byte-order mark.
-pub fn text_of(bytes: &[u8]) -> Result<&str, Fault> {
+pub fn text_of(bytes: &[u8]) -> Result<&str, LineError> {
     let text = std::str::from_utf8(bytes).map_err(|error| {
         let line = bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() + 1;
         (line, "The file is not UTF-8. Save it as UTF-8.".to_owned())
@@ -123,7 +123,7 @@ fn joined_surrogates(text: &str) -> std::borrow::Cow<'_, str> {
 }
 
 /// An empty file is an empty mapping.
-pub fn parse(bytes: &[u8]) -> Result<Node, Fault> {
+pub fn parse(bytes: &[u8]) -> Result<Node, LineError> {
     let text = &joined_surrogates(text_of(bytes)?);
     let mut reader = Reader {
         events: Parser::new_from_str(text),
@@ -152,7 +152,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
+    fn next(&mut self) -> Result<(Event<'a>, usize), LineError> {
         match self.events.next_event() {
             Some(Ok((event, span))) => Ok((event, span.start.line())),
             Some(Err(error)) => Err((error.marker().line(), format!("This is not valid YAML: {}.", error.info()))),
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Accounts for one more copy of `node`, made at `depth`.
-    fn spend(&mut self, (bytes, height): (usize, usize), depth: usize, line: usize) -> Result<(), Fault> {
+    fn spend(&mut self, (bytes, height): (usize, usize), depth: usize, line: usize) -> Result<(), LineError> {
         if depth + height > DEPTH_MAX {
             return Err((line, format!("The nesting here is deeper than the limit of {DEPTH_MAX}.")));
         }
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn node(&mut self, (event, line): (Event<'a>, usize), depth: usize) -> Result<Node, Fault> {
+    fn node(&mut self, (event, line): (Event<'a>, usize), depth: usize) -> Result<Node, LineError> {
         self.spend((0, 0), depth, line)?;
         let (anchor, kind) = match event {
             Event::Alias(anchor) => {
@@ -202,7 +202,7 @@ impl<'a> Reader<'a> {
         Ok(node)
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Kind, Fault> {
+    fn mapping(&mut self, depth: usize) -> Result<Kind, LineError> {
         let (mut members, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         loop {
             let (key, is_plain, line) = match self.next()? {

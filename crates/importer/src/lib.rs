@@ -41,7 +41,7 @@ fn read(bytes: &[u8]) -> Result<Value, String> {
     if bytes.len() > DOCUMENT_BYTES_MAX {
         return Err(format!("The document is over the limit of {DOCUMENT_BYTES_MAX} bytes."));
     }
-    let at_line = |(line, message): yaml::Fault| format!("Line {line}: {message}");
+    let at_line = |(line, message): yaml::LineError| format!("Line {line}: {message}");
     let text = yaml::text_of(bytes).map_err(at_line)?;
     match text.trim_start().starts_with(['{', '[']) {
         true => serde_json::from_str(text).map_err(|error| match error.to_string().starts_with("recursion limit") {

@@ -31,7 +31,7 @@ pub struct Gateway {
     key: Option<String>,
 }
 
-pub struct Call<'a> {
+pub struct ApiRequest<'a> {
     pub method: &'a str,
     pub path: &'a [&'a str],
     /// The query for GET, and otherwise the body. Nulls and empty lists at the top are left out.
@@ -90,15 +90,15 @@ impl Gateway {
         Failure::new(Exit::Unavailable, format!("{} did not answer: {error}. Check --url or TOOLBOOTH_URL.", self.url))
     }
 
-    fn send_once(&self, call: &Call<'_>, token: Option<&str>) -> Outcome<Response<Body>> {
+    fn send_once(&self, request: &ApiRequest<'_>, token: Option<&str>) -> Outcome<Response<Body>> {
         let mut url = Url::parse(&self.url).expect("it was parsed before");
-        url.path_segments_mut().expect("an HTTP address has a path").pop_if_empty().extend(call.path);
-        let fields = call.fields.as_object().into_iter().flatten();
+        url.path_segments_mut().expect("an HTTP address has a path").pop_if_empty().extend(request.path);
+        let fields = request.fields.as_object().into_iter().flatten();
         let fields = fields.filter(|(name, value)| {
             *name == "input" || !(value.is_null() || value.as_array().is_some_and(Vec::is_empty))
         });
         let mut body = String::new();
-        if matches!(call.method, "GET" | "DELETE") {
+        if matches!(request.method, "GET" | "DELETE") {
             for (name, value) in fields {
                 url.query_pairs_mut().append_pair(name, &query_value(value));
             }
@@ -109,32 +109,33 @@ impl Gateway {
             ("authorization", token.map(|token| format!("Bearer {token}"))),
             ("content-type", (!body.is_empty()).then(|| "application/json".to_owned())),
             ("toolbooth-channel", Some("cli".to_owned())),
-            ("idempotency-key", call.idempotency_key.map(String::from)),
-            ("prefer", call.wait_s.map(|seconds| format!("wait={seconds}"))),
+            ("idempotency-key", request.idempotency_key.map(String::from)),
+            ("prefer", request.wait_s.map(|seconds| format!("wait={seconds}"))),
         ];
-        let request = Request::builder().method(call.method).uri(url.as_str());
-        let request = headers
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .fold(request, |request, (name, value)| request.header(name, value));
-        let request = request.body(body).map_err(|error| {
+        let mut builder = Request::builder().method(request.method).uri(url.as_str());
+        for (name, value) in headers {
+            if let Some(value) = value {
+                builder = builder.header(name, value);
+            }
+        }
+        let built = builder.body(body).map_err(|error| {
             Failure::new(Exit::BadRequest, format!("The key or idempotency key cannot be sent: {error}."))
         })?;
-        self.agent.run(request).map_err(|error| self.unreachable(error))
+        self.agent.run(built).map_err(|error| self.unreachable(error))
     }
 
     /// Sends it again after a failure that may pass, if that cannot do anything twice.
-    pub fn send<T>(&self, call: &Call<'_>, read: impl Fn(Response<Body>) -> Outcome<T>) -> Outcome<T> {
-        let tries = if call.idempotency_key.is_some() || call.fields.get("wait").is_some() {
+    pub fn send<T>(&self, request: &ApiRequest<'_>, read: impl Fn(Response<Body>) -> Outcome<T>) -> Outcome<T> {
+        let tries = if request.idempotency_key.is_some() || request.fields.get("wait").is_some() {
             TRIES_MAX
-        } else if call.method == "GET" {
+        } else if request.method == "GET" {
             2
         } else {
             1
         };
         for made in 1.. {
             let token = self.key.clone().map_or_else(|| tokens::token(self), |key| Ok(Some(key)))?;
-            let response = self.send_once(call, token.as_deref());
+            let response = self.send_once(request, token.as_deref());
             let asked = response
                 .as_ref()
                 .ok()
@@ -167,7 +168,7 @@ impl Gateway {
     }
 
     pub fn call(&self, method: &str, path: &[&str], fields: impl Serialize) -> Outcome<Answer> {
-        self.send(&Call::new(method, path, fields), |response| self.read(response))
+        self.send(&ApiRequest::new(method, path, fields), |response| self.read(response))
     }
 
     pub fn post_form(&self, path: &str, fields: &[(&str, &str)]) -> Outcome<Answer> {
@@ -180,7 +181,7 @@ impl Gateway {
     }
 }
 
-impl<'a> Call<'a> {
+impl<'a> ApiRequest<'a> {
     pub fn new(method: &'a str, path: &'a [&'a str], fields: impl Serialize) -> Self {
         Self {
             method,

@@ -14,7 +14,7 @@ use crate::{
     schema::{
         Schema,
         defaults::is_defaulted,
-        facts::{ARRAY, BOOLEAN, Facts, NULL, NUMBER, OBJECT, STRING, Step},
+        facts::{ARRAY, BOOLEAN, Facts, NULL, NUMBER, OBJECT, PathSegment, STRING},
     },
 };
 
@@ -27,8 +27,8 @@ pub struct Prover<'a> {
 type Bound = Option<Exact>;
 
 impl Prover<'_> {
-    fn facts(&self, path: &[String], then: Option<Step<'_>>) -> Facts {
-        self.schema.facts(&path.iter().map(|key| Step::Key(key)).chain(then).collect::<Vec<_>>())
+    fn facts(&self, path: &[String], then: Option<PathSegment<'_>>) -> Facts {
+        self.schema.facts(&path.iter().map(|key| PathSegment::Key(key)).chain(then).collect::<Vec<_>>())
     }
 
     fn check_present(&self, at: &Pointer) -> Result<(), String> {
@@ -112,7 +112,7 @@ impl Prover<'_> {
     }
 
     fn characters(&self, at: &Pointer) -> Bound {
-        let (whole, item) = (self.facts(&at.steps(), None), self.facts(&at.steps(), Some(Step::EachItem)));
+        let (whole, item) = (self.facts(&at.steps(), None), self.facts(&at.steps(), Some(PathSegment::EachItem)));
         if whole.kinds & !(STRING | ARRAY | NULL) != 0 {
             return None;
         }

@@ -17,7 +17,7 @@ pub const OBJECT: u8 = 32;
 const ANY: u8 = 63;
 
 #[derive(Clone, Copy)]
-pub enum Step<'a> {
+pub enum PathSegment<'a> {
     Key(&'a str),
     EachItem,
 }
@@ -193,11 +193,11 @@ fn few_integers(schema: &Value) -> Option<Vec<Value>> {
 
 impl Schema<'_> {
     /// What holds for the value at `path`, when there is one.
-    pub fn facts(&self, path: &[Step<'_>]) -> Facts {
+    pub fn facts(&self, path: &[PathSegment<'_>]) -> Facts {
         self.facts_below(self.root, path, &mut super::APPLIED_MAX.clone())
     }
 
-    fn facts_below(&self, schema: &Value, path: &[Step<'_>], fuel: &mut usize) -> Facts {
+    fn facts_below(&self, schema: &Value, path: &[PathSegment<'_>], fuel: &mut usize) -> Facts {
         let unknown = Facts::of_kinds(ANY);
         let Some(left) = fuel.checked_sub(1) else { return unknown };
         *fuel = left;
@@ -210,9 +210,11 @@ impl Schema<'_> {
         let (below, container) = match path.first() {
             None => (None, ANY),
             // A pointer's step may also index an array.
-            Some(Step::Key(name)) if name.parse::<usize>().is_ok() && own.kinds & ARRAY != 0 => (None, ANY),
-            Some(Step::Key(name)) => (schema.get("properties").and_then(|properties| properties.get(name)), OBJECT),
-            Some(Step::EachItem) => (schema.get("items").filter(|_| schema.get("prefixItems").is_none()), ARRAY),
+            Some(PathSegment::Key(name)) if name.parse::<usize>().is_ok() && own.kinds & ARRAY != 0 => (None, ANY),
+            Some(PathSegment::Key(name)) => {
+                (schema.get("properties").and_then(|properties| properties.get(name)), OBJECT)
+            }
+            Some(PathSegment::EachItem) => (schema.get("items").filter(|_| schema.get("prefixItems").is_none()), ARRAY),
         };
         facts = facts.and(match below {
             _ if path.is_empty() => own,
