@@ -29,7 +29,8 @@ impl Catalog {
         }
         let first = self.ids.range().gt(after).into_stream().next().map_or(u64::MAX, |(_, ordinal)| ordinal);
         let mut remaining = self.ordinals().filter(|tool| u64::from(*tool) >= first && selection.has(*tool));
-        let (mut tools, mut last_id) = (String::new(), None);
+        let mut tools = String::new();
+        let mut last_id = None;
         for tool in remaining.by_ref().take(limit) {
             let record = self.record(tool)?;
             tools.extend([
@@ -46,8 +47,8 @@ impl Catalog {
             let topics = topics.iter().map(|topic| Topic { tool_count: count(&topic.id), ..topic.clone() });
             json::text(&topics.filter(|topic| topic.tool_count > 0).collect::<Vec<_>>())
         };
-        let (groups, categories) =
-            (counted(&self.manifest.groups, Facet::Group), counted(&self.manifest.categories, Facet::Category));
+        let groups = counted(&self.manifest.groups, Facet::Group);
+        let categories = counted(&self.manifest.categories, Facet::Category);
         Ok(format!(r#"{{"tools":[{tools}],"groups":{groups},"categories":{categories},"next_cursor":{next_cursor}}}"#))
     }
 }

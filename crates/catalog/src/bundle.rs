@@ -133,7 +133,11 @@ impl Bundle {
     /// One tool's record, as it is stored.
     pub fn record(&self, ordinal: Ordinal) -> Option<Vec<u8>> {
         let place = self.place(Section::Records);
-        self.read(locate(&*self.source, place.start, ordinal.into()).filter(|record| record.end <= place.end)?)
+        let record = locate(&*self.source, place.start, ordinal.into())?;
+        if record.end > place.end {
+            return None;
+        }
+        self.read(record)
     }
 }
 
@@ -152,9 +156,8 @@ const KEPT_SECTION_BYTES_MAX: usize = 6 * 1024 * 1024;
 impl Vectors {
     pub fn of(bundle: &Bundle) -> Self {
         let pages = |section: Section| {
-            Some(bundle.place(section).len())
-                .filter(|bytes| *bytes <= KEPT_SECTION_BYTES_MAX)
-                .map_or_else(Vec::new, |bytes| vec![OnceCell::new(); bytes / PAGE_BYTES])
+            let bytes = bundle.place(section).len();
+            if bytes <= KEPT_SECTION_BYTES_MAX { vec![OnceCell::new(); bytes / PAGE_BYTES] } else { Vec::new() }
         };
         Self { bundle: bundle.clone(), pieces: pages(Section::PieceVectors), tools: pages(Section::ToolVectors) }
     }

@@ -106,7 +106,9 @@ impl Catalog {
             found.push(Found { tool, record: self.record(tool)?, score: 1.0, matched_words: words.clone() });
         }
         let mut hits: Vec<Hit> = ranking.hits.iter().copied().filter(|hit| Some(hit.tool) != named).collect();
-        while let Some(head) = hits.first().copied().filter(|_| found.len() < limit) {
+        while found.len() < limit
+            && let Some(head) = hits.first().copied()
+        {
             let matched: Vec<String> = matched_words(&ranking, head.tool).map(String::from).collect();
             let is_equal = |hit: &mut Hit| {
                 hit.tool == head.tool
@@ -127,7 +129,9 @@ impl Catalog {
         tools.sort_by_cached_key(|tool| {
             let row = self.row(*tool);
             let secret = usize::from(row.secret).checked_sub(1).and_then(|index| self.manifest.secrets.get(index));
-            (secret.is_some_and(|name| !(live.has_secret)(name)) || row.price_rank == Row::UNPRICED, row.price_rank)
+            let lacks_secret = secret.is_some_and(|name| !(live.has_secret)(name));
+            let cannot_run = lacks_secret || row.price_rank == Row::UNPRICED;
+            (cannot_run, row.price_rank)
         });
     }
 

@@ -74,19 +74,19 @@ impl Catalog {
         let bundle = Bundle::open(Rc::new(source))?;
         let ids = bundle.section(Section::Ids).and_then(|bytes| Map::new(bytes).ok());
         let manifest = bundle.section(Section::Manifest).and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let (ids, manifest) = ids.zip(manifest).ok_or(BundleError::Damaged)?;
-        let (index, facets, rows, cache, retrievals, decoder, weights) = Default::default();
+        let ids = ids.ok_or(BundleError::Damaged)?;
+        let manifest = manifest.ok_or(BundleError::Damaged)?;
         Ok(Self {
             bundle,
             ids,
             manifest,
-            index,
-            facets,
-            rows,
-            cache,
-            retrievals,
-            decoder,
-            weights,
+            index: OnceCell::new(),
+            facets: OnceCell::new(),
+            rows: OnceCell::new(),
+            cache: RefCell::default(),
+            retrievals: RefCell::default(),
+            decoder: RefCell::default(),
+            weights: Weights::default(),
             is_exhaustive: false,
         })
     }
@@ -95,8 +95,13 @@ impl Catalog {
     pub fn verify(&self) -> Result<(), ApiError> {
         self.index()?;
         self.facets()?;
-        let is_whole = |record: Record| record.listing().is_some() && record.terms(0).is_some();
-        self.ordinals().try_for_each(|ordinal| is_whole(self.record(ordinal)?).then_some(()).ok_or_else(damaged))
+        for ordinal in self.ordinals() {
+            let record = self.record(ordinal)?;
+            if record.listing().is_none() || record.terms(0).is_none() {
+                return Err(damaged());
+            }
+        }
+        Ok(())
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -148,13 +153,14 @@ impl Catalog {
         self.facets.get_or_init(|| self.postings(Section::Facets, Section::FacetLists)).as_ref().ok_or_else(damaged)
     }
 
-    fn decompressed(&self, frame: &[u8]) -> Option<Vec<u8>> {
+    fn decompressed(&self, mut frame: &[u8]) -> Option<Vec<u8>> {
         let mut slot = self.decoder.borrow_mut();
         if slot.is_none() {
             let dictionary = Dictionary::decode_dict(&self.bundle.section(Section::Dictionary)?).ok()?;
             slot.insert(FrameDecoder::new()).add_dict(dictionary).ok()?;
         }
-        let (decoder, mut frame) = (slot.as_mut()?, frame);
+        let decoder = slot.as_mut()?;
+
         decoder.reset(&mut frame).ok()?;
         decoder.decode_blocks(frame, BlockDecodingStrategy::All).ok()?;
         decoder.collect()
@@ -176,7 +182,8 @@ impl Catalog {
 
     /// A tool's contract, as JSON.
     pub fn describe(&self, tool_id: &str, live: &Live<'_>) -> Result<String, ApiError> {
-        self.record(self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?)?.describe(live).ok_or_else(damaged)
+        let ordinal = self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?;
+        self.record(ordinal)?.describe(live).ok_or_else(damaged)
     }
 
     fn tool_at(&self, ordinal: Ordinal) -> Result<Rc<Tool>, ApiError> {
@@ -185,7 +192,8 @@ impl Catalog {
             return Ok(tool.clone());
         }
         let record = self.record(ordinal)?;
-        let (bytes, tool) = (record.bytes(), Rc::new(Tool::decode(&record).ok_or_else(damaged)?));
+        let bytes = record.bytes();
+        let tool = Rc::new(Tool::decode(&record).ok_or_else(damaged)?);
         *cached_bytes = cached_bytes.saturating_add(bytes);
         if *cached_bytes > CACHE_BYTES_MAX {
             tools.clear();

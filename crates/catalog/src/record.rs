@@ -59,7 +59,8 @@ impl Record {
 
     pub(crate) fn read(bytes: Vec<u8>) -> Option<Self> {
         let text = String::from_utf8(bytes).ok()?;
-        let (mut lines, mut start) = (Vec::with_capacity(LINES_BEFORE_OFFERS + OFFER_LINES), 0);
+        let mut lines = Vec::with_capacity(LINES_BEFORE_OFFERS + OFFER_LINES);
+        let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
             lines.push(start..end);
             start = end.saturating_add(1);
@@ -101,12 +102,10 @@ impl Record {
 
     /// The tool as find and the catalog list it, as JSON. `more` has further fields, each after its comma.
     pub(crate) fn candidate(&self, more: &str, live: &Live<'_>) -> Option<String> {
-        let (fixed, price) =
-            (self.line(1)?.strip_suffix('}')?, self.offer_line(self.schedule.offers.at(live.now).0, 0)?);
-        let (executable, health) = (
-            if self.is_executable(live) { "true" } else { "false" },
-            json::text(&live.health.of(&self.schedule.tool_id).brief()),
-        );
+        let fixed = self.line(1)?.strip_suffix('}')?;
+        let price = self.offer_line(self.schedule.offers.at(live.now).0, 0)?;
+        let executable = if self.is_executable(live) { "true" } else { "false" };
+        let health = json::text(&live.health.of(&self.schedule.tool_id).brief());
         Some(
             [fixed, r#","executable":"#, executable, r#","price":"#, price, r#","health":"#, &health, more, "}"]
                 .concat(),
@@ -115,7 +114,8 @@ impl Record {
 
     /// The whole contract, as JSON.
     pub(crate) fn describe(&self, live: &Live<'_>) -> Option<String> {
-        let (tool_id, (offer, obstacle)) = (&self.schedule.tool_id, self.schedule.offers.at(live.now));
+        let tool_id = &self.schedule.tool_id;
+        let (offer, obstacle) = self.schedule.offers.at(live.now);
         let keyless = self.missing_secret(live).map(|name| {
             format!(
                 "The operator has not set the secret {name}. An account with its own provider key can still run it."
@@ -128,11 +128,9 @@ impl Record {
                 .collect();
         let (executable, reason) =
             if reasons.is_empty() { ("true", "null".to_owned()) } else { ("false", json::text(&reasons.join(" "))) };
-        let (fixed, pricing, health) = (
-            self.contract()?.strip_suffix('}')?,
-            self.offer_line(*offer, 1)?,
-            json::text(&live.health.in_full(tool_id, live.now)),
-        );
+        let fixed = self.contract()?.strip_suffix('}')?;
+        let pricing = self.offer_line(*offer, 1)?;
+        let health = json::text(&live.health.in_full(tool_id, live.now));
         Some(
             [
                 fixed,

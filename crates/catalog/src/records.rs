@@ -45,7 +45,8 @@ impl Facet {
 
 /// The names under `properties`, anywhere in a schema.
 pub fn field_names(schema: &Value) -> Vec<&str> {
-    let (mut names, mut pending) = (Vec::new(), std::collections::VecDeque::from([schema]));
+    let mut names = Vec::new();
+    let mut pending = std::collections::VecDeque::from([schema]);
     while let Some(value) = pending.pop_front() {
         pending.extend(value.as_array().into_iter().flatten());
         for (keyword, member) in value.as_object().into_iter().flatten() {
@@ -75,7 +76,8 @@ impl Row {
     pub const UNPRICED: u16 = u16::MAX;
 
     pub fn to_bytes(self) -> [u8; 4] {
-        let ([a, b], [c, d]) = (self.secret.to_le_bytes(), self.price_rank.to_le_bytes());
+        let [a, b] = self.secret.to_le_bytes();
+        let [c, d] = self.price_rank.to_le_bytes();
         [a, b, c, d]
     }
 

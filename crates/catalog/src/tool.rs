@@ -58,8 +58,9 @@ impl Tool {
                 text: serde_json::from_str(text).ok()?,
             }))
         };
-        let offers = record.schedule.offers.map(|(offer, obstacle)| {
-            obstacle.clone().map_or_else(|| priced(*offer).ok_or("Its terms are damaged.".to_owned()), Err)
+        let offers = record.schedule.offers.map(|(offer, obstacle)| match obstacle {
+            Some(reason) => Err(reason.clone()),
+            None => priced(*offer).ok_or("Its terms are damaged.".to_owned()),
         });
         Some(Self { contract: serde_json::from_str(record.contract()?).ok()?, offers, schema: OnceCell::new() })
     }
@@ -67,10 +68,7 @@ impl Tool {
     /// The terms in force, unless the tool cannot run for anyone.
     fn priced(&self, live: &Live<'_>) -> Result<Rc<Priced>, ApiError> {
         let id = &self.contract.tool_id;
-        let priced = match live.is_disabled(id) {
-            true => Err(DISABLED.to_owned()),
-            false => self.offers.at(live.now).clone(),
-        };
+        let priced = if live.is_disabled(id) { Err(DISABLED.to_owned()) } else { self.offers.at(live.now).clone() };
         priced.map_err(|reason| {
             let others: Vec<_> = self.contract.alternatives.iter().map(|other| &other.tool_id).collect();
             let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.").with("alternatives", others);
@@ -80,7 +78,9 @@ impl Tool {
 
     /// Whether only an account with its own provider key can run it.
     pub fn lacks_key(&self, live: &Live<'_>) -> Result<bool, ApiError> {
-        Ok(self.priced(live)?.terms.connector.auth.as_ref().is_some_and(|auth| !(live.has_secret)(&auth.secret)))
+        let priced = self.priced(live)?;
+        let Some(auth) = &priced.terms.connector.auth else { return Ok(false) };
+        Ok(!(live.has_secret)(&auth.secret))
     }
 
     pub fn quote(&self, input: &Value, live: &Live<'_>) -> Result<Quote, ApiError> {
@@ -151,9 +151,10 @@ fn validate(validator: &Validator, input: &Value) -> Result<(), Vec<InputFault>>
     /// Each fault costs memory, and a large input can have one for every item.
     const ALL_FAULTS_BYTES_MAX: usize = 16 * 1024;
     let Err(first) = validator.validate(input) else { return Ok(()) };
-    let errors = match json::text(input).len() <= ALL_FAULTS_BYTES_MAX {
-        true => validator.iter_errors(input).take(INPUT_FAULTS_MAX).collect(),
-        false => vec![first],
+    let errors = if json::text(input).len() <= ALL_FAULTS_BYTES_MAX {
+        validator.iter_errors(input).take(INPUT_FAULTS_MAX).collect()
+    } else {
+        vec![first]
     };
     Err(errors.iter().flat_map(faults).take(INPUT_FAULTS_MAX).collect())
 }

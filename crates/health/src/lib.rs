@@ -103,9 +103,13 @@ impl Shard {
                         .or_default()
                         .count(sample, &delivery.account_id);
                 }
-                activity.takings.iter().for_each(|(day, more)| margins.entry((*day, tool_id)).or_default().add(more));
+                for (day, more) in &activity.takings {
+                    margins.entry((*day, tool_id)).or_default().add(more);
+                }
             }
-            margins.into_iter().try_for_each(|((day, tool_id), more)| self.add_margin(day, tool_id, &more))?;
+            for ((day, tool_id), more) in margins {
+                self.add_margin(day, tool_id, &more)?;
+            }
 
             let cutoff = self.cutoff()?;
             for ((at, tool_id), tally) in buckets.into_iter().filter(|((at, _), _)| *at >= cutoff.minus(WINDOW_MS)) {
@@ -127,22 +131,24 @@ impl Shard {
         })
     }
 
+    /// The time of the first bucket at or after `from`.
+    fn first_bucket(&self, from: Millis) -> Result<Option<Millis>, SqlError> {
+        let rows = self.sql.query("SELECT min(at) FROM buckets WHERE at >= ?", &[from.into()])?;
+        Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
+    }
+
     /// Moves the window up to `now`. A long gap is crossed an hour at a time, to bound memory.
     fn advance(&self, now: Millis) -> Result<Millis, SqlError> {
         const STRIDE_MS: i64 = toolbooth_wire::time::HOUR_MS;
-        let (old, new) = (self.cutoff()?, now.floor(BUCKET_MS));
+        let old = self.cutoff()?;
+        let new = now.floor(BUCKET_MS);
         if new <= old {
             return Ok(old);
         }
         // Every bucket enters before any leaves, so one that does both within the gap nets to nothing.
         for (mut from, to, entering) in [(old, new, true), (Millis(0), new.minus(WINDOW_MS), false)] {
-            while let Some(first) = self
-                .sql
-                .query("SELECT min(at) FROM buckets WHERE at >= ?", &[from.into()])?
-                .first()
-                .and_then(|row| row.int(0))
-                .map(Millis)
-                .filter(|first| *first < to)
+            while let Some(first) = self.first_bucket(from)?
+                && first < to
             {
                 from = first.plus(STRIDE_MS).min(to);
                 let mut sums: BTreeMap<String, Tally> = BTreeMap::new();
@@ -168,8 +174,8 @@ impl Shard {
         let cutoff = self.sql.atomically(|| self.advance(now))?;
         let mut snapshot = Snapshot { cutoff: Some(cutoff), ..Snapshot::default() };
         for row in self.sql.query("SELECT record, tool_id FROM windows", &[])? {
-            let (measured, tool_id) =
-                (row.json::<Window>(0)?.measured(cutoff), row.text(1).unwrap_or_default().to_owned());
+            let measured = row.json::<Window>(0)?.measured(cutoff);
+            let tool_id = row.text(1).unwrap_or_default().to_owned();
             if measured.status == HealthStatus::Outage {
                 snapshot.outages.push(tool_id.clone());
             }

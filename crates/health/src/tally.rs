@@ -44,7 +44,8 @@ pub struct Latest {
 
 impl Sums {
     pub fn combine(&mut self, other: &Self, with: fn(u64, u64) -> u64) {
-        let (ours, theirs) = (&mut self.counts, other.counts);
+        let ours = &mut self.counts;
+        let theirs = other.counts;
         let pairs = [
             (&mut ours.evaluated, theirs.evaluated),
             (&mut ours.completed, theirs.completed),
@@ -80,7 +81,8 @@ impl Latest {
 impl Tally {
     pub fn count(&mut self, sample: &Sample, account_id: &str) {
         let is = |status: RunStatus| sample.status == status;
-        let (completed, evaluated) = (is(RunStatus::Completed), !is(RunStatus::Stopped));
+        let completed = is(RunStatus::Completed);
+        let evaluated = !is(RunStatus::Stopped);
         let judged = evaluated && !sample.excused;
         let counts = HealthCounts {
             evaluated: evaluated.into(),

@@ -37,11 +37,13 @@ fn page(sql: &dyn Sql, tool_id: &str, number: u32) -> Result<Histogram, SqlError
 
 /// The key that holds the `rank`th item, and the item's rank within it.
 fn ranked(histogram: &Histogram, mut rank: u64) -> Option<(u32, u64)> {
-    histogram.iter().find_map(|(key, count)| {
-        let found = (rank <= *count).then_some((*key, rank));
+    for (key, count) in histogram {
+        if rank <= *count {
+            return Some((*key, rank));
+        }
         rank = rank.saturating_sub(*count);
-        found
-    })
+    }
+    None
 }
 
 impl Window {
@@ -72,7 +74,8 @@ impl Window {
             sql.run("DELETE FROM latencies WHERE tool_id = ?", &[tool_id.into()])?;
             return sql.run("DELETE FROM windows WHERE tool_id = ?", &[tool_id.into()]);
         }
-        (window.p50_ms, window.p95_ms) = (window.percentile(sql, tool_id, 50)?, window.percentile(sql, tool_id, 95)?);
+        window.p50_ms = window.percentile(sql, tool_id, 50)?;
+        window.p95_ms = window.percentile(sql, tool_id, 95)?;
         sql.run("INSERT OR REPLACE INTO windows VALUES (?, ?)", &[tool_id.into(), Cell::json(&window)])
     }
 

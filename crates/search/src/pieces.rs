@@ -39,11 +39,14 @@ impl Pieces {
     /// The longest piece that is `marker` and then the start of `text`, and the rest of the text.
     fn longest<'a>(&self, marker: &str, text: &'a [u8]) -> Option<(Piece, &'a [u8])> {
         let fst = self.0.as_fst();
-        let (mut node, mut output, mut found) = (fst.root(), fst::raw::Output::zero(), None);
+        let mut node = fst.root();
+        let mut output = fst::raw::Output::zero();
+        let mut found = None;
         let bytes = marker.bytes().map(|byte| (byte, 0)).chain(text.iter().copied().zip(1..));
         for (byte, length) in bytes {
             let Some(step) = node.find_input(byte).map(|index| node.transition(index)) else { break };
-            (node, output) = (fst.node(step.addr), output.cat(step.out));
+            node = fst.node(step.addr);
+            output = output.cat(step.out);
             if node.is_final() && length > 0 {
                 found = Some((output.cat(node.final_output()).value(), length));
             }
@@ -54,7 +57,8 @@ impl Pieces {
 
     /// Nothing for a word that the vocabulary cannot spell.
     pub fn of_word(&self, word: &str) -> Vec<Piece> {
-        let (mut pieces, mut rest) = (Vec::new(), word.as_bytes());
+        let mut pieces = Vec::new();
+        let mut rest = word.as_bytes();
         while !rest.is_empty() {
             let Some((piece, after)) = self.longest(if pieces.is_empty() { "" } else { CONTINUES }, rest) else {
                 return Vec::new();

@@ -39,7 +39,8 @@ impl<'a> List<'a> {
 impl Postings {
     /// Returns the two byte strings that [`Postings::open`] takes.
     pub fn build(lists: &BTreeMap<String, Vec<(Ordinal, u8)>>) -> Result<(Vec<u8>, Vec<u8>), fst::Error> {
-        let (mut terms, mut bytes) = (MapBuilder::memory(), Vec::new());
+        let mut terms = MapBuilder::memory();
+        let mut bytes = Vec::new();
         for (term, list) in lists {
             terms.insert(term, ((bytes.len() as u64) << 16) | list.len() as u64)?;
             for (tool, weight) in list {

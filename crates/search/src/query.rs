@@ -66,14 +66,17 @@ pub struct Query<'a> {
 /// The meaningful words of each step. A step ends with a sentence, or at a word that joins two requests.
 fn steps(text: &str) -> Vec<Vec<Token>> {
     let ends_sentence = |chunk: &&str| chunk.ends_with(['.', '?', '!', ';']);
-    let (mut steps, mut fillers) = (vec![Vec::new()], Vec::new());
+    let mut steps = vec![Vec::new()];
+    let mut fillers = Vec::new();
     let chunks: Vec<&str> = text.split_whitespace().collect();
     for sentence in chunks.split_inclusive(ends_sentence) {
         for token in tokens(&sentence.join(" ")).into_iter().filter(|token| token.kind != Kind::Punctuation) {
             match (token.is_filler(), steps.last_mut()) {
                 (false, Some(step)) => step.push(token),
                 _ => {
-                    steps.extend(["and", "then", "also"].contains(&token.text.as_str()).then(Vec::new));
+                    if ["and", "then", "also"].contains(&token.text.as_str()) {
+                        steps.push(Vec::new());
+                    }
                     fillers.push(token);
                 }
             }
@@ -90,7 +93,8 @@ impl<'a> Query<'a> {
         let is_step = |words: &[Token]| words.len() >= STEP_WORDS_MIN;
         let has_steps = steps.iter().filter(|words| is_step(words)).count() > 1;
         let is_one_word = matches!(&steps[..], [words] if words.len() == 1);
-        let (mut query, mut guesses) = (Self::default(), 0..GUESSED_WORDS_MAX);
+        let mut query = Self::default();
+        let mut guesses = 0..GUESSED_WORDS_MAX;
         for words in steps {
             let mut lanes: Lanes = 1;
             if has_steps && is_step(&words) {
@@ -104,8 +108,10 @@ impl<'a> Query<'a> {
                     && let Some(first) = previous.replace(stem.clone())
                 {
                     let list = lexicon.words.get(&phrase(&first, &stem));
-                    let term = || Term { list, weight: PHRASE_WEIGHT * rarity(list.len(), lexicon.tool_count), lanes };
-                    query.terms.extend((!list.is_empty()).then(term));
+                    if !list.is_empty() {
+                        let weight = PHRASE_WEIGHT * rarity(list.len(), lexicon.tool_count);
+                        query.terms.push(Term { list, weight, lanes });
+                    }
                 }
                 query.add(lexicon, token, stem, lanes, is_one_word, &mut guesses);
             }
@@ -131,11 +137,15 @@ impl<'a> Query<'a> {
         let vocabulary = lexicon.vocabulary;
         // The model knows only English. Other scripts would be spelled out letter by letter.
         let has_meaning = token.kind == Kind::Word && token.text.is_ascii();
-        let mut pieces = vocabulary.filter(|_| has_meaning).map(|known| known.of_word(&token.text)).unwrap_or_default();
+        let mut pieces = match vocabulary {
+            Some(known) if has_meaning => known.of_word(&token.text),
+            _ => Vec::new(),
+        };
         if let Some(word) = self.words.iter_mut().find(|word| word.stem == stem) {
             word.lanes |= lanes;
         } else {
-            let (own, is_real_word) = (lexicon.words.get(&stem), pieces.len() == 1);
+            let own = lexicon.words.get(&stem);
+            let is_real_word = pieces.len() == 1;
             let may_guess = own.is_empty() && token.kind == Kind::Word && token.text.chars().all(char::is_alphabetic);
             let mut readings = Vec::new();
             // A real word is no typo, but on its own it may be the start of another.
@@ -145,10 +155,15 @@ impl<'a> Query<'a> {
                     readings = spelling::corrections(lexicon.words, &stem, token.text.len());
                 }
             }
-            if let Some((meant, _)) = readings.first().filter(|_| has_meaning && !is_real_word) {
+            if has_meaning
+                && !is_real_word
+                && let Some((meant, _)) = readings.first()
+            {
                 // Stemming turns a final `y` into `i`.
                 let whole = vocabulary.and_then(|known| known.completing(meant.strip_suffix('i').unwrap_or(meant)));
-                pieces = whole.map_or(pieces, |piece| vec![piece]);
+                if let Some(piece) = whole {
+                    pieces = vec![piece];
+                }
             }
             let role = match token.kind {
                 Kind::Joined => Role::Joined,

@@ -102,7 +102,10 @@ impl Index {
 
     /// A query's vector is the sum of its pieces'. There is one for each lane in use, or none at all.
     fn directions(&self, query: &Query<'_>) -> Vec<Levels> {
-        let Some(meanings) = self.meanings.as_ref().filter(|_| !query.pieces.is_empty()) else { return Vec::new() };
+        let Some(meanings) = &self.meanings else { return Vec::new() };
+        if query.pieces.is_empty() {
+            return Vec::new();
+        }
         let mut sums = vec![[0f32; DIMENSIONS]; query.steps.saturating_add(1)];
         let mut vector = Levels::ZERO;
         for (piece, lanes) in &query.pieces {
@@ -120,7 +123,8 @@ impl Index {
         let vocabulary = self.meanings.as_ref().map(|meanings| &meanings.pieces);
         let lexicon = Lexicon { words: &self.words, vocabulary, tool_count: self.tool_count };
         let query = Query::read(lexicon, text);
-        let (directions, mut scores) = (self.directions(&query), self.scores.borrow_mut());
+        let directions = self.directions(&query);
+        let mut scores = self.scores.borrow_mut();
         let meanings = self.meanings.as_ref().zip(directions.first());
         scores.count_keywords(&query);
         let tools = match depth {
@@ -156,7 +160,11 @@ impl Index {
 
 fn fuse(tools: &[Scored], steps: usize, weights: &Weights) -> Vec<Hit> {
     let mut best = [f32::MIN_POSITIVE; LANES];
-    tools.iter().for_each(|tool| best.iter_mut().zip(tool.lanes).for_each(|(best, score)| *best = best.max(score)));
+    for tool in tools {
+        for (best, score) in best.iter_mut().zip(tool.lanes) {
+            *best = best.max(score);
+        }
+    }
     let hit = |tool: &Scored| {
         let shares = tool.lanes.iter().zip(best).map(|(score, best)| score / (best + STEP_DAMPING));
         let by_step = shares.zip(tool.cosines).enumerate().skip(1).take(steps);
@@ -175,7 +183,8 @@ fn fuse(tools: &[Scored], steps: usize, weights: &Weights) -> Vec<Hit> {
     let best_first = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(a.tool.cmp(&b.tool));
     hits.sort_unstable_by(best_first);
     if steps > 0 {
-        let (mut shares, best) = ([1.0; LANES], hits.first().map_or(0.0, |hit| hit.score));
+        let mut shares = [1.0; LANES];
+        let best = hits.first().map_or(0.0, |hit| hit.score);
         for hit in &mut hits {
             let Some(share) = shares.get_mut(hit.lane) else { continue };
             // A step in common words scores low beside one in rare words, and still needs its tool.
@@ -200,10 +209,14 @@ impl Ranking<'_> {
     /// The share of its step's words that a hit has, with rare words counting for more.
     fn coverage(&self, hit: &Hit) -> f32 {
         let words = self.query.words.iter().filter(|word| word.role != Role::Joined && word.lanes >> hit.lane & 1 == 1);
-        let (had, all) = words.fold((0.0, f32::MIN_POSITIVE), |(had, all), word| {
-            let has = word.lists.iter().any(|list| list.contains(hit.tool));
-            (if has { had + word.rarity } else { had }, all + word.rarity)
-        });
+        let mut had = 0.0;
+        let mut all = f32::MIN_POSITIVE;
+        for word in words {
+            if word.lists.iter().any(|list| list.contains(hit.tool)) {
+                had += word.rarity;
+            }
+            all += word.rarity;
+        }
         had / all
     }
 
@@ -211,19 +224,23 @@ impl Ranking<'_> {
     fn calibrated(mut self, has_meaning: bool) -> Self {
         const JUDGED_HITS: usize = 5;
         let needed = (SHORT_QUERY_WORDS / self.query.words.len() as f32).min(1.0);
-        let is_related = |hit: &Hit| match has_meaning {
-            true => hit.cosine / COSINE_RELATED + self.coverage(hit) / COVERAGE_RELATED >= needed,
-            false => hit.keywords > 0.0,
-        };
-        match self.hits.first().copied().filter(|_| self.hits.iter().take(JUDGED_HITS).any(is_related)) {
-            None => self.hits.clear(),
-            Some(first) => {
-                let coverage = self.coverage(&first);
-                let closeness = if has_meaning { (first.cosine / COSINE_FULL).clamp(0.0, 1.0) } else { coverage };
-                // Only a tool's own id scores 1.
-                let factor = (0.495 * (coverage + closeness)).max(0.01) / first.score;
-                self.hits.iter_mut().for_each(|hit| hit.score *= factor);
+        let is_related = |hit: &Hit| {
+            if has_meaning {
+                hit.cosine / COSINE_RELATED + self.coverage(hit) / COVERAGE_RELATED >= needed
+            } else {
+                hit.keywords > 0.0
             }
+        };
+        if !self.hits.iter().take(JUDGED_HITS).any(is_related) {
+            self.hits.clear();
+        }
+        let Some(first) = self.hits.first().copied() else { return self };
+        let coverage = self.coverage(&first);
+        let closeness = if has_meaning { (first.cosine / COSINE_FULL).clamp(0.0, 1.0) } else { coverage };
+        // Only a tool's own id scores 1.
+        let factor = (0.495 * (coverage + closeness)).max(0.01) / first.score;
+        for hit in &mut self.hits {
+            hit.score *= factor;
         }
         self
     }

@@ -33,7 +33,8 @@ pub struct Angles<'a> {
 }
 
 fn add_term(term: &Term<'_>, scores: &mut [u16x8]) {
-    let (factor, scores): (_, &mut [u16]) = ((term.weight / UNIT) as u32, cast_slice_mut(scores));
+    let factor = (term.weight / UNIT) as u32;
+    let scores: &mut [u16] = cast_slice_mut(scores);
     for (tool, weight) in term.list.iter() {
         if let Some(score) = scores.get_mut(usize::from(tool)) {
             *score = score.saturating_add((factor.wrapping_mul(weight.into()) >> 8) as u16 | 1);
@@ -142,7 +143,8 @@ mod tests {
     fn the_highest_are_those_that_sorting_gives() {
         for seed in 0..300 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let (wanted, range) = (random.usize(1..100), [2, 50, u16::MAX][random.usize(..3)]);
+            let wanted = random.usize(1..100);
+            let range = [2, 50, u16::MAX][random.usize(..3)];
             let scores: Vec<u16> = (0..BLOCK_TOOLS * random.usize(0..12)).map(|_| random.u16(..range)).collect();
             let mut sorted: Vec<_> = scores
                 .iter()

@@ -33,7 +33,8 @@ pub fn write(vectors: &[Packed]) -> Vec<u8> {
 /// Adds two planes to a digit, and returns what is carried.
 #[inline(always)]
 fn add(digit: &mut u16x8, first: u16x8, second: u16x8) -> u16x8 {
-    let (either, both) = (first ^ second, first & second);
+    let either = first ^ second;
+    let both = first & second;
     let carry = both | (*digit & either);
     *digit ^= either;
     carry
@@ -45,7 +46,8 @@ fn add_round(digits: &mut Digits, mut next: impl FnMut() -> u16x8) {
     let [mut ones, mut twos, mut fours, mut eights, sixteens, thirty_twos, sixty_fours, _] = *digits;
     macro_rules! pair {
         ($digit:ident, $each:expr) => {{
-            let (first, second) = ($each, $each);
+            let first = $each;
+            let second = $each;
             add(&mut $digit, first, second)
         }};
     }
@@ -61,7 +63,8 @@ fn transposed([mut a, mut b, mut c, mut d, mut e, mut f, mut g, mut h]: Digits) 
     macro_rules! swap {
         ($shift:literal, $mask:literal, $(($low:ident, $high:ident)),*) => {$(
             let moved = (($low >> $shift) ^ $high) & u16x8::splat($mask);
-            ($low, $high) = ($low ^ (moved << $shift), $high ^ moved);
+            $low = $low ^ (moved << $shift);
+            $high = $high ^ moved;
         )*};
     }
     swap!(4, 0x0f0f, (a, e), (b, f), (c, g), (d, h));
@@ -93,7 +96,8 @@ pub fn add_agreements(query: &Levels, signs: &[u8], worth: u16, scores: &mut [u1
             });
         }
     }
-    let (worth, low_byte) = (u16x8::splat(worth), u16x8::splat(0xff));
+    let worth = u16x8::splat(worth);
+    let low_byte = u16x8::splat(0xff);
     for ([first, second], digits) in scores.as_chunks_mut::<8>().0.as_chunks_mut().0.iter_mut().zip(&counts) {
         for ((first, second), bytes) in first.iter_mut().zip(second).zip(transposed(*digits)) {
             *first = first.saturating_add((bytes & low_byte) * worth);

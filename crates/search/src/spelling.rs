@@ -46,17 +46,24 @@ impl Automaton for Near<'_> {
     }
 
     fn accept(&self, state: &Self::State, byte: u8) -> Self::State {
-        let state = state.as_ref().filter(|state| state.last.is_some() || self.word.first() == Some(&byte))?;
+        let state = state.as_ref()?;
+        if state.last.is_none() && self.word.first() != Some(&byte) {
+            return None;
+        }
         let mut row = [u8::MAX; _];
         let [first, rest @ ..]: &mut Row = &mut row;
         *first = state.row[0].saturating_add(1);
-        let (mut left, mut least, mut previous) = (*first, *first, None);
+        let mut left = *first;
+        let mut least = *first;
+        let mut previous = None;
         let above = state.row.iter().zip(state.row.iter().skip(1)).zip([u8::MAX].iter().chain(&state.row_before));
         for ((cell, wanted), ((diagonal, up), before_swap)) in rest.iter_mut().zip(self.word).zip(above) {
             let swapped = if previous == Some(byte) && state.last == Some(*wanted) { *before_swap } else { u8::MAX };
             *cell =
                 left.min(*up).min(swapped).saturating_add(1).min(diagonal.saturating_add(u8::from(*wanted != byte)));
-            (left, least, previous) = (*cell, least.min(*cell), Some(*wanted));
+            left = *cell;
+            least = least.min(*cell);
+            previous = Some(*wanted);
         }
         (least <= self.slips).then_some(Distances { row, row_before: state.row, last: Some(byte) })
     }
@@ -96,7 +103,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut word = || (0..random.usize(1..8)).map(|_| random.char('a'..='c')).collect::<String>();
         for slips in [1, 2].into_iter().cycle().take(20_000) {
-            let (typed, known) = (word(), word());
+            let typed = word();
+            let known = word();
             let near = Near { word: typed.as_bytes(), slips };
             let accepted = near.is_match(&known.bytes().fold(near.start(), |state, byte| near.accept(&state, byte)));
             let is_near = strsim::osa_distance(&typed, &known) <= usize::from(slips);

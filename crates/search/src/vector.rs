@@ -70,7 +70,8 @@ impl Levels {
         let (low, high) = self.levels.as_chunks_mut::<8>().0.as_chunks_mut::<2>().0.split_at_mut(HALF / 16);
         for ((low, high), pairs) in low.iter_mut().zip(high).zip(pairs.as_chunks().0) {
             let pairs = u8x16::from_array(*pairs);
-            let (first, second) = (i16x8::from_u8x16_low(pairs), i16x8::from_u8x16_high(pairs));
+            let first = i16x8::from_u8x16_low(pairs);
+            let second = i16x8::from_u8x16_high(pairs);
             *low = [level(first & i16x8::splat(15)), level(second & i16x8::splat(15))];
             *high = [level(first >> 4), level(second >> 4)];
         }
@@ -110,10 +111,13 @@ mod tests {
         for _ in 0..200 {
             let mut bell =
                 || std::array::from_fn::<f32, DIMENSIONS, _>(|_| random.f32() + random.f32() + random.f32() - 1.5);
-            let (a, noise, mix) = (bell(), bell(), random.f32());
+            let a = bell();
+            let noise = bell();
+            let mix = random.f32();
             let b: Dense = std::array::from_fn(|i| mix * a[i] + (1.0 - mix) * noise[i]);
             let cosine = a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>() / length(&a) / length(&b);
-            let (query, tool) = (Levels::unit(&a), Packed::new(&b, 1.0).unpack());
+            let query = Levels::unit(&a);
+            let tool = Packed::new(&b, 1.0).unpack();
             assert!((query.dot(&tool) - cosine).abs() < 0.025);
         }
     }

@@ -53,10 +53,8 @@ fn is_accent(c: char) -> bool {
 /// `getHTTPStatus` gives `get`, `http`, `status` and `gethttpstatus`. Unspaced scripts give overlapping pairs of
 /// characters.
 pub fn tokens(text: &str) -> Vec<Token> {
-    let folded: Vec<char> = match text.is_ascii() {
-        true => text.chars().collect(),
-        false => text.nfkd().filter(|c| !is_accent(*c)).nfc().collect(),
-    };
+    let folded: Vec<char> =
+        if text.is_ascii() { text.chars().collect() } else { text.nfkd().filter(|c| !is_accent(*c)).nfc().collect() };
     let in_word = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     let mut tokens = Vec::with_capacity(folded.len() / 4);
     let mut push = |piece: &[char], kind: Kind| {
@@ -93,7 +91,8 @@ pub fn words(text: &str) -> impl Iterator<Item = Token> + use<> {
 
 fn split_on_case(run: &[char]) -> Vec<&[char]> {
     let starts_word = |at: usize| {
-        let (before, after) = (at.checked_sub(1).and_then(|at| run.get(at)), run.get(at.saturating_add(1)..));
+        let before = at.checked_sub(1).and_then(|at| run.get(at));
+        let after = run.get(at.saturating_add(1)..);
         // The `s` of `URLs` is a plural, not the start of `Ls`.
         let word_follows = matches!(after, Some([next, _, ..]) if next.is_lowercase());
         run.get(at).is_some_and(|c| c.is_uppercase()) && before.is_some_and(|c| c.is_lowercase() || word_follows)

@@ -44,11 +44,13 @@ pub fn check_size(text: &str) -> Result<(), NumberFault> {
     if !magnitude.parse::<u64>().is_ok_and(|magnitude| magnitude <= NUMBER_EXPONENT_MAX) {
         return Err(if exponent.starts_with('-') { NumberFault::TooFine } else { NumberFault::TooLarge });
     }
-    match (whole.len() > NUMBER_CHARS_MAX, fraction.len() > NUMBER_CHARS_MAX) {
-        (true, _) => Err(NumberFault::TooLarge),
-        (_, true) => Err(NumberFault::Malformed),
-        _ => Ok(()),
+    if whole.len() > NUMBER_CHARS_MAX {
+        return Err(NumberFault::TooLarge);
     }
+    if fraction.len() > NUMBER_CHARS_MAX {
+        return Err(NumberFault::Malformed);
+    }
+    Ok(())
 }
 
 fn signed(text: &str) -> Result<BigDecimal, NumberFault> {
@@ -102,7 +104,7 @@ impl Exact {
     }
 
     pub fn to_u64(&self) -> Option<u64> {
-        self.0.is_integer().then(|| self.0.to_u64()).flatten()
+        if self.0.is_integer() { self.0.to_u64() } else { None }
     }
 
     pub fn is_zero(&self) -> bool {

@@ -41,9 +41,8 @@ pub fn check_query(field: &str, query: &str) -> Result<(), ApiError> {
 }
 
 pub fn check_score(field: &str, score: Option<f32>) -> Result<f32, ApiError> {
-    Some(score.unwrap_or(0.0))
-        .filter(|score| (0.0..=1.0).contains(score))
-        .ok_or_else(|| ApiError::invalid(field, "must be 0 to 1"))
+    let score = score.unwrap_or(0.0);
+    if (0.0..=1.0).contains(&score) { Ok(score) } else { Err(ApiError::invalid(field, "must be 0 to 1")) }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -37,8 +37,12 @@ impl InvokeRequest {
         let mut request: Self = json::decode(body)?;
         check_name("tool_id", &request.tool_id)?;
         check_name("pricing_version", &request.pricing_version)?;
-        request.session_id.iter().try_for_each(|id| check_name("session_id", id))?;
-        request.tool_version.iter().try_for_each(|version| check_name("tool_version", version))?;
+        if let Some(id) = &request.session_id {
+            check_name("session_id", id)?;
+        }
+        if let Some(version) = &request.tool_version {
+            check_name("tool_version", version)?;
+        }
         request.input = tool_input(request.input)?;
         Ok(request)
     }

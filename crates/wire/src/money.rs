@@ -149,7 +149,8 @@ mod tests {
         let usd = |pico: u128| format!("{pico}e-12").parse::<Usd>().ok();
         for _ in 0..5_000 {
             let [a, b] = [(); 2].map(|()| random.u128(..10u128.pow(27)) >> random.u32(..90));
-            let (x, y) = (usd(a).unwrap(), usd(b).unwrap());
+            let x = usd(a).unwrap();
+            let y = usd(b).unwrap();
             assert_eq!(x.checked_add(y), a.checked_add(b).and_then(usd));
             assert_eq!(x.checked_sub(y), a.checked_sub(b).and_then(usd));
             assert_eq!(x.to_string().parse(), Ok(x));

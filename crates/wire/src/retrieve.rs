@@ -89,7 +89,7 @@ impl From<ApiError> for RetrievalRefusal {
             _ if error.message == "`query` is required." => "Query is required".to_owned(),
             _ => error.message,
         };
-        let details = Some(details).filter(|details| !details.is_empty());
+        let details = if details.is_empty() { None } else { Some(details) };
         Self { success: false, error: RetrievalError { code: error.code, message, details, retry_after } }
     }
 }

@@ -133,8 +133,14 @@ pub struct RunError {
 
 impl RunError {
     pub fn new(code: &str, message: impl Into<String>, origin: Origin, retryable: bool) -> Self {
-        let (code, message) = (code.to_owned(), message.into());
-        Self { code, message, origin, retryable: Some(retryable), details: None, hints: Vec::new() }
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+            origin,
+            retryable: Some(retryable),
+            details: None,
+            hints: Vec::new(),
+        }
     }
 }
 

@@ -28,7 +28,8 @@ const HYBRID_SCHEMA_WEIGHT: f32 = 0.5;
 impl Catalog {
     fn narrow(&self, query: &SearchQuery, subject: &Subject, live: &Live<'_>) -> Result<Selection, ApiError> {
         const PROVIDER: &[Facet] = &[Facet::Provider, Facet::ProviderName];
-        let (facets, mut selection) = (self.facets()?, self.select(&Filters::default(), live)?);
+        let facets = self.facets()?;
+        let mut selection = self.select(&Filters::default(), live)?;
         let listed = |values: &Option<Vec<String>>| values.clone().unwrap_or_default();
         let rules: [(&str, &[Facet], Vec<String>, bool); 8] = [
             ("capability", &[Facet::Capability], subject.capability.as_slice().into(), true),
@@ -69,15 +70,9 @@ impl Catalog {
         live: &Live<'_>,
     ) -> Result<(Results, Vec<String>), ApiError> {
         let selection = self.narrow(query, subject, live)?;
-        let Some(text) = subject.text.as_deref().filter(|_| subject.mode != SearchMode::Endpoint) else {
-            let mut tools: Vec<Ordinal> = self.ordinals().filter(|tool| selection.has(*tool)).collect();
-            self.sort_by_price(&mut tools, live);
-            let warning = (tools.len() > SEARCH_LISTED_MAX)
-                .then(|| format!("truncated: only the cheapest {SEARCH_LISTED_MAX} of {} tools", tools.len()));
-            let found =
-                |tool: Ordinal| Ok(Found { tool, record: self.record(tool)?, score: 1.0, matched_words: Vec::new() });
-            let found = tools.into_iter().take(SEARCH_LISTED_MAX).map(found).collect::<Result<_, ApiError>>()?;
-            return Ok((Results { found, words: Vec::new() }, warning.into_iter().collect()));
+        let text = match &subject.text {
+            Some(text) if subject.mode != SearchMode::Endpoint => text,
+            _ => return self.cheapest(&selection, live),
         };
         let results = match subject.mode {
             SearchMode::InputSchema => self.by_fields(text, &[Facet::Input], &selection)?,
@@ -92,6 +87,21 @@ impl Catalog {
         Ok((results, Vec::new()))
     }
 
+    /// With no text to rank by, every selected tool is equally relevant. Also returns warnings.
+    fn cheapest(&self, selection: &Selection, live: &Live<'_>) -> Result<(Results, Vec<String>), ApiError> {
+        let mut tools: Vec<Ordinal> = self.ordinals().filter(|tool| selection.has(*tool)).collect();
+        self.sort_by_price(&mut tools, live);
+        let mut warnings = Vec::new();
+        if tools.len() > SEARCH_LISTED_MAX {
+            warnings.push(format!("truncated: only the cheapest {SEARCH_LISTED_MAX} of {} tools", tools.len()));
+        }
+        let mut found = Vec::new();
+        for tool in tools.into_iter().take(SEARCH_LISTED_MAX) {
+            found.push(Found { tool, record: self.record(tool)?, score: 1.0, matched_words: Vec::new() });
+        }
+        Ok((Results { found, words: Vec::new() }, warnings))
+    }
+
     /// Ranks by the share of the words, rare ones counting for more, that are in the names of a tool's fields.
     /// The text may be a JSON Schema or a sample object.
     fn by_fields(&self, text: &str, kinds: &[Facet], selection: &Selection) -> Result<Results, ApiError> {
@@ -104,7 +114,8 @@ impl Catalog {
         let meaningful = words(names.as_deref().unwrap_or(text))
             .filter(|word| word.kind == Kind::Word && (names.is_some() || !word.is_filler()));
         let wanted: BTreeMap<String, String> = meaningful.map(|word| (word.stem(), word.text)).collect();
-        let (facets, mut total) = (self.facets()?, 0.0);
+        let facets = self.facets()?;
+        let mut total = 0.0;
         let mut tools: HashMap<Ordinal, (f32, Vec<&String>)> = HashMap::new();
         for (stem, word) in &wanted {
             let mut having: Vec<Ordinal> =

@@ -89,7 +89,8 @@ impl Catalog {
             .map(|text| text.0.trim().parse::<Exact>())
             .transpose()
             .map_err(|fault| ApiError::invalid("maxPrice", fault))?;
-        let (subject, (order, ranking)) = (self.subject(query)?, Order::of(query));
+        let subject = self.subject(query)?;
+        let (order, ranking) = Order::of(query);
         let (results, mut warnings) = self.gather(query, &subject, live)?;
 
         let passes = |tool: &Scored| {
@@ -100,10 +101,13 @@ impl Catalog {
         let mut tools: Vec<Scored> =
             results.found.into_iter().filter_map(|found| Scored::new(found, live)).filter(passes).collect();
         order.sort(&mut tools);
-        if let Some(job) = subject.capability.as_ref().filter(|_| tools.is_empty()) {
+        if tools.is_empty()
+            && let Some(job) = &subject.capability
+        {
             warnings.push(format!("no_supply_for_job: {job}"));
         }
-        let (total_count, end) = (tools.len(), skipped.saturating_add(limit));
+        let total_count = tools.len();
+        let end = skipped.saturating_add(limit);
         let full = (query.detail != Some(Detail::Title)).then_some((subject.mode, &results.words[..]));
         let page = tools.into_iter().zip(1..=usize::MAX).skip(skipped).take(limit);
         let candidates: Vec<_> = page.map(|(tool, rank)| tool.into_endpoint(rank, full)).collect();

@@ -51,7 +51,11 @@ impl Catalog {
 
     pub(super) fn subject(&self, query: &SearchQuery) -> Result<Subject, ApiError> {
         let texts = [("query", &query.query), ("taskDescription", &query.task_description)];
-        texts.iter().try_for_each(|(field, text)| text.iter().try_for_each(|text| check_query(field, text)))?;
+        for (field, text) in texts {
+            if let Some(text) = text {
+                check_query(field, text)?;
+            }
+        }
         if query.capability.as_deref().is_some_and(|job| !is_job(job)) {
             return Err(ApiError::invalid("capability", "must be a job id such as `web.search`"));
         }
@@ -62,8 +66,10 @@ impl Catalog {
             .iter()
             .filter_map(|(_, text)| text.as_deref().map(str::trim).map(String::from))
             .reduce(|first, second| format!("{first} {second}"));
-        let mode =
-            query.mode.filter(|mode| *mode != SearchMode::Auto).unwrap_or_else(|| self.infer(query, text.as_deref()));
+        let mode = match query.mode {
+            None | Some(SearchMode::Auto) => self.infer(query, text.as_deref()),
+            Some(mode) => mode,
+        };
         let SearchQuery { capability, category, provider, endpoint_id: endpoint, .. } = query.clone();
         let mut subject = Subject { mode, text, capability, category, provider, endpoint };
         let (field, name) = match mode {
@@ -76,9 +82,10 @@ impl Catalog {
             _ => return Err(ApiError::invalid("query", "is required in this mode")),
         };
         if name.is_none() {
-            *name = Some(
-                subject.text.take().ok_or_else(|| ApiError::invalid(field, "or `query` is required in this mode"))?,
-            );
+            let Some(text) = subject.text.take() else {
+                return Err(ApiError::invalid(field, "or `query` is required in this mode"));
+            };
+            *name = Some(text);
         }
         Ok(subject)
     }

@@ -53,12 +53,10 @@ impl Scored {
                 / 1000.0
         };
         let age_days = price.read_at.map(|at| live.now.since(at) as f32 / DAY_MS as f32);
+        let success_rate = if health.counts.evaluated >= RUNS_MIN { health.success_rate() } else { None };
         let components = Components {
             relevance: found.score,
-            evidence: health
-                .success_rate()
-                .filter(|_| health.counts.evaluated >= RUNS_MIN)
-                .map(|rate| rounded(rate as f32)),
+            evidence: success_rate.map(|rate| rounded(rate as f32)),
             availability: match health.status {
                 _ if !is_available => 0.0,
                 HealthStatus::Degraded => 0.5,
@@ -76,7 +74,8 @@ impl Scored {
             Some(true) => KeyOwner::Operator,
             Some(false) => KeyOwner::Account,
         };
-        let (score, basis) = (rounded(found.score * (1.0 - lost)), price.basis.clone());
+        let score = rounded(found.score * (1.0 - lost));
+        let basis = price.basis.clone();
         Some(Self {
             health,
             price: price.estimate,
@@ -101,24 +100,31 @@ impl Scored {
 
     fn reason(&self) -> String {
         let counts = self.health.counts;
-        let parts = [
-            (!self.matched_words.is_empty()).then(|| format!("Matches {}.", self.matched_words.join(", "))),
-            Some(self.price.map_or("Its price is not known in advance.".to_owned(), |price| {
-                format!("A typical call costs up to ${price}.")
-            })),
-            Some(match counts.evaluated {
-                0 => "No runs in the last 7 days.".to_owned(),
-                runs => format!("{} of {runs} runs in the last 7 days completed.", counts.completed),
-            }),
-            (!self.is_available).then(|| "It cannot run now.".to_owned()),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+        let mut sentences = Vec::new();
+        if !self.matched_words.is_empty() {
+            sentences.push(format!("Matches {}.", self.matched_words.join(", ")));
+        }
+        sentences.push(match self.price {
+            Some(price) => format!("A typical call costs up to ${price}."),
+            None => "Its price is not known in advance.".to_owned(),
+        });
+        sentences.push(match counts.evaluated {
+            0 => "No runs in the last 7 days.".to_owned(),
+            runs => format!("{} of {runs} runs in the last 7 days completed.", counts.completed),
+        });
+        if !self.is_available {
+            sentences.push("It cannot run now.".to_owned());
+        }
+        sentences.join(" ")
     }
 
     /// `full` has the mode and the query's words, unless only titles are wanted.
     pub fn into_endpoint(self, rank: usize, full: Option<(SearchMode, &[String])>) -> Endpoint {
-        let (reason, health, counts) = (full.map(|_| self.reason()), self.health, self.health.counts);
-        let (listing, matched_words) = (self.listing, self.matched_words);
+        let reason = full.map(|_| self.reason());
+        let health = self.health;
+        let counts = self.health.counts;
+        let listing = self.listing;
+        let matched_words = self.matched_words;
         let per_success =
             |price: Usd| Usd::rounded(&price.exact().times(&counts.evaluated.into()), &Exact::from(counts.completed));
         Endpoint {
