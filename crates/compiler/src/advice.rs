@@ -12,11 +12,9 @@ pub fn weak_spots(source: &ToolSource, today: Millis, findings: &mut Findings) {
         findings
             .warn("", "There is no example. Agents copy the first one, and its ceiling is the tool's estimated price.");
     }
-    if source
-        .description
-        .as_ref()
-        .is_some_and(|text| text.trim().chars().count() < DESCRIPTION_CHARS_MIN || Some(text) == source.title.as_ref())
-    {
+    let is_thin =
+        |text: &String| text.trim().chars().count() < DESCRIPTION_CHARS_MIN || Some(text) == source.title.as_ref();
+    if source.description.as_ref().is_some_and(is_thin) {
         findings.warn("/description", "The description is thin. Say what the tool takes and what it returns.");
     }
     let periods = match &source.pricing {

@@ -69,7 +69,9 @@ pub fn auth(auth: &Auth, findings: &mut Findings) {
     if !is_header_text(&auth.prefix) {
         findings.error("/auth/prefix", "`prefix` must be printable ASCII.");
     }
-    auth.header.iter().for_each(|name| header_name(name, "/auth/header", findings));
+    if let Some(name) = &auth.header {
+        header_name(name, "/auth/header", findings);
+    }
 }
 
 /// `certain` says whether a name in the path always has a value.
@@ -96,7 +98,9 @@ fn request(spec: &RequestSpec, at: &str, certain: impl Fn(&str) -> Result<(), St
             findings.error(&at, "A header's value is printable ASCII on one line.");
         }
     }
-    spec.idempotency_header.iter().for_each(|name| header_name(name, &format!("{at}/idempotency_header"), findings));
+    if let Some(name) = &spec.idempotency_header {
+        header_name(name, &format!("{at}/idempotency_header"), findings);
+    }
     for input in spec.parameters.keys().filter(|input| spec.place_of(input) == Place::Header) {
         header_name(spec.wire_name(input), &pointer_to(&format!("{at}/parameters"), input), findings);
     }
@@ -115,17 +119,22 @@ fn request(spec: &RequestSpec, at: &str, certain: impl Fn(&str) -> Result<(), St
 }
 
 pub fn connector(connector: &Connector, schema: &Schema<'_>, findings: &mut Findings) {
-    let (names, root) = (schema.input_names(), schema.facts(&[]));
-    let known = |name: &str| match names.contains(&name) || root.required.contains(name) {
-        true => Ok(()),
-        false => Err(format!("The schema has no input `{name}`.{}", suggestion(name, names.iter().copied()))),
+    let names = schema.input_names();
+    let root = schema.facts(&[]);
+    let known = |name: &str| {
+        if names.contains(&name) || root.required.contains(name) {
+            Ok(())
+        } else {
+            Err(format!("The schema has no input `{name}`.{}", suggestion(name, names.iter().copied())))
+        }
     };
     let certain = |name: &str| {
         known(name)?;
         let present = root.required.contains(name) || is_defaulted(&connector.defaults, &[name.to_owned()]);
-        present
-            .then_some(())
-            .ok_or_else(|| format!("The path takes `{name}`, so the schema must require it or give it a default."))
+        if !present {
+            return Err(format!("The path takes `{name}`, so the schema must require it or give it a default."));
+        }
+        Ok(())
     };
     let spec = &connector.request;
     request(spec, "/request", certain, findings);
@@ -176,18 +185,23 @@ pub fn connector(connector: &Connector, schema: &Schema<'_>, findings: &mut Find
         }
     }
     for (name, at) in named {
-        known(name).unwrap_or_else(|cause| findings.error(&at, cause));
+        if let Err(cause) = known(name) {
+            findings.error(&at, cause);
+        }
     }
     let Some(task) = &connector.task else { return };
     let kept = |name: &str| {
         let is_kept = name == TASK_ID || task.values.contains_key(name);
-        is_kept
-            .then_some(())
-            .ok_or_else(|| format!("The path takes `{name}`, which is neither `task_id` nor under `values`."))
+        if !is_kept {
+            return Err(format!("The path takes `{name}`, which is neither `task_id` nor under `values`."));
+        }
+        Ok(())
     };
     for (key, spec) in [("poll", Some(&task.poll)), ("result", task.result.as_ref()), ("cancel", task.cancel.as_ref())]
     {
-        spec.iter().for_each(|spec| request(spec, &format!("/async/{key}"), kept, findings));
+        if let Some(spec) = spec {
+            request(spec, &format!("/async/{key}"), kept, findings);
+        }
     }
     if task.succeeded.is_empty() {
         findings.error("/async/succeeded", "`succeeded` needs at least one status.");

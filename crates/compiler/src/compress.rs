@@ -11,6 +11,9 @@ const LEVEL: i32 = 11;
 
 /// Returns the dictionary, which is empty if the records are left as they are.
 pub fn compress(records: Vec<Vec<u8>>) -> (Vec<u8>, Vec<Vec<u8>>) {
+    if records.iter().map(Vec::len).sum::<usize>() <= PLAIN_BYTES_MAX {
+        return (Vec::new(), records);
+    }
     let compressed = || {
         let samples: Vec<&[u8]> = records
             .iter()
@@ -25,8 +28,5 @@ pub fn compress(records: Vec<Vec<u8>>) -> (Vec<u8>, Vec<Vec<u8>>) {
         Some((dictionary, frames.collect::<Option<_>>()?))
     };
     // Training fails when there are only a few records, however large.
-    (records.iter().map(Vec::len).sum::<usize>() > PLAIN_BYTES_MAX)
-        .then(compressed)
-        .flatten()
-        .unwrap_or((Vec::new(), records))
+    compressed().unwrap_or((Vec::new(), records))
 }

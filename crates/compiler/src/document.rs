@@ -87,7 +87,9 @@ impl<T> Document<T> {
 
     /// The line of the value at a JSON Pointer, or of the nearest above it.
     pub fn line(&self, at: &str) -> usize {
-        self.tree.nearest(&Pointer::try_from(at.to_owned()).map(|pointer| pointer.steps()).unwrap_or_default()).0.line
+        let path = Pointer::try_from(at.to_owned()).map(|pointer| pointer.steps()).unwrap_or_default();
+        let (node, _) = self.tree.nearest(&path);
+        node.line
     }
 
     pub fn report(&self, findings: Findings, diagnostics: &mut Vec<Diagnostic>) {
@@ -108,17 +110,21 @@ fn step(segment: &Segment) -> Option<String> {
 /// `method: get` means `GET`.
 fn same_but_for_case<'a>(unknown: &UnknownName<'a>, node: &Node) -> Option<&'a str> {
     let is_the_value = !unknown.is_field && matches!(&node.kind, Kind::Scalar(value) if value == unknown.typed);
+    if !is_the_value {
+        return None;
+    }
     let differs_in_case = |name: &&str| *name != unknown.typed && name.eq_ignore_ascii_case(unknown.typed);
-    unknown.accepted.iter().copied().find(differs_in_case).filter(|_| is_the_value)
+    unknown.accepted.iter().copied().find(differs_in_case)
 }
 
 fn explain(path: &[String], message: &str, unknown: Option<UnknownName<'_>>) -> String {
     let place = path.join(".");
     if let Some(unknown) = unknown {
         let near = suggestion(unknown.typed, unknown.accepted.iter().copied());
-        return match unknown.is_field {
-            true => format!("Unknown key `{}`.{near}", unknown.typed),
-            false => format!("`{place}`: `{}` is not one of {}.{near}", unknown.typed, unknown.accepted.join(", ")),
+        return if unknown.is_field {
+            format!("Unknown key `{}`.{near}", unknown.typed)
+        } else {
+            format!("`{place}`: `{}` is not one of {}.{near}", unknown.typed, unknown.accepted.join(", "))
         };
     }
     if let Some(key) = message.strip_prefix("missing field ") {

@@ -9,16 +9,17 @@ use crate::{
 };
 
 pub fn check(tools: &[Compiled], bundle: &[u8], diagnostics: &mut Vec<Diagnostic>) {
-    if tools.iter().all(|tool| tool.found_by.0.is_empty()) {
+    if tools.iter().all(|tool| tool.found_by.is_empty()) {
         return;
     }
     let Ok(catalog) = Catalog::open(bundle.to_vec()) else { return };
-    let (disabled, health) = Default::default();
+    let disabled = Default::default();
+    let health = Default::default();
     let live = Live { now: Millis(i64::MAX), has_secret: &|_| true, disabled: &disabled, health: &health };
     // A build without the model must still succeed.
     let severity = if catalog.has_vectors() { Severity::Error } else { Severity::Warning };
-    for Compiled { entry, found_by: (queries, file), .. } in tools {
-        for (query, line) in queries {
+    for Compiled { entry, found_by, file, .. } in tools {
+        for (query, line) in found_by {
             let message = match catalog.find(&FindRequest { query: query.clone(), ..FindRequest::default() }, &live) {
                 Err(error) => error.message,
                 Ok(found) => {

@@ -33,7 +33,8 @@ pub fn keywords(tools: &[Compiled], manifest: &Manifest) -> Lists {
     let names = |topics: &[Topic]| -> HashMap<String, String> {
         topics.iter().map(|topic| (topic.id.clone(), lines([&topic.name].into_iter().chain(&topic.aliases)))).collect()
     };
-    let (categories, groups) = (names(&manifest.categories), names(&manifest.groups));
+    let categories = names(&manifest.categories);
+    let groups = names(&manifest.groups);
     let document = |Compiled { entry, fields, .. }: &Compiled| {
         let contract = &entry.contract;
         let topics = contract
@@ -57,7 +58,8 @@ pub fn keywords(tools: &[Compiled], manifest: &Manifest) -> Lists {
 pub fn facets(tools: &[Compiled]) -> Lists {
     let mut lists = Lists::new();
     for (ordinal, Compiled { entry, fields, .. }) in (0..).zip(tools) {
-        let (contract, provider) = (&entry.contract, &entry.contract.provider);
+        let contract = &entry.contract;
+        let provider = &entry.contract.provider;
         let single = [
             (Facet::Provider, Some(provider.id.clone())),
             (Facet::ProviderName, Some(provider.name.clone())),

@@ -82,8 +82,10 @@ struct Surroundings<'a> {
 pub fn invalid_defaults(input_schema: &serde_json::Value) -> Vec<String> {
     let schema = schema::Schema::new(input_schema);
     // A schema that would never finish validating must not be tried.
-    let faults = schema.check(&mut Findings::default()).map(|_| schema.invalid_defaults());
-    faults.into_iter().flatten().map(|(at, _)| at).collect()
+    if schema.check(&mut Findings::default()).is_none() {
+        return Vec::new();
+    }
+    schema.invalid_defaults().into_iter().map(|(at, _)| at).collect()
 }
 
 /// A bundle that searches by keywords only.
@@ -147,7 +149,10 @@ impl Checked {
         }
         self.diagnostics.sort();
         self.diagnostics.dedup();
-        Build { bundle: bundle.filter(|_| !self.has_errors()), diagnostics: self.diagnostics }
+        if self.has_errors() {
+            bundle = None;
+        }
+        Build { bundle, diagnostics: self.diagnostics }
     }
 }
 
@@ -160,7 +165,8 @@ fn read_tool(
 ) -> Option<tool::Compiled> {
     let Surroundings { taxonomy, providers, operator, options } = *around;
     let mut document = Document::<ToolSource>::read(file, out)?;
-    let (provider_id, mut findings) = (provider_of(tool_id), Findings::default());
+    let provider_id = provider_of(tool_id);
+    let mut findings = Findings::default();
     let Some(provider) = providers.get(provider_id) else {
         findings.error("", format!("{provider_id}/provider.yaml is missing."));
         document.report(findings, out);
@@ -182,11 +188,14 @@ fn read_tool(
     }
     let context = tool::Context { tool_id, provider_id, provider, taxonomy, overrides, has_own_pace };
     let compiled = tool::compile(&document, &context, &mut findings);
-    if let Some(today) = options.today.filter(|_| document.is_whole() && included) {
+    if included
+        && document.is_whole()
+        && let Some(today) = options.today
+    {
         advice::weak_spots(&document.value, today, &mut findings);
     }
     document.report(findings, out);
-    compiled.filter(|_| included)
+    if included { compiled } else { None }
 }
 
 fn provider_of(tool_id: &str) -> &str {
@@ -195,18 +204,19 @@ fn provider_of(tool_id: &str) -> &str {
 
 fn read_taxonomy(file: &SourceFile, out: &mut Vec<Diagnostic>) -> Option<Document<TaxonomySource>> {
     let document = Document::<TaxonomySource>::read(file, out)?;
-    let (TaxonomySource { groups, categories }, mut findings) = (&document.value, Findings::default());
+    let TaxonomySource { groups, categories } = &document.value;
+    let mut findings = Findings::default();
     let ids = groups.keys().map(|id| ("/groups", id)).chain(categories.keys().map(|id| ("/categories", id)));
     for (at, id) in ids.filter(|(_, id)| !checks::is_id(id)) {
         findings.error(&pointer_to(at, id), format!("`{id}` is not an id: use a-z, 0-9, `_` and `-`."));
     }
-    for (id, category) in categories.iter().filter(|_| !document.is_damaged("groups")) {
-        for group in category.groups.iter().filter(|group| !groups.contains_key(*group)) {
-            let near = suggestion(group, groups.keys().map(String::as_str));
-            findings.error(
-                &format!("{}/groups", pointer_to("/categories", id)),
-                format!("There is no group `{group}`.{near}"),
-            );
+    if !document.is_damaged("groups") {
+        for (id, category) in categories {
+            let at = format!("{}/groups", pointer_to("/categories", id));
+            for group in category.groups.iter().filter(|group| !groups.contains_key(*group)) {
+                let near = suggestion(group, groups.keys().map(String::as_str));
+                findings.error(&at, format!("There is no group `{group}`.{near}"));
+            }
         }
     }
     document.report(findings, out);
@@ -223,7 +233,8 @@ fn read_provider(
     if id == "sandbox" && document.value.sandbox && options.sandbox_url.is_some() {
         document.value.base_url.clone_from(&options.sandbox_url);
     }
-    let (provider, mut findings) = (&document.value, Findings::default());
+    let provider = &document.value;
+    let mut findings = Findings::default();
     for (key, value) in [("name", &provider.name), ("base_url", &provider.base_url)] {
         if value.is_none() && !document.is_damaged(key) {
             findings.error("", format!("The key `{key}` is required."));
@@ -232,7 +243,9 @@ fn read_provider(
     if let Some(Err(cause)) = provider.base_url.as_ref().map(|url| checks::base_url(url, false)) {
         findings.error("/base_url", cause);
     }
-    provider.auth.iter().for_each(|auth| checks::auth(auth, &mut findings));
+    if let Some(auth) = &provider.auth {
+        checks::auth(auth, &mut findings);
+    }
     document.report(findings, out);
     Some(document)
 }

@@ -32,20 +32,23 @@ pub fn link(
 ) -> Option<Vec<u8>> {
     add_alternatives(tools);
     let manifest = manifest(tools, taxonomy, development);
-    let (keywords, (facets, (dictionary, records))) = rayon::join(
-        || Postings::build(&index::keywords(tools, &manifest)),
-        || {
-            (
-                Postings::build(&index::facets(tools)),
-                crate::compress::compress(tools.par_iter().map(|tool| record(tool).into_bytes()).collect()),
-            )
-        },
-    );
-    let ((words, word_lists), (facets, facet_lists)) = keywords.ok().zip(facets.ok())?;
+    let index_words = || Postings::build(&index::keywords(tools, &manifest));
+    let index_facets = || Postings::build(&index::facets(tools));
+    let write_records = || crate::compress::compress(tools.par_iter().map(|tool| record(tool).into_bytes()).collect());
+    let (keywords, (facets, compressed)) = rayon::join(index_words, || (index_facets(), write_records()));
+    let (words, word_lists) = keywords.ok()?;
+    let (facets, facet_lists) = facets.ok()?;
+    let (dictionary, records) = compressed;
     let ids = fst::Map::from_iter(tools.iter().map(|tool| &tool.entry.contract.tool_id).zip(0..)).ok()?;
 
-    let (pieces, table, vectors) =
-        embedded.map_or_else(Default::default, |made| (made.pieces.as_bytes().to_vec(), made.table, made.tools));
+    let mut pieces = Vec::new();
+    let mut table = Vec::new();
+    let mut vectors = Vec::new();
+    if let Some(embedded) = embedded {
+        pieces = embedded.pieces.as_bytes().to_vec();
+        table = embedded.table;
+        vectors = embedded.tools;
+    }
     bundle::write(vec![
         (Section::Manifest, json::text(&manifest).into_bytes()),
         (Section::Ids, ids.into_fst().into_inner()),
@@ -67,9 +70,12 @@ fn add_alternatives(tools: &mut [Compiled]) {
     let mut by_job: BTreeMap<String, Vec<Alternative>> = BTreeMap::new();
     for contract in tools.iter().map(|tool| &tool.entry.contract).filter(|contract| !contract.sandbox) {
         if let Some(job) = &contract.capability {
-            let (tool_id, title, provider) =
-                (contract.tool_id.clone(), contract.title.clone(), contract.provider.id.clone());
-            by_job.entry(job.clone()).or_default().push(Alternative { tool_id, title, provider });
+            let alternative = Alternative {
+                tool_id: contract.tool_id.clone(),
+                title: contract.title.clone(),
+                provider: contract.provider.id.clone(),
+            };
+            by_job.entry(job.clone()).or_default().push(alternative);
         }
     }
     for contract in tools.iter_mut().map(|tool| &mut tool.entry.contract) {

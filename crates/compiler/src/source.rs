@@ -199,7 +199,8 @@ impl ToolSource {
         }
         self.max_duration_ms = self.max_duration_ms.or(defaults.max_duration_ms);
         self.pricing = self.pricing.take().or_else(|| defaults.pricing.clone());
-        let (own, shared) = (&mut self.response, defaults.response.clone());
+        let own = &mut self.response;
+        let shared = defaults.response.clone();
         own.empty_when.0.extend(shared.empty_when.0);
         own.error_when.0.extend(shared.error_when.0);
         own.free_when.0.extend(shared.free_when.0);

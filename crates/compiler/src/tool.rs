@@ -51,10 +51,12 @@ pub struct Compiled {
     pub required_inputs: Vec<String>,
     pub prices: Timeline<ListedPrice>,
     pub fields: Fields,
-    /// Its server, and where its key goes, for a review.
-    pub reach: (String, String),
-    /// Each query with its line, and the file.
-    pub found_by: (Vec<(String, usize)>, String),
+    /// Its server, and where its key goes, are for a review.
+    pub server: String,
+    pub key_place: String,
+    /// Each query with its line in `file`.
+    pub found_by: Vec<(String, usize)>,
+    pub file: String,
 }
 
 /// `None` when a fault stops it. The fault is in `findings`, or was reported when the file was read.
@@ -64,7 +66,10 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
     let schema_value = source.input_schema.as_ref()?;
     let schema = Schema::new(schema_value);
     let validator = schema.check(findings)?;
-    let request = source.request.clone().filter(|_| !document.is_damaged("request")).unwrap_or_default();
+    let request = match &source.request {
+        Some(request) if !document.is_damaged("request") => request.clone(),
+        _ => Default::default(),
+    };
     let reads = matches!(request.method, Method::Get | Method::Head);
     let base_url =
         [&context.overrides.base_url, &source.base_url, &context.provider.base_url].into_iter().flatten().next();
@@ -74,7 +79,7 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
     }
     let connector = Connector {
         base_url: base_url.cloned().unwrap_or_default(),
-        auth: context.provider.auth.clone().filter(|_| !source.keyless),
+        auth: if source.keyless { None } else { context.provider.auth.clone() },
         request,
         response,
         task: source.task.clone(),
@@ -94,8 +99,8 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         rates: &rates,
         multiplier: context.overrides.multiplier.as_ref(),
     };
-    let stretches =
-        price::timeline(source.pricing.as_ref().filter(|_| !document.is_damaged("pricing")), &pricing, findings);
+    let written = if document.is_damaged("pricing") { None } else { source.pricing.as_ref() };
+    let stretches = price::timeline(written, &pricing, findings);
     let tool_version = version("tv", &json!([without_wording(&schema), connector]));
     let terms_of = |stretch: &Stretch<'_>| terms(source, context, &connector, &tool_version, stretch);
 
@@ -110,16 +115,17 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
             );
             continue;
         }
-        let plans = stretches
-            .values()
-            .filter(|_| can_price)
-            .map(|s| toolbooth_catalog::plan(&terms_of(s), &validator, &example.input));
-        for fault in plans.filter_map(Result::err).flatten().take(1) {
+        if !can_price {
+            continue;
+        }
+        let plans =
+            stretches.values().map(|stretch| toolbooth_catalog::plan(&terms_of(stretch), &validator, &example.input));
+        if let Some(fault) = plans.filter_map(Result::err).flatten().next() {
             findings.error(&at, format!("The example cannot be run: `input{}` {}.", fault.pointer, fault.message));
         }
     }
 
-    if let Some(replies) = source.replies.as_ref().filter(|_| can_price) {
+    if can_price && let Some(replies) = &source.replies {
         let mut rates = context.provider.rates.clone();
         rates.extend(replies.rates.iter().map(|(name, rate)| (name.clone(), Some(rate.clone()))));
         let listed = price::timeline(
@@ -143,10 +149,14 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         let pricing =
             price::describe::pricing(stretch, stretch.pending.is_none().then(|| terms.pricing_version.clone()));
         let obstacle = context.eligibility().bar().map(String::from).or(stretch.pending.clone());
-        Offer { pricing, terms: obstacle.map_or_else(|| Ok(json::raw(&terms)), Err) }
+        let terms = match obstacle {
+            Some(reason) => Err(reason),
+            None => Ok(json::raw(&terms)),
+        };
+        Offer { pricing, terms }
     });
     let prices = stretches.map(|stretch| {
-        let example = source.examples.first().filter(|_| can_price && stretch.pending.is_none());
+        let example = if can_price && stretch.pending.is_none() { source.examples.first() } else { None };
         let ceiling =
             example.and_then(|example| toolbooth_catalog::plan(&terms_of(stretch), &validator, &example.input).ok());
         price::describe::listed(stretch, &offers.at(stretch.start).pricing, ceiling.map(|(_, ceiling)| ceiling))
@@ -158,13 +168,24 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         .iter()
         .enumerate()
         .map(|(index, query)| (query.clone(), document.line(&format!("/found_by/{index}"))));
-    let (fields, found_by) =
-        (Fields::of(&schema, source.output.schema.as_deref()), (queries.collect(), document.file.clone()));
-    let key = connector.auth.as_ref().map(|auth| {
-        format!("{} in {}", auth.secret, auth.header.as_ref().or(auth.query.as_ref()).map_or("", String::as_str))
-    });
-    let reach = (connector.base_url.clone(), key.unwrap_or("none".to_owned()));
-    Some(Compiled { entry, reach, required_inputs: schema.required_inputs(), prices, fields, found_by })
+    let fields = Fields::of(&schema, source.output.schema.as_deref());
+    let key_place = match &connector.auth {
+        Some(auth) => {
+            let place = auth.header.as_deref().or(auth.query.as_deref()).unwrap_or_default();
+            format!("{} in {place}", auth.secret)
+        }
+        None => "none".to_owned(),
+    };
+    Some(Compiled {
+        entry,
+        required_inputs: schema.required_inputs(),
+        prices,
+        fields,
+        server: connector.base_url.clone(),
+        key_place,
+        found_by: queries.collect(),
+        file: document.file.clone(),
+    })
 }
 
 fn check_keys(document: &Document<ToolSource>, context: &Context<'_>, findings: &mut Findings) {
@@ -208,7 +229,8 @@ fn terms(
     tool_version: &str,
     stretch: &Stretch<'_>,
 ) -> Terms {
-    let (response, price) = (&connector.response, &stretch.price);
+    let response = &connector.response;
+    let price = &stretch.price;
     let endings = connector
         .task
         .as_ref()
@@ -245,7 +267,8 @@ fn terms(
 }
 
 fn contract(source: &ToolSource, context: &Context<'_>, terms: &Terms, offer: &Offer) -> Option<Contract> {
-    let (connector, provider) = (&terms.connector, context.provider);
+    let connector = &terms.connector;
+    let provider = context.provider;
     let categories = source.categories.iter().filter_map(|id| context.taxonomy?.categories.get(id));
     let group_ids: std::collections::BTreeSet<_> = categories.flat_map(|category| category.groups.clone()).collect();
     let pagination = connector.pagination.as_ref().map(|pagination| {

@@ -65,10 +65,13 @@ impl Node {
 
     /// Replaces the node at `path`, or with `None` removes it.
     pub fn replace(&mut self, path: &[String], with: Option<Kind>) {
-        let Some((index, rest)) = path.split_first().and_then(|(step, rest)| Some((self.position(step)?, rest))) else {
-            self.kind = with.filter(|_| path.is_empty()).unwrap_or_else(|| self.kind.clone());
+        let Some((step, rest)) = path.split_first() else {
+            if let Some(kind) = with {
+                self.kind = kind;
+            }
             return;
         };
+        let Some(index) = self.position(step) else { return };
         match &mut self.kind {
             Kind::List(items) if rest.is_empty() && with.is_none() => drop(items.remove(index)),
             Kind::Map(members) if rest.is_empty() && with.is_none() => drop(members.remove(index)),
@@ -111,7 +114,8 @@ fn joined_surrogates(text: &str) -> std::borrow::Cow<'_, str> {
     if !text.trim_start().starts_with('{') || !(text.contains("\\ud") || text.contains("\\uD")) {
         return text.into();
     }
-    let (mut joined, mut rest) = (String::new(), text);
+    let mut joined = String::new();
+    let mut rest = text;
     while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
         let pair = escape.get(..PAIR_BYTES).and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
         let length = if pair.is_some() { PAIR_BYTES } else { escape.chars().take(2).map(char::len_utf8).sum() };
@@ -203,7 +207,9 @@ impl<'a> Reader<'a> {
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Kind, LineError> {
-        let (mut members, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut members = Vec::new();
+        let mut merged = Vec::new();
+        let mut seen = HashSet::new();
         loop {
             let (key, is_plain, line) = match self.next()? {
                 (Event::MappingEnd, _) => break,
@@ -244,15 +250,21 @@ fn plain_scalar(text: &str) -> Value {
 
 /// Respells `+1`, `.5`, `5.` and `007` as JSON.
 fn decimal(text: &str) -> Option<Number> {
-    let (sign, unsigned) =
-        text.strip_prefix('-').map_or(("", text.strip_prefix('+').unwrap_or(text)), |rest| ("-", rest));
+    let (sign, unsigned) = match text.strip_prefix('-') {
+        Some(rest) => ("-", rest),
+        None => ("", text.strip_prefix('+').unwrap_or(text)),
+    };
     let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     if !mantissa.bytes().any(|byte| byte.is_ascii_digit()) || whole.starts_with('-') {
         return None;
     }
-    let whole = Some(whole.trim_start_matches('0')).filter(|digits| !digits.is_empty()).unwrap_or("0");
+    let whole = match whole.trim_start_matches('0') {
+        "" => "0",
+        digits => digits,
+    };
     let point = if fraction.is_empty() { "" } else { "." };
     let json = format!("{sign}{whole}{point}{fraction}{exponent}");
-    exact::check_size(&json).ok().and_then(|()| json.parse().ok())
+    exact::check_size(&json).ok()?;
+    json.parse().ok()
 }

@@ -47,14 +47,14 @@ fn price_in_words(offer: &Offer) -> String {
     let pricing = &offer.pricing;
     let charged: Vec<&str> =
         pricing.rules.iter().filter(|(_, rule)| *rule == "charge").map(|(ending, _)| ending.as_str()).collect();
-    let notes = [
-        (!charged.is_empty()).then(|| format!("charged after: {}", charged.join(", "))),
-        pricing
-            .promotion
-            .as_ref()
-            .map(|promotion| format!("promotion {} at {}×", promotion.promotion_id, promotion.price_multiplier)),
-    ];
-    plain(&[Some(pricing.summary.clone())].into_iter().chain(notes).flatten().collect::<Vec<_>>().join("; "))
+    let mut parts = vec![pricing.summary.clone()];
+    if !charged.is_empty() {
+        parts.push(format!("charged after: {}", charged.join(", ")));
+    }
+    if let Some(promotion) = &pricing.promotion {
+        parts.push(format!("promotion {} at {}×", promotion.promotion_id, promotion.price_multiplier));
+    }
+    plain(&parts.join("; "))
 }
 
 /// A row for now, and for each later time at which either side's price changes.
@@ -70,7 +70,8 @@ fn price_rows(sides: [&Entry; 2], now: Millis) -> Vec<String> {
             .filter(|example| new.contract.examples.iter().all(|kept| kept.title != example.title)),
     );
     let row = |at: Millis| {
-        let (before, after) = (old.offers.at(at), new.offers.at(at));
+        let before = old.offers.at(at);
+        let after = new.offers.at(at);
         let is_same_charge = before.pricing.pricing_version == after.pricing.pricing_version;
         if is_same_charge && before.pricing.max_per_call_usd == after.pricing.max_per_call_usd {
             return None;
@@ -102,8 +103,8 @@ fn other_changes(sides: [&crate::tool::Compiled; 2]) -> Vec<String> {
     let [before, after] = sides.map(|tool| {
         let contract = &tool.entry.contract;
         [
-            ("server", tool.reach.0.clone()),
-            ("key", tool.reach.1.clone()),
+            ("server", tool.server.clone()),
+            ("key", tool.key_place.clone()),
             ("access", json::name(&contract.access)),
             ("effects", json::name(&contract.effects)),
             ("eligibility", json::name(&contract.provider.eligibility)),
@@ -113,10 +114,9 @@ fn other_changes(sides: [&crate::tool::Compiled; 2]) -> Vec<String> {
     let mut changes: Vec<String> = changed
         .map(|((name, before), (_, after))| format!("{name} {}", from_to(plain(&before), plain(&after))))
         .collect();
-    changes.extend(
-        (changes.is_empty() && old.tool_version != new.tool_version)
-            .then(|| "its schema or connector changed".to_owned()),
-    );
+    if changes.is_empty() && old.tool_version != new.tool_version {
+        changes.push("its schema or connector changed".to_owned());
+    }
     changes
 }
 
@@ -124,10 +124,14 @@ pub fn markdown(old: &Checked, new: &Checked, now: Millis) -> String {
     let [old, new] = [old, new].map(|side| {
         side.tools.iter().map(|tool| (tool.entry.contract.tool_id.as_str(), tool)).collect::<BTreeMap<_, _>>()
     });
-    let [mut added, mut removed, mut breaking, mut prices, mut others]: [Vec<String>; 5] = Default::default();
+    let mut added = Vec::new();
+    let mut breaking = Vec::new();
+    let mut prices = Vec::new();
+    let mut others = Vec::new();
     for (id, after) in &new {
         let Some(before) = old.get(id) else {
-            let (contract, offer) = (&after.entry.contract, after.entry.offers.at(now));
+            let contract = &after.entry.contract;
+            let offer = after.entry.offers.at(now);
             let examples = contract.examples.iter().filter_map(|example| {
                 Some(format!("; {}: up to ${}", plain(&example.title), ceiling(&after.entry, offer, example)?))
             });
@@ -150,11 +154,8 @@ pub fn markdown(old: &Checked, new: &Checked, now: Millis) -> String {
         prices.extend(price_rows([&before.entry, &after.entry], now));
         others.extend(other_changes([before, after]).iter().map(|change| format!("- `{id}`: {change}")));
     }
-    removed.extend(
-        old.iter()
-            .filter(|(id, _)| !new.contains_key(*id))
-            .map(|(id, tool)| format!("- `{id}`: {}", plain(&tool.entry.contract.title))),
-    );
+    let gone = old.iter().filter(|(id, _)| !new.contains_key(*id));
+    let removed = gone.map(|(id, tool)| format!("- `{id}`: {}", plain(&tool.entry.contract.title))).collect();
 
     let table =
         "| tool | from | price | most a call can cost | each example's ceiling |\n| --- | --- | --- | --- | --- |\n";

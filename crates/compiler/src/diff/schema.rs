@@ -107,13 +107,11 @@ impl<'a> Comparison<'a> {
                 .filter(|one| lacks(after, one))
                 .map(|one| format!("no longer takes {}", brief(one)))
                 .collect(),
-            ("additionalProperties", _) if *after == false => {
-                Vec::from_iter((before != Some(after)).then(|| "no longer takes other fields".to_owned()))
-            }
+            ("additionalProperties", Some(Value::Bool(false))) => return,
+            ("additionalProperties", _) if *after == false => vec!["no longer takes other fields".to_owned()],
             ("items" | "additionalProperties", _) if !after.is_array() && before != Some(&Value::Bool(false)) => {
                 return self.compare(&format!("{at}/*"), [before.unwrap_or(&Value::Bool(true)), after], depth + 1);
             }
-            ("additionalProperties", Some(Value::Bool(false))) => return,
             ("allOf" | "anyOf" | "oneOf", Some(before))
                 if list(before).len() == list(after).len()
                     || (keyword == "anyOf" && list(before).len() < list(after).len()) =>

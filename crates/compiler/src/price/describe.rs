@@ -20,13 +20,14 @@ use super::Stretch;
 pub fn pricing(stretch: &Stretch<'_>, pricing_version: Option<String>) -> Pricing {
     let price = &stretch.price;
     let multiplier = pricing_version.as_ref().map(|_| price.assured_multiplier());
-    let max_per_call_usd = multiplier.and_then(|multiplier| match multiplier.is_zero() {
-        true => Some(Usd::ZERO),
-        false => stretch.ceiling.as_ref()?.times(multiplier),
+    let max_per_call_usd = multiplier.and_then(|multiplier| {
+        if multiplier.is_zero() { Some(Usd::ZERO) } else { stretch.ceiling.as_ref()?.times(multiplier) }
     });
     let free = max_per_call_usd.is_some_and(Usd::is_zero);
-    let written = price.meters.iter().filter(|_| stretch.source.is_some() || multiplier.is_some());
-    let meters: Vec<MeterInfo> = written.map(|meter| meter_info(meter, multiplier)).collect();
+    let mut meters: Vec<MeterInfo> = Vec::new();
+    if stretch.source.is_some() || multiplier.is_some() {
+        meters.extend(price.meters.iter().map(|meter| meter_info(meter, multiplier)));
+    }
     let first = meters.first();
     let unit = first.map_or("request", |meter| &meter.unit).to_owned();
     let citation = stretch.source.map(|source| source.source.clone()).unwrap_or_default();
@@ -128,24 +129,27 @@ fn meter_info(meter: &Meter, multiplier: Option<&Exact>) -> MeterInfo {
         Some((low, high)) if low == high => format!("${low} per {block}"),
         Some((low, high)) => format!("${low} to ${high} per {block}"),
     };
-    let notes = [
-        matches!(meter.rate, Rate::By { .. }).then(|| format!(" by {}", picker(&meter.rate))),
-        meter.round_up.then(|| ", rounded up".to_owned()),
-        (!meter.min.is_zero()).then(|| format!(", counting at least {}", meter.min)),
-        (!meter.included.is_zero()).then(|| format!(" past the first {}", meter.included)),
-        meter.when.as_ref().map(|when| format!(" when {when}")),
-    ];
-    summary.extend(notes.into_iter().flatten());
+    if let Rate::By { at, .. } = &meter.rate {
+        summary += &format!(" by {at}");
+    }
+    if meter.round_up {
+        summary += ", rounded up";
+    }
+    if !meter.min.is_zero() {
+        summary += &format!(", counting at least {}", meter.min);
+    }
+    if !meter.included.is_zero() {
+        summary += &format!(" past the first {}", meter.included);
+    }
+    if let Some(when) = &meter.when {
+        summary += &format!(" when {when}");
+    }
     let unit_price_usd = match (&meter.rate, multiplier) {
         (Rate::Fixed(rate), Some(multiplier)) if !reported => per_unit(meter, rate, multiplier),
         _ => None,
     };
     let usage_evidence = if meter.used.reads_reply() { json!(meter.used) } else { Value::Null };
     MeterInfo { unit: meter.unit.clone(), summary, unit_price_usd, usage_evidence }
-}
-
-fn picker(rate: &Rate) -> String {
-    if let Rate::By { at, .. } = rate { at.to_string() } else { String::new() }
 }
 
 fn plural(unit: &str) -> String {
@@ -197,7 +201,11 @@ fn add_images(pricing: &mut Pricing, stretch: &Stretch<'_>, multiplier: &Exact) 
         let usd = sample(stretch, &shown.usage)?.times(multiplier)?;
         Some(ImageSample { width: shown.width, height: shown.height, usage: shown.usage.clone(), usd })
     });
-    pricing.image_offer = image.offer.as_ref().filter(|_| stretch.price.offer.is_some()).map(|offer| {
+    // The source still has an offer that has ended.
+    if stretch.price.offer.is_none() {
+        return;
+    }
+    pricing.image_offer = image.offer.as_ref().map(|offer| {
         let qualifying =
             image.sample.as_ref().filter(|s| u64::from(s.width) * u64::from(s.height) >= offer.min_delivered_pixels);
         let percent = 100u8.saturating_sub(offer.percent_off);
@@ -211,8 +219,10 @@ fn add_images(pricing: &mut Pricing, stretch: &Stretch<'_>, multiplier: &Exact) 
 }
 
 fn video(stretch: &Stretch<'_>, multiplier: &Exact) -> Option<VideoPricing> {
-    let (video, meter) = (stretch.source?.video.as_ref()?, stretch.price.meters.first()?);
-    let (by_clip, seconds) = (meter.unit == "clip", Exact::from(u64::from(video.sample_seconds.get())));
+    let video = stretch.source?.video.as_ref()?;
+    let meter = stretch.price.meters.first()?;
+    let by_clip = meter.unit == "clip";
+    let seconds = Exact::from(u64::from(video.sample_seconds.get()));
     let rate = |(label, rate): (Option<&str>, &Exact)| {
         let each = per_unit(meter, rate, multiplier)?;
         let usd_per_second = if by_clip { Usd::rounded(&each.exact(), &seconds)? } else { each };
@@ -222,10 +232,11 @@ fn video(stretch: &Stretch<'_>, multiplier: &Exact) -> Option<VideoPricing> {
             usd_per_clip: by_clip.then_some(each),
         })
     };
+    let sampled = if by_clip { Exact::one() } else { seconds.clone() };
     Some(VideoPricing {
         unit: if by_clip { VideoUnit::Clip } else { VideoUnit::Second },
         sample_seconds: video.sample_seconds.get(),
-        sample_usd: sample(stretch, &if by_clip { Exact::one() } else { seconds.clone() })?.times(multiplier)?,
+        sample_usd: sample(stretch, &sampled)?.times(multiplier)?,
         rates: meter.rate.tiers().into_iter().filter_map(rate).collect(),
         reference_billing: video.reference_billing.clone(),
     })

@@ -24,12 +24,16 @@ pub struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn amount(&mut self, source: &RateSource, at: &str, findings: &mut Findings) -> Exact {
-        let RateSource::Named { rate, times } = source else {
-            return if let RateSource::Dollars(amount) = source { amount.clone() } else { Exact::one() };
+        let (rate, times) = match source {
+            RateSource::Named { rate, times } => (rate, times),
+            RateSource::Dollars(amount) => return amount.clone(),
+            RateSource::By { .. } => return Exact::one(),
         };
         match self.rates.get(rate) {
             Some(Some(amount)) => return amount.times(times.as_ref().unwrap_or(&Exact::one())),
-            Some(None) => drop(self.unset.insert(rate.clone())),
+            Some(None) => {
+                self.unset.insert(rate.clone());
+            }
             None => {
                 let near = suggestion(rate, self.rates.keys().map(String::as_str));
                 findings.error(at, format!("provider.yaml has no rate `{rate}` under `rates`.{near}"));

@@ -84,7 +84,8 @@ pub fn timeline<'a>(
     };
     periods.sort_by_key(|period| period.from);
     for next in 1..periods.len() {
-        let (start, earlier) = (periods[next].from, &mut periods[next - 1]);
+        let start = periods[next].from;
+        let earlier = &mut periods[next - 1];
         if earlier.from == start || earlier.to.is_some_and(|end| end > start) {
             findings
                 .error("/pricing", format!("Two prices are in effect at {start}. Give each its own `effective_from`."));
@@ -141,11 +142,14 @@ fn period<'a>(source: &'a PeriodSource, at: &str, context: &Context<'_>, finding
     check(source, from, at, context, findings);
 
     let written = source.rules;
-    let [empty, error, timeout, stop] =
-        [written.empty, written.error, written.timeout, written.stop].map(Option::unwrap_or_default);
+    let rules = Rules {
+        empty: written.empty.unwrap_or_default(),
+        error: written.error.unwrap_or_default(),
+        timeout: written.timeout.unwrap_or_default(),
+        stop: written.stop.unwrap_or_default(),
+    };
     let multiplier = context.multiplier.or(source.multiplier.as_ref()).cloned().unwrap_or_else(Exact::one);
-    let price =
-        Price { meters, multiplier, rules: Rules { empty, error, timeout, stop }, promotion: None, offer: None };
+    let price = Price { meters, multiplier, rules, promotion: None, offer: None };
     let pending = (!resolver.unset.is_empty()).then(|| {
         let rates: Vec<_> = resolver.unset.iter().map(|name| format!("{name}: \"<usd>\"")).collect();
         let line = format!("providers: {{{}: {{rates: {{{}}}}}}}", context.provider, rates.join(", "));

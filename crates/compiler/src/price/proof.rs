@@ -35,7 +35,8 @@ impl Prover<'_> {
         let steps = at.steps();
         let mut parent = String::new();
         for (depth, step) in steps.iter().enumerate() {
-            let (facts, place) = (self.facts(&steps[..depth], None), pointer_to(&parent, step));
+            let facts = self.facts(&steps[..depth], None);
+            let place = pointer_to(&parent, step);
             if facts.kinds != OBJECT {
                 return Err(format!("`input{parent}` may not be an object: give it `type: object`"));
             }
@@ -77,7 +78,8 @@ impl Prover<'_> {
                     self.check_present(at)?;
                 }
                 let facts = self.facts(&at.steps(), None);
-                if facts.kinds & !(NUMBER | if optional { NULL } else { 0 }) != 0 {
+                let allowed = if optional { NUMBER | NULL } else { NUMBER };
+                if facts.kinds & !allowed != 0 {
                     return Err(format!("`input{at}` may not be a number: give it `type: integer` or `type: number`"));
                 }
                 if facts.may_be_negative {
@@ -112,13 +114,15 @@ impl Prover<'_> {
     }
 
     fn characters(&self, at: &Pointer) -> Bound {
-        let (whole, item) = (self.facts(&at.steps(), None), self.facts(&at.steps(), Some(PathSegment::EachItem)));
+        let whole = self.facts(&at.steps(), None);
+        let item = self.facts(&at.steps(), Some(PathSegment::EachItem));
         if whole.kinds & !(STRING | ARRAY | NULL) != 0 {
             return None;
         }
         let listed = match whole.kinds & ARRAY {
             0 => Exact::zero(),
-            _ => item.length_max.filter(|_| item.kinds == STRING)?.times(&whole.items_max?),
+            _ if item.kinds == STRING => item.length_max?.times(&whole.items_max?),
+            _ => return None,
         };
         Some(whole.length_max?.max(listed))
     }

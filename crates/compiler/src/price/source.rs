@@ -165,8 +165,11 @@ impl<'de> Deserialize<'de> for PricingSource {
             }
 
             fn visit_str<E: Error>(self, text: &str) -> Result<PricingSource, E> {
-                let is_free = text.eq_ignore_ascii_case("free");
-                is_free.then_some(PricingSource::Free).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+                if text.eq_ignore_ascii_case("free") {
+                    Ok(PricingSource::Free)
+                } else {
+                    Err(E::invalid_value(Unexpected::Str(text), &self))
+                }
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<PricingSource, A::Error> {

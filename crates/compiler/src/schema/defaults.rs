@@ -19,9 +19,12 @@ impl<'a> Schema<'a> {
     pub fn invalid_defaults(&self) -> Vec<(String, String)> {
         let with_default: Vec<_> =
             self.places.iter().filter_map(|(at, schema)| Some((at, default_of(schema)?))).collect();
-        let validators = (!with_default.is_empty()).then(|| jsonschema::validator_map_for(self.root).ok()).flatten();
+        if with_default.is_empty() {
+            return Vec::new();
+        }
+        let Ok(validators) = jsonschema::validator_map_for(self.root) else { return Vec::new() };
         let fault = |(at, default): (&String, &Value)| {
-            let error = validators.as_ref()?.get(&format!("#{at}"))?.validate(default).err()?;
+            let error = validators.get(&format!("#{at}"))?.validate(default).err()?;
             Some((at.clone(), error.to_string()))
         };
         with_default.into_iter().filter_map(fault).collect()
@@ -50,8 +53,9 @@ impl<'a> Schema<'a> {
                     node.values.extend(default.map(|value| (name.clone(), value.clone())));
                     node.properties.push((name.clone(), link(child)));
                 }
-                if let Some(items) =
-                    schema.get("items").filter(|items| items.is_object() && schema.get("prefixItems").is_none())
+                if let Some(items) = schema.get("items")
+                    && items.is_object()
+                    && schema.get("prefixItems").is_none()
                 {
                     node.items.push(link((format!("{at}/items"), items)));
                 }
@@ -66,7 +70,10 @@ impl<'a> Schema<'a> {
 fn pruned(nodes: Vec<Node>) -> Defaults {
     let mut parents = vec![Vec::new(); nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
-        node.properties.iter().map(|(_, child)| child).chain(&node.items).for_each(|child| parents[*child].push(index));
+        let properties = node.properties.iter().map(|(_, child)| child);
+        for child in properties.chain(&node.items) {
+            parents[*child].push(index);
+        }
     }
     let mut useful = vec![false; nodes.len()];
     let mut pending: Vec<usize> = (0..nodes.len()).filter(|index| !nodes[*index].values.is_empty()).collect();

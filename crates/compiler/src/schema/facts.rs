@@ -63,7 +63,8 @@ fn kind_named(name: &Value) -> u8 {
 fn bound(value: &Value) -> Option<Exact> {
     match Exact::from_json(value) {
         Err(NumberFault::Negative) => Some(Exact::zero()),
-        other => other.ok().filter(|_| value.is_number()),
+        Ok(number) if value.is_number() => Some(number),
+        _ => None,
     }
 }
 
@@ -77,8 +78,17 @@ fn looser(a: Option<Exact>, b: Option<Exact>) -> Option<Exact> {
 
 impl Facts {
     fn of_kinds(kinds: u8) -> Self {
-        let (maximum, length_max, items_max, members_max, values, required) = Default::default();
-        Self { kinds, may_be_negative: true, maximum, length_max, items_max, members_max, values, required }.tidied()
+        let unbounded = Self {
+            kinds,
+            may_be_negative: true,
+            maximum: None,
+            length_max: None,
+            items_max: None,
+            members_max: None,
+            values: None,
+            required: BTreeSet::new(),
+        };
+        unbounded.tidied()
     }
 
     fn of_value(value: &Value) -> Self {
@@ -117,7 +127,7 @@ impl Facts {
             length_max: read("maxLength"),
             items_max: read("maxItems"),
             members_max: read("maxProperties"),
-            values: is_integer.then(|| few_integers(schema)).flatten(),
+            values: if is_integer { few_integers(schema) } else { None },
             required: required.filter_map(Value::as_str).map(String::from).collect(),
         };
         let listed =
@@ -139,7 +149,9 @@ impl Facts {
         if self.kinds & !(NULL | BOOLEAN) == 0 {
             self.values.get_or_insert_with(|| vec![Value::Null, true.into(), false.into()]);
         }
-        self.values.iter_mut().for_each(|values| values.retain(|value| kind_of(value) & self.kinds != 0));
+        if let Some(values) = &mut self.values {
+            values.retain(|value| kind_of(value) & self.kinds != 0);
+        }
         self
     }
 
@@ -187,14 +199,16 @@ impl Facts {
 
 /// A short range of integers is as good as a list, for picking a rate.
 fn few_integers(schema: &Value) -> Option<Vec<Value>> {
-    let (low, high) = (schema.get("minimum")?.as_i64()?, schema.get("maximum")?.as_i64()?);
+    let low = schema.get("minimum")?.as_i64()?;
+    let high = schema.get("maximum")?.as_i64()?;
     (high.checked_sub(low)? <= 1_000).then(|| (low..=high).map(Value::from).collect())
 }
 
 impl Schema<'_> {
     /// What holds for the value at `path`, when there is one.
     pub fn facts(&self, path: &[PathSegment<'_>]) -> Facts {
-        self.facts_below(self.root, path, &mut super::APPLIED_MAX.clone())
+        let mut fuel = super::APPLIED_MAX;
+        self.facts_below(self.root, path, &mut fuel)
     }
 
     fn facts_below(&self, schema: &Value, path: &[PathSegment<'_>], fuel: &mut usize) -> Facts {
@@ -214,7 +228,8 @@ impl Schema<'_> {
             Some(PathSegment::Key(name)) => {
                 (schema.get("properties").and_then(|properties| properties.get(name)), OBJECT)
             }
-            Some(PathSegment::EachItem) => (schema.get("items").filter(|_| schema.get("prefixItems").is_none()), ARRAY),
+            Some(PathSegment::EachItem) if schema.get("prefixItems").is_some() => (None, ARRAY),
+            Some(PathSegment::EachItem) => (schema.get("items"), ARRAY),
         };
         facts = facts.and(match below {
             _ if path.is_empty() => own,

@@ -96,7 +96,8 @@ impl<'a> Schema<'a> {
     /// The subschemas that always apply where this one does: itself, and those behind `$ref` and `allOf`.
     pub fn conjuncts(&self, place: &Place<'a>) -> Vec<Place<'a>> {
         let mut pending = vec![place.clone()];
-        let (mut all, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        let mut all = Vec::new();
+        let mut seen = std::collections::HashSet::new();
         while let Some(place) = pending.pop() {
             if seen.insert(place.0.clone()) {
                 pending.extend(self.target(place.1));

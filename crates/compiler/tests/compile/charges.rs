@@ -59,8 +59,10 @@ impl Meter {
 }
 
 fn expected(meters: &[Meter], percent: u128, deep: bool, quantity: u128) -> Usd {
-    let (scaled, divisor) = (meters.iter().map(|m| m.cost(deep, quantity)).sum::<u128>() * percent, COMMON * 1_000);
-    let (pico, twice_the_rest) = (scaled / divisor, scaled % divisor * 2);
+    let scaled = meters.iter().map(|m| m.cost(deep, quantity)).sum::<u128>() * percent;
+    let divisor = COMMON * 1_000;
+    let pico = scaled / divisor;
+    let twice_the_rest = scaled % divisor * 2;
     let up = twice_the_rest > divisor || (twice_the_rest == divisor && pico % 2 == 1);
     format!("{}e-12", pico + u128::from(up)).parse().unwrap()
 }
@@ -82,12 +84,15 @@ fn a_charge_is_exact_and_at_most_its_hold_which_is_at_most_the_ceiling() {
         let pricing = pricing_at(&catalog, "2027-01-01");
         let ceiling: Usd = pricing["max_per_call_usd"].as_str().unwrap().parse().unwrap();
         for _ in 0..30 {
-            let (deep, limit, urls) = (random.bool(), random.u128(..=50), random.usize(..=4));
+            let deep = random.bool();
+            let limit = random.u128(..=50);
+            let urls = random.usize(..=4);
             let input = json!({"depth": if deep { "deep" } else { "basic" }, "limit": limit, "urls": vec!["u"; urls]});
             let call = json!({"tool_id": "p.t", "pricing_version": pricing["pricing_version"], "input": input});
             let request = InvokeRequest::from_body(&call).unwrap();
             let admitted = at("2027-01-01", |live| catalog.tool("p.t").unwrap().admit(&request, live)).unwrap();
-            let (terms, tariff) = (&admitted.priced.terms, &admitted.plan.tariff);
+            let terms = &admitted.priced.terms;
+            let tariff = &admitted.plan.tariff;
             let hold = Hold::new(&terms.price, tariff, Deal::Standard).unwrap();
             assert_eq!(hold.amount, expected(&meters, percent, deep, limit * urls as u128), "seed {seed}");
             assert!(hold.amount <= ceiling && hold.amount == admitted.maximum, "seed {seed}");

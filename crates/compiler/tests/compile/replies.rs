@@ -30,7 +30,8 @@ fn value(random: &mut Rng, depth: u8) -> Value {
 }
 
 fn stream(terms: &Terms, secret: Option<&str>, mut bytes: &[u8], random: &mut Rng) -> (Reply, Vec<u8>) {
-    let (mut intake, mut stored) = (Intake::new(terms, secret, 200, |_| Some("text/json".to_owned())), Vec::new());
+    let mut intake = Intake::new(terms, secret, 200, |_| Some("text/json".to_owned()));
+    let mut stored = Vec::new();
     while !bytes.is_empty() {
         let piece;
         (piece, bytes) = bytes.split_at(random.usize(1..=bytes.len().min(9)));
@@ -42,7 +43,8 @@ fn stream(terms: &Terms, secret: Option<&str>, mut bytes: &[u8], random: &mut Rn
 
 #[test]
 fn a_scan_finds_what_a_parser_finds() {
-    let (terms, mut found) = (terms(), 0);
+    let terms = terms();
+    let mut found = 0;
     for seed in 0..4_000 {
         let random = &mut Rng::with_seed(seed);
         let tree = value(random, 4);
@@ -68,7 +70,8 @@ fn a_scan_finds_what_a_parser_finds() {
 
 #[test]
 fn a_credential_is_redacted_in_any_spelling_wherever_the_pieces_break() {
-    let (terms, secret) = (terms(), "sk-a/b+c=\"d");
+    let terms = terms();
+    let secret = "sk-a/b+c=\"d";
     for seed in 0..2_000 {
         let random = &mut Rng::with_seed(seed);
         let spelled: String = (secret.bytes())
