@@ -64,13 +64,17 @@ fn entry(lead: &str, value: &Value, indent: usize, out: &mut String) {
     };
     // A maintainer adds to these, which is easier in a block.
     let is_open = ["input_schema:", "properties:", "defaults:"].contains(&lead);
-    let one_line = flow(value, WIDTH.saturating_sub(indent + lead.len() + 1)).filter(|_| !is_open);
+    let room = WIDTH.saturating_sub(indent + lead.len() + 1);
+    let one_line = if is_open { None } else { flow(value, room) };
     match (value, one_line) {
         (Value::String(string), _) if is_literal(string) => {
             out.push_str(" |-\n");
-            string.split('\n').for_each(|line| {
-                out.push_str(&if line.is_empty() { "\n".to_owned() } else { format!("{pad}  {line}\n") })
-            });
+            for line in string.split('\n') {
+                if !line.is_empty() {
+                    out.push_str(&format!("{pad}  {line}"));
+                }
+                out.push('\n');
+            }
         }
         (Value::String(string), _) => out.push_str(&format!(" {}\n", text(string, false))),
         (Value::Array(items), None) if !items.is_empty() => {

@@ -32,7 +32,8 @@ impl Record {
             .iter()
             .map(|(operation, tool)| format!("{}:{}", json::text(operation), json::text(tool)))
             .collect();
-        let (base_url, provider) = (json::text(&self.base_url), json::text(&self.provider));
+        let base_url = json::text(&self.base_url);
+        let provider = json::text(&self.provider);
         format!(
             "{{\"format\":{RECORD_FORMAT},\"base_url\":{base_url},\"provider\":{provider},\"tools\":{{\n{}\n}}}}\n",
             tools.join(",\n")
@@ -127,7 +128,8 @@ impl Folder {
             out.files.insert(format!("{name}.yaml"), emit::file(&source));
             return Ok((source, true));
         };
-        let ((text, tree), mut overruled) = (existing.parse()?, Vec::new());
+        let (text, tree) = existing.parse()?;
+        let mut overruled = Vec::new();
         let edited = tree.to_json();
         let mut merged = merge::merge(base, &edited, &source, &mut overruled);
         finish(&mut merged);
@@ -140,10 +142,8 @@ impl Folder {
         let changes = !json::same(&merged, &edited);
         if changes {
             let is_json = existing.file.to_lowercase().ends_with(".json");
-            out.files.insert(
-                existing.file.clone(),
-                if is_json { format!("{merged:#}\n") } else { merge::rewrite(text, &tree, &merged) },
-            );
+            let written = if is_json { format!("{merged:#}\n") } else { merge::rewrite(text, &tree, &merged) };
+            out.files.insert(existing.file.clone(), written);
         }
         Ok((merged, changes))
     }
@@ -154,11 +154,8 @@ impl Folder {
         let mut tools = Vec::new();
         let checked = draft.tools.into_par_iter().map(|tool| {
             let source = serde_json::from_str(&tool.source).map_err(|_| "Its schema is nested too deeply.".to_owned());
-            (
-                tool.operation,
-                tool.name,
-                source.and_then(|source| vetted(&draft.provider, source)).map(|source| source.to_string()),
-            )
+            let source = source.and_then(|source| vetted(&draft.provider, source));
+            (tool.operation, tool.name, source.map(|source| source.to_string()))
         });
         for (operation, name, source) in checked.collect::<Vec<_>>() {
             match source {
@@ -183,22 +180,30 @@ impl Folder {
         let (provider, _) =
             self.update("provider", self.record.provider.as_ref(), draft.provider, price_all, &mut out)?;
         let has_default_price = provider.pointer("/defaults/pricing").is_some_and(|pricing| !pricing.is_null());
-        (self.record.provider, self.record.base_url) = (Some(outline), draft.base_url);
+        self.record.provider = Some(outline);
+        self.record.base_url = draft.base_url;
 
         let recorded = self.record.tools.values().map(|(name, _)| name.clone()).collect();
         for (operation, wanted, source) in tools {
             let source: Value = serde_json::from_str(&source).map_err(|error| error.to_string())?;
-            let (name, outline) = (self.name(&operation, &wanted, &source, &recorded)?, merge::outline(&source));
+            let name = self.name(&operation, &wanted, &source, &recorded)?;
+            let outline = merge::outline(&source);
             let price = |tool: &mut Value| {
-                if let Some(keys) = tool.as_object_mut().filter(|_| free && !has_default_price) {
+                if free
+                    && !has_default_price
+                    && let Some(keys) = tool.as_object_mut()
+                {
                     keys.entry("pricing").or_insert(json!("free"));
                 }
             };
             let base = self.record.tools.get(&operation).map(|(_, outline)| outline);
-            match (self.update(&name, base, source, price, &mut out)?.1, self.sources.contains_key(&name)) {
-                (true, false) => out.added += 1,
-                (true, true) => out.updated += 1,
-                (false, _) => out.unchanged += 1,
+            let (_, is_changed) = self.update(&name, base, source, price, &mut out)?;
+            if !is_changed {
+                out.unchanged += 1;
+            } else if self.sources.contains_key(&name) {
+                out.updated += 1;
+            } else {
+                out.added += 1;
             }
             self.record.tools.insert(operation, (name, outline));
         }

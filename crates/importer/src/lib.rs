@@ -43,13 +43,16 @@ fn read(bytes: &[u8]) -> Result<Value, String> {
     }
     let at_line = |(line, message): yaml::LineError| format!("Line {line}: {message}");
     let text = yaml::text_of(bytes).map_err(at_line)?;
-    match text.trim_start().starts_with(['{', '[']) {
-        true => serde_json::from_str(text).map_err(|error| match error.to_string().starts_with("recursion limit") {
-            true => format!("Line {}: The nesting here is deeper than the limit of 127.", error.line()),
-            false => format!("This is not valid JSON: {error}."),
-        }),
-        false => yaml::parse(bytes).map(|tree| tree.to_json()).map_err(at_line),
+    if !text.trim_start().starts_with(['{', '[']) {
+        return yaml::parse(bytes).map(|tree| tree.to_json()).map_err(at_line);
     }
+    serde_json::from_str(text).map_err(|error| {
+        if error.to_string().starts_with("recursion limit") {
+            format!("Line {}: The nesting here is deeper than the limit of 127.", error.line())
+        } else {
+            format!("This is not valid JSON: {error}.")
+        }
+    })
 }
 
 fn items(list: &Value) -> &[Value] {

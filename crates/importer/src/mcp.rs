@@ -87,12 +87,13 @@ pub fn draft(listed: &[Value], server: &Server, folder: &Folder) -> Result<Draft
         provider: tidy(json!({"name": name, "base_url": url.trim_end_matches('/'), "auth": server.auth})),
         tools: Vec::new(),
         skipped: Vec::new(),
-        notes: Vec::from_iter(
-            (named.len() < listed.len()).then(|| "Some entries of the list have no name, or another's.".to_owned()),
-        ),
+        notes: Vec::new(),
         operations: named.keys().map(|name| (*name).to_owned()).collect(),
         base_url: Some(url.to_owned()),
     };
+    if named.len() < listed.len() {
+        draft.notes.push("Some entries of the list have no name, or another's.".to_owned());
+    }
     for ((operation, listed), name) in named.into_iter().zip(names::choose(&operations)) {
         match tool(listed, operation, if url.ends_with('/') { "/" } else { "" }, server.stateless) {
             Ok(source) => {

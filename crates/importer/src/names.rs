@@ -17,7 +17,9 @@ pub fn snake(text: &str) -> String {
         let starts_word =
             !before.is_ascii_alphanumeric() || (letter.is_ascii_uppercase() && !before.is_ascii_uppercase());
         if letter.is_ascii_alphanumeric() {
-            name.extend((starts_word && !name.is_empty()).then_some('_'));
+            if starts_word && !name.is_empty() {
+                name.push('_');
+            }
             name.push(letter.to_ascii_lowercase());
         }
         before = letter;
@@ -49,7 +51,9 @@ pub fn choose(operations: &[(String, Vec<String>)]) -> Vec<String> {
     for turn in 0..operations.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0) {
         let mut wanted: HashMap<&String, Vec<usize>> = HashMap::new();
         for (index, (_, candidates)) in operations.iter().enumerate().filter(|(index, _)| names[*index].is_none()) {
-            candidates.get(turn).into_iter().for_each(|name| wanted.entry(name).or_default().push(index));
+            if let Some(name) = candidates.get(turn) {
+                wanted.entry(name).or_default().push(index);
+            }
         }
         for (name, wanting) in wanted {
             if wanting.len() == 1 && name.len() <= NAME_CHARS_MAX && taken.insert(name) {
@@ -63,7 +67,8 @@ pub fn choose(operations: &[(String, Vec<String>)]) -> Vec<String> {
             .filter(|name| !name.is_empty())
             .min_by_key(|name| !name.contains('_'))
             .map_or("tool", String::as_str);
-        apart(name[..name.len().min(NAME_CHARS_MAX - DIGEST_CHARS - 1)].trim_end_matches(['_', '-']), operation)
+        let kept = name.len().min(NAME_CHARS_MAX - DIGEST_CHARS - 1);
+        apart(name[..kept].trim_end_matches(['_', '-']), operation)
     };
     names
         .into_iter()

@@ -9,7 +9,9 @@ use crate::emit;
 pub fn vetted(provider: &Value, mut tool: Value) -> Result<Value, String> {
     let schema = &mut tool["input_schema"];
     for at in invalid_defaults(schema) {
-        schema.pointer_mut(&at).and_then(Value::as_object_mut).map(|keywords| keywords.shift_remove("default"));
+        if let Some(Value::Object(keywords)) = schema.pointer_mut(&at) {
+            keywords.shift_remove("default");
+        }
     }
     let fault = |tool: &Value| {
         let files = [
@@ -21,8 +23,12 @@ pub fn vetted(provider: &Value, mut tool: Value) -> Result<Value, String> {
         toolbooth_compiler::check(&files, &Default::default()).errors().next().map(|error| error.message.clone())
     };
     let Some(first) = fault(&tool) else { return Ok(tool) };
-    match tool.as_object_mut().and_then(|keys| keys.shift_remove("examples")) {
-        Some(_) => fault(&tool).map_or(Ok(tool), Err),
-        None => Err(first),
+    let examples = tool.as_object_mut().and_then(|keys| keys.shift_remove("examples"));
+    if examples.is_none() {
+        return Err(first);
+    }
+    match fault(&tool) {
+        Some(second) => Err(second),
+        None => Ok(tool),
     }
 }

@@ -65,8 +65,11 @@ fn format_of(media_type: &str) -> BodyFormat {
 
 /// The fields of a schema that is nothing but an object's fields.
 fn fields<'a>(document: &'a Document, schema: &'a Value) -> Option<Vec<Field<'a>>> {
-    let (mut fields, mut positions) = (Vec::<Field<'a>>::new(), HashMap::new());
-    let (mut pending, mut seen, mut is_closed) = (vec![schema], HashSet::new(), false);
+    let mut fields = Vec::<Field<'a>>::new();
+    let mut positions = HashMap::new();
+    let mut pending = vec![schema];
+    let mut seen = HashSet::new();
+    let mut is_closed = false;
     while let Some(schema) = pending.pop() {
         if !seen.insert(std::ptr::from_ref(schema)) {
             continue;
@@ -146,7 +149,8 @@ impl<'a> Body<'a> {
             .into_iter()
             .min_by_key(|(media_type, _)| (format_of(media_type) as u8, *media_type != "application/json"));
         let Some((media_type, media)) = simplest else { return Ok(None) };
-        let (schema, mut format) = (document.resolve(&media["schema"])?, format_of(media_type));
+        let schema = document.resolve(&media["schema"])?;
+        let mut format = format_of(media_type);
         if format == BodyFormat::Json && (schema["format"] == "binary" || schema["type"] == "file") {
             format = BodyFormat::Binary;
         }
@@ -157,7 +161,7 @@ impl<'a> Body<'a> {
         let is_usual = media_type.contains('*')
             || matches!(format, BodyFormat::Form | BodyFormat::Multipart)
             || (format == BodyFormat::Json && media_type == "application/json");
-        let fields = has_fields.then(|| fields(document, &media["schema"])).flatten();
+        let fields = if has_fields { fields(document, &media["schema"]) } else { None };
         Ok(Some(Self { format, content_type: (!is_usual).then(|| media_type.to_owned()), holder, media, fields }))
     }
 
@@ -178,13 +182,17 @@ impl<'a> Body<'a> {
             names.contains(&field.name) && !field.schemas.iter().any(|schema| inputs.schemas.leaves_out(schema))
         };
         // A form's field can take another name instead, and keeps its own encoding that way.
-        self.fields.take_if(|fields| self.format == BodyFormat::Json && fields.iter().any(clashes));
-        let from = ["body", "request_body", "whole_request_body"]
-            .into_iter()
-            .find(|name| !names.contains(*name))
-            .filter(|_| self.fields.is_none());
+        if self.format == BodyFormat::Json && self.fields.iter().flatten().any(clashes) {
+            self.fields = None;
+        }
+        let from = match self.fields {
+            Some(_) => None,
+            None => ["body", "request_body", "whole_request_body"].into_iter().find(|name| !names.contains(*name)),
+        };
         let spec = &mut inputs.request.body;
-        (spec.format, spec.content_type, spec.from) = (self.format, self.content_type.clone(), from.map(String::from));
+        spec.format = self.format;
+        spec.content_type = self.content_type.clone();
+        spec.from = from.map(String::from);
     }
 
     pub fn add_to(&self, inputs: &mut Inputs<'a, '_>) -> Result<(), String> {
@@ -201,7 +209,8 @@ impl<'a> Body<'a> {
             if is_credential || field.schemas.iter().any(|schema| inputs.schemas.leaves_out(schema)) {
                 continue;
             }
-            let (kinds, encoding) = (kinds(&inputs.schemas, first), &self.media["encoding"][&field.name]);
+            let kinds = kinds(&inputs.schemas, first);
+            let encoding = &self.media["encoding"][&field.name];
             let says_how = ["style", "explode"].iter().any(|key| encoding.get(key).is_some());
             let style = match self.format {
                 BodyFormat::Json => None,
@@ -220,7 +229,8 @@ impl<'a> Body<'a> {
                 _ if style == Some(Style::File) => file_schema(kinds.contains("file"), kinds.contains("files")),
                 [] | [_] => inputs.schemas.convert_shallow(first)?,
                 _ => {
-                    json!({"allOf": field.schemas.iter().map(|schema| inputs.schemas.convert(schema)).collect::<Result<Vec<_>, _>>()?})
+                    let branches = field.schemas.iter().map(|schema| inputs.schemas.convert(schema));
+                    json!({"allOf": branches.collect::<Result<Vec<_>, _>>()?})
                 }
             };
             describe(&mut schema, &first["description"]);

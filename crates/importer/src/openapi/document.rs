@@ -66,12 +66,10 @@ impl Document {
             .strip_prefix('#')
             .ok_or_else(|| format!("`{}` is in another file. Bundle the document into one first.", shown()))?;
         let pointer = percent_decode_str(fragment).decode_utf8_lossy().into_owned();
-        let target = self
-            .root
-            .pointer(&pointer)
-            .filter(|_| !pointer.is_empty())
-            .ok_or_else(|| format!("`{}` refers to nothing.", shown()))?;
-        Ok((pointer, target))
+        match self.root.pointer(&pointer) {
+            Some(target) if !pointer.is_empty() => Ok((pointer, target)),
+            _ => Err(format!("`{}` refers to nothing.", shown())),
+        }
     }
 
     /// What is at the end of any references.
@@ -85,7 +83,8 @@ impl Document {
 
     /// Also returns the paths that cannot be read, and why.
     pub fn operations(&self) -> (Vec<Operation<'_>>, Vec<(String, String)>) {
-        let (mut operations, mut unread) = (Vec::new(), Vec::new());
+        let mut operations = Vec::new();
+        let mut unread = Vec::new();
         for (path, item) in members(&self.root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
             match self.resolve(item) {
                 Err(reason) => unread.push((path.clone(), reason)),
@@ -104,16 +103,16 @@ impl Document {
         let declared = [operation.node, operation.path_item]
             .into_iter()
             .flat_map(|holder| items(&holder["parameters"]).iter().rev());
-        let (mut seen, mut parameters) = (std::collections::HashSet::new(), Vec::new());
+        let mut seen = std::collections::HashSet::new();
+        let mut parameters = Vec::new();
         for parameter in declared {
             let parameter = self.resolve(parameter)?;
             let (place, name) = place_and_name(parameter);
             if place.is_empty() || (name.is_empty() && place != "body") {
                 return Err("One of its parameters has no `name` or no `in`.".to_owned());
             }
-            if seen.insert(
-                (place == "header").then(|| name.to_lowercase()).map_or((place.clone(), name), |name| (place, name)),
-            ) {
+            let name = if place == "header" { name.to_lowercase() } else { name };
+            if seen.insert((place, name)) {
                 parameters.push(parameter);
             }
         }
@@ -163,7 +162,11 @@ fn with_defaults(server: &Value) -> String {
 
 /// YAML reads a name such as `1` or `true` as something other than text.
 fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, String::from)
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
 }
 
 /// The place is in lower case.

@@ -29,6 +29,9 @@ const NOT_PARAMETERS: [&str; 9] = [
     "accept-encoding",
 ];
 
+/// How many of a schema's choices are looked at, since references can loop.
+const CHOICES_MAX: usize = 200;
+
 pub struct Input {
     /// The provider's name for it.
     pub name: String,
@@ -51,22 +54,26 @@ pub struct Inputs<'a, 's> {
 
 /// The kinds of value that a schema allows, as far as its top and its choices say.
 pub fn kinds<'a>(schemas: &Converter<'a>, schema: &'a Value) -> HashSet<&'a str> {
-    let (mut kinds, mut pending, mut fuel) = (HashSet::new(), vec![schema], 0..200);
-    while let Some(schema) = pending.pop().filter(|_| fuel.next().is_some()) {
+    let mut kinds = HashSet::new();
+    let mut pending = vec![schema];
+    for _ in 0..CHOICES_MAX {
+        let Some(schema) = pending.pop() else { break };
         let Ok(schema) = schemas.document.resolve(schema) else { continue };
         kinds.extend(items(&schema["type"]).iter().chain([&schema["type"]]).filter_map(Value::as_str));
-        kinds.extend(schema.get("properties").map(|_| "object"));
+        if schema.get("properties").is_some() {
+            kinds.insert("object");
+        }
         let is_bytes = schema["format"] == "binary"
             || (schema.get("contentMediaType").is_some() && schema.get("contentEncoding").is_none());
-        kinds.extend(is_bytes.then_some("file"));
-        pending.extend(["allOf", "anyOf", "oneOf"].iter().flat_map(|keyword| items(&schema[keyword])).take(200));
-        kinds.extend(
-            schema
-                .get("items")
-                .and_then(|item| schemas.document.resolve(item).ok())
-                .filter(|item| item["format"] == "binary" || item["type"] == "file")
-                .map(|_| "files"),
-        );
+        if is_bytes {
+            kinds.insert("file");
+        }
+        pending
+            .extend(["allOf", "anyOf", "oneOf"].iter().flat_map(|keyword| items(&schema[keyword])).take(CHOICES_MAX));
+        let item = schema.get("items").and_then(|item| schemas.document.resolve(item).ok());
+        if item.is_some_and(|item| item["format"] == "binary" || item["type"] == "file") {
+            kinds.insert("files");
+        }
     }
     kinds
 }
@@ -126,10 +133,11 @@ impl<'a, 's> Inputs<'a, 's> {
     pub fn add(&mut self, input: Input) {
         let name = self.free_name(&input.name, input.place);
         let is_whole_body = self.request.body.from.as_ref() == Some(&name);
-        let place = Some(input.place).filter(|place| self.request.place_of(&name) != *place);
+        let is_usual_place = self.request.place_of(&name) == input.place;
+        let is_renamed = input.name != name && !is_whole_body;
         let parameter = Parameter {
-            place,
-            name: Some(input.name).filter(|own| *own != name && !is_whole_body),
+            place: (!is_usual_place).then_some(input.place),
+            name: is_renamed.then_some(input.name),
             style: input.style,
         };
         if parameter != Parameter::default() {
@@ -212,13 +220,9 @@ impl<'a, 's> Inputs<'a, 's> {
                 other => return Err(format!("Its parameter `{name}` is in `{other}`, which is not a place.")),
             };
             let is_ignored = place == Place::Header && NOT_PARAMETERS.contains(&name.to_lowercase().as_str());
-            if !self.take_credential(
-                &written,
-                &name,
-                &parameter["description"],
-                is_true(&parameter["required"]) && !is_ignored,
-            )? && !is_ignored
-            {
+            let is_required = is_true(&parameter["required"]) && !is_ignored;
+            let is_credential = self.take_credential(&written, &name, &parameter["description"], is_required)?;
+            if !is_credential && !is_ignored {
                 self.add_parameter(parameter, place)?;
             }
         }
@@ -226,7 +230,8 @@ impl<'a, 's> Inputs<'a, 's> {
     }
 
     fn add_parameter(&mut self, parameter: &'a Value, place: Place) -> Result<(), String> {
-        let (name, content) = (place_and_name(parameter).1, members(&parameter["content"]).next());
+        let name = place_and_name(parameter).1;
+        let content = members(&parameter["content"]).next();
         // In OpenAPI 2 a parameter is its own schema.
         let written = content.map(|(_, media)| &media["schema"]).or(parameter.get("schema")).unwrap_or(parameter);
         let kinds = kinds(&self.schemas, written);
@@ -250,8 +255,8 @@ impl<'a, 's> Inputs<'a, 's> {
         };
         let mut schema = self.schemas.convert_shallow(written)?;
         describe(&mut schema, &parameter["description"]);
-        let (is_required, example) =
-            (place == Place::Path || is_true(&parameter["required"]), self.example(&[parameter, written]));
+        let is_required = place == Place::Path || is_true(&parameter["required"]);
+        let example = self.example(&[parameter, written]);
         self.add(Input { name, place, style, is_required, schema, example });
         Ok(())
     }

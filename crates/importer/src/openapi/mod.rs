@@ -52,7 +52,8 @@ impl Options {
 
 /// From best to worst.
 fn name_candidates(operation: &Operation<'_>) -> Vec<String> {
-    let (method, whole_path) = (operation.method.to_lowercase(), names::snake(operation.path));
+    let method = operation.method.to_lowercase();
+    let whole_path = names::snake(operation.path);
     let id = names::snake(operation.node["operationId"].as_str().unwrap_or_default());
     // Some generators end each id with its path and method.
     let id = id.strip_suffix(&format!("_{whole_path}_{method}")).unwrap_or(&id);
@@ -75,9 +76,10 @@ pub fn draft(bytes: &[u8], options: &Options, folder: &Folder) -> Result<Draft, 
     let security =
         Security::of(&document, &operations, &names::secret(&folder.provider), options.security_scheme.as_deref())?;
     let given = options.base_url.as_deref().or(folder.base_url()).map(|url| url.trim_end_matches('/').to_owned());
-    let servers = Some(document.servers(None))
-        .filter(|servers| !servers.is_empty())
-        .unwrap_or_else(|| document.servers(operations.first()));
+    let mut servers = document.servers(None);
+    if servers.is_empty() {
+        servers = document.servers(operations.first());
+    }
     let base_url = given
         .as_ref()
         .or(servers.first())
@@ -109,22 +111,22 @@ pub fn draft(bytes: &[u8], options: &Options, folder: &Folder) -> Result<Draft, 
             servers[1..].join(" or ")
         ));
     }
-    draft.notes.extend(
-        security.auth.iter().map(|auth| format!("The provider's key is read from the secret {}.", auth.secret)),
-    );
+    if let Some(auth) = &security.auth {
+        draft.notes.push(format!("The provider's key is read from the secret {}.", auth.secret));
+    }
 
     let mut bytes_made = 0;
     for (operation, name) in
         operations.iter().zip(names::choose(&candidates)).filter(|(operation, _)| options.selects(operation))
     {
-        let own_url = match given {
-            Some(_) => Ok(None),
-            None => document
-                .servers(Some(operation))
-                .into_iter()
-                .next()
-                .map(|url| Some(url).filter(|url| url != base_url))
-                .ok_or("Its server has no HTTP address.".to_owned()),
+        let own_url = if given.is_some() {
+            Ok(None)
+        } else {
+            match document.servers(Some(operation)).into_iter().next() {
+                Some(url) if url == *base_url => Ok(None),
+                Some(url) => Ok(Some(url)),
+                None => Err("Its server has no HTTP address.".to_owned()),
+            }
         };
         match own_url.and_then(|url| tool::source(&document, &security, operation, url, &mut bytes_made)) {
             Ok(source) => {

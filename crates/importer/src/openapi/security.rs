@@ -51,22 +51,21 @@ fn is_strong(name: &str) -> bool {
 }
 
 fn placed(place: &str, name: &str, description: &Value, secret: &str) -> Option<Auth> {
-    let (header, query, prefix) = match place {
+    let mut auth = Auth { secret: secret.to_owned(), header: None, query: None, prefix: String::new(), base64: false };
+    match place {
         "header" if name.eq_ignore_ascii_case("authorization") => {
-            (Some("Authorization"), None, prefix_in(description.as_str().unwrap_or_default()))
+            auth.header = Some("Authorization".to_owned());
+            auth.prefix = prefix_in(description.as_str().unwrap_or_default());
         }
-        "header" => (Some(name), None, String::new()),
-        "cookie" => (Some("Cookie"), None, format!("{name}=")),
-        "query" => (None, Some(name), String::new()),
+        "header" => auth.header = Some(name.to_owned()),
+        "cookie" => {
+            auth.header = Some("Cookie".to_owned());
+            auth.prefix = format!("{name}=");
+        }
+        "query" => auth.query = Some(name.to_owned()),
         _ => return None,
-    };
-    Some(Auth {
-        secret: secret.to_owned(),
-        header: header.map(String::from),
-        query: query.map(String::from),
-        prefix,
-        base64: false,
-    })
+    }
+    Some(auth)
 }
 
 /// OpenAPI has no field for the word before a key, so documents give it in prose: `Authorization: Token <key>`.
@@ -130,10 +129,8 @@ impl<'a> Security<'a> {
             let is_about_pages = parameter["description"]
                 .as_str()
                 .is_some_and(|text| ["page", "pagin", "cursor"].iter().any(|word| text.to_lowercase().contains(word)));
-            if place != "path"
-                && (is_strong(&name)
-                    || (WEAK_NAMES.contains(&plain(&name).as_str()) && !is_about_pages && operations.len() > 2))
-            {
+            let may_be_key = WEAK_NAMES.contains(&plain(&name).as_str()) && !is_about_pages && operations.len() > 2;
+            if place != "path" && (is_strong(&name) || may_be_key) {
                 let (count, auth) = uses.entry(plain(&name)).or_default();
                 *count += 1;
                 *auth = auth.take().or_else(|| placed(&place, &name, &parameter["description"], secret));
@@ -169,7 +166,8 @@ impl<'a> Security<'a> {
                 "The document has no security scheme `{wanted}` that is a key, a bearer token or HTTP Basic."
             ));
         }
-        security.auth = best.or_else(|| common.pop()?.1.1);
+        let from_parameter = common.pop().and_then(|(_, (_, auth))| auth);
+        security.auth = best.or(from_parameter);
         Ok(security)
     }
 

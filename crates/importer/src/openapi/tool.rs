@@ -69,9 +69,13 @@ pub fn source<'a>(
     let id = node["operationId"].as_str().map(names::in_words);
     let summary = wording(&node["summary"], DESCRIPTION_CHARS_MAX).or(id).unwrap_or_else(|| operation.label());
     let mut tags: Vec<String> = items(&node["tags"]).iter().filter_map(|tag| wording(tag, TITLE_CHARS_MAX)).collect();
-    tags.extend(is_true(&node["deprecated"]).then(|| "deprecated".to_owned()));
+    if is_true(&node["deprecated"]) {
+        tags.push("deprecated".to_owned());
+    }
+    let first_line = summary.lines().next().map(|line| line.trim_end_matches('.'));
+    let title = wording(&first_line.into(), TITLE_CHARS_MAX).unwrap_or_else(|| operation.label());
     Ok(tidy(json!({
-        "title": wording(&summary.lines().next().map(|line| line.trim_end_matches('.')).into(), TITLE_CHARS_MAX).unwrap_or_else(|| operation.label()),
+        "title": title,
         "description": wording(&node["description"], DESCRIPTION_CHARS_MAX).unwrap_or(summary),
         "tags": tags,
         "input_schema": input_schema,
@@ -88,10 +92,14 @@ fn gather<'a>(
     operation: &Operation<'a>,
     inputs: &mut Inputs<'a, '_>,
 ) -> Result<(Value, Option<Value>), String> {
-    let (parameters, method) = (document.parameters(operation)?, inputs.request.method);
+    let parameters = document.parameters(operation)?;
+    let method = inputs.request.method;
     let mut body = Body::of(document, operation, &parameters)?;
-    if matches!(method, Method::Get | Method::Head) && body.take().is_some_and(|body| body.is_required()) {
-        return Err(format!("It needs a body, which a {} request cannot have.", operation.method));
+    if matches!(method, Method::Get | Method::Head) {
+        if body.as_ref().is_some_and(Body::is_required) {
+            return Err(format!("It needs a body, which a {} request cannot have.", operation.method));
+        }
+        body = None;
     }
     match &mut body {
         Some(body) => body.declare(inputs, &parameters),
@@ -103,6 +111,8 @@ fn gather<'a>(
     if method == Method::Patch || name.split('_').any(|word| ["update", "modify", "patch"].contains(&word)) {
         inputs.schemas.purpose = Purpose::Update;
     }
-    body.map_or(Ok(()), |body| body.add_to(inputs))?;
+    if let Some(body) = body {
+        body.add_to(inputs)?;
+    }
     inputs.finish()
 }
