@@ -165,10 +165,8 @@ fn budgets(command: Option<Budgets>, gateway: &Gateway, screen: &Screen) -> Outc
     let show = |budgets: &[Value]| {
         show::table(&budgets.into(), &[("budget", "/scope"), ("id", "/id"), ("caps", "/budget")])?;
         show::line("")?;
-        show::table(
-            &budgets.iter().filter_map(|budget| budget["standings"].as_array()).flatten().cloned().collect(),
-            STANDINGS,
-        )
+        let standings = budgets.iter().filter_map(|budget| budget["standings"].as_array()).flatten();
+        show::table(&standings.cloned().collect(), STANDINGS)
     };
     let (method, holder, budget) = match command.unwrap_or(Budgets::List) {
         Budgets::List => {
@@ -237,10 +235,10 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                 ];
                 show::fields(who, &caller)?;
                 if who["budgets"][0].is_null() {
-                    Ok(())
-                } else {
-                    show::line("").and(show::table(&who["budgets"], STANDINGS))
+                    return Ok(());
                 }
+                show::line("")?;
+                show::table(&who["budgets"], STANDINGS)
             })
         }
     }

@@ -86,9 +86,15 @@ fn pricing_version(options: &Options, gateway: &Gateway) -> Outcome<String> {
 
 pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     let input = options.input.read()?;
-    let version = options.pricing_version.clone().map_or_else(|| pricing_version(&options, gateway), Ok)?;
+    let version = match &options.pricing_version {
+        Some(version) => version.clone(),
+        None => pricing_version(&options, gateway)?,
+    };
     let Options { tool_id, max_cost_usd, tool_version, session_id, idempotency_key, no_wait, .. } = options;
-    let key = idempotency_key.map_or_else(|| random_text().map(|text| format!("cli-{}", &text[..24])), Ok)?;
+    let key = match idempotency_key {
+        Some(key) => key,
+        None => format!("cli-{}", &random_text()?[..24]),
+    };
     let advice = format!(
         "The call may have been accepted. To pick it up without paying twice, run the same command with --idempotency-key {key}"
     );

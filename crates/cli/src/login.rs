@@ -62,13 +62,15 @@ fn callback(listener: &TcpListener, state: &str) -> Outcome<HashMap<String, Stri
 
 fn through_browser(options: &Options, gateway: &Gateway) -> Outcome<Saved> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let (redirect, state, verifier) =
-        (format!("http://{}/callback", listener.local_addr()?), random_text()?, random_text()?);
+    let redirect = format!("http://{}/callback", listener.local_addr()?);
+    let state = random_text()?;
+    let verifier = random_text()?;
     let client = json!({"client_name": "Toolbooth CLI", "redirect_uris": [redirect], "token_endpoint_auth_method": "none", "application_type": "native"});
-    let client_id =
-        plain(&gateway.with_key(String::new()).call("POST", &["oauth", "register"], client)?.json["client_id"]);
-    let (challenge, resource) =
-        (BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier)), format!("{}/v1", gateway.url));
+    let anonymous = gateway.with_key(String::new());
+    let registered = anonymous.call("POST", &["oauth", "register"], client)?;
+    let client_id = plain(&registered.json["client_id"]);
+    let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier));
+    let resource = format!("{}/v1", gateway.url);
     let request = [
         ("response_type", "code"),
         ("client_id", &client_id),
@@ -112,13 +114,11 @@ fn through_browser(options: &Options, gateway: &Gateway) -> Outcome<Saved> {
 }
 
 pub fn run(options: &Options, gateway: &Gateway) -> Outcome {
-    let saved = match options.with_key {
-        true => Saved {
-            url: gateway.url.clone(),
-            token: std::io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_owned(),
-            renewal: None,
-        },
-        false => through_browser(options, gateway)?,
+    let saved = if options.with_key {
+        let line = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+        Saved { url: gateway.url.clone(), token: line.trim().to_owned(), renewal: None }
+    } else {
+        through_browser(options, gateway)?
     };
     let who = gateway.with_key(saved.token.clone()).call("GET", &["v1", "whoami"], ())?.json;
     saved.write()?;

@@ -90,12 +90,15 @@ pub enum Command {
 }
 
 pub fn wait(mut run: Answer, gateway: &Gateway) -> Outcome<Answer> {
-    let (id, started, is_terminal) = (plain(&run.json["run_id"]), Instant::now(), std::io::stderr().is_terminal());
+    let id = plain(&run.json["run_id"]);
+    let started = Instant::now();
+    let is_terminal = std::io::stderr().is_terminal();
     let key = plain(&run.json["idempotency_key"]);
     on_interrupt(format!(
         "The run goes on, under --idempotency-key {key}.\n  Resume: toolbooth runs get {id} --wait\n  Stop:   toolbooth runs stop {id}"
     ));
-    let (mut said, is_new) = (String::new(), run.json["billing"]["charge_is_new"].clone());
+    let mut said = String::new();
+    let is_new = run.json["billing"]["charge_is_new"].clone();
     let replayed = run.json["replayed"].clone();
     while run.json["completed_at"].is_null() {
         let theirs =
@@ -110,9 +113,12 @@ pub fn wait(mut run: Answer, gateway: &Gateway) -> Outcome<Answer> {
         run = gateway.call("GET", &["v1", "runs", &id], json!({"wait": if is_terminal { 2 } else { 10 }}))?;
     }
     if !said.is_empty() {
-        eprint!("{}", if is_terminal { "\r\x1b[K" } else { "" });
+        if is_terminal {
+            eprint!("\r\x1b[K");
+        }
         // A poll charges nothing, but the command as a whole may have.
-        (run.json["billing"]["charge_is_new"], run.json["replayed"]) = (is_new, replayed);
+        run.json["billing"]["charge_is_new"] = is_new;
+        run.json["replayed"] = replayed;
         run.text = run.json.to_string();
     }
     Ok(run)
@@ -144,11 +150,13 @@ pub fn verdict(run: &Answer) -> Outcome {
 
 /// A file or a pipe gets the exact bytes. A terminal gets only inert text.
 pub fn download(gateway: &Gateway, request: &ApiRequest<'_>, output: Option<&PathBuf>) -> Outcome {
-    let body = gateway.send(request, |response| match response.status().is_success() {
-        true => Ok(response.into_body()),
-        false => gateway
-            .read(response)
-            .and(Err(Failure::new(Exit::Unexpected, "The gateway sent a run in place of a result."))),
+    let body = gateway.send(request, |response| {
+        if response.status().is_success() {
+            return Ok(response.into_body());
+        }
+        // Reading it fails with the gateway's refusal, if it is one.
+        gateway.read(response)?;
+        Err(Failure::new(Exit::Unexpected, "The gateway sent a run in place of a result."))
     })?;
     let is_text = body.mime_type().is_some_and(|kind| kind.starts_with("text/") || kind == "application/json");
     let mut bytes = body.into_reader();

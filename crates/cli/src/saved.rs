@@ -31,13 +31,14 @@ fn path() -> Outcome<PathBuf> {
     let folder = std::env::var_os("TOOLBOOTH_CONFIG_DIR")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::config_dir()?.join("toolbooth")));
-    Ok(folder
-        .ok_or_else(|| Failure::new(Exit::Unexpected, "There is no home folder. Set TOOLBOOTH_CONFIG_DIR."))?
-        .join("login.json"))
+    let folder =
+        folder.ok_or_else(|| Failure::new(Exit::Unexpected, "There is no home folder. Set TOOLBOOTH_CONFIG_DIR."))?;
+    Ok(folder.join("login.json"))
 }
 
 fn create(extension: &str) -> Outcome<(File, PathBuf)> {
-    let (path, mut options) = (path()?.with_extension(extension), File::options());
+    let path = path()?.with_extension(extension);
+    let mut options = File::options();
     fs::create_dir_all(path.parent().unwrap_or(&path))?;
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -46,9 +47,8 @@ fn create(extension: &str) -> Outcome<(File, PathBuf)> {
 
 impl Saved {
     pub fn read() -> Outcome<Option<Self>> {
-        let Some((bytes, path)) = path().ok().and_then(|path| Some((fs::read(&path).ok()?, path))) else {
-            return Ok(None);
-        };
+        let Ok(path) = path() else { return Ok(None) };
+        let Ok(bytes) = fs::read(&path) else { return Ok(None) };
         serde_json::from_slice(&bytes).map_err(|_| {
             Failure::new(Exit::NotAllowed, format!("{} is damaged. Run `toolbooth login`.", path.display()))
         })

@@ -24,14 +24,15 @@ pub fn inert(text: &str) -> String {
     let is_active = |c: char| {
         (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    text.replace("\r\n", "\n").chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
         if is_active(c) {
-            shown += &format!("\\u{:04x}", u32::from(c))
+            shown += &format!("\\u{:04x}", u32::from(c));
         } else {
-            shown.push(c)
+            shown.push(c);
         }
-        shown
-    })
+    }
+    shown
 }
 
 pub fn write(bytes: &[u8]) -> Outcome {
@@ -76,16 +77,15 @@ pub fn table(rows: &Value, columns: &[Column]) -> Outcome {
         }
     };
     let headings = columns.iter().map(|(heading, _)| heading.to_uppercase()).collect();
-    grid([headings].into_iter().chain(rows.iter().map(|row| columns.iter().map(|column| cell(row, column)).collect())))
+    let body = rows.iter().map(|row| columns.iter().map(|column| cell(row, column)).collect());
+    grid(std::iter::once(headings).chain(body))
 }
 
 /// Leaves out what is null or empty.
 pub fn fields(value: &Value, columns: &[Column]) -> Outcome {
     let row = |(heading, at): &Column| {
-        Some(vec![
-            (*heading).to_owned(),
-            value.pointer(at).filter(|value| !value.is_null()).map(plain).filter(|text| !text.is_empty())?,
-        ])
+        let text = plain(value.pointer(at).filter(|value| !value.is_null())?);
+        if text.is_empty() { None } else { Some(vec![(*heading).to_owned(), text]) }
     };
     grid(columns.iter().filter_map(row))
 }
@@ -112,10 +112,9 @@ impl Screen {
     pub fn list(&self, answer: &Answer, name: &str, columns: &[Column]) -> Outcome {
         self.show(answer, |page| {
             table(&page[name], columns)?;
-            page["next_cursor"]
-                .as_str()
-                .or(page["meta"]["nextCursor"].as_str())
-                .inspect(|cursor| eprintln!("There is more: add --cursor {}", inert(cursor)));
+            if let Some(cursor) = page["next_cursor"].as_str().or(page["meta"]["nextCursor"].as_str()) {
+                eprintln!("There is more: add --cursor {}", inert(cursor));
+            }
             Ok(())
         })
     }

@@ -191,15 +191,9 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
     match &command {
         Command::Find { .. } => screen.show(&gateway.call("POST", &["v1", "find"], &command)?, |found| {
             show::table(&found["candidates"], TOOLS)?;
-            show::hints(
-                &found["hints"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .filter(|hint| hint["code"] != "DESCRIBE_TOOL")
-                    .cloned()
-                    .collect(),
-            );
+            let hints = found["hints"].as_array().into_iter().flatten();
+            let for_a_person = hints.filter(|hint| hint["code"] != "DESCRIBE_TOOL");
+            show::hints(&for_a_person.cloned().collect());
             Ok(())
         }),
         Command::Describe { .. } => screen.show(&gateway.call("POST", &["v1", "describe"], &command)?, describe),
@@ -217,11 +211,9 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
         Command::Discover(options) => {
             let route = if options.result_limit > Some(5) || options.cursor.is_some() { "search" } else { "discover" };
             let found = gateway.call("GET", &["v1", route], options)?;
-            found.json["meta"]["warnings"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .for_each(|warning| eprintln!("warning: {}", show::inert(&show::plain(warning))));
+            for warning in found.json["meta"]["warnings"].as_array().into_iter().flatten() {
+                eprintln!("warning: {}", show::inert(&show::plain(warning)));
+            }
             screen.list(&found, "candidates", ENDPOINTS)
         }
         Command::Catalog { .. } => screen.list(&gateway.call("GET", &["v1", "catalog"], &command)?, "tools", TOOLS),

@@ -6,10 +6,9 @@ use serde_json::{Map, Value, json};
 /// One type for each value, with no null and no composition.
 fn simplified(schema: &Value) -> Value {
     let branches = || ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema.get(keyword)?.as_array()).flatten();
-    let mut simple = match branches()
-        .find(|branch| branch.get("type").is_some_and(|kind| kind != "null") || branch.get("oneOf").is_some())
-        .map(simplified)
-    {
+    let has_value =
+        |branch: &&Value| branch.get("type").is_some_and(|kind| kind != "null") || branch.get("oneOf").is_some();
+    let mut simple = match branches().find(has_value).map(simplified) {
         Some(Value::Object(branch)) => branch,
         _ => Map::new(),
     };
@@ -37,7 +36,9 @@ pub fn schema<T: JsonSchema>(extra: Value) -> Value {
     let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
     let schema = generator.into_root_schema_for::<T>();
     let mut required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-    required.extend(extra.get("run_id").map(|_| "run_id".into()));
+    if extra.get("run_id").is_some() {
+        required.push("run_id".into());
+    }
     let own = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
     let all = own.chain(extra.as_object().into_iter().flatten()).map(|(name, field)| (name.clone(), simplified(field)));
     json!({"type": "object", "properties": all.collect::<Map<_, _>>(), "required": required})

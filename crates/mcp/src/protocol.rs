@@ -48,10 +48,11 @@ fn server_info() -> Value {
 impl Envelope {
     fn error(&self, status: u16, code: i32, message: &str, data: Option<Value>) -> Response {
         let mut error = json!({"code": code, "message": message});
-        error
-            .as_object_mut()
-            .into_iter()
-            .for_each(|error| error.extend(data.clone().map(|data| ("data".to_owned(), data))));
+        if let Some(data) = data
+            && let Some(fields) = error.as_object_mut()
+        {
+            fields.insert("data".to_owned(), data);
+        }
         Response { status, body: Some(json!({"jsonrpc": "2.0", "id": self.id, "error": error}).to_string()) }
     }
 
@@ -63,7 +64,9 @@ impl Envelope {
             Built(&'a Value),
             Written(&'a RawValue),
         }
-        if let Some(fields) = fields.as_object_mut().filter(|_| self.is_stateless) {
+        if self.is_stateless
+            && let Some(fields) = fields.as_object_mut()
+        {
             fields.insert("resultType".to_owned(), "complete".into());
             fields.insert("_meta".to_owned(), json!({format!("{META}serverInfo"): server_info()}));
         }
@@ -102,7 +105,9 @@ fn decoded(value: String) -> Option<String> {
 /// `header` looks one up by its name in lower case.
 pub fn read(message: Value, header: &dyn Fn(&str) -> Option<String>) -> Request {
     let mut message = if let Value::Object(members) = message { members } else { Map::new() };
-    let (id, method, params) = (message.remove("id"), message.remove("method"), message.remove("params"));
+    let id = message.remove("id");
+    let method = message.remove("method");
+    let params = message.remove("params");
     let is_id = |id: &Value| id.is_string() || id.is_i64() || id.is_u64();
     let is_well_formed =
         message.get("jsonrpc").is_some_and(|version| version == "2.0") && id.as_ref().is_none_or(is_id);
@@ -137,7 +142,8 @@ fn check_version(
     header: &dyn Fn(&str) -> Option<String>,
 ) -> Result<(), Response> {
     let meta = |name: &str| params.get("_meta")?.get(format!("{META}{name}"));
-    let (in_body, in_header) = (meta("protocolVersion").and_then(Value::as_str), header("mcp-protocol-version"));
+    let in_body = meta("protocolVersion").and_then(Value::as_str);
+    let in_header = header("mcp-protocol-version");
     let mismatch = |name: &str| {
         envelope.error(400, HEADER_MISMATCH, &format!("The {name} header is missing, or differs from the body."), None)
     };
@@ -191,11 +197,10 @@ fn dispatch(envelope: Envelope, method: &str, mut params: Value) -> Request {
             json!({"supportedVersions": VERSIONS, "capabilities": capabilities, "instructions": INSTRUCTIONS, "ttlMs": CACHE_MS, "cacheScope": "public"})
         }
         ("tools/call", _) => {
-            let arguments = params
-                .get_mut("arguments")
-                .map(Value::take)
-                .filter(|arguments| !arguments.is_null())
-                .unwrap_or(json!({}));
+            let arguments = match params.get_mut("arguments") {
+                None | Some(Value::Null) => json!({}),
+                Some(arguments) => arguments.take(),
+            };
             return match params.get("name").and_then(Value::as_str).and_then(tools::named) {
                 Some(tool) if arguments.is_object() => Request::Call(envelope, tool, arguments),
                 Some(_) => {

@@ -150,9 +150,8 @@ pub struct Outside {
 impl Tool {
     /// Leaves in `arguments` what the operation reads as its body or query.
     pub fn take_outside(&self, arguments: &mut Value) -> Result<Outside, ApiError> {
-        let (mut outside, Some(fields)) = (Outside::default(), arguments.as_object_mut()) else {
-            return Ok(Outside::default());
-        };
+        let mut outside = Outside::default();
+        let Some(fields) = arguments.as_object_mut() else { return Ok(outside) };
         let mut text = |name: &str| match fields.remove(name) {
             Some(Value::String(text)) => Ok(Some(text)),
             None | Some(Value::Null) => Ok(None),
@@ -163,12 +162,13 @@ impl Tool {
         }
         if self.operation == Operation::Invoke {
             outside.idempotency_key = text("idempotency_key")?;
-            let seconds = |wait: Value| {
-                wait.as_u64()
-                    .map(|seconds| seconds.min(INVOKE_WAIT_S_MAX.into()) as u32)
-                    .ok_or_else(|| ApiError::invalid("wait", "must be a whole number of seconds"))
-            };
-            outside.wait_s = fields.remove("wait").filter(|wait| !wait.is_null()).map(seconds).transpose()?;
+            if let Some(wait) = fields.remove("wait")
+                && !wait.is_null()
+            {
+                let seconds =
+                    wait.as_u64().ok_or_else(|| ApiError::invalid("wait", "must be a whole number of seconds"))?;
+                outside.wait_s = Some(seconds.min(INVOKE_WAIT_S_MAX.into()) as u32);
+            }
         }
         if self.operation == Operation::GetResult {
             let asked = fields.get("max_bytes").and_then(Value::as_u64).unwrap_or(u64::MAX);

@@ -77,7 +77,9 @@ fn responses(route: &Route, shape: &Shape, replies: &mut SchemaGenerator) -> Map
             success = json!({"application/json": {"schema": {"anyOf": [(shape.reply)(replies), whole]}}, "*/*": {}});
         }
         Operation::GetUsage => {
-            success.as_object_mut().into_iter().for_each(|content| content.extend([("text/csv".to_owned(), json!({}))]))
+            if let Some(content) = success.as_object_mut() {
+                content.insert("text/csv".to_owned(), json!({}));
+            }
         }
         _ => {}
     }
@@ -90,8 +92,8 @@ fn responses(route: &Route, shape: &Shape, replies: &mut SchemaGenerator) -> Map
 
 fn operation(route: &Route, requests: &mut SchemaGenerator, replies: &mut SchemaGenerator) -> Value {
     let shape = Shape::of(route.operation);
-    let (request, in_query) =
-        (shape.request.map(|schema| Value::from(schema(requests))), matches!(route.method, "GET" | "DELETE"));
+    let request = shape.request.map(|schema| Value::from(schema(requests)));
+    let in_query = matches!(route.method, "GET" | "DELETE");
     let (tag, security) = match route.guard {
         Guard::Open => ("catalog", json!([{}, {"key": []}])),
         Guard::AnyKey => ("account", json!([{"key": []}])),
@@ -101,15 +103,19 @@ fn operation(route: &Route, requests: &mut SchemaGenerator, replies: &mut Schema
     let name = format!("{:?}", route.operation);
     let id: String =
         name.chars().enumerate().map(|(index, c)| if index == 0 { c.to_ascii_lowercase() } else { c }).collect();
+    let query = if in_query { request.as_ref() } else { None };
     let mut operation = json!({
         "operationId": id,
         "summary": shape.summary,
         "tags": [tag],
         "security": security,
-        "parameters": parameters(route, request.as_ref().filter(|_| in_query)),
+        "parameters": parameters(route, query),
         "responses": responses(route, &shape, replies),
     });
-    if let Some((fields, schema)) = operation.as_object_mut().zip(request.filter(|_| !in_query)) {
+    if !in_query
+        && let Some(schema) = request
+        && let Some(fields) = operation.as_object_mut()
+    {
         fields.insert("requestBody".to_owned(), json!({"required": true, "content": in_json(schema)}));
     }
     operation

@@ -55,6 +55,11 @@ fn query_value(value: &Value) -> String {
     }
 }
 
+fn retry_after_s(response: &Response<Body>) -> Option<u64> {
+    let header = response.headers().get("retry-after")?;
+    header.to_str().ok()?.parse().ok()
+}
+
 impl Gateway {
     pub fn new(url: Option<String>, key: Option<String>) -> Outcome<Self> {
         let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -134,12 +139,12 @@ impl Gateway {
             1
         };
         for made in 1.. {
-            let token = self.key.clone().map_or_else(|| tokens::token(self), |key| Ok(Some(key)))?;
+            let token = match &self.key {
+                Some(key) => Some(key.clone()),
+                None => tokens::token(self)?,
+            };
             let response = self.send_once(request, token.as_deref());
-            let asked = response
-                .as_ref()
-                .ok()
-                .and_then(|response| response.headers().get("retry-after")?.to_str().ok()?.parse().ok());
+            let asked = response.as_ref().ok().and_then(retry_after_s);
             match response.and_then(&read) {
                 Err(failure) if failure.exit == Exit::Unavailable && made < tries => {
                     let wait = asked.map_or(Duration::from_millis(125 << made), Duration::from_secs).min(WAIT_MAX);
@@ -172,12 +177,9 @@ impl Gateway {
     }
 
     pub fn post_form(&self, path: &str, fields: &[(&str, &str)]) -> Outcome<Answer> {
-        self.read(
-            self.agent
-                .post(format!("{}{path}", self.url))
-                .send_form(fields.iter().copied())
-                .map_err(|error| self.unreachable(error))?,
-        )
+        let request = self.agent.post(format!("{}{path}", self.url));
+        let response = request.send_form(fields.iter().copied()).map_err(|error| self.unreachable(error))?;
+        self.read(response)
     }
 }
 
