@@ -44,14 +44,16 @@ fn crossed(first: &str, second: &str) -> String {
 
 impl Material {
     pub fn read(folder: &Path) -> Result<Self> {
-        let (mut tools, mut queries) = (BTreeMap::new(), Vec::new());
+        let mut tools = BTreeMap::new();
+        let mut queries = Vec::new();
         for set in eval::sets_in(folder)? {
             tools.extend(
                 dataset::read_lines::<Tool>(&set.join("tools.jsonl"))?.into_iter().map(|tool| (tool.id.clone(), tool)),
             );
             queries.extend(dataset::read_lines::<Query>(&set.join("queries.jsonl"))?);
         }
-        let (mut tools, mut random): (Vec<Tool>, _) = (tools.into_values().collect(), fastrand::Rng::with_seed(1));
+        let mut tools: Vec<Tool> = tools.into_values().collect();
+        let mut random = fastrand::Rng::with_seed(1);
         random.shuffle(&mut tools);
         random.shuffle(&mut queries);
         queries.iter_mut().for_each(|labelled| {
@@ -72,14 +74,15 @@ impl Material {
             input_schema,
         };
         let mut tools: Vec<Tool> = [&paid].into_iter().chain(&self.tools).take(count).cloned().collect();
-        let (mut parents, mut random) = (HashMap::new(), fastrand::Rng::with_seed(2));
+        let mut parents = HashMap::new();
+        let mut random = fastrand::Rng::with_seed(2);
         for number in tools.len()..count {
             let [first, second] = [(); 2].map(|()| &self.tools[random.usize(..self.tools.len())]);
             let name: String = first.id.split_once('.').map_or("", |(_, name)| name).chars().take(60).collect();
             let id = format!("made{}.{name}_{}", number / TOOLS_PER_MADE_PROVIDER, number % TOOLS_PER_MADE_PROVIDER);
             parents.insert(id.clone(), [first.id.clone(), second.id.clone()]);
-            let (title, description) =
-                (crossed(&first.title, &second.title), crossed(&first.description, &second.description));
+            let title = crossed(&first.title, &second.title);
+            let description = crossed(&first.description, &second.description);
             tools.push(Tool { id, provider_name: None, title, description, ..second.clone() });
         }
         tools.sort_by(|a, b| a.id.cmp(&b.id));
@@ -103,7 +106,8 @@ impl Sample {
         let mut random = fastrand::Rng::with_seed(3);
         dataset::sources_with(&self.tools, |path: &str, source: &mut Value| {
             if path.ends_with("/provider.json") {
-                (source["base_url"], source["access"]) = (provider_url.into(), "shared".into());
+                source["base_url"] = provider_url.into();
+                source["access"] = "shared".into();
                 source["auth"] = json!({"secret": SECRET, "header": "Authorization", "prefix": "Bearer "});
             } else if let Some((_, name)) = path.trim_end_matches(".json").split_once('/') {
                 source["input_schema"]["additionalProperties"] = false.into();

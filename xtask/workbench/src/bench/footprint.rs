@@ -42,8 +42,10 @@ impl Counts {
     /// Prints what each of the calls since `before` used, and returns its rows. An alarm is billed as one.
     fn rows_each(&self, before: &Self, calls: u64, when: &str) -> f64 {
         let each = |count: fn(&Self) -> f64| (count(self) - count(before)) / calls as f64;
-        let (rows, alarms) = (each(|counts| counts.rows_written), each(|counts| counts.alarms_set));
-        let (read, requests) = (each(|counts| counts.rows_read), each(|counts| counts.object_requests));
+        let rows = each(|counts| counts.rows_written);
+        let alarms = each(|counts| counts.alarms_set);
+        let read = each(|counts| counts.rows_read);
+        let requests = each(|counts| counts.object_requests);
         progress(&format!(
             "{when}, an invoke writes {rows:.2} rows, sets {alarms:.2} alarms, reads {read:.2} rows and makes {requests:.2} requests to objects"
         ));
@@ -62,7 +64,8 @@ impl Bench<'_> {
             drive(ours.port, &|number| caller.invoke(number), |count, _| count >= calls)?;
             Counts::read(ours.port)
         };
-        let (before, loaded) = (Counts::read(ours.port)?, counts_after(CALLS)?);
+        let before = Counts::read(ours.port)?;
+        let loaded = counts_after(CALLS)?;
         let rows = loaded.rows_each(&before, CALLS, "Under load");
         self.record(Figure::amount("rows written for an invoke, under load", "rows", rows, AtMost(12.0)));
         let mut last = loaded;
@@ -96,10 +99,8 @@ impl Bench<'_> {
         watcher.kill().and_then(|()| watcher.wait())?;
         driven.and(caller.check_all_completed())?;
         // The bundle is one of the buffers, and wasm memory never shrinks.
-        let (buffers, wasm) = (
-            peak.join().ok().flatten().context("the debugger reported no buffers")? as f64,
-            Counts::read(ours.port)?.wasm_bytes,
-        );
+        let buffers = peak.join().ok().flatten().context("the debugger reported no buffers")? as f64;
+        let wasm = Counts::read(ours.port)?.wasm_bytes;
         progress(&format!("Buffers peaked at {buffers} bytes, and wasm memory at {wasm}"));
         self.record(Figure::amount("memory under load, 50,000 tools", "MB", (buffers + wasm) / 1e6, AtMost(110.0)));
         Ok(())

@@ -25,7 +25,9 @@ pub fn request(method: &str, path: &str, headers: &str, body: &str) -> String {
 
 /// Reads one request or response, and returns its first line.
 fn receive(stream: &mut BufReader<TcpStream>, body: &mut Vec<u8>) -> Result<String> {
-    let (mut first, mut line, mut length) = (String::new(), String::new(), 0);
+    let mut first = String::new();
+    let mut line = String::new();
+    let mut length = 0;
     ensure!(stream.read_line(&mut first)? > 0, "the connection closed");
     while stream.read_line(&mut line)? > 2 {
         if line.get(..15).is_some_and(|name| name.eq_ignore_ascii_case("content-length:")) {
@@ -63,7 +65,8 @@ pub fn ask(port: u16, request: &str) -> Result<Value> {
 
 /// Sends until `is_done` says so, given the count and the time so far. Returns requests a second.
 pub fn drive(port: u16, requests: Requests<'_>, is_done: impl Fn(u64, Duration) -> bool + Sync) -> Result<f64> {
-    let (sent, started) = (AtomicU64::new(0), Instant::now());
+    let sent = AtomicU64::new(0);
+    let started = Instant::now();
     let caller = || {
         let mut connection = Connection::open(port)?;
         while !is_done(sent.fetch_add(1, Ordering::Relaxed), started.elapsed()) {
@@ -106,7 +109,8 @@ pub fn provider() -> Result<String> {
     let url = format!("http://{}", listener.local_addr()?);
     let serve = |stream: TcpStream| -> Result<()> {
         stream.set_nodelay(true)?;
-        let (mut stream, mut input) = (BufReader::new(stream), Vec::new());
+        let mut stream = BufReader::new(stream);
+        let mut input = Vec::new();
         loop {
             receive(&mut stream, &mut input)?;
             let length = if input.ends_with(br#""large"}"#) { LARGE_REPLY_BYTES } else { 300 };

@@ -88,7 +88,9 @@ fn folder(name: &str) -> PathBuf {
 fn floor(name: &str, bundle: Option<&Path>, variables: &Variables) -> Result<Program> {
     let out = folder(name).join("build");
     build::install(&wasm::build_package("toolbooth-bench-floor", true)?, "bench/floor/index.js", &out)?;
-    bundle.map(|bundle| fs::copy(bundle, out.join("catalog.bin"))).transpose()?;
+    if let Some(bundle) = bundle {
+        fs::copy(bundle, out.join("catalog.bin"))?;
+    }
     Program::compile(&folder(name), &[("FLOOR", "FloorObject")], variables)
 }
 
@@ -129,7 +131,9 @@ impl Bench<'_> {
                 AtMost(3.0),
             ));
         }
-        let (floor, ours) = (self.floor.start(&constant(0))?, self.site(&sample)?.1.start(&self.find(0))?);
+        let floor = self.floor.start(&constant(0))?;
+        let (_, program) = self.site(&sample)?;
+        let ours = program.start(&self.find(0))?;
         if self.wants(Part::Reads) {
             let rates = side_by_side([(ours.port, &|number| self.find(number)), (floor.port, &constant)])?;
             self.record(Figure::ratio("find, 5,000 tools", RATE, rates, AtLeast(0.25)));
@@ -154,7 +158,8 @@ impl Bench<'_> {
         }
         if self.wants(Part::History) {
             progress(&format!("Making {EARLIER_RUNS} runs"));
-            let (old, new) = (Caller::new(ours.port)?, Caller::new(ours.port)?);
+            let old = Caller::new(ours.port)?;
+            let new = Caller::new(ours.port)?;
             drive(ours.port, &|number| old.invoke(number), |count, _| count >= EARLIER_RUNS)?;
             let rates = side_by_side([(ours.port, &|_| old.wallet()), (ours.port, &|_| new.wallet())])?;
             self.record(Figure::ratio("wallet after 200,000 runs, against a new account", RATE, rates, AtLeast(0.8)));
@@ -182,7 +187,8 @@ impl Bench<'_> {
                 AtMost(56.0),
             ));
             self.start(&program, &bundle)?;
-            let (floor, ours) = (self.floor.start(&constant(0))?, program.start(&self.find(0))?);
+            let floor = self.floor.start(&constant(0))?;
+            let ours = program.start(&self.find(0))?;
             let rates = side_by_side([(ours.port, &|number| self.find(number)), (floor.port, &constant)])?;
             self.record(Figure::ratio("find, 50,000 tools", RATE, rates, AtLeast(0.08)));
         }
@@ -219,7 +225,8 @@ impl Bench<'_> {
 }
 
 pub fn bench(options: &Options) -> Result<()> {
-    let (material, provider) = (Material::read(&options.material)?, load::provider()?);
+    let material = Material::read(&options.material)?;
+    let provider = load::provider()?;
     setup::node_tools()?;
     let variables = [
         ("TOOLBOOTH_ADMIN_TOKEN", calls::ADMIN_TOKEN),
@@ -240,9 +247,12 @@ pub fn bench(options: &Options) -> Result<()> {
     if [Part::Large, Part::Search, Part::Footprint].into_iter().any(|part| bench.wants(part)) {
         bench.large()?;
     }
-    match options.json {
-        true => println!("{:#}", json!(bench.figures)),
-        false => bench.figures.iter().for_each(|figure| println!("{}", figure.line())),
+    if options.json {
+        println!("{:#}", json!(bench.figures));
+    } else {
+        for figure in &bench.figures {
+            println!("{}", figure.line());
+        }
     }
     Ok(())
 }

@@ -27,7 +27,8 @@ pub fn shortlist_loss(bundle: &Path, queries: &[Query]) -> Result<f64> {
 
 /// Microseconds for a top 10: ours, then tantivy's.
 pub fn native_search(bundle: &Path, sample: &Sample, queries: &[Query]) -> Result<[f64; 2]> {
-    let (folder, bundle) = (tempfile::tempdir()?, Bundle::open(Rc::new(fs::read(bundle)?))?);
+    let folder = tempfile::tempdir()?;
+    let bundle = Bundle::open(Rc::new(fs::read(bundle)?))?;
     for section in [
         Section::Words,
         Section::WordLists,

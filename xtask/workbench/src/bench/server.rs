@@ -55,8 +55,9 @@ impl Server {
 
     /// With `/__probe`, and the debugger on `inspector_port`.
     pub fn probed(folder: &Path, variables: &Variables, inspector_port: u16) -> Result<Self> {
-        let (config, port, scripts) =
-            (site::write(folder, variables, None, true)?, free_port()?, root().join("xtask/runtime"));
+        let config = site::write(folder, variables, None, true)?;
+        let port = free_port()?;
+        let scripts = root().join("xtask/runtime");
         let mut node = setup::node()?;
         node.arg("--no-warnings")
             .arg("--require")
@@ -118,7 +119,8 @@ const config :Workerd.Config = (
 
     /// With empty storage.
     pub fn start(&self, first_request: &str) -> Result<Server> {
-        let (port, storage) = (free_port()?, self.0.with_file_name("disk"));
+        let port = free_port()?;
+        let storage = self.0.with_file_name("disk");
         fs::remove_dir_all(&storage).ok();
         fs::create_dir_all(&storage)?;
         let mut command = Command::new(&self.0);

@@ -39,7 +39,8 @@ pub fn sources(tools: &[Tool]) -> Vec<SourceFile> {
 
 /// `change` is given each file's path and source.
 pub fn sources_with(tools: &[Tool], mut change: impl FnMut(&str, &mut Value)) -> Vec<SourceFile> {
-    let (mut files, mut categories) = (BTreeMap::new(), BTreeMap::new());
+    let mut files = BTreeMap::new();
+    let mut categories = BTreeMap::new();
     for tool in tools {
         let provider = tool.id.split('.').next().unwrap_or_default();
         let name = tool.provider_name.as_deref().unwrap_or(provider);

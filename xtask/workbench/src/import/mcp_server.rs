@@ -35,8 +35,11 @@ fn send(request: HttpRequest, room: &mut usize) -> Result<(Value, Option<String>
         300..=399 => bail!("it has moved to {:?}", header("location").unwrap_or_default()),
         _ => {}
     }
-    let (mut reader, session) = (RpcAnswer::new(header("content-type").as_deref()), header("mcp-session-id"));
-    let (mut body, mut piece, mut answer) = (response.into_body().into_reader(), vec![0; 64 * 1024], Vec::new());
+    let mut reader = RpcAnswer::new(header("content-type").as_deref());
+    let session = header("mcp-session-id");
+    let mut body = response.into_body().into_reader();
+    let mut piece = vec![0; 64 * 1024];
+    let mut answer = Vec::new();
     while !reader.is_complete() {
         let length = body.read(&mut piece)?;
         if length == 0 {
@@ -59,26 +62,24 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
         headers.push((auth.header.clone().unwrap_or_default(), format!("{}{key}", auth.prefix)));
     }
     server.url.get_or_insert(url.to_string());
-    let (mut conversation, room) = (
-        Conversation::new(&HttpRequest { method: Method::Post, url, headers, body: None }),
-        &mut DOCUMENT_BYTES_MAX.clone(),
-    );
+    let mut conversation = Conversation::new(&HttpRequest { method: Method::Post, url, headers, body: None });
+    let mut bytes_left = DOCUMENT_BYTES_MAX;
+    let room = &mut bytes_left;
     let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), room)?;
     server.stateless = conversation.is_accepted_by(&about);
     if !server.stateless {
         let session;
         (about, session) = send(conversation.initialize(), room)?;
-        send(
-            conversation
-                .greeted(&about, session)
-                .context("it does not speak MCP over Streamable HTTP, in a revision from 2025-03-26 on")?,
-            room,
-        )?;
+        let greeted = conversation
+            .greeted(&about, session)
+            .context("it does not speak MCP over Streamable HTTP, in a revision from 2025-03-26 on")?;
+        send(greeted, room)?;
     }
     let info = about.get("serverInfo").unwrap_or(&about["_meta"]["io.modelcontextprotocol/serverInfo"]);
     server.name = info["title"].as_str().or(info["name"].as_str()).map(String::from);
 
-    let (mut tools, mut params) = (Vec::new(), json!({}));
+    let mut tools = Vec::new();
+    let mut params = json!({});
     for id in 2..PAGES_MAX {
         let (page, _) = send(conversation.request(id, "tools/list", params), room)?;
         tools.extend_from_slice(
@@ -86,7 +87,10 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
         );
         ensure!(tools.len() <= TOOLS_MAX, "it has more than the limit of {TOOLS_MAX} tools");
         let Some(cursor) = page["nextCursor"].as_str() else {
-            conversation.farewell().map(|request| send(request, room));
+            if let Some(request) = conversation.farewell() {
+                // The list is whole, whether or not the server hears this.
+                send(request, room).ok();
+            }
             return Ok(tools);
         };
         params = json!({"cursor": cursor});

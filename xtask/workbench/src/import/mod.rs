@@ -92,22 +92,19 @@ pub fn import(kind: Kind) -> Result<()> {
     let read = || target.read().with_context(|| format!("reading {}", target.source));
     let draft = match &kind {
         Kind::Openapi { tag, path, method, security_scheme, .. } => {
-            let (tags, paths, methods) = (tag.clone(), path.clone(), method.clone());
             let options = openapi::Options {
                 url: target.url(),
                 base_url: target.base_url.clone(),
                 security_scheme: security_scheme.clone(),
-                tags,
-                paths,
-                methods,
+                tags: tag.clone(),
+                paths: path.clone(),
+                methods: method.clone(),
             };
             openapi::draft(&read()?, &options, &folder)
         }
         Kind::Mcp { secret, header, .. } => {
-            let (prefix, header) = (
-                if header.is_none() { "Bearer " } else { "" }.to_owned(),
-                header.clone().or(Some("Authorization".to_owned())),
-            );
+            let prefix = if header.is_none() { "Bearer " } else { "" }.to_owned();
+            let header = header.clone().or(Some("Authorization".to_owned()));
             let auth = secret.clone().map(|secret| Auth { secret, header, query: None, prefix, base64: false });
             let mut server = mcp::Server { url: target.base_url.clone(), auth, ..mcp::Server::default() };
             let tools = match target.url() {
