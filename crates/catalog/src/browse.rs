@@ -9,7 +9,7 @@ use toolbooth_wire::{
     limits::CATALOG_PAGE_MAX,
 };
 
-use crate::{Catalog, Live, filter::Filters, records::Facet};
+use crate::{Catalog, Live, filter::Filters, record::View, records::Facet};
 
 impl Catalog {
     /// The page, as JSON.
@@ -33,10 +33,10 @@ impl Catalog {
         let mut last_id = None;
         for tool in remaining.by_ref().take(limit) {
             let record = self.record(tool)?;
-            tools.extend([
-                if last_id.is_some() { "," } else { "" },
-                &record.candidate("", live).ok_or_else(crate::damaged)?,
-            ]);
+            if last_id.is_some() {
+                tools.push(',');
+            }
+            tools.push_str(&record.to_json(View::Candidate(None), live).ok_or_else(crate::damaged)?);
             last_id = Some(record.schedule.tool_id);
         }
         let next_cursor = json::text(&remaining.next().and(last_id));

@@ -13,7 +13,7 @@ use toolbooth_wire::{
 use crate::{
     Catalog, Live,
     filter::{Filters, Selection},
-    record::Record,
+    record::{Record, Relevance, View},
     records::Row,
 };
 
@@ -67,13 +67,8 @@ impl Catalog {
         let Results { found, words } = self.ranked(&request.query, limit, &selection, live)?;
         let has_contracts = request.include_contract == Some(true);
         let candidate = |Found { record, score, matched_words, .. }: &Found| {
-            let contract =
-                if has_contracts { format!(r#","contract":{}"#, record.describe(live)?) } else { String::new() };
-            record.candidate(
-                &[r#","score":"#, &json::text(score), r#","matched_words":"#, &json::text(matched_words), &contract]
-                    .concat(),
-                live,
-            )
+            let relevance = Relevance { score: *score, matched_words, with_contract: has_contracts };
+            record.to_json(View::Candidate(Some(relevance)), live)
         };
         let candidates = found.iter().map(candidate).collect::<Option<Vec<_>>>().ok_or_else(crate::damaged)?.join(",");
         let (quality, hints) = judge(found.first(), has_contracts, words, selection.hints);

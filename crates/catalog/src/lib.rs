@@ -16,7 +16,7 @@ use std::{
     rc::Rc,
 };
 
-use crate::record::Record;
+use crate::record::{Record, View};
 use fst::{Automaton, IntoStreamer, Map, Streamer, automaton::Str};
 use ruzstd::decoding::{BlockDecodingStrategy, Dictionary, FrameDecoder};
 use toolbooth_search::{Index, Meanings, Ordinal, Weights, pieces::Pieces, postings::Postings};
@@ -177,13 +177,14 @@ impl Catalog {
     }
 
     fn contract(&self, ordinal: Ordinal, live: &Live<'_>) -> Result<Contract, ApiError> {
-        self.record(ordinal)?.describe(live).and_then(|text| serde_json::from_str(&text).ok()).ok_or_else(damaged)
+        let text = self.record(ordinal)?.to_json(View::Contract, live).ok_or_else(damaged)?;
+        serde_json::from_str(&text).map_err(|_| damaged())
     }
 
     /// A tool's contract, as JSON.
     pub fn describe(&self, tool_id: &str, live: &Live<'_>) -> Result<String, ApiError> {
         let ordinal = self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?;
-        self.record(ordinal)?.describe(live).ok_or_else(damaged)
+        self.record(ordinal)?.to_json(View::Contract, live).ok_or_else(damaged)
     }
 
     fn tool_at(&self, ordinal: Ordinal) -> Result<Rc<Tool>, ApiError> {

@@ -32,6 +32,23 @@ pub struct Record {
     pub(crate) schedule: Schedule,
 }
 
+/// Which wire type a record is served as.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'a> {
+    /// A [`Candidate`]. It has a relevance in find, and none when browsing.
+    Candidate(Option<Relevance<'a>>),
+    /// A [`toolbooth_wire::contract::Contract`].
+    Contract,
+}
+
+/// What find adds to a candidate.
+#[derive(Clone, Copy)]
+pub(crate) struct Relevance<'a> {
+    pub score: f32,
+    pub matched_words: &'a [String],
+    pub with_contract: bool,
+}
+
 fn without(value: &impl Serialize, names: &[&str]) -> String {
     let mut value = json::value(value);
     if let Value::Object(fields) = &mut value {
@@ -100,51 +117,82 @@ impl Record {
         self.schedule.offers.at(live.now).1.is_none() && self.missing_secret(live).is_none()
     }
 
-    /// The tool as find and the catalog list it, as JSON. `more` has further fields, each after its comma.
-    pub(crate) fn candidate(&self, more: &str, live: &Live<'_>) -> Option<String> {
-        let fixed = self.line(1)?.strip_suffix('}')?;
-        let price = self.offer_line(self.schedule.offers.at(live.now).0, 0)?;
-        let executable = if self.is_executable(live) { "true" } else { "false" };
-        let health = json::text(&live.health.of(&self.schedule.tool_id).brief());
-        Some(
-            [fixed, r#","executable":"#, executable, r#","price":"#, price, r#","health":"#, &health, more, "}"]
-                .concat(),
-        )
+    /// The tool as it is now, as JSON: what serde would write for the view's wire type, but for the order of the
+    /// members. `None` if the record is damaged.
+    pub(crate) fn to_json(&self, view: View<'_>, live: &Live<'_>) -> Option<String> {
+        let tool_id = &self.schedule.tool_id;
+        let (offer, _) = *self.schedule.offers.at(live.now);
+        let mut object;
+        match view {
+            View::Candidate(relevance) => {
+                object = Object::reopen(self.line(1)?)?;
+                object.add("executable", &self.is_executable(live));
+                object.add_written("price", self.offer_line(offer, 0)?);
+                object.add("health", &live.health.of(tool_id).brief());
+                if let Some(relevance) = relevance {
+                    object.add("score", &relevance.score);
+                    object.add("matched_words", &relevance.matched_words);
+                    if relevance.with_contract {
+                        object.add_written("contract", &self.to_json(View::Contract, live)?);
+                    }
+                }
+            }
+            View::Contract => {
+                let reason = self.not_executable_reason(live);
+                object = Object::reopen(self.contract()?)?;
+                object.add("executable", &reason.is_none());
+                object.add("not_executable_reason", &reason);
+                object.add_written("pricing", self.offer_line(offer, 1)?);
+                object.add("health", &live.health.in_full(tool_id, live.now));
+            }
+        }
+        Some(object.close())
     }
 
-    /// The whole contract, as JSON.
-    pub(crate) fn describe(&self, live: &Live<'_>) -> Option<String> {
-        let tool_id = &self.schedule.tool_id;
-        let (offer, obstacle) = self.schedule.offers.at(live.now);
-        let keyless = self.missing_secret(live).map(|name| {
-            format!(
+    fn not_executable_reason(&self, live: &Live<'_>) -> Option<String> {
+        let mut reasons = Vec::new();
+        if live.is_disabled(&self.schedule.tool_id) {
+            reasons.push(DISABLED.to_owned());
+        }
+        if let (_, Some(obstacle)) = self.schedule.offers.at(live.now) {
+            reasons.push(obstacle.clone());
+        }
+        if let Some(name) = self.missing_secret(live) {
+            reasons.push(format!(
                 "The operator has not set the secret {name}. An account with its own provider key can still run it."
-            )
-        });
-        let reasons: Vec<&str> =
-            [live.is_disabled(tool_id).then_some(DISABLED), obstacle.as_deref(), keyless.as_deref()]
-                .into_iter()
-                .flatten()
-                .collect();
-        let (executable, reason) =
-            if reasons.is_empty() { ("true", "null".to_owned()) } else { ("false", json::text(&reasons.join(" "))) };
-        let fixed = self.contract()?.strip_suffix('}')?;
-        let pricing = self.offer_line(*offer, 1)?;
-        let health = json::text(&live.health.in_full(tool_id, live.now));
-        Some(
-            [
-                fixed,
-                r#","executable":"#,
-                executable,
-                r#","not_executable_reason":"#,
-                &reason,
-                r#","pricing":"#,
-                pricing,
-                r#","health":"#,
-                &health,
-                "}",
-            ]
-            .concat(),
-        )
+            ));
+        }
+        if reasons.is_empty() { None } else { Some(reasons.join(" ")) }
     }
 }
+
+/// A stored JSON object that has members already, and takes more without being parsed.
+struct Object(String);
+
+impl Object {
+    /// Most views add less than this, so their text is allocated once.
+    const ADDED_BYTES: usize = 2 * 1024;
+
+    fn reopen(stored: &str) -> Option<Self> {
+        let mut text = String::with_capacity(stored.len().saturating_add(Self::ADDED_BYTES));
+        text.push_str(stored.strip_suffix('}')?);
+        Some(Self(text))
+    }
+
+    fn add(&mut self, name: &'static str, value: &impl Serialize) {
+        self.add_written(name, &json::text(value));
+    }
+
+    /// `written` is JSON already.
+    fn add_written(&mut self, name: &'static str, written: &str) {
+        self.0.extend([",\"", name, "\":", written]);
+    }
+
+    fn close(mut self) -> String {
+        self.0.push('}');
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests;
