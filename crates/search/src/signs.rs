@@ -63,8 +63,8 @@ fn transposed([mut a, mut b, mut c, mut d, mut e, mut f, mut g, mut h]: Digits) 
     macro_rules! swap {
         ($shift:literal, $mask:literal, $(($low:ident, $high:ident)),*) => {$(
             let moved = (($low >> $shift) ^ $high) & u16x8::splat($mask);
-            $low = $low ^ (moved << $shift);
-            $high = $high ^ moved;
+            $low ^= moved << $shift;
+            $high ^= moved;
         )*};
     }
     swap!(4, 0x0f0f, (a, e), (b, f), (c, g), (d, h));
