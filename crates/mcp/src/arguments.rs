@@ -43,3 +43,25 @@ pub fn schema<T: JsonSchema>(extra: Value) -> Value {
     let all = own.chain(extra.as_object().into_iter().flatten()).map(|(name, field)| (name.clone(), simplified(field)));
     json!({"type": "object", "properties": all.collect::<Map<_, _>>(), "required": required})
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_schema_is_cut_down_to_one_type() {
+        let cases = [
+            (json!({"type": ["integer", "null"], "minimum": 0}), json!({"type": "integer"})),
+            (json!({"anyOf": [{"type": "null"}, {"type": "string"}]}), json!({"type": "string"})),
+            (json!({"type": "string", "enum": ["a", null]}), json!({"type": "string", "enum": ["a"]})),
+            (
+                json!({"oneOf": [{"type": "string", "const": "a", "description": "Only a."}, {"const": "b"}]}),
+                json!({"type": "string", "enum": ["a", "b"]}),
+            ),
+            (json!({"description": "Anything."}), json!({"description": "Anything.", "type": "object"})),
+        ];
+        for (schema, expected) in cases {
+            assert_eq!(simplified(&schema), expected, "{schema}");
+        }
+    }
+}

@@ -226,3 +226,132 @@ fn dispatch(envelope: Envelope, method: &str, mut params: Value) -> Request {
     };
     Request::Answered(envelope.result(result, None))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Headers<'a> = &'a [(&'a str, &'a str)];
+
+    fn send(message: Value, headers: Headers<'_>) -> Request {
+        read(message, &|wanted| headers.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.to_string()))
+    }
+
+    /// The status and the body, which is null if there is none.
+    fn answer(message: Value, headers: Headers<'_>) -> (u16, Value) {
+        let Request::Answered(response) = send(message, headers) else { panic!("it became a tool call") };
+        (response.status, response.body.map_or(Value::Null, |body| body.parse().unwrap()))
+    }
+
+    fn request(method: &str, params: Value) -> Value {
+        json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params})
+    }
+
+    fn stateless(method: &str, mut params: Value) -> Value {
+        params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": STATELESS, "io.modelcontextprotocol/clientCapabilities": {}});
+        request(method, params)
+    }
+
+    const VERSION: (&str, &str) = ("mcp-protocol-version", STATELESS);
+
+    #[test]
+    fn a_handshake_gets_the_version_it_asked_for_or_the_newest_with_a_handshake() {
+        let cases = [
+            (json!("2025-06-18"), "2025-06-18"),
+            (json!("2025-11-25"), "2025-11-25"),
+            (json!("2024-11-05"), "2025-11-25"),
+            (json!(STATELESS), "2025-11-25"),
+            (Value::Null, "2025-11-25"),
+        ];
+        for (asked, agreed) in cases {
+            let (status, body) = answer(request("initialize", json!({"protocolVersion": asked})), &[]);
+            assert_eq!(status, 200, "{asked}");
+            assert_eq!(body["result"]["protocolVersion"], agreed, "{asked}");
+        }
+    }
+
+    #[test]
+    fn only_a_stateless_result_describes_itself() {
+        let (_, body) = answer(stateless("tools/list", json!({})), &[VERSION, ("mcp-method", "tools/list")]);
+        assert_eq!(body["result"]["resultType"], "complete");
+        assert_eq!(body["result"]["ttlMs"], 3_600_000);
+        assert_eq!(body["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "toolbooth");
+
+        let (_, body) = answer(request("ping", json!({})), &[("mcp-protocol-version", "2025-06-18")]);
+        assert_eq!(body, json!({"jsonrpc": "2.0", "id": 7, "result": {}}));
+    }
+
+    #[test]
+    fn an_unsupported_version_is_told_the_supported_ones() {
+        let (status, body) = answer(request("ping", json!({})), &[("mcp-protocol-version", "2024-11-05")]);
+        assert_eq!(status, 400);
+        assert_eq!(body["error"]["code"], -32022);
+        let supported = ["2026-07-28", "2025-11-25", "2025-06-18"];
+        assert_eq!(body["error"]["data"], json!({"supported": supported, "requested": "2024-11-05"}));
+    }
+
+    #[test]
+    fn a_faulty_request_gets_its_status_and_code() {
+        let list = || stateless("tools/list", json!({}));
+        let whoami = || stateless("tools/call", json!({"name": "whoami"}));
+        let cases: [(&str, Value, Headers<'_>, u16, i32); 14] = [
+            ("a batch", json!([request("ping", json!({}))]), &[], 400, -32600),
+            ("no jsonrpc", json!({"id": 7, "method": "ping"}), &[], 400, -32600),
+            ("a null id", json!({"jsonrpc": "2.0", "id": null, "method": "ping"}), &[], 400, -32600),
+            ("no method", json!({"jsonrpc": "2.0", "id": 7}), &[], 400, -32600),
+            ("no version header", list(), &[("mcp-method", "tools/list")], 400, -32020),
+            ("no method header", list(), &[VERSION], 400, -32020),
+            ("another method header", list(), &[VERSION, ("mcp-method", "ping")], 400, -32020),
+            ("another name", whoami(), &[VERSION, ("mcp-method", "tools/call"), ("mcp-name", "x")], 400, -32020),
+            ("no _meta", request("tools/list", json!({})), &[VERSION], 400, -32602),
+            ("discovery with no version", request("server/discover", json!({})), &[], 400, -32602),
+            ("an unknown tool", request("tools/call", json!({"name": "x"})), &[], 200, -32602),
+            ("listed arguments", request("tools/call", json!({"name": "whoami", "arguments": []})), &[], 200, -32602),
+            ("an unknown method", request("x", json!({})), &[], 200, -32601),
+            ("an unknown stateless method", stateless("x", json!({})), &[VERSION, ("mcp-method", "x")], 404, -32601),
+        ];
+        for (name, message, headers, status, code) in cases {
+            let (answered, body) = answer(message, headers);
+            assert_eq!(answered, status, "{name}");
+            assert_eq!(body["error"]["code"], code, "{name}");
+        }
+    }
+
+    #[test]
+    fn notifications_and_responses_are_accepted_with_no_body() {
+        let messages = [
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            json!({"jsonrpc": "2.0", "id": 7, "result": {}}),
+        ];
+        for message in messages {
+            assert_eq!(answer(message, &[]), (202, Value::Null));
+        }
+    }
+
+    #[test]
+    fn a_call_reaches_its_tool_with_an_object_of_arguments() {
+        let cases = [
+            (json!({"name": "whoami"}), "whoami", json!({})),
+            (json!({"name": "whoami", "arguments": null}), "=?base64?d2hvYW1p?=", json!({})),
+            (json!({"name": "whoami", "arguments": {"session_id": "s"}}), "whoami", json!({"session_id": "s"})),
+        ];
+        for (params, name, expected) in cases {
+            let headers = [VERSION, ("mcp-method", "tools/call"), ("mcp-name", name)];
+            let Request::Call(_, tool, arguments) = send(stateless("tools/call", params), &headers) else {
+                panic!("{name} was not called")
+            };
+            assert_eq!(tool.operation, toolbooth_wire::routes::Operation::Whoami);
+            assert_eq!(arguments, expected);
+        }
+    }
+
+    #[test]
+    fn a_result_keeps_the_text_of_its_content() {
+        let content = RawValue::from_string(r#"{"b": 1.50,"a":2}"#.to_owned()).unwrap();
+        let body = Envelope::default().tool_result(&content, true).body.unwrap();
+        assert!(body.contains(r#""structuredContent":{"b": 1.50,"a":2}"#), "{body}");
+        let body: Value = body.parse().unwrap();
+        assert_eq!(body["result"]["content"], json!([{"type": "text", "text": content.get()}]));
+        assert_eq!(body["result"]["isError"], true);
+    }
+}

@@ -177,3 +177,50 @@ impl Tool {
         Ok(outside)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_http_carries_outside_the_body_is_taken_out() {
+        // The tool, its arguments, the run id, idempotency key and wait that are taken, and what is left.
+        let cases = [
+            ("get_run", json!({"run_id": "r", "wait": 5}), json!(["r", null, null]), json!({"wait": 5})),
+            ("stop_run", json!({"run_id": "r"}), json!(["r", null, null]), json!({})),
+            ("invoke_tool", json!({"idempotency_key": "k", "wait": 0}), json!([null, "k", 0]), json!({})),
+            ("invoke_tool", json!({"wait": 61, "input": {}}), json!([null, null, 60]), json!({"input": {}})),
+            ("invoke_tool", json!({"idempotency_key": null, "wait": null}), json!([null, null, null]), json!({})),
+            ("feedback", json!({"run_id": "r"}), json!([null, null, null]), json!({"run_id": "r"})),
+        ];
+        for (name, mut arguments, taken, left) in cases {
+            let outside = named(name).unwrap().take_outside(&mut arguments).unwrap();
+            assert_eq!(json!([outside.run_id, outside.idempotency_key, outside.wait_s]), taken, "{name}");
+            assert_eq!(arguments, left, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_part_of_a_result_is_never_larger_than_the_limit() {
+        for (asked, given) in [(None, 20_000), (Some(500), 500), (Some(20_001), 20_000)] {
+            let mut arguments = json!({"run_id": "r", "max_bytes": asked});
+            named("get_result").unwrap().take_outside(&mut arguments).unwrap();
+            assert_eq!(arguments, json!({"max_bytes": given}));
+        }
+    }
+
+    #[test]
+    fn a_faulty_argument_is_named() {
+        let cases = [
+            ("get_run", json!({}), "`run_id` is required."),
+            ("get_run", json!({"run_id": 7}), "`run_id` must be a string."),
+            ("invoke_tool", json!({"idempotency_key": 7}), "`idempotency_key` must be a string."),
+            ("invoke_tool", json!({"wait": -1}), "`wait` must be a whole number of seconds."),
+            ("invoke_tool", json!({"wait": "5"}), "`wait` must be a whole number of seconds."),
+        ];
+        for (name, mut arguments, message) in cases {
+            let error = named(name).unwrap().take_outside(&mut arguments).err().unwrap();
+            assert_eq!(error.message, message);
+        }
+    }
+}
