@@ -73,3 +73,18 @@ impl Pieces {
         tokens(text).into_iter().filter(|token| token.kind != Kind::Joined).flat_map(|token| self.of_word(&token.text))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_spelled_with_the_longest_pieces_or_not_at_all() {
+        let pieces = Pieces::new(["geo", "code", "##code", "##co", "##r", "geography"]).unwrap();
+        let cases: [(&str, &[Piece]); 5] =
+            [("code", &[1]), ("geography", &[5]), ("geocoder", &[0, 2, 4]), ("geocor", &[0, 3, 4]), ("geox", &[])];
+        for (word, expected) in cases {
+            assert_eq!(pieces.of_word(word), expected, "{word}");
+        }
+    }
+}

@@ -189,3 +189,25 @@ impl<'a> Query<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_query_is_split_into_steps_of_meaningful_words() {
+        let cases: [(&str, &[&str]); 6] = [
+            ("What is the weather in Paris?", &["weather paris"]),
+            ("find a company and then verify its email", &["find company", "verify email"]),
+            ("Search news. Translate it; also speak", &["search news", "translate", "speak"]),
+            ("open example.com now", &["open example com now"]),
+            // With nothing else to go by, the filler is searched for.
+            ("who is it", &["who is it"]),
+            ("?!", &[""]),
+        ];
+        let joined = |step: Vec<Token>| step.into_iter().map(|token| token.text).collect::<Vec<_>>().join(" ");
+        for (text, expected) in cases {
+            assert_eq!(steps(text).into_iter().map(joined).collect::<Vec<_>>(), expected, "{text}");
+        }
+    }
+}

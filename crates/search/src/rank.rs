@@ -245,3 +245,91 @@ impl Ranking<'_> {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::keywords::{self, Document};
+
+    /// Each tool's title and description.
+    const TOOLS: [(&str, &str); 8] = [
+        ("Weather forecast", "Gives tomorrow's temperature"),
+        ("Flight status", "Gives delays from weather"),
+        ("Stock price", "Gives a quote"),
+        ("Price stock", "Gives a quote"),
+        ("Email lookup", "Gives an address"),
+        ("Email lookup", "Gives an address"),
+        ("Translate text", "Gives another language"),
+        ("Crypto price", "Gives a quote"),
+    ];
+
+    /// By keywords alone.
+    fn index() -> Index {
+        let documents = TOOLS.map(|(title, description)| Document {
+            title: title.to_owned(),
+            description: description.to_owned(),
+            ..Document::default()
+        });
+        let (terms, lists) = Postings::build(&keywords::build(&documents)).unwrap();
+        Index::new(Postings::open(terms, lists).unwrap(), None, TOOLS.len())
+    }
+
+    fn ranked(text: &str, depth: Depth, passed: Option<&[bool]>) -> Vec<Ordinal> {
+        index().search(text, depth, &Weights::default(), passed).hits.iter().map(|hit| hit.tool).collect()
+    }
+
+    #[test]
+    fn tools_are_ranked_by_these_rules() {
+        let cases: [(&str, &str, &[Ordinal]); 9] = [
+            ("a title counts for more than a description", "weather", &[0, 1]),
+            ("words in the query's order count for more", "price stock", &[3, 2, 7]),
+            ("a rare word counts for more", "quote language", &[6, 2, 3, 7]),
+            ("equals keep the catalog's order", "email", &[4, 5]),
+            ("endings and filler do not matter", "the forecasts, please", &[0]),
+            ("a slip is mended", "wether", &[0, 1]),
+            ("an unfinished word is completed", "transl", &[6]),
+            ("an unrelated query lists nothing", "zebra", &[]),
+            ("nor does an empty one", "", &[]),
+        ];
+        for (rule, text, expected) in cases {
+            assert_eq!(ranked(text, Depth::All, None), expected, "{rule}");
+            assert_eq!(ranked(text, Depth::Best(5), None), expected, "{rule}, from the shortlist");
+        }
+    }
+
+    #[test]
+    fn a_tool_that_is_filtered_out_is_not_listed() {
+        let passed = [false, true, true, true, true, true, true, true];
+        for depth in [Depth::All, Depth::Best(5)] {
+            assert_eq!(ranked("weather", depth, Some(&passed)), [1]);
+        }
+    }
+
+    #[test]
+    fn the_first_score_is_the_share_of_the_query_that_the_tool_has() {
+        let index = index();
+        let search = |text| index.search(text, Depth::All, &Weights::default(), None);
+        assert!((search("weather forecast").hits[0].score - 0.99).abs() < 1e-4);
+
+        let partial = search("forecast zebra");
+        assert_eq!(partial.words(Some(0)).collect::<Vec<_>>(), [("forecast", true), ("zebra", false)]);
+        let had = keywords::rarity(1, TOOLS.len());
+        let missed = keywords::rarity(0, TOOLS.len());
+        assert!((partial.hits[0].score - 0.99 * had / (had + missed)).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_step_that_is_already_served_gives_way_to_another() {
+        let serving = |tool: Ordinal, lane: usize, score: f32| {
+            let mut lanes = [0.0; LANES];
+            lanes[0] = score;
+            lanes[lane] = score;
+            Scored { tool, keywords: score, cosines: [0.0; LANES], lanes }
+        };
+        let tools = [serving(0, 1, 10.0), serving(1, 1, 9.9), serving(2, 2, 9.5)];
+        for (repeat, expected) in [(1.0, [0, 1, 2]), (0.9, [0, 2, 1])] {
+            let hits = fuse(&tools, 2, &Weights { repeat, ..Weights::default() });
+            assert_eq!(hits.iter().map(|hit| hit.tool).collect::<Vec<_>>(), expected);
+        }
+    }
+}

@@ -98,6 +98,41 @@ pub fn corrections<'a>(index: &'a Postings, stem: &str, typed_bytes: usize) -> V
 mod tests {
     use super::*;
 
+    /// Each stem with how many tools have it.
+    fn index() -> Postings {
+        let stems = [("map", 1), ("weather", 1), ("wealth", 2), ("currenc", 1), ("geolocat", 1)];
+        let lists = stems.map(|(stem, tools)| (stem.to_owned(), (0..tools).map(|tool| (tool, 1)).collect()));
+        let (terms, lists) = Postings::build(&lists.into()).unwrap();
+        Postings::open(terms, lists).unwrap()
+    }
+
+    fn stems(readings: Vec<(String, List<'_>)>) -> Vec<String> {
+        readings.into_iter().map(|(stem, _)| stem).collect()
+    }
+
+    #[test]
+    fn a_longer_word_may_have_more_slips() {
+        let cases: [(&str, &[&str]); 6] = [
+            ("mop", &[]),
+            ("mapp", &["map"]),
+            ("waether", &["weather"]),
+            ("feather", &[]),
+            ("corranc", &[]),
+            ("gaolocatt", &["geolocat"]),
+        ];
+        for (typed, expected) in cases {
+            assert_eq!(stems(corrections(&index(), typed, typed.len())), expected, "{typed}");
+        }
+    }
+
+    #[test]
+    fn three_letters_are_completed_with_the_commonest_first() {
+        let cases: [(&str, &[&str]); 3] = [("we", &[]), ("wea", &["wealth", "weather"]), ("weat", &["weather"])];
+        for (typed, expected) in cases {
+            assert_eq!(stems(completions(&index(), typed)), expected, "{typed}");
+        }
+    }
+
     #[test]
     fn the_automaton_agrees_with_the_edit_distance() {
         let mut random = fastrand::Rng::with_seed(1);

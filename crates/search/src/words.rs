@@ -123,4 +123,20 @@ mod tests {
         check("Прогноз погоды", "прогноз погоды");
         assert!(FILLER.is_sorted());
     }
+
+    #[test]
+    fn identifiers_split_at_their_capitals_and_data_is_dropped() {
+        check("userID", "user id userid");
+        check("AWS S3", "aws s3");
+        check("listURLs", "list urls listurls");
+        check("e-mail/v2", "e mail v2");
+        check(&format!("key {} end", "a".repeat(WORD_CHARS_MAX + 1)), "key end");
+    }
+
+    #[test]
+    fn forms_of_a_word_share_a_stem() {
+        for (forms, stem) in [("search searches searching", "search"), ("company companies", "compani")] {
+            assert!(words(forms).all(|word| word.stem() == stem), "{forms}");
+        }
+    }
 }
