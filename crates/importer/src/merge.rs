@@ -89,3 +89,53 @@ pub fn rewrite(text: &str, tree: &Node, merged: &Value) -> String {
     let is_faithful = yaml::parse(out.as_bytes()).is_ok_and(|tree| json::same(&tree.to_json(), merged));
     if is_faithful { out } else { emit::file(merged) }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_side_keeps_its_changes_and_a_conflict_has_one_winner() {
+        let title = |text: &str| json!({"title": text});
+        let path = |text: &str| json!({"request": {"path": text}});
+        let wording = |text: &str| json!({"input_schema": {"description": text}});
+        let priced = |text: &str| json!({"title": text, "pricing": "free"});
+        // What was imported, the file now, what is generated now, the result, and the edit that is lost.
+        let cases = [
+            (title("a"), title("a"), title("new"), title("new"), None),
+            (title("a"), title("mine"), title("a"), title("mine"), None),
+            (title("a"), title("mine"), title("new"), title("mine"), None),
+            (title("a"), priced("a"), title("new"), priced("new"), None),
+            (title("a"), json!({}), title("a"), json!({}), None),
+            (path("/a"), path("/a"), json!({}), json!({}), None),
+            (path("/a"), path("/mine"), path("/a"), path("/mine"), None),
+            (path("/a"), path("/new"), path("/new"), path("/new"), None),
+            (path("/a"), path("/mine"), path("/new"), path("/new"), Some("/request/path")),
+            (wording("a"), wording("mine"), wording("new"), wording("mine"), None),
+        ];
+        for (imported, edited, generated, expected, lost) in cases {
+            let mut overruled = Vec::new();
+            let merged = merge(Some(&outline(&imported)), &edited, &generated, &mut overruled);
+            assert_eq!(merged, expected, "{edited} with {generated}");
+            assert_eq!(overruled, lost.as_slice(), "{edited} with {generated}");
+        }
+    }
+
+    #[test]
+    fn a_rewrite_keeps_the_text_of_what_did_not_change() {
+        let cases = [
+            ("# Top\na:  'x' # why\n\n# About b\nb: 1\n", "# Top\na:  'x' # why\n\n# About b\nb: 2\n"),
+            ("a: 'x'\r\nb: 1\r\n", "a: 'x'\r\nb: 2\r\n"),
+            ("a: 'x'", "a: 'x'\nb: 2\n"),
+            ("gone: 1\na: 'x'\nb: 2\n", "a: 'x'\nb: 2\n"),
+            // Flow style cannot be cut up by lines, so it is written afresh.
+            ("{ a: 'x', b: 1 }", "a: x\nb: 2\n"),
+        ];
+        for (text, expected) in cases {
+            let tree = yaml::parse(text.as_bytes()).unwrap();
+            assert_eq!(rewrite(text, &tree, &json!({"a": "x", "b": 2})), expected);
+        }
+    }
+}

@@ -76,3 +76,62 @@ pub fn choose(operations: &[(String, Vec<String>)]) -> Vec<String> {
         .map(|(name, operation)| name.cloned().unwrap_or_else(|| last_resort(operation)))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_spelled_in_snake_case_and_in_words() {
+        let cases = [
+            ("listUserIDs", "list_user_ids", "List user ids"),
+            ("list-user.ids", "list_user_ids", "List user ids"),
+            ("/users/{id}/", "users_id", "Users id"),
+            ("v2Search", "v2_search", "V2 search"),
+            ("天気", "", "天気"),
+        ];
+        for (text, name, words) in cases {
+            assert_eq!(snake(text), name);
+            assert_eq!(in_words(text), words);
+        }
+    }
+
+    #[test]
+    fn a_secret_is_never_the_gateways_own_and_starts_with_a_letter() {
+        let cases = [
+            ("open-meteo", "OPEN_METEO_API_KEY"),
+            ("1forge", "PROVIDER_1FORGE_API_KEY"),
+            ("toolbooth", "PROVIDER_TOOLBOOTH_API_KEY"),
+        ];
+        for (provider, expected) in cases {
+            assert_eq!(secret(provider), expected);
+        }
+    }
+
+    #[test]
+    fn each_operation_gets_its_first_free_candidate_in_any_order() {
+        let long = "x".repeat(NAME_CHARS_MAX + 1);
+        let mut cases = vec![
+            ("alone", vec!["search", "get_search"], "search".to_owned()),
+            ("contested", vec!["list", "list_pets"], "list_pets".to_owned()),
+            ("contesting", vec!["list", "list_owners"], "list_owners".to_owned()),
+            ("late", vec!["", "search", "post_search"], "post_search".to_owned()),
+            ("reserved", vec!["provider", "get_provider"], "get_provider".to_owned()),
+            ("twin", vec!["get_item"], apart("get_item", "twin")),
+            ("other twin", vec!["get_item"], apart("get_item", "other twin")),
+            ("long", vec![long.as_str()], apart(&"x".repeat(41), "long")),
+            ("nameless", vec![""], apart("tool", "nameless")),
+        ];
+        for _ in 0..2 {
+            let operations: Vec<_> = cases
+                .iter()
+                .map(|(operation, candidates, _)| {
+                    (operation.to_string(), candidates.iter().map(|name| name.to_string()).collect())
+                })
+                .collect();
+            let expected: Vec<String> = cases.iter().map(|(.., name)| name.clone()).collect();
+            assert_eq!(choose(&operations), expected);
+            cases.reverse();
+        }
+    }
+}

@@ -268,3 +268,76 @@ impl<'a, 's> Inputs<'a, 's> {
         Ok((self.schemas.finish(tidy(root))?, example))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::openapi::{document::Document, schema::Purpose};
+
+    /// The path, and the style of the input, for one parameter named `p`.
+    fn imported(version: &str, mut parameter: Value) -> Result<(String, Option<Style>), String> {
+        parameter["name"] = "p".into();
+        let document = Document::read(json!({"openapi": version}).to_string().as_bytes(), None)?;
+        let security = Security::of(&document, &[], "S", None)?;
+        let path = if parameter["in"] == "path" { "/{p}" } else { "/" };
+        let request = RequestSpec { path: path.to_owned(), ..RequestSpec::default() };
+        let mut inputs = Inputs::new(Converter::new(&document, Purpose::Input, 10_000), &security, request, false);
+        inputs.add_parameters(&[&parameter])?;
+        let style = inputs.request.parameters.get("p").and_then(|parameter| parameter.style);
+        Ok((inputs.request.path, style))
+    }
+
+    #[test]
+    fn a_style_of_openapi_3_becomes_a_path_and_one_of_ours() {
+        // Its place, type, style and `explode`.
+        let cases = [
+            ("query", "string", "pipeDelimited", false, "/", None),
+            ("query", "array", "form", true, "/", None),
+            ("query", "array", "form", false, "/", Some(Style::Comma)),
+            ("query", "object", "form", true, "/", Some(Style::Repeat)),
+            ("query", "object", "deepObject", true, "/", Some(Style::Brackets)),
+            ("query", "array", "spaceDelimited", false, "/", Some(Style::Space)),
+            ("query", "array", "pipeDelimited", false, "/", Some(Style::Pipe)),
+            ("query", "array", "pipeDelimited", true, "/", None),
+            ("header", "object", "simple", true, "/", Some(Style::Pairs)),
+            ("path", "array", "simple", false, "/{p}", None),
+            ("path", "string", "label", false, "/.{p}", None),
+            ("path", "array", "label", true, "/.{p}", Some(Style::Dots)),
+            ("path", "array", "matrix", false, "/;p={p}", None),
+            ("path", "array", "matrix", true, "/{p}", Some(Style::Matrix)),
+        ];
+        for (place, kind, style, explode, path, expected) in cases {
+            let parameter = json!({"in": place, "style": style, "explode": explode, "schema": {"type": kind}});
+            assert_eq!(imported("3.0.0", parameter.clone()), Ok((path.to_owned(), expected)), "{parameter}");
+        }
+    }
+
+    #[test]
+    fn a_collection_format_of_openapi_2_becomes_a_style() {
+        let cases = [
+            (None, Some(Style::Comma)),
+            (Some("multi"), None),
+            (Some("ssv"), Some(Style::Space)),
+            (Some("tsv"), Some(Style::Tab)),
+            (Some("pipes"), Some(Style::Pipe)),
+        ];
+        for (format, expected) in cases {
+            let parameter = json!({"in": "query", "type": "array", "collectionFormat": format});
+            assert_eq!(imported("2.0", parameter), Ok(("/".to_owned(), expected)), "{format:?}");
+        }
+    }
+
+    #[test]
+    fn a_parameter_that_cannot_be_sent_says_why() {
+        let object = json!({"type": "object"});
+        let cases = [
+            (json!({"in": "query", "style": "matrix", "schema": object}), "which a query cannot have"),
+            (json!({"in": "query", "content": {"text/xml": {"schema": object}}}), "is written as text/xml"),
+            (json!({"in": "nowhere"}), "which is not a place"),
+        ];
+        for (parameter, reason) in cases {
+            let error = imported("3.0.0", parameter).unwrap_err();
+            assert!(error.contains(reason), "{error}");
+        }
+    }
+}

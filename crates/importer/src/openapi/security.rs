@@ -223,3 +223,90 @@ impl<'a> Security<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The key in place, as a request would carry it.
+    fn sent(auth: &Auth) -> String {
+        let key = if auth.base64 { "base64(KEY)" } else { "KEY" };
+        match &auth.header {
+            Some(header) => format!("{header}: {}{key}", auth.prefix),
+            None => format!("?{}={key}", auth.query.as_ref().unwrap()),
+        }
+    }
+
+    #[test]
+    fn a_scheme_says_where_the_key_goes() {
+        let key = |place: &str, name: &str, about: &str| json!({"type": "apiKey", "in": place, "name": name, "description": about});
+        let cases = [
+            (key("header", "X-Key", ""), Some("X-Key: KEY")),
+            (key("query", "key", ""), Some("?key=KEY")),
+            (key("cookie", "sid", ""), Some("Cookie: sid=KEY")),
+            (key("header", "authorization", ""), Some("Authorization: KEY")),
+            (key("header", "Authorization", "Send `Authorization: Token <key>`."), Some("Authorization: Token KEY")),
+            (key("header", "Authorization", "A bearer token."), Some("Authorization: Bearer KEY")),
+            (json!({"type": "http", "scheme": "Bearer"}), Some("Authorization: Bearer KEY")),
+            (json!({"type": "oauth2"}), Some("Authorization: Bearer KEY")),
+            (json!({"type": "http", "scheme": "basic"}), Some("Authorization: Basic base64(KEY)")),
+            (json!({"type": "basic"}), Some("Authorization: Basic base64(KEY)")),
+            (json!({"type": "http", "scheme": "digest"}), None),
+            (json!({"type": "mutualTLS"}), None),
+        ];
+        for (scheme, expected) in cases {
+            assert_eq!(of_scheme(&scheme, "S").as_ref().map(sent).as_deref(), expected, "{scheme}");
+        }
+    }
+
+    fn two_schemes() -> Document {
+        let text = b"
+openapi: 3.0.0
+security: [main: []]
+components:
+  securitySchemes:
+    admin: { type: http, scheme: basic }
+    main: { type: apiKey, in: query, name: k }
+paths:
+  /inherits: { get: {}, post: {} }
+  /open: { get: { security: [] } }
+  /either: { get: { security: [admin: [], main: []] } }
+  /other: { get: { security: [admin: []] } }
+";
+        Document::read(text, None).unwrap()
+    }
+
+    #[test]
+    fn the_scheme_that_serves_the_most_operations_is_used_unless_one_is_named() {
+        let document = two_schemes();
+        let (operations, _) = document.operations();
+        let chosen =
+            |wanted| Security::of(&document, &operations, "S", wanted).map(|security| sent(&security.auth.unwrap()));
+        assert_eq!(chosen(None).unwrap(), "?k=KEY");
+        assert_eq!(chosen(Some("admin")).unwrap(), "Authorization: Basic base64(KEY)");
+        assert!(chosen(Some("missing")).unwrap_err().contains("no security scheme `missing`"));
+
+        let security = Security::of(&document, &operations, "S", None).unwrap();
+        let takes_key: Vec<_> = operations.iter().map(|operation| security.takes_key(operation).ok()).collect();
+        assert_eq!(takes_key, [Some(true), Some(true), Some(false), Some(true), None]);
+    }
+
+    #[test]
+    fn a_credential_is_told_from_an_input() {
+        let document = two_schemes();
+        let security = Security::of(&document, &document.operations().0, "S", None).unwrap();
+        let cases = [
+            ("query", "k", "", Role::Sent),
+            ("header", "X-Api-Key", "", Role::OtherCredential),
+            ("query", "token", "Authenticates you.", Role::OtherCredential),
+            ("query", "token", "The next page.", Role::Input),
+            ("body", "api_key", "", Role::Input),
+            ("path", "api_key", "", Role::Input),
+        ];
+        for (place, name, description, expected) in cases {
+            assert!(security.role(place, name, &description.into()) == expected, "{name} in {place}");
+        }
+    }
+}
