@@ -147,7 +147,8 @@ pub fn node_tools() -> Result<()> {
 pub fn npm_packages(folder: &str, what: &str) -> Result<()> {
     install_once(&root().join(folder).join("node_modules"), &format!("{folder}/package-lock.json"), || {
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.args(["ci", "--include=dev", "--loglevel=error", "--no-audit", "--no-fund"]).current_dir(root().join(folder));
+        npm.args(["ci", "--include=dev", "--loglevel=error", "--no-audit", "--no-fund"])
+            .current_dir(root().join(folder));
         let advice = "Install Node and npm, and check that npm can reach its registry.";
         step(&format!("Installing {what} into {folder}/node_modules"), || run(&mut npm, advice))
     })

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use toolbooth_run::{Progress, Run, Step, run_id};
 use toolbooth_sql::{Fault, SqlError};
 use toolbooth_tool::{
     Terms,
     bill::{Deal, Hold},
-    price::Rule,
-    price::Tariff,
+    price::{Rule, Tariff},
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
@@ -26,7 +26,6 @@ use crate::{
     budgets::Limits,
     keys::{Key, Who, forbidden},
     message::Invoke,
-    run::{Progress, Run, Step, run_id},
 };
 
 impl Turn<'_> {

@@ -1,6 +1,7 @@
 //! Recomputes an account from its ledger and its receipts, and compares them with each other and the counters.
 
 use serde::de::DeserializeOwned;
+use toolbooth_run::Run;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
     Millis, Usd,
@@ -8,7 +9,7 @@ use toolbooth_wire::{
     admin::Audit,
 };
 
-use crate::{books::Books, run::Run};
+use crate::books::Books;
 
 const PROBLEMS_MAX: usize = 100;
 

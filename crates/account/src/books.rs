@@ -9,6 +9,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Sql, SqlError};
 use toolbooth_tool::Terms;
 use toolbooth_wire::{
@@ -23,7 +24,6 @@ use crate::{
     counters::{Periodic, Spend},
     outbox::{self, Pending},
     recent::Recent,
-    run::Run,
     usage::{Group, Sums},
 };
 

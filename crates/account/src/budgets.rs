@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Fault, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
@@ -11,7 +12,7 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use crate::{books::Books, counters::Spend, keys::Key, run::Run};
+use crate::{books::Books, counters::Spend, keys::Key};
 
 /// What binds one call.
 pub struct Limits {

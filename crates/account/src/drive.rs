@@ -5,6 +5,7 @@ use std::{
     rc::Rc,
 };
 
+use toolbooth_run::{Body, Event, Report, Run, Step, WATCHDOG_MS, advance};
 use toolbooth_sql::{Fault, SqlError};
 use toolbooth_tool::Terms;
 use toolbooth_wire::{Millis, json, run::RunStatus, time::SECOND_MS};
@@ -13,10 +14,6 @@ use crate::{
     Settings, Turn,
     books::{Active, Books},
     effect::{Call, CallInput, Credential, Effect, Ticket},
-    run::{
-        Run, Step, WATCHDOG_MS,
-        machine::{self, Event, Report},
-    },
 };
 
 const CLEANUP_MS: i64 = 10 * SECOND_MS;
@@ -162,7 +159,7 @@ impl Turn<'_> {
         let was_open = run.status.is_open();
         // A step that ended without saying what it stored may have stored something.
         let may_have_stored = match &event {
-            Event::Report(Report::Replied(_, body)) => matches!(body, machine::Body::Blob(_)),
+            Event::Report(Report::Replied(_, body)) => matches!(body, Body::Blob(_)),
             Event::Lost | Event::Report(Report::Deadline | Report::NotStored | Report::Stalled) => true,
             _ => false,
         };
@@ -170,7 +167,7 @@ impl Turn<'_> {
             run.progress.as_ref().filter(|progress| may_have_stored && may_bring_result(progress.step, &terms));
         let stray = progress.map(|progress| run.output_key(&self.books.state.id, progress.attempt));
 
-        let output = machine::advance(&mut run, &terms, event, self.now);
+        let output = advance(&mut run, &terms, event, self.now);
         if let Some(blob) =
             stray.filter(|blob| run.output.as_ref().and_then(|output| output.blob.as_ref()) != Some(blob))
         {

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use serde_json::Value;
+use toolbooth_run::Step;
 use toolbooth_tool::{
     Terms,
     request::{self, HttpRequest, Sender},
 };
 use toolbooth_wire::{Millis, Usd};
 
-use crate::{outbox::Shipment, run::Step};
+use crate::outbox::Shipment;
 
 /// Names one attempt at one step of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,8 @@
 //! API keys: who is calling, and what they may do.
 
 use serde::{Deserialize, Serialize};
+use toolbooth_auth::{Actor, Consent};
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Fault, Paging, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
@@ -11,13 +13,7 @@ use toolbooth_wire::{
     run::{Caller, CallerKind},
 };
 
-use crate::{
-    books::Books,
-    counters::Spend,
-    message::{Actor, Needs},
-    passes::{Consent, Pass},
-    run::Run,
-};
+use crate::{books::Books, counters::Spend, message::Needs, passes::Pass};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key {

@@ -1,5 +1,6 @@
 //! The append-only ledger. The balance changes here and nowhere else.
 
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Fault, Paging, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
@@ -9,7 +10,7 @@ use toolbooth_wire::{
     json,
 };
 
-use crate::{books::Books, run::Run, usage::Sums};
+use crate::{books::Books, usage::Sums};
 
 /// Credits and refunds each have their own references.
 fn unique_reference(kind: EntryKind, reference: &str) -> String {

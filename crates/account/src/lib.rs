@@ -15,18 +15,18 @@ mod ledger;
 pub mod message;
 mod operations;
 mod outbox;
-pub mod passes;
+mod passes;
 mod profile;
 mod read;
 mod recent;
 mod retention;
-mod run;
-pub mod secrets;
 mod settle;
 pub mod usage;
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
+use toolbooth_auth::Actor;
+use toolbooth_run::{Body, Event, Report};
 use toolbooth_sql::{Fault, Sql, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
@@ -38,17 +38,10 @@ use self::{
     books::Books,
     drive::{Due, Flight, Traffic, lane_loads},
     effect::{Effect, Ticket},
-    message::{Actor, Answer, Message, Op},
-    run::machine::Event,
+    message::{Answer, Message, Op},
 };
-pub use self::{
-    outbox::{Batch, Shipment},
-    run::{
-        Step,
-        machine::{Body, Report, Unsent},
-        rehearsal,
-    },
-};
+
+pub use self::outbox::{Batch, Shipment};
 
 /// While a step is under way the alarm is never further off than this, so a crash is soon noticed.
 const HEARTBEAT_MS: i64 = 10 * SECOND_MS;

@@ -5,15 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use toolbooth_auth::{Actor, Consent, Exchange};
+use toolbooth_run::Receipt;
 use toolbooth_tool::{Plan, reply::Content};
 use toolbooth_wire::{
     ApiError, Usd,
     account::{AllowList, Budget, BudgetScope, NewKey, PageQuery, Scope, UsageQuery, WhoamiQuery},
     admin::{AccountChange, NewCredit, NewRefund},
-    run::{Channel, Run, RunFilter},
+    run::{Channel, RunFilter},
 };
-
-use crate::passes::{Consent, Exchange};
 
 pub const VERSION: u32 = 1;
 
@@ -22,23 +22,6 @@ pub struct Message {
     pub account_id: String,
     pub actor: Actor,
     pub op: Op,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Actor {
-    Admin,
-    /// The key itself never leaves the edge.
-    Key {
-        id: String,
-        hash: String,
-    },
-    /// A cookie or an access token, and the resource that it was shown to.
-    Pass {
-        id: String,
-        hash: String,
-        resource: String,
-    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -210,14 +193,6 @@ pub enum Answer {
     /// A run that the edge can pass on as it is, with the status that invoke answers it with.
     WholeRun(u16, Box<RawValue>),
     Result(StoredResult),
-}
-
-/// A run, with the R2 keys of what the edge has yet to put into it.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Receipt {
-    pub run: Run,
-    pub input_blob: Option<String>,
-    pub output_blob: Option<(String, Content)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

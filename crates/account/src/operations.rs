@@ -1,13 +1,14 @@
 //! Routes each message to the code that answers it.
 
 use serde::Serialize;
+use toolbooth_auth::Actor;
+use toolbooth_run::Event;
 use toolbooth_sql::Fault;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, json, run::RunStatus};
 
 use crate::{
     Handled, Turn, Waiting,
-    message::{Actor, Answer, Op},
-    run::machine::Event,
+    message::{Answer, Op},
 };
 
 fn done(value: &impl Serialize) -> Result<Handled, Fault> {

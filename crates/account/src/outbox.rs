@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_directory::webhook::Alert;
 use toolbooth_health::{Activity, Sample};
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Sql, SqlError};
-use toolbooth_wire::{Millis, admin::Takings, time::SECOND_MS};
+use toolbooth_wire::{Millis, admin::Takings, alert::Alert, time::SECOND_MS};
 
-use crate::{Settings, books::Books, run::Run};
+use crate::{Settings, books::Books};
 
 const GATHER_MS: i64 = 5 * SECOND_MS;
 const PENDING_ITEMS_MAX: u32 = 12;

@@ -2,13 +2,14 @@
 //! its budgets and ends with it.
 
 use serde::{Deserialize, Serialize};
+use toolbooth_auth::{ACCESS_MS, Consent, Exchange, Exchanged, SIGN_IN_MS};
 use toolbooth_sql::{Cell, Fault, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
     account::{AppInfo, AppList, Budget, BudgetScope, Scope},
     limits::PASSES_PER_KEY_MAX,
     run::CallerKind,
-    time::{DAY_MS, HOUR_MS, MINUTE_MS},
+    time::{DAY_MS, MINUTE_MS},
 };
 
 use crate::{
@@ -17,24 +18,9 @@ use crate::{
     keys::{Key, Who, forbidden},
 };
 
-pub const SIGN_IN_MS: i64 = 12 * HOUR_MS;
-pub const ACCESS_MS: i64 = HOUR_MS;
 const CODE_MS: i64 = 2 * MINUTE_MS;
 /// An app that does not refresh for this long must ask again.
 const IDLE_MS: i64 = 90 * DAY_MS;
-
-/// What the owner agreed to, and what the app must show to get its first tokens.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Consent {
-    pub name: String,
-    pub scopes: Vec<Scope>,
-    pub budget: Budget,
-    /// A digest of the client's id.
-    pub client: String,
-    pub redirect_uri: String,
-    pub challenge: String,
-    pub resource: String,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pass {
@@ -49,30 +35,6 @@ pub struct Pass {
     tokens: Vec<(String, Millis)>,
     /// The hash of the code or refresh token that may be exchanged next.
     next: Option<String>,
-}
-
-/// A code or a refresh token, offered for new tokens.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Exchange {
-    pub pass_id: String,
-    pub offered: String,
-    pub client: String,
-    /// With a code: the verifier's challenge.
-    pub challenge: Option<String>,
-    pub redirect_uri: Option<String>,
-    pub resource: Option<String>,
-    /// The hashes of the new tokens.
-    pub access: String,
-    pub refresh: String,
-}
-
-/// A refusal is an answer here, not an error, because a replay must end the pass for good.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Exchanged {
-    Granted(Vec<Scope>),
-    Refused(String),
-    OtherResource,
 }
 
 impl Pass {

@@ -1,5 +1,6 @@
 //! Finding runs and their results.
 
+use toolbooth_run::{Receipt, Run, View, seq_of};
 use toolbooth_sql::{Cell, Fault, Paging, SqlError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, json,
@@ -9,8 +10,7 @@ use toolbooth_wire::{
 use crate::{
     books::Books,
     keys::Who,
-    message::{Receipt, ResultPlace, StoredResult},
-    run::{Run, receipt::View, seq_of},
+    message::{ResultPlace, StoredResult},
 };
 
 /// Filters without an index read at most this many runs for one page, which may then be short.

@@ -1,9 +1,10 @@
 //! Lets go of inputs and results. Receipts and the ledger stay.
 
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::{Millis, time::HOUR_MS};
 
-use crate::{Settings, books::Books, run::Run};
+use crate::{Settings, books::Books};
 
 const SWEEP_ROWS: i64 = 200;
 /// R2 deletes up to 1,000 keys in a call.

@@ -1,17 +1,18 @@
 //! Books a run that has just ended: the charge, the counters, the report and the alerts.
 
 use serde_json::json;
-use toolbooth_directory::webhook::{Alert, AlertKind};
 use toolbooth_health::Sample;
+use toolbooth_run::Run;
 use toolbooth_sql::Fault;
 use toolbooth_tool::{Terms, bill::Bill, verdict};
 use toolbooth_wire::{
     Exact, Usd,
     account::{EntryKind, Period},
+    alert::{Alert, AlertKind},
     run::{Origin, Outcome, RunStatus},
 };
 
-use crate::{Turn, effect::Effect, keys::Key, run::Run, usage::Sums};
+use crate::{Turn, effect::Effect, keys::Key, usage::Sums};
 
 const BUDGET_ALERT_PERCENT: u64 = 80;
 

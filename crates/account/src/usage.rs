@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Fault, Row, SqlError};
 use toolbooth_wire::{
     ApiError, Millis, Usd,
@@ -10,7 +11,7 @@ use toolbooth_wire::{
     limits::USAGE_ROWS_MAX,
 };
 
-use crate::{books::Books, run::Run};
+use crate::books::Books;
 
 const BATCH_ROWS: i64 = 2_000;
 

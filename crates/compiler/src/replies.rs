@@ -6,7 +6,7 @@ use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use toolbooth_account::rehearsal::rehearse;
+use toolbooth_run::rehearsal::rehearse;
 use toolbooth_tool::{
     Terms,
     reply::{Intake, Reply},

@@ -12,11 +12,10 @@ use toolbooth_wire::{
     ApiError, Millis,
     account::PageQuery,
     admin::{AccountListing, AccountPage, Disabled, Feedback, FeedbackPage, FeedbackQuery, NewFeedback},
+    alert::Alert,
     json,
     limits::{FEEDBACK_BYTES_MAX, FEEDBACK_KEPT},
 };
-
-use self::webhook::Alert;
 
 const MIGRATIONS: &[&[&str]] = &[&[
     "CREATE TABLE accounts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",

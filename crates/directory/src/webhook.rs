@@ -2,12 +2,12 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, KeyInit, Mac};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::Sha256;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
     Millis,
+    alert::Alert,
     text::digest,
     time::{HOUR_MS, SECOND_MS},
 };
@@ -20,26 +20,6 @@ const QUIET_MS: i64 = HOUR_MS;
 const TRIES_MAX: i64 = 8;
 const FIRST_RETRY_MS: i64 = 15 * SECOND_MS;
 const BATCH_MAX: i64 = 5;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum AlertKind {
-    #[serde(rename = "provider.credential_refused")]
-    CredentialRefused,
-    #[serde(rename = "tool.outage")]
-    Outage,
-    #[serde(rename = "budget.nearly_spent")]
-    BudgetNearlySpent,
-    #[serde(rename = "balance.low")]
-    BalanceLow,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Alert {
-    pub kind: AlertKind,
-    /// What it is about. Alerts with the same kind and subject are one.
-    pub subject: String,
-    pub data: Value,
-}
 
 pub struct Outgoing {
     /// The same on every try.

@@ -183,7 +183,8 @@ impl Bert {
         for layer in &self.layers {
             state = layer.apply(state, text_length, self.heads);
         }
-        let means = state.axis_chunks_iter(Axis(0), text_length).map(|text| text.sum_axis(Axis(0)) / text_length as f32);
+        let means =
+            state.axis_chunks_iter(Axis(0), text_length).map(|text| text.sum_axis(Axis(0)) / text_length as f32);
         Ok(means.map(|mean| std::array::from_fn(|dimension| mean[dimension])).collect())
     }
 }

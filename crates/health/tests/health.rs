@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use toolbooth_health::{Activity, BUCKET_MS, Delivery, Sample, Shard};
-use toolbooth_sqlite::NativeSql;
+use toolbooth_sql::native::NativeSql;
 use toolbooth_wire::{
     Millis,
     health::{HealthCounts, HealthStatus, Measured, WINDOW_MS},

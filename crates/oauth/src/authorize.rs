@@ -1,6 +1,6 @@
 //! The authorization request, and where its answer goes.
 
-use toolbooth_account::passes::Consent;
+use toolbooth_auth::Consent;
 use toolbooth_wire::{
     account::{Budget, Scope},
     text::digest,

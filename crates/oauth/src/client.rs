@@ -4,7 +4,7 @@
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolbooth_account::secrets::{Secrets, same_secret};
+use toolbooth_auth::secrets::{Secrets, same_secret};
 use toolbooth_wire::{Millis, json, text::shorten};
 use url::{Host, Url};
 

@@ -6,8 +6,8 @@ use base64::{
 };
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
-use toolbooth_account::{
-    passes::Exchange,
+use toolbooth_auth::{
+    Exchange,
     secrets::{Kind, Secrets},
 };
 use toolbooth_wire::text::digest;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use serde_json::json;
-use toolbooth_account::message::{Actor, Admission, Invoke, Op};
+use toolbooth_account::message::{Admission, Invoke, Op};
+use toolbooth_auth::Actor;
 use toolbooth_wire::{
     account::{Budget, BudgetScope},
     admin::{NewCredit, NewRefund},

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolbooth_account::{Body, Report, Step, effect::Call};
+use toolbooth_account::effect::Call;
+use toolbooth_run::{Body, Report, Step};
 use toolbooth_tool::reply::Intake;
 
 use crate::{Checked, tools::Tool};

@@ -2,8 +2,7 @@
 
 use std::cell::Cell as Slot;
 
-use toolbooth_sql::{Cell, Row, Sql, SqlError};
-use toolbooth_sqlite::NativeSql;
+use toolbooth_sql::{Cell, Row, Sql, SqlError, native::NativeSql};
 
 const WATCHES: [&str; 5] = [
     "CREATE TEMP TABLE written (run_id TEXT)",

@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, rc::Rc};
 use fastrand::Rng;
 use serde::de::DeserializeOwned;
 use toolbooth_account::{
-    Account, Body, Handled, Report, Settings, Shipment,
+    Account, Handled, Settings, Shipment,
     effect::{Effect, Ticket},
-    message::{Actor, Answer, Message, Op, ResultPlace},
+    message::{Answer, Message, Op, ResultPlace},
 };
+use toolbooth_auth::Actor;
 use toolbooth_health::{Delivery, Shard};
-use toolbooth_sqlite::NativeSql;
+use toolbooth_run::{Body, Report};
+use toolbooth_sql::native::NativeSql;
 use toolbooth_wire::{
     ApiError, Code, Millis, Usd,
     account::{UsageQuery, UsageReport},

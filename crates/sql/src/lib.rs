@@ -1,5 +1,8 @@
 //! The synchronous SQL that a Durable Object and native SQLite both provide.
 
+#[cfg(feature = "native")]
+pub mod native;
+
 use std::fmt;
 
 use serde::de::DeserializeOwned;

@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod admin;
+pub mod alert;
 pub mod contract;
 pub mod discover;
 mod encode;

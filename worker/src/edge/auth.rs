@@ -2,8 +2,9 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use toolbooth_account::{
-    message::{Actor, Op},
+use toolbooth_account::message::Op;
+use toolbooth_auth::{
+    Actor,
     secrets::{Kind, same_secret},
 };
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, routes::Guard, time::SECOND_MS};

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use toolbooth_account::{
-    message::Op,
-    passes::SIGN_IN_MS,
+use toolbooth_account::message::Op;
+use toolbooth_auth::{
+    SIGN_IN_MS,
     secrets::{Kind, same_secret},
 };
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, account::Whoami, json, routes::Guard};

@@ -2,11 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use toolbooth_account::{
-    message::{Actor, Op},
-    passes::{ACCESS_MS, Consent, Exchanged},
-    secrets::Kind,
-};
+use toolbooth_account::message::Op;
+use toolbooth_auth::{ACCESS_MS, Actor, Consent, Exchanged, secrets::Kind};
 use toolbooth_oauth::{
     Fault, Parameters, RESOURCE_PATHS,
     authorize::Return,

@@ -9,11 +9,12 @@ use std::{
 use futures::{channel::oneshot, future::join_all};
 use serde::de::IgnoredAny;
 use toolbooth_account::{
-    Account, Handled, Report, Shipment,
+    Account, Handled, Shipment,
     effect::Effect,
     message::{Answer, Message},
 };
 use toolbooth_health::{Delivery, SHARDS, shard_of};
+use toolbooth_run::Report;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 

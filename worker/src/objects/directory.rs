@@ -4,12 +4,9 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use serde::de::IgnoredAny;
-use toolbooth_directory::{
-    Directory, Op,
-    webhook::{Alert, Outgoing},
-};
+use toolbooth_directory::{Directory, Op, webhook::Outgoing};
 use toolbooth_sql::SqlError;
-use toolbooth_wire::time::MINUTE_MS;
+use toolbooth_wire::{alert::Alert, time::MINUTE_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use super::refusal;

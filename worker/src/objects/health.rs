@@ -4,10 +4,13 @@ use std::{cell::Cell, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
-use toolbooth_directory::webhook::{Alert, AlertKind};
 use toolbooth_health::{BUCKET_MS, Delivery, Shard};
 use toolbooth_sql::SqlError;
-use toolbooth_wire::{Millis, json};
+use toolbooth_wire::{
+    Millis,
+    alert::{Alert, AlertKind},
+    json,
+};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use super::refusal;

@@ -2,10 +2,8 @@
 
 use std::cell::Cell;
 
-use toolbooth_account::{
-    Body, Report, Unsent,
-    effect::{Call, CallInput, Credential},
-};
+use toolbooth_account::effect::{Call, CallInput, Credential};
+use toolbooth_run::{Body, Report, Unsent};
 use toolbooth_tool::{
     reply::{Intake, Oversize, RpcAnswer},
     request::{HttpRequest, is_header_text},

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use toolbooth_account::Body;
+use toolbooth_run::Body;
 use toolbooth_wire::{
     Millis,
     limits::{INLINE_OUTPUT_BYTES_MAX, ROW_PAYLOAD_BYTES_MAX},

@@ -1,6 +1,6 @@
 //! Calls a tool on an upstream MCP server. The handshake is free; only `tools/call` is the billable request.
 
-use toolbooth_account::{Report, Unsent};
+use toolbooth_run::{Report, Unsent};
 use toolbooth_tool::{
     mcp::{Conversation, McpCall},
     reply::RpcAnswer,

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use serde_json::value::RawValue;
-use toolbooth_account::{
-    message::{Actor, Op},
-    secrets::account_id,
-};
+use toolbooth_account::message::Op;
+use toolbooth_auth::{Actor, secrets::account_id};
 use toolbooth_directory as directory;
 use toolbooth_health::SHARDS;
 use toolbooth_wire::{

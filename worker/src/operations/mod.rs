@@ -8,17 +8,14 @@ mod tools;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use toolbooth_account::{
-    message::{Actor, Answer, Message, Op},
-    secrets::is_account_id,
-};
+use toolbooth_account::message::{Answer, Message, Op};
+use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_wire::{
     ApiError, json, query,
     routes::{Guard, Operation, Route},
     run::Channel,
 };
 
-pub use crate::runtime::hop::mid_deploy as unexpected;
 use crate::{
     edge::{
         Gateway,
@@ -27,6 +24,8 @@ use crate::{
     },
     runtime::hop::{self, DEADLINE_MS, Object},
 };
+
+pub use crate::runtime::hop::mid_deploy as unexpected;
 
 pub enum Arguments {
     Query(Vec<(String, String)>),
@@ -81,7 +80,7 @@ impl Gateway {
     }
 
     /// For the holder of one of its tokens. A pass whose account is gone has ended already.
-    pub async fn end_pass(&self, token: toolbooth_account::secrets::Token) -> Result<(), ApiError> {
+    pub async fn end_pass(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
         match self.ask(&token.account_id, &Actor::Admin, Op::EndPass { id: token.id }).await {
             Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),
             _ => Ok(()),

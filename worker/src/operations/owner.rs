@@ -1,6 +1,7 @@
 //! The owner's operations that need something of the edge: its secret, the catalog or a format.
 
-use toolbooth_account::{message::Op, secrets::Kind, usage::to_csv};
+use toolbooth_account::{message::Op, usage::to_csv};
+use toolbooth_auth::secrets::Kind;
 use toolbooth_tool::request::is_header_text;
 use toolbooth_wire::{
     ApiError,

@@ -1,6 +1,7 @@
 //! Runs and their results, with what is in R2 put back in.
 
-use toolbooth_account::message::{Answer, Op, Receipt, ResultPlace, StoredResult};
+use toolbooth_account::message::{Answer, Op, ResultPlace, StoredResult};
+use toolbooth_run::Receipt;
 use toolbooth_tool::reply::{Content, part};
 use toolbooth_wire::{
     ApiError,

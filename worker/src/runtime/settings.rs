@@ -1,11 +1,11 @@
 //! The operator's variables and secrets.
 
 use std::{cell::RefCell, collections::HashMap, str::FromStr};
-use wasm_bindgen::JsValue;
 
-use toolbooth_account::secrets::Secrets;
+use toolbooth_auth::secrets::Secrets;
 use toolbooth_tool::request::is_header_text;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, time::SECOND_MS};
+use wasm_bindgen::JsValue;
 use worker::{
     Env,
     js_sys::{JSON, Reflect},

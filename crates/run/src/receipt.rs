@@ -1,5 +1,6 @@
 //! A run as its caller sees it.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use toolbooth_tool::{
     Terms,
@@ -11,10 +12,17 @@ use toolbooth_wire::{
     run::{self as wire, Billing, BillingReason, BillingStatus, KeyOwner, RunError, RunResult, RunStatus},
 };
 
-use super::Run;
-use crate::message::Receipt;
+use crate::Run;
 
 const RETRY_MS_DEFAULT: u32 = 1_000;
+
+/// A run, with the R2 keys of what the edge has yet to put into it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Receipt {
+    pub run: wire::Run,
+    pub input_blob: Option<String>,
+    pub output_blob: Option<(String, Content)>,
+}
 
 pub struct View<'a> {
     pub replayed: bool,
@@ -35,7 +43,7 @@ impl Run {
         let stored = self.output.as_ref().filter(|_| self.status == RunStatus::Completed);
         let available = stored.filter(|_| !expired);
         let fits =
-            |output: &&super::Output| output.content != Content::Binary && output.bytes <= INLINE_OUTPUT_BYTES_MAX;
+            |output: &&crate::Output| output.content != Content::Binary && output.bytes <= INLINE_OUTPUT_BYTES_MAX;
         let inline = available.filter(fits).filter(|_| view.with_output);
         let result = RunResult {
             available: available.is_some(),

@@ -11,10 +11,8 @@ use toolbooth_wire::{
     text::shorten,
 };
 
-use super::{
-    Step,
-    machine::{Body, Machine, Report, Unsent, backoff_ms},
-};
+use super::{Machine, backoff_ms};
+use crate::{Body, Report, Step, Unsent};
 
 /// Refusals in a row before a step is given up. A provider that is merely down is tried until the deadline.
 const REFUSALS_MAX: u32 = 5;

@@ -3,7 +3,8 @@
 use std::cell::Cell as Counter;
 
 use rusqlite::{Connection, params_from_iter, types::ValueRef};
-use toolbooth_sql::{Cell, Row, Sql, SqlError};
+
+use crate::{Cell, Row, Sql, SqlError};
 
 pub struct NativeSql {
     connection: Connection,

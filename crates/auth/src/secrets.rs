@@ -9,7 +9,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use toolbooth_wire::text::digest;
 
-use crate::message::Actor;
+use crate::Actor;
 
 const SIGNATURE_BYTES: usize = 12;
 const ID_BYTES: usize = 8;

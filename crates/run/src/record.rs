@@ -1,10 +1,5 @@
 //! A run as it is stored.
 
-pub mod machine;
-pub mod receipt;
-pub mod rehearsal;
-mod task;
-
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

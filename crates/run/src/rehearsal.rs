@@ -10,10 +10,7 @@ use toolbooth_wire::{
     run::{Caller, Channel, Outcome, RunStatus},
 };
 
-use super::{
-    Progress, Run,
-    machine::{Body, Event, Report, advance},
-};
+use crate::{Body, Event, Progress, Report, Run, advance};
 
 /// The replies answer the run's requests in order. It is an error if there are too few or too many.
 pub fn rehearse(terms: &Terms, plan: Plan, replies: Vec<Reply>) -> Result<(RunStatus, Outcome, Bill), String> {

@@ -1,5 +1,7 @@
 //! The life of a run: a pure function of its state, an event and the time.
 
+mod task;
+
 use toolbooth_tool::{
     Terms,
     bill::{self, Ending},
@@ -15,58 +17,14 @@ use toolbooth_wire::{
     time::SECOND_MS,
 };
 
-use super::{Output, Progress, Run, Step};
+use crate::{Body, Event, Output, Progress, Report, Run, Step, Unsent};
 
 /// Sends of a request that is safe to repeat, when the provider cannot be reached.
 const SENDS_MAX: u32 = 3;
 /// A deadline noticed this late was missed by us, not by the provider.
 const NOTICED_LATE_MS: i64 = 30 * SECOND_MS;
 
-/// How a step went.
-#[derive(Debug)]
-pub enum Report {
-    InputStored,
-    Replied(Box<Reply>, Body),
-    /// Nothing left this process.
-    NotSent(Unsent),
-    /// The connection failed before any answer.
-    Unreachable,
-    /// The answer broke off.
-    Interrupted,
-    Oversize(usize),
-    /// The answer came, but could not be stored.
-    NotStored,
-    /// The answer came, and the deadline passed while it waited to be stored.
-    Stalled,
-    Deadline,
-}
-
-#[derive(Debug)]
-pub enum Unsent {
-    Storage,
-    NoCredential,
-    BadRequest,
-}
-
-/// Where a reply's bytes went.
-#[derive(Debug)]
-pub enum Body {
-    Text(String),
-    Blob(String),
-    /// It could not have become a result.
-    Dropped,
-}
-
-#[derive(Debug)]
-pub enum Event {
-    Report(Report),
-    /// A step had begun, and whoever was carrying it out is gone.
-    Lost,
-    Overdue,
-    Stop,
-}
-
-pub(super) struct Machine<'a> {
+struct Machine<'a> {
     pub run: &'a mut Run,
     pub progress: Progress,
     pub terms: &'a Terms,
@@ -98,7 +56,7 @@ pub fn advance(run: &mut Run, terms: &Terms, event: Event, now: Millis) -> Optio
     machine.output_text
 }
 
-pub(super) fn backoff_ms(waits: u32) -> u32 {
+fn backoff_ms(waits: u32) -> u32 {
     250u32 << waits.min(5)
 }
 

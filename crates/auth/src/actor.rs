@@ -1,0 +1,20 @@
+//! Who a message to an account is from.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Actor {
+    Admin,
+    /// The key itself never leaves the edge.
+    Key {
+        id: String,
+        hash: String,
+    },
+    /// A cookie or an access token, and the resource that it was shown to.
+    Pass {
+        id: String,
+        hash: String,
+        resource: String,
+    },
+}

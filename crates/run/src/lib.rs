@@ -1,0 +1,14 @@
+//! The life of one run. It knows no SQL, no keys and no clock: [`advance`] is given an event and the time.
+
+mod event;
+mod machine;
+mod receipt;
+mod record;
+pub mod rehearsal;
+
+pub use self::{
+    event::{Body, Event, Report, Unsent},
+    machine::advance,
+    receipt::{Receipt, View},
+    record::{Output, Progress, Run, Step, WATCHDOG_MS, run_id, seq_of},
+};

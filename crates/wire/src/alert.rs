@@ -1,0 +1,24 @@
+//! What the operator's webhook is told.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AlertKind {
+    #[serde(rename = "provider.credential_refused")]
+    CredentialRefused,
+    #[serde(rename = "tool.outage")]
+    Outage,
+    #[serde(rename = "budget.nearly_spent")]
+    BudgetNearlySpent,
+    #[serde(rename = "balance.low")]
+    BalanceLow,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alert {
+    pub kind: AlertKind,
+    /// What it is about. Alerts with the same kind and subject are one.
+    pub subject: String,
+    pub data: Value,
+}
