@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use toolbooth_run::{Progress, Run, Step, run_id};
-use toolbooth_sql::{Fault, SqlError};
-use toolbooth_tool::{
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_terms::{
     Terms,
     bill::{Deal, Hold},
     price::{Rule, Tariff},
@@ -30,7 +30,7 @@ use crate::{
 
 impl Turn<'_> {
     /// Returns the run's number, and whether it is a replay.
-    pub fn invoke(&mut self, who: &Who, call: Invoke) -> Result<(i64, bool), Fault> {
+    pub fn invoke(&mut self, who: &Who, call: Invoke) -> Result<(i64, bool), TransactionError> {
         let key = who.key()?;
         if let Some(original) = self.original(who, &call)? {
             return Ok((original, true));
@@ -88,7 +88,7 @@ impl Turn<'_> {
         Ok((seq, false))
     }
 
-    fn original(&self, who: &Who, call: &Invoke) -> Result<Option<i64>, Fault> {
+    fn original(&self, who: &Who, call: &Invoke) -> Result<Option<i64>, TransactionError> {
         let select = "SELECT record FROM runs WHERE idempotency_key = ? AND blocked = 0";
         let Some(run) = self.books.sql.record::<Run>(select, &[(&call.idempotency_key).into()])? else {
             return Ok(None);

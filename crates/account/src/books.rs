@@ -11,7 +11,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Sql, SqlError};
-use toolbooth_tool::Terms;
+use toolbooth_terms::Terms;
 use toolbooth_wire::{
     Millis, Usd,
     account::{Budget, Wallet},

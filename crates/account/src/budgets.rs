@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use toolbooth_run::Run;
-use toolbooth_sql::{Cell, Fault, SqlError};
+use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
     account::{Budget, BudgetInfo, BudgetList, BudgetScope, BudgetStanding, Period, Whoami},
@@ -112,7 +112,7 @@ impl Books {
     }
 
     /// Applies `change` to every counter that the run belongs to, and returns the run's key.
-    pub fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd + Copy) -> Result<Key, Fault> {
+    pub fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd + Copy) -> Result<Key, TransactionError> {
         self.state_mut().spend.change(run.created_at, change);
         if let Some(id) = &run.session_id {
             let mut spend = self.session_spend(id)?;
@@ -139,7 +139,7 @@ impl Books {
         id: Option<String>,
         budget: Budget,
         now: Millis,
-    ) -> Result<BudgetInfo, Fault> {
+    ) -> Result<BudgetInfo, TransactionError> {
         let standings = match (scope, id.as_deref()) {
             (BudgetScope::Key, Some(id)) => {
                 self.standings((scope, Some(id)), &budget, self.key_spend(&self.key(id)?), now)
@@ -155,7 +155,7 @@ impl Books {
         Ok(BudgetInfo { scope, id, budget, standings })
     }
 
-    pub fn list_budgets(&self, now: Millis) -> Result<BudgetList, Fault> {
+    pub fn list_budgets(&self, now: Millis) -> Result<BudgetList, TransactionError> {
         let mut all = vec![(BudgetScope::Account, None, self.state.budget)];
         all.extend(
             self.live_keys(now)?.into_iter().map(|key| (BudgetScope::Key, Some(key.info.key_id), key.info.budget)),
@@ -178,7 +178,7 @@ impl Books {
         id: Option<String>,
         budget: Budget,
         now: Millis,
-    ) -> Result<BudgetInfo, Fault> {
+    ) -> Result<BudgetInfo, TransactionError> {
         let refuse_any =
             |fields: &[(&str, Option<Usd>)], place: &str| match fields.iter().find(|(_, cap)| cap.is_some()) {
                 Some((field, _)) => Err(ApiError::invalid(field, format!("does not apply to {place}"))),
@@ -200,7 +200,7 @@ impl Books {
         self.budget_info(scope, id, budget, now)
     }
 
-    fn set_session_budget(&self, id: &str, budget: &Budget) -> Result<(), Fault> {
+    fn set_session_budget(&self, id: &str, budget: &Budget) -> Result<(), TransactionError> {
         self.sql.run("DELETE FROM session_budgets WHERE id = ?", &[id.into()])?;
         if budget.is_empty() {
             return Ok(());

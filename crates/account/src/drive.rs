@@ -6,14 +6,14 @@ use std::{
 };
 
 use toolbooth_run::{Body, Event, Report, Run, Step, WATCHDOG_MS, advance};
-use toolbooth_sql::{Fault, SqlError};
-use toolbooth_tool::Terms;
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, json, run::RunStatus, time::SECOND_MS};
 
 use crate::{
     Settings, Turn,
     books::{Active, Books},
-    effect::{Call, CallInput, Credential, Effect, Ticket},
+    effect::{CallInput, Credential, Effect, ProviderCall, Ticket},
 };
 
 const CLEANUP_MS: i64 = 10 * SECOND_MS;
@@ -100,7 +100,7 @@ impl Turn<'_> {
         opening.is_some_and(|at| at <= self.now) && !self.books.active.values().any(waits)
     }
 
-    pub fn attend(&mut self, seq: i64, due: Due) -> Result<(), Fault> {
+    pub fn attend(&mut self, seq: i64, due: Due) -> Result<(), TransactionError> {
         match due {
             Due::Lost => self.apply(seq, Event::Lost),
             Due::Overdue => self.apply(seq, Event::Overdue),
@@ -148,13 +148,14 @@ impl Turn<'_> {
         let account_id = self.books.state.id.clone();
         let output_blob = may_bring_result(step, terms).then(|| run.output_key(&account_id, ticket.attempt));
         let (run_id, terms, hold) = (run.id.clone(), terms.clone(), run.hold.base);
-        let call = Call { ticket, account_id, run_id, terms, step, input, credential, hold, deadline, output_blob };
+        let call =
+            ProviderCall { ticket, account_id, run_id, terms, step, input, credential, hold, deadline, output_blob };
         self.effects.push(Effect::Call(Box::new(call)));
         Ok(())
     }
 
     /// Puts an event through the state machine, and stores and settles what comes of it.
-    pub fn apply(&mut self, seq: i64, event: Event) -> Result<(), Fault> {
+    pub fn apply(&mut self, seq: i64, event: Event) -> Result<(), TransactionError> {
         let Some(Active { mut run, terms }) = self.books.active.get(&seq).cloned() else { return Ok(()) };
         let was_open = run.status.is_open();
         // A step that ended without saying what it stored may have stored something.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use toolbooth_run::Step;
-use toolbooth_tool::{
+use toolbooth_terms::{
     Terms,
     request::{self, HttpRequest, Sender},
 };
@@ -21,7 +21,7 @@ pub struct Ticket {
 
 pub enum Effect {
     /// Answer with [`crate::Account::report`].
-    Call(Box<Call>),
+    Call(Box<ProviderCall>),
     /// Answer with [`crate::Account::report`].
     StoreInput {
         ticket: Ticket,
@@ -38,7 +38,7 @@ pub enum Effect {
 }
 
 /// One request to a provider.
-pub struct Call {
+pub struct ProviderCall {
     pub ticket: Ticket,
     pub account_id: String,
     pub run_id: String,
@@ -67,8 +67,8 @@ pub enum Credential {
     Own(Option<String>),
 }
 
-impl Call {
-    /// `input` is the JSON text of [`Call::input`].
+impl ProviderCall {
+    /// `input` is the JSON text of [`ProviderCall::input`].
     pub fn request(&self, input: &str, secret: Option<&str>, user_agent: &str) -> Option<HttpRequest> {
         let connector = &self.terms.connector;
         let mut input: Value = serde_json::from_str(input).ok()?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toolbooth_auth::{Actor, Consent};
 use toolbooth_run::Run;
-use toolbooth_sql::{Cell, Fault, Paging, SqlError};
+use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
     account::{AllowList, KeyInfo, KeyPage, NewKey, PageQuery, Scope},
@@ -133,11 +133,11 @@ impl Key {
 }
 
 impl Books {
-    pub fn authenticate(&self, actor: &Actor, needs: Needs, now: Millis) -> Result<Who, Fault> {
+    pub fn authenticate(&self, actor: &Actor, needs: Needs, now: Millis) -> Result<Who, TransactionError> {
         let key = match actor {
             Actor::Admin => return Ok(Who::Admin),
             Actor::Key { id, hash } => self.find_key(id)?.filter(|key| key.hash == *hash).ok_or_else(unknown_key)?,
-            Actor::Pass { id, hash, resource } => {
+            Actor::Delegate { id, hash, resource } => {
                 let pass = self.pass(id)?.filter(|pass| pass.accepts(hash, resource, now));
                 let pass = pass.ok_or_else(|| {
                     ApiError::unauthorized("The token has expired, has been revoked or is for another resource.")
@@ -167,7 +167,7 @@ impl Books {
         Ok(last.clone())
     }
 
-    pub fn key(&self, id: &str) -> Result<Key, Fault> {
+    pub fn key(&self, id: &str) -> Result<Key, TransactionError> {
         let hint = Hint::new(HintCode::FixRequest, "GET /v1/keys lists the account's keys.");
         Ok(self.find_key(id)?.ok_or_else(|| ApiError::new(Code::KeyNotFound, "The account has no such key.", hint))?)
     }
@@ -176,7 +176,7 @@ impl Books {
         self.state.key_spend.get(&key.info.key_id).unwrap_or(&key.spend)
     }
 
-    pub fn set_key_spend(&mut self, id: &str, spend: Spend) -> Result<(), Fault> {
+    pub fn set_key_spend(&mut self, id: &str, spend: Spend) -> Result<(), TransactionError> {
         let Some((id, spend)) = self.state_mut().key_spend.put(id.to_owned(), spend) else { return Ok(()) };
         self.change_key(&id, |key| key.spend = spend).map(drop)
     }
@@ -185,7 +185,7 @@ impl Books {
         self.sql.records("SELECT record FROM keys WHERE ends_at IS NULL OR ends_at > ?", &[now.into()])
     }
 
-    pub fn change_key(&self, id: &str, change: impl FnOnce(&mut Key)) -> Result<Key, Fault> {
+    pub fn change_key(&self, id: &str, change: impl FnOnce(&mut Key)) -> Result<Key, TransactionError> {
         let mut key = self.key(id)?;
         change(&mut key);
         key.check()?;
@@ -198,7 +198,13 @@ impl Books {
         Ok(key)
     }
 
-    pub fn create_key(&self, key_id: String, hash: String, new: NewKey, now: Millis) -> Result<KeyInfo, Fault> {
+    pub fn create_key(
+        &self,
+        key_id: String,
+        hash: String,
+        new: NewKey,
+        now: Millis,
+    ) -> Result<KeyInfo, TransactionError> {
         let NewKey { name, mut scopes, expires_at, budget, allowed_tools, allowed_providers } = new;
         check_name("name", &name)?;
         scopes.sort();
@@ -237,19 +243,19 @@ impl Books {
         Ok(key.info)
     }
 
-    pub fn list_keys(&self, query: &PageQuery) -> Result<KeyPage, Fault> {
+    pub fn list_keys(&self, query: &PageQuery) -> Result<KeyPage, TransactionError> {
         let select = "SELECT record, seq FROM keys WHERE seq < ? ORDER BY seq DESC LIMIT ?";
         let (keys, next_cursor) =
             Paging::new(query.limit, query.cursor.as_deref())?.records::<Key>(&*self.sql, select, &[])?;
         Ok(KeyPage { keys: keys.into_iter().map(|key| key.info).collect(), next_cursor })
     }
 
-    pub fn revoke_key(&self, id: &str, now: Millis) -> Result<KeyInfo, Fault> {
+    pub fn revoke_key(&self, id: &str, now: Millis) -> Result<KeyInfo, TransactionError> {
         self.sql.run("DELETE FROM passes WHERE key_id = ?", &[id.into()])?;
         Ok(self.change_key(id, |key| key.info.revoked_at = key.info.revoked_at.or(Some(now)))?.info)
     }
 
-    pub fn set_allow_list(&self, id: &str, list: AllowList) -> Result<KeyInfo, Fault> {
+    pub fn set_allow_list(&self, id: &str, list: AllowList) -> Result<KeyInfo, TransactionError> {
         let set = |key: &mut Key| {
             (key.info.allowed_tools, key.info.allowed_providers) = (list.allowed_tools, list.allowed_providers)
         };

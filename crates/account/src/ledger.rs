@@ -1,7 +1,7 @@
 //! The append-only ledger. The balance changes here and nowhere else.
 
 use toolbooth_run::Run;
-use toolbooth_sql::{Cell, Fault, Paging, SqlError};
+use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
     account::{EntryKind, LedgerEntry, LedgerPage, PageQuery, Wallet},
@@ -25,7 +25,7 @@ impl Books {
         run_id: Option<&str>,
         reference: Option<&str>,
         now: Millis,
-    ) -> Result<LedgerEntry, Fault> {
+    ) -> Result<LedgerEntry, TransactionError> {
         let balance_usd = match kind {
             EntryKind::Charge => self
                 .state
@@ -64,7 +64,7 @@ impl Books {
         reference: &str,
         amount: Option<Usd>,
         run_id: Option<&str>,
-    ) -> Result<Option<Posted>, Fault> {
+    ) -> Result<Option<Posted>, TransactionError> {
         check_name("reference", reference)?;
         if amount.is_some_and(Usd::is_zero) {
             return Err(ApiError::invalid("amount_usd", "must be more than zero").into());
@@ -88,7 +88,7 @@ impl Books {
         Posted { entry, replayed, balance_usd, held_usd, available_usd }
     }
 
-    pub fn credit(&mut self, credit: &NewCredit, now: Millis) -> Result<Posted, Fault> {
+    pub fn credit(&mut self, credit: &NewCredit, now: Millis) -> Result<Posted, TransactionError> {
         if let Some(posted) = self.earlier(EntryKind::Credit, &credit.reference, Some(credit.amount_usd), None)? {
             return Ok(posted);
         }
@@ -97,7 +97,7 @@ impl Books {
     }
 
     /// Gives the money back to the balance, and to the budgets of the period that it was spent in.
-    pub fn refund(&mut self, mut run: Run, refund: &NewRefund, now: Millis) -> Result<Posted, Fault> {
+    pub fn refund(&mut self, mut run: Run, refund: &NewRefund, now: Millis) -> Result<Posted, TransactionError> {
         if let Some(posted) = self.earlier(EntryKind::Refund, &refund.reference, refund.amount_usd, Some(&run.id))? {
             return Ok(posted);
         }
@@ -118,7 +118,7 @@ impl Books {
         Ok(self.posted(entry, false))
     }
 
-    pub fn list_ledger(&self, query: &PageQuery) -> Result<LedgerPage, Fault> {
+    pub fn list_ledger(&self, query: &PageQuery) -> Result<LedgerPage, TransactionError> {
         let select = "SELECT record, seq FROM ledger WHERE seq < ? ORDER BY seq DESC LIMIT ?";
         let (entries, next_cursor) =
             Paging::new(query.limit, query.cursor.as_deref())?.records(&*self.sql, select, &[])?;

@@ -27,7 +27,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use toolbooth_auth::Actor;
 use toolbooth_run::{Body, Event, Report};
-use toolbooth_sql::{Fault, Sql, SqlError};
+use toolbooth_sql::{Sql, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
     error::check_name,
@@ -38,7 +38,7 @@ use self::{
     books::Books,
     drive::{Due, Flight, Traffic, lane_loads},
     effect::{Effect, Ticket},
-    message::{Answer, Message, Op},
+    message::{AccountCommand, Answer, Message},
 };
 
 pub use self::outbox::{Batch, Shipment};
@@ -140,7 +140,11 @@ impl Account {
         Ok(())
     }
 
-    fn transact<T>(&mut self, now: Millis, work: impl FnOnce(&mut Turn<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn transact<T>(
+        &mut self,
+        now: Millis,
+        work: impl FnOnce(&mut Turn<'_>) -> Result<T, TransactionError>,
+    ) -> Result<T, TransactionError> {
         self.load()?;
         let books = self.books.as_mut().ok_or_else(account_not_found)?;
         books.state.clock = books.state.clock.max(now);
@@ -165,16 +169,16 @@ impl Account {
                 self.effects.extend(effects);
                 self.traffic.flights.extend(begun);
             }
-            Err(Fault::Refused(_)) if !books.touched => books.last_key = RefCell::default(),
+            Err(TransactionError::Refused(_)) if !books.touched => books.last_key = RefCell::default(),
             Err(_) => (self.books, self.unreadable) = (None, true),
         }
         result
     }
 
-    fn refusal(&mut self, fault: Fault) -> ApiError {
+    fn refusal(&mut self, fault: TransactionError) -> ApiError {
         match fault {
-            Fault::Refused(error) => error,
-            Fault::Store(error) => {
+            TransactionError::Refused(error) => error,
+            TransactionError::Storage(error) => {
                 self.log_failure(&error.0);
                 ApiError::unavailable("The account's storage failed.")
             }
@@ -188,7 +192,7 @@ impl Account {
     /// Like every method that takes `now`, it should be followed by [`Account::tick`].
     pub fn handle(&mut self, message: Message, now: Millis) -> Result<Handled, ApiError> {
         let Message { account_id, actor, op } = message;
-        if let (Op::Create { name }, Actor::Admin) = (&op, &actor) {
+        if let (AccountCommand::Create { name }, Actor::Admin) = (&op, &actor) {
             check_name("name", name)?;
             let created = self.sql.atomically(|| Books::create(&*self.sql, account_id, name.clone(), now));
             created.map_err(|error| self.refusal(error.into()))?;
@@ -207,7 +211,7 @@ impl Account {
 
     pub fn answer(&mut self, waiting: &Waiting, now: Millis) -> Result<Answer, ApiError> {
         // It only reads, so it needs no transaction.
-        let receipt = self.load().map_err(Fault::from).and_then(|()| {
+        let receipt = self.load().map_err(TransactionError::from).and_then(|()| {
             let books = self.books.as_mut().ok_or_else(account_not_found)?;
             books.receipt(waiting.run, waiting.replayed, waiting.is_first, now.max(books.state.clock))
         });
@@ -243,7 +247,7 @@ impl Account {
         chore: Work,
         worked: bool,
         now: Millis,
-        record: impl FnOnce(&mut Turn<'_>) -> Result<(), Fault>,
+        record: impl FnOnce(&mut Turn<'_>) -> Result<(), TransactionError>,
     ) {
         self.not_before.insert(chore, if worked { now } else { now.plus(HEARTBEAT_MS) });
         if worked {
@@ -252,7 +256,7 @@ impl Account {
     }
 
     /// Each piece of work has its own transaction, so one that fails holds up no other.
-    fn attempt(&mut self, work: Work, now: Millis, action: impl FnOnce(&mut Turn<'_>) -> Result<(), Fault>) {
+    fn attempt(&mut self, work: Work, now: Millis, action: impl FnOnce(&mut Turn<'_>) -> Result<(), TransactionError>) {
         if let Err(fault) = self.transact(now, action) {
             self.not_before.insert(work, now.plus(REST_MS));
             self.log_failure(&format!("{fault:?}"));

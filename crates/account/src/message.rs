@@ -5,9 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use toolbooth_auth::{Actor, Consent, Exchange};
+use toolbooth_auth::{Actor, Consent, TokenExchange};
 use toolbooth_run::Receipt;
-use toolbooth_tool::{Plan, reply::Content};
+use toolbooth_terms::{Plan, reply::Content};
 use toolbooth_wire::{
     ApiError, Usd,
     account::{AllowList, Budget, BudgetScope, NewKey, PageQuery, Scope, UsageQuery, WhoamiQuery},
@@ -21,12 +21,12 @@ pub const VERSION: u32 = 1;
 pub struct Message {
     pub account_id: String,
     pub actor: Actor,
-    pub op: Op,
+    pub op: AccountCommand,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Op {
+pub enum AccountCommand {
     Create {
         name: String,
     },
@@ -56,14 +56,16 @@ pub enum Op {
         key_id: String,
         list: AllowList,
     },
-    OpenPass {
+    #[serde(rename = "open_pass")]
+    Delegate {
         id: String,
         hash: String,
         consent: Option<Consent>,
     },
     /// For these two the edge has checked the signature of one of the pass's tokens, and asks as the operator.
-    Exchange(Exchange),
-    EndPass {
+    Exchange(TokenExchange),
+    #[serde(rename = "end_pass")]
+    EndDelegation {
         id: String,
     },
     Apps,
@@ -114,7 +116,7 @@ pub(crate) enum Needs {
     Scope(Scope),
 }
 
-impl Op {
+impl AccountCommand {
     /// How long the answer may be held back for a run to end.
     pub fn wait_ms(&self) -> u32 {
         match self {
@@ -125,7 +127,7 @@ impl Op {
     }
 
     pub(crate) fn needs(&self) -> Needs {
-        use Op::*;
+        use AccountCommand::*;
         match self {
             Create { .. }
             | Inspect
@@ -135,7 +137,7 @@ impl Op {
             | Refund { .. }
             | Audit
             | Exchange(_)
-            | EndPass { .. } => Needs::Admin,
+            | EndDelegation { .. } => Needs::Admin,
             CreateKey { .. }
             | Keys(_)
             | RevokeKey { .. }
@@ -152,7 +154,7 @@ impl Op {
             | Runs(_)
             | Result { .. }
             | Erase { .. }
-            | OpenPass { .. }
+            | Delegate { .. }
             | Apps
             | RevokeApp { .. } => Needs::AnyKey,
         }
@@ -212,7 +214,7 @@ pub enum ResultPlace {
 
 impl Answer {
     /// Spares the edge reading and writing a run that it has nothing to add to.
-    pub fn sealed(self) -> Self {
+    pub fn written_out(self) -> Self {
         match self {
             Self::Run(receipt)
                 if receipt.input_blob.is_none() && receipt.output_blob.is_none() && receipt.run.input.is_some() =>

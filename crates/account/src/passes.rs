@@ -2,8 +2,8 @@
 //! its budgets and ends with it.
 
 use serde::{Deserialize, Serialize};
-use toolbooth_auth::{ACCESS_MS, Consent, Exchange, Exchanged, SIGN_IN_MS};
-use toolbooth_sql::{Cell, Fault, SqlError};
+use toolbooth_auth::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange};
+use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
     account::{AppInfo, AppList, Budget, BudgetScope, Scope},
@@ -67,7 +67,7 @@ impl Books {
         self.sql.run("INSERT OR REPLACE INTO passes VALUES (?, ?, ?, ?, ?)", &row)
     }
 
-    pub fn end_pass(&self, id: &str) -> Result<(), SqlError> {
+    pub fn end_delegation(&self, id: &str) -> Result<(), SqlError> {
         self.sql.run("DELETE FROM passes WHERE id = ?", &[id.into()])
     }
 
@@ -79,7 +79,7 @@ impl Books {
         hash: String,
         mut consent: Option<Consent>,
         now: Millis,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), TransactionError> {
         if key.caller().kind != if consent.is_some() { CallerKind::Session } else { CallerKind::ApiKey } {
             return Err(forbidden(
                 "This credential cannot let another in.".to_owned(),
@@ -121,9 +121,9 @@ impl Books {
     }
 
     /// The edge has checked the offered token's signature, so one that is not the next has been used before.
-    pub fn exchange(&self, offer: Exchange, now: Millis) -> Result<Exchanged, Fault> {
+    pub fn exchange(&self, offer: TokenExchange, now: Millis) -> Result<Exchanged, TransactionError> {
         let refused = |cause: &str| Ok(Exchanged::Refused(cause.to_owned()));
-        let live = self.pass(&offer.pass_id)?.filter(|pass| now < pass.ends_at);
+        let live = self.pass(&offer.delegation_id)?.filter(|pass| now < pass.ends_at);
         let Some((mut pass, consent)) = live.and_then(|pass| pass.consent.clone().map(|consent| (pass, consent)))
         else {
             return refused("It has expired or been revoked.");
@@ -143,7 +143,7 @@ impl Books {
             return Ok(Exchanged::OtherResource);
         }
         if pass.next != Some(offer.offered) {
-            self.end_pass(&pass.id)?;
+            self.end_delegation(&pass.id)?;
             return refused("It was used before, so the app's access has been revoked.");
         }
         pass.tokens = pass.tokens.pop().into_iter().chain([(offer.access, now.plus(ACCESS_MS))]).collect();
@@ -175,9 +175,9 @@ impl Books {
         Ok(AppList { apps: visible.filter_map(info).collect() })
     }
 
-    pub fn revoke_app(&self, who: &Who, id: &str) -> Result<(), Fault> {
+    pub fn revoke_app(&self, who: &Who, id: &str) -> Result<(), TransactionError> {
         let hint = Hint::new(HintCode::FixRequest, "GET /v1/apps lists the connected apps.");
         let pass = self.pass(id)?.filter(|pass| pass.consent.is_some() && who.may_see(&pass.key_id, Some(id)));
-        Ok(self.end_pass(&pass.ok_or_else(|| ApiError::new(Code::NotFound, "There is no such app.", hint))?.id)?)
+        Ok(self.end_delegation(&pass.ok_or_else(|| ApiError::new(Code::NotFound, "There is no such app.", hint))?.id)?)
     }
 }

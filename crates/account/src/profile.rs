@@ -1,6 +1,6 @@
 //! The account's settings: what the operator allows it, and its own provider keys.
 
-use toolbooth_sql::{Fault, SqlError};
+use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis, Usd,
     account::{CredentialInfo, CredentialList},
@@ -35,7 +35,7 @@ impl Books {
         state.loss_allowance = change.loss_allowance_usd.or(state.loss_allowance);
     }
 
-    pub fn grant(&mut self, id: String, granted: bool) -> Result<(), Fault> {
+    pub fn grant(&mut self, id: String, granted: bool) -> Result<(), TransactionError> {
         if granted && self.state.grants.len() >= GRANTS_MAX {
             return Err(ApiError::invalid(
                 "id",

@@ -1,7 +1,7 @@
 //! Finding runs and their results.
 
 use toolbooth_run::{Receipt, Run, View, seq_of};
-use toolbooth_sql::{Cell, Fault, Paging, SqlError};
+use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, json,
     run::{RunFilter, RunPage, RunStatus},
@@ -27,7 +27,7 @@ impl Books {
     }
 
     /// A run that may not be read looks like one that does not exist.
-    pub fn readable_run(&self, who: &Who, run_id: &str) -> Result<Run, Fault> {
+    pub fn readable_run(&self, who: &Who, run_id: &str) -> Result<Run, TransactionError> {
         Ok(self.find_run(run_id)?.filter(|run| who.may_read(run)).ok_or_else(run_not_found)?)
     }
 
@@ -38,7 +38,13 @@ impl Books {
         Ok((column(0), column(1)))
     }
 
-    pub fn receipt(&mut self, seq: i64, replayed: bool, is_first: bool, now: Millis) -> Result<Receipt, Fault> {
+    pub fn receipt(
+        &mut self,
+        seq: i64,
+        replayed: bool,
+        is_first: bool,
+        now: Millis,
+    ) -> Result<Receipt, TransactionError> {
         let rows = self.sql.query("SELECT record, input, output FROM runs WHERE seq = ?", &[seq.into()])?;
         let row = rows.first().ok_or_else(run_not_found)?;
         let run: Run = row.json(0)?;
@@ -50,7 +56,7 @@ impl Books {
         ))
     }
 
-    pub fn list_runs(&mut self, who: &Who, filter: &RunFilter, now: Millis) -> Result<RunPage, Fault> {
+    pub fn list_runs(&mut self, who: &Who, filter: &RunFilter, now: Millis) -> Result<RunPage, TransactionError> {
         let paging = Paging::new(filter.limit, filter.cursor.as_deref())?;
         let (mut tests, mut params): (Vec<&str>, Vec<Cell>) = (Vec::new(), Vec::new());
         let by_key = "seq IN (SELECT seq FROM runs WHERE blocked = 0 AND idempotency_key = ?1
@@ -96,7 +102,7 @@ impl Books {
         Ok(RunPage { runs, next_cursor: next_cursor.or((floor > 1).then(|| floor.to_string())) })
     }
 
-    pub fn result(&self, run: &Run, now: Millis) -> Result<StoredResult, Fault> {
+    pub fn result(&self, run: &Run, now: Millis) -> Result<StoredResult, TransactionError> {
         let none = |message: &str, code: HintCode, advice: &str| {
             ApiError::new(Code::NoResult, message, Hint::new(code, advice).with("run_id", &run.id))
                 .with("status", run.status)

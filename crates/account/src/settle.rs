@@ -3,8 +3,8 @@
 use serde_json::json;
 use toolbooth_health::Sample;
 use toolbooth_run::Run;
-use toolbooth_sql::Fault;
-use toolbooth_tool::{Terms, bill::Bill, verdict};
+use toolbooth_sql::TransactionError;
+use toolbooth_terms::{Terms, bill::Bill, verdict};
 use toolbooth_wire::{
     Exact, Usd,
     account::{EntryKind, Period},
@@ -17,7 +17,7 @@ use crate::{Turn, effect::Effect, keys::Key, usage::Sums};
 const BUDGET_ALERT_PERCENT: u64 = 80;
 
 impl Turn<'_> {
-    pub fn settle(&mut self, run: &Run, terms: &Terms) -> Result<(), Fault> {
+    pub fn settle(&mut self, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
         let Some(bill) = &run.bill else { return Ok(()) };
         let (now, charge) = (self.now, bill.charge());
         if !charge.is_zero() {
@@ -68,7 +68,7 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn warn_of_budgets(&mut self, run: &Run, bill: &Bill, key: &Key) -> Result<(), Fault> {
+    fn warn_of_budgets(&mut self, run: &Run, bill: &Bill, key: &Key) -> Result<(), TransactionError> {
         let percent = |amount: Usd, percent: u64| amount.exact().times(&Exact::from(percent));
         for budget in self.books.limits(key, run.session_id.as_deref(), self.now)?.standings {
             let counted_here = match budget.period {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use toolbooth_run::Run;
-use toolbooth_sql::{Cell, Fault, Row, SqlError};
+use toolbooth_sql::{Cell, Row, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis, Usd,
     account::{Dimension, UsageQuery, UsageReport, UsageRow, report_days},
@@ -93,7 +93,7 @@ impl Books {
         self.sql.run("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
     }
 
-    pub fn usage(&self, query: &UsageQuery, now: Millis) -> Result<UsageReport, Fault> {
+    pub fn usage(&self, query: &UsageQuery, now: Millis) -> Result<UsageReport, TransactionError> {
         const NEXT: &str = "SELECT day, tool_id, key_id, session_id, record FROM usage
             WHERE (day, tool_id, key_id, session_id) > (?, ?, ?, ?) AND day <= ? ORDER BY 1, 2, 3, 4 LIMIT ?";
         let (from, to) = report_days(query.from, query.to, now)?;
@@ -129,7 +129,7 @@ impl Books {
 }
 
 /// Text that a spreadsheet could take for a formula gets a leading apostrophe.
-pub fn to_csv(report: &UsageReport) -> Option<Vec<u8>> {
+pub fn usage_csv(report: &UsageReport) -> Option<Vec<u8>> {
     // A spreadsheet that splits on semicolons ignores quotes that start mid-field, so a formula can start there too.
     let text = |value: &Option<String>| {
         let inert = |part: &str| match part

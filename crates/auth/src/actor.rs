@@ -12,7 +12,8 @@ pub enum Actor {
         hash: String,
     },
     /// A cookie or an access token, and the resource that it was shown to.
-    Pass {
+    #[serde(rename = "pass")]
+    Delegate {
         id: String,
         hash: String,
         resource: String,

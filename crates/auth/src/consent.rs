@@ -24,8 +24,9 @@ pub struct Consent {
 
 /// A code or a refresh token, offered for new tokens.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Exchange {
-    pub pass_id: String,
+pub struct TokenExchange {
+    #[serde(rename = "pass_id")]
+    pub delegation_id: String,
     pub offered: String,
     pub client: String,
     /// With a code: the verifier's challenge.
@@ -37,7 +38,7 @@ pub struct Exchange {
     pub refresh: String,
 }
 
-/// A refusal is an answer here, not an error, because a replay must end the pass for good.
+/// A refusal is an answer here, not an error, because a replay must end the delegation for good.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exchanged {

@@ -6,5 +6,5 @@ pub mod secrets;
 
 pub use self::{
     actor::Actor,
-    consent::{ACCESS_MS, Consent, Exchange, Exchanged, SIGN_IN_MS},
+    consent::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange},
 };

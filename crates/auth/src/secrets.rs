@@ -61,7 +61,7 @@ impl Kind {
 impl Token {
     pub fn actor(&self, resource: String) -> Actor {
         let (id, hash) = (self.id.clone(), self.hash.clone());
-        if self.kind == Kind::Key { Actor::Key { id, hash } } else { Actor::Pass { id, hash, resource } }
+        if self.kind == Kind::Key { Actor::Key { id, hash } } else { Actor::Delegate { id, hash, resource } }
     }
 }
 
@@ -107,7 +107,7 @@ impl Secrets {
         self.mac(purpose, text).verify_truncated_left(&signature).ok().map(|()| text)
     }
 
-    /// `id` is a key's or a pass's, as [`Kind::id`] makes it.
+    /// `id` is a key's or a delegation's, as [`Kind::id`] makes it.
     pub fn mint(&self, kind: Kind, account_id: &str, id: &str, secret: [u8; 16]) -> (String, Token) {
         let [account, own] = [account_id, id].map(|id| id.rsplit('_').next().unwrap_or(id));
         let text = self.sign("api key", &format!("{}_{account}_{own}_{}", kind.prefix(), hex::encode(secret)));

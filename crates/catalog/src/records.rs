@@ -143,6 +143,6 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Offer {
     pub pricing: Pricing,
-    /// [`toolbooth_tool::Terms`] as accounts store them, or why there is no price.
+    /// [`toolbooth_terms::Terms`] as accounts store them, or why there is no price.
     pub terms: Result<Box<RawValue>, String>,
 }

@@ -4,7 +4,7 @@ use std::{cell::OnceCell, rc::Rc};
 
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::{Value, value::RawValue};
-use toolbooth_tool::{Plan, Terms, request::InputFault};
+use toolbooth_terms::{Plan, Terms, request::InputFault};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
     contract::Alternative,

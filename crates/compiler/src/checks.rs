@@ -1,6 +1,6 @@
 //! Checks on names, addresses and requests that need no price.
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     connector::{Auth, BodyFormat, Connector, Place, RequestSpec},
     pagination::PageStyle,
     request::{is_header_text, placeholders},
@@ -107,7 +107,7 @@ fn request(spec: &RequestSpec, at: &str, certain: impl Fn(&str) -> Result<(), St
     let has_body = !spec.set.body.is_empty()
         || spec.body.from.is_some()
         || spec.parameters.values().any(|p| p.place == Some(Place::Body));
-    if has_body && !spec.method.has_body() && spec.method != toolbooth_tool::connector::Method::Delete {
+    if has_body && !spec.method.has_body() && spec.method != toolbooth_terms::connector::Method::Delete {
         findings.error(at, "GET, HEAD and OPTIONS requests cannot have a body.");
     }
     if matches!(spec.body.format, BodyFormat::Text | BodyFormat::Binary) && spec.body.from.is_none() {
@@ -139,7 +139,7 @@ pub fn connector(connector: &Connector, schema: &Schema<'_>, findings: &mut Find
     let spec = &connector.request;
     request(spec, "/request", certain, findings);
     if let Some(mcp) = &spec.mcp {
-        let is_plain = spec.method == toolbooth_tool::connector::Method::Post
+        let is_plain = spec.method == toolbooth_terms::connector::Method::Post
             && spec.body.format == BodyFormat::Json
             && root.kinds & ARRAY == 0;
         if !is_plain || connector.task.is_some() {
@@ -151,7 +151,7 @@ pub fn connector(connector: &Connector, schema: &Schema<'_>, findings: &mut Find
         mcp.headers.keys().for_each(|name| header_name(name, "/request/mcp/headers", findings));
     }
     if connector.auth.is_none()
-        && toolbooth_wire::json::text(&spec.set).contains(toolbooth_tool::connector::KEY_PLACEHOLDER)
+        && toolbooth_wire::json::text(&spec.set).contains(toolbooth_terms::connector::KEY_PLACEHOLDER)
     {
         findings.error("/request/set", "`$provider_key` needs the provider to have `auth`.");
     }

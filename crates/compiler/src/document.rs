@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
-use toolbooth_tool::pointer::Pointer;
+use toolbooth_terms::pointer::Pointer;
 use toolbooth_wire::{
     json,
     limits::SOURCE_BYTES_MAX,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use toolbooth_run::rehearsal::rehearse;
-use toolbooth_tool::{
+use toolbooth_terms::{
     Terms,
     reply::{Intake, Reply},
 };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use toolbooth_tool::{
+use toolbooth_terms::{
     connector::{Auth, Fixed, Pace, RequestSpec, ResponseSpec},
     pagination::Pagination,
     task::Task,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_catalog::records::{Entry, ListedPrice, Offer, Timeline};
-use toolbooth_tool::{
+use toolbooth_terms::{
     Terms,
     connector::{Connector, Method},
 };
@@ -75,7 +75,7 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         [&context.overrides.base_url, &source.base_url, &context.provider.base_url].into_iter().flatten().next();
     let mut response = source.response.clone();
     if request.mcp.is_some() {
-        toolbooth_tool::mcp::add_failures(&mut response);
+        toolbooth_terms::mcp::add_failures(&mut response);
     }
     let connector = Connector {
         base_url: base_url.cloned().unwrap_or_default(),
@@ -236,7 +236,7 @@ fn terms(
         .as_ref()
         .map(|task| json!([task.status, task.succeeded, task.failed, task.stopped, task.timed_out]));
     // A default decides the charge where a meter reads the input.
-    let reads_input = |meter: &toolbooth_tool::price::Meter| {
+    let reads_input = |meter: &toolbooth_terms::price::Meter| {
         let quantities = [&meter.used, &meter.max].into_iter().flat_map(|quantity| quantity.leaves());
         meter.when.is_some()
             || meter.rate.tiers().len() > 1

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use toolbooth_tool::{connector::Auth, mcp::McpCall};
+use toolbooth_terms::{connector::Auth, mcp::McpCall};
 use toolbooth_wire::json::pointer_to;
 
 use crate::{DESCRIPTION_CHARS_MAX, Draft, DraftTool, Folder, TITLE_CHARS_MAX, items, members, names, tidy, wording};

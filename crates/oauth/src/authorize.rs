@@ -7,7 +7,7 @@ use toolbooth_wire::{
 };
 use url::Url;
 
-use crate::{Fault, Parameters, client::Client, resource};
+use crate::{OauthError, Parameters, client::Client, resource};
 
 const STATE_BYTES_MAX: usize = 4_000;
 const CHALLENGE_CHARS: usize = 43;
@@ -21,17 +21,17 @@ pub struct Return {
 }
 
 impl Return {
-    pub fn read(client: &Client, query: &Parameters, origin: &str) -> Result<Self, Fault> {
+    pub fn read(client: &Client, query: &Parameters, origin: &str) -> Result<Self, OauthError> {
         let (as_sent, state) = (client.redirect(query.get("redirect_uri")?)?, query.get("state")?.map(String::from));
         let url =
             Url::parse(&as_sent).ok().filter(|_| state.as_ref().is_none_or(|state| state.len() <= STATE_BYTES_MAX));
         let url = url.ok_or_else(|| {
-            Fault::new("invalid_request", format!("state is over the limit of {STATE_BYTES_MAX} bytes."))
+            OauthError::new("invalid_request", format!("state is over the limit of {STATE_BYTES_MAX} bytes."))
         })?;
         Ok(Self { url, as_sent, state, issuer: origin.to_owned() })
     }
 
-    pub fn with(&self, answer: Result<&str, &Fault>) -> String {
+    pub fn with(&self, answer: Result<&str, &OauthError>) -> String {
         let mut url = self.url.clone();
         let mut query = url.query_pairs_mut();
         match answer {
@@ -43,22 +43,22 @@ impl Return {
     }
 
     /// What the client asks for, with no budget yet.
-    pub fn asked(&self, client: &Client, query: &Parameters) -> Result<Consent, Fault> {
+    pub fn asked(&self, client: &Client, query: &Parameters) -> Result<Consent, OauthError> {
         if query.require("response_type")? != "code" {
-            return Err(Fault::new("unsupported_response_type", "response_type must be code."));
+            return Err(OauthError::new("unsupported_response_type", "response_type must be code."));
         }
         let challenge = query.require("code_challenge")?;
         let is_digest = challenge.len() == CHALLENGE_CHARS
             && challenge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         if query.get("code_challenge_method")? != Some("S256") || !is_digest {
-            return Err(Fault::new("invalid_request", "PKCE with code_challenge_method S256 is required."));
+            return Err(OauthError::new("invalid_request", "PKCE with code_challenge_method S256 is required."));
         }
         // Hosts add scopes of their own, such as offline_access. Those are left out of what is granted.
         let named: Vec<&str> = query.get("scope")?.unwrap_or_default().split(' ').collect();
         let offered = [("invoke", Scope::Invoke), ("read", Scope::Read)];
         let names_any = offered.iter().any(|(name, _)| named.contains(name));
         if !names_any && named.contains(&"manage") {
-            return Err(Fault::new("invalid_scope", "manage is never granted to an app."));
+            return Err(OauthError::new("invalid_scope", "manage is never granted to an app."));
         }
         Ok(Consent {
             name: client.name.clone(),

@@ -8,7 +8,7 @@ use toolbooth_auth::secrets::{Secrets, same_secret};
 use toolbooth_wire::{Millis, json, text::shorten};
 use url::{Host, Url};
 
-use crate::{Fault, is_loopback};
+use crate::{OauthError, is_loopback};
 
 pub const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];
 pub const DOCUMENT_BYTES_MAX: usize = 16 * 1024;
@@ -50,10 +50,10 @@ fn is_redirect(uri: &str) -> bool {
 }
 
 impl Metadata {
-    fn read(bytes: &[u8]) -> Result<Self, Fault> {
+    fn read(bytes: &[u8]) -> Result<Self, OauthError> {
         let metadata: Self = json::parse_body(bytes)
             .and_then(|body| json::decode(&body))
-            .map_err(|error| Fault::new("invalid_client_metadata", error.message))?;
+            .map_err(|error| OauthError::new("invalid_client_metadata", error.message))?;
         let uris = &metadata.redirect_uris;
         if uris.is_empty()
             || uris.iter().map(|uri| uri.len()).sum::<usize>() > REDIRECT_BYTES_MAX
@@ -62,7 +62,7 @@ impl Metadata {
             let rule = format!(
                 "redirect_uris needs HTTPS, loopback or app URIs with no fragment, in up to {REDIRECT_BYTES_MAX} bytes."
             );
-            return Err(Fault::new("invalid_redirect_uri", rule));
+            return Err(OauthError::new("invalid_redirect_uri", rule));
         }
         Ok(metadata)
     }
@@ -84,11 +84,11 @@ fn secret_of(secrets: &Secrets, client_id: &str) -> String {
 }
 
 /// RFC 7591. A client that names no way to authenticate is taken to be public, as MCP hosts are.
-pub fn register(secrets: &Secrets, body: &[u8], nonce: String, now: Millis) -> Result<Value, Fault> {
+pub fn register(secrets: &Secrets, body: &[u8], nonce: String, now: Millis) -> Result<Value, OauthError> {
     let metadata = Metadata::read(body)?;
     let method = metadata.token_endpoint_auth_method.clone().unwrap_or("none".to_owned());
     if !AUTH_METHODS.contains(&method.as_str()) {
-        return Err(Fault::new(
+        return Err(OauthError::new(
             "invalid_client_metadata",
             format!("token_endpoint_auth_method must be one of {}.", AUTH_METHODS.join(", ")),
         ));
@@ -113,8 +113,8 @@ pub fn register(secrets: &Secrets, body: &[u8], nonce: String, now: Millis) -> R
     Ok(reply)
 }
 
-fn unknown() -> Fault {
-    Fault::new("invalid_client", "The client is not known here, or its secret is wrong.")
+fn unknown() -> OauthError {
+    OauthError::new("invalid_client", "The client is not known here, or its secret is wrong.")
 }
 
 /// Where to fetch a client's metadata, if its id is a public HTTPS address. Development builds take loopback too.
@@ -132,19 +132,19 @@ pub fn document_url(client_id: &str, development: bool) -> Option<Url> {
 }
 
 impl Client {
-    pub fn registered(secrets: &Secrets, client_id: &str) -> Result<Self, Fault> {
+    pub fn registered(secrets: &Secrets, client_id: &str) -> Result<Self, OauthError> {
         let encoded = secrets.signed("client", client_id).and_then(|text| text.strip_prefix(ID_PREFIX));
         encoded
             .and_then(|text| serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(text).ok()?).ok())
             .ok_or_else(unknown)
     }
 
-    pub fn from_document(client_id: &str, document: &[u8]) -> Result<Self, Fault> {
+    pub fn from_document(client_id: &str, document: &[u8]) -> Result<Self, OauthError> {
         let metadata = Metadata::read(document)?;
         if metadata.client_id.as_deref() != Some(client_id)
             || metadata.token_endpoint_auth_method.as_deref().is_some_and(|method| method != "none")
         {
-            return Err(Fault::new(
+            return Err(OauthError::new(
                 "invalid_client",
                 "The client's document must have its own URL as client_id, and be for a public client.",
             ));
@@ -153,7 +153,7 @@ impl Client {
     }
 
     /// A client with a document is public, and its code or token says which client it was issued to.
-    pub fn authenticate(secrets: &Secrets, client_id: &str, secret: Option<&str>) -> Result<(), Fault> {
+    pub fn authenticate(secrets: &Secrets, client_id: &str, secret: Option<&str>) -> Result<(), OauthError> {
         let is_public = document_url(client_id, true).is_some() || !Self::registered(secrets, client_id)?.has_secret;
         (is_public || secret.is_some_and(|secret| same_secret(secret, &secret_of(secrets, client_id))))
             .then_some(())
@@ -161,7 +161,7 @@ impl Client {
     }
 
     /// Exactly as registered, but for the port on loopback, which a native app picks when it runs (RFC 8252).
-    pub fn redirect(&self, asked: Option<&str>) -> Result<String, Fault> {
+    pub fn redirect(&self, asked: Option<&str>) -> Result<String, OauthError> {
         let portless = |uri: &str| {
             let mut url = Url::parse(uri).ok().filter(|url| url.scheme() == "http" && is_loopback(url))?;
             url.set_port(None).ok().map(|()| url)
@@ -176,6 +176,6 @@ impl Client {
         let only = self.redirect_uris.first().filter(|_| self.redirect_uris.len() == 1).map(String::as_str);
         let uri = asked.or(only).filter(allows);
         uri.map(String::from)
-            .ok_or_else(|| Fault::new("invalid_request", "redirect_uri is not one that the client registered."))
+            .ok_or_else(|| OauthError::new("invalid_request", "redirect_uri is not one that the client registered."))
     }
 }

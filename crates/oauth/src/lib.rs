@@ -9,12 +9,12 @@ use url::{Host, Url};
 
 /// An error in OAuth's own vocabulary.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct OauthError {
     pub code: &'static str,
     pub description: String,
 }
 
-impl Fault {
+impl OauthError {
     pub fn new(code: &'static str, description: impl Into<String>) -> Self {
         Self { code, description: description.into() }
     }
@@ -36,16 +36,16 @@ impl Parameters {
         Self(url::form_urlencoded::parse(text).into_owned().filter(|(_, value)| !value.is_empty()).collect())
     }
 
-    pub fn get(&self, name: &str) -> Result<Option<&str>, Fault> {
+    pub fn get(&self, name: &str) -> Result<Option<&str>, OauthError> {
         let mut values = self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.as_str());
         match (values.next(), values.next()) {
             (value, None) => Ok(value),
-            _ => Err(Fault::new("invalid_request", format!("{name} is given more than once."))),
+            _ => Err(OauthError::new("invalid_request", format!("{name} is given more than once."))),
         }
     }
 
-    pub fn require(&self, name: &str) -> Result<&str, Fault> {
-        self.get(name)?.ok_or_else(|| Fault::new("invalid_request", format!("{name} is required.")))
+    pub fn require(&self, name: &str) -> Result<&str, OauthError> {
+        self.get(name)?.ok_or_else(|| OauthError::new("invalid_request", format!("{name} is required.")))
     }
 }
 
@@ -63,12 +63,12 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// One of this gateway's resources, in its own spelling.
-fn resource(origin: &str, asked: &str) -> Result<String, Fault> {
+fn resource(origin: &str, asked: &str) -> Result<String, OauthError> {
     let spelled = Url::parse(asked).map(|url| url.as_str().trim_end_matches('/').to_owned()).ok();
     let is_ours = |resource: &String| resource.strip_prefix(origin).is_some_and(|path| RESOURCE_PATHS.contains(&path));
-    spelled
-        .filter(is_ours)
-        .ok_or_else(|| Fault::new("invalid_target", format!("resource must be {origin}/mcp, {origin}/v1 or {origin}.")))
+    spelled.filter(is_ours).ok_or_else(|| {
+        OauthError::new("invalid_target", format!("resource must be {origin}/mcp, {origin}/v1 or {origin}."))
+    })
 }
 
 /// RFC 9728.

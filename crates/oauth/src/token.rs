@@ -7,23 +7,23 @@ use base64::{
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use toolbooth_auth::{
-    Exchange,
+    TokenExchange,
     secrets::{Kind, Secrets},
 };
 use toolbooth_wire::text::digest;
 
-use crate::{Fault, Parameters, client::Client, resource};
+use crate::{OauthError, Parameters, client::Client, resource};
 
 /// New tokens, which count only once the account has accepted the exchange.
 pub struct Offer {
     pub account_id: String,
-    pub exchange: Exchange,
+    pub exchange: TokenExchange,
     pub access_token: String,
     pub refresh_token: String,
 }
 
 /// The client's id, from HTTP Basic or the form, once its secret has been checked.
-pub fn client_id(secrets: &Secrets, form: &Parameters, authorization: Option<&str>) -> Result<String, Fault> {
+pub fn client_id(secrets: &Secrets, form: &Parameters, authorization: Option<&str>) -> Result<String, OauthError> {
     let basic = authorization.and_then(|header| {
         let (_, encoded) = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("basic"))?;
         let pair = String::from_utf8(BASE64_STANDARD.decode(encoded.trim()).ok()?).ok()?;
@@ -45,7 +45,7 @@ pub fn offer(
     client_id: &str,
     origin: &str,
     random: [[u8; 16]; 2],
-) -> Result<Offer, Fault> {
+) -> Result<Offer, OauthError> {
     let (kind, offered, challenge) = match form.require("grant_type")? {
         "authorization_code" => (
             Kind::Code,
@@ -54,7 +54,7 @@ pub fn offer(
         ),
         "refresh_token" => (Kind::Refresh, form.require("refresh_token")?, None),
         _ => {
-            return Err(Fault::new(
+            return Err(OauthError::new(
                 "unsupported_grant_type",
                 "grant_type must be authorization_code or refresh_token.",
             ));
@@ -63,11 +63,11 @@ pub fn offer(
     let offered = secrets
         .verify(offered)
         .filter(|token| token.kind == kind)
-        .ok_or_else(|| Fault::new("invalid_grant", "It was not issued here."))?;
+        .ok_or_else(|| OauthError::new("invalid_grant", "It was not issued here."))?;
     let (access_token, access) = secrets.mint(Kind::Access, &offered.account_id, &offered.id, random[0]);
     let (refresh_token, refresh) = secrets.mint(Kind::Refresh, &offered.account_id, &offered.id, random[1]);
-    let exchange = Exchange {
-        pass_id: offered.id,
+    let exchange = TokenExchange {
+        delegation_id: offered.id,
         offered: offered.hash,
         client: digest(client_id, 64),
         challenge,

@@ -1,6 +1,6 @@
 //! What can happen to a run.
 
-use toolbooth_tool::reply::Reply;
+use toolbooth_terms::reply::Reply;
 
 /// How a step went.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
-use toolbooth_tool::{
+use toolbooth_terms::{
     Terms,
     reply::{Content, part},
 };

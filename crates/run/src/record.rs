@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_tool::{
+use toolbooth_terms::{
     Plan, Terms,
     bill::{Bill, Ending, Hold},
     price::Measured,

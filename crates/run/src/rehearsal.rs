@@ -1,6 +1,6 @@
 //! Plays recorded replies through the state machine, so that the build can check what a run would cost.
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     Plan, Terms,
     bill::{Bill, Deal, Hold},
     reply::Reply,

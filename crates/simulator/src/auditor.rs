@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use toolbooth_account::message::Op;
+use toolbooth_account::message::AccountCommand;
 use toolbooth_wire::{
     Millis,
     account::{Budget, BudgetScope, Wallet},
@@ -54,7 +54,7 @@ impl Auditor {
     }
 
     /// Books an operation of the owner or operator that took effect.
-    pub fn applied(&mut self, op: &Op) {
+    pub fn applied(&mut self, op: &AccountCommand) {
         let mut is_new = |reference: String| {
             !self.references.contains(&reference) && {
                 self.references.push(reference);
@@ -62,20 +62,20 @@ impl Auditor {
             }
         };
         match op {
-            Op::Credit(credit) if is_new(format!("credit {}", credit.reference)) => {
+            AccountCommand::Credit(credit) if is_new(format!("credit {}", credit.reference)) => {
                 self.credits += pico(credit.amount_usd)
             }
-            Op::Refund { run_id, refund } if is_new(format!("refund {}", refund.reference)) => {
+            AccountCommand::Refund { run_id, refund } if is_new(format!("refund {}", refund.reference)) => {
                 let entry = self.runs.get_mut(run_id).expect("only accepted runs are refunded");
                 let amount = refund.amount_usd.map_or(entry.end.map_or(0, |end| end.2) - entry.refunded, pico);
                 (entry.refunded, entry.spend) = (entry.refunded + amount, entry.spend - amount);
                 self.refunds += amount;
             }
-            Op::SetBudget { scope, id, budget } => {
+            AccountCommand::SetBudget { scope, id, budget } => {
                 self.budgets.retain(|(other, other_id, _)| (other, other_id) != (scope, id));
                 self.budgets.push((*scope, id.clone(), *budget));
             }
-            Op::SetCredential { sealed, .. } => self.has_own_key = sealed.is_some(),
+            AccountCommand::SetCredential { sealed, .. } => self.has_own_key = sealed.is_some(),
             _ => {}
         }
     }

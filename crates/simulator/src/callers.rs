@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use serde_json::json;
-use toolbooth_account::message::{Admission, Invoke, Op};
+use toolbooth_account::message::{AccountCommand, Admission, Invoke};
 use toolbooth_auth::Actor;
 use toolbooth_wire::{
     account::{Budget, BudgetScope},
@@ -39,7 +39,7 @@ pub struct Order {
 #[derive(Clone)]
 pub struct Request {
     pub actor: Actor,
-    pub op: Op,
+    pub op: AccountCommand,
     pub order: Option<Order>,
 }
 
@@ -54,7 +54,7 @@ pub fn actor(key: &str) -> Actor {
     Actor::Key { id: key.to_owned(), hash: key.to_owned() }
 }
 
-pub fn by_operator(op: Op) -> Request {
+pub fn by_operator(op: AccountCommand) -> Request {
     Request { actor: Actor::Admin, op, order: None }
 }
 
@@ -64,17 +64,18 @@ impl Callers {
         let recent = random.choice(&runs[runs.len().saturating_sub(8)..]).cloned();
         let reference = random.u8(..60).to_string();
         by_operator(match (random.u8(..100), recent) {
-            (0..8, Some(run_id)) => Op::Stop { run_id },
+            (0..8, Some(run_id)) => AccountCommand::Stop { run_id },
             (8..12, Some(run_id)) => {
                 let amount_usd = random.bool().then(|| usd(random.i128(1..CENT)));
-                Op::Refund { run_id, refund: NewRefund { amount_usd, reference } }
+                AccountCommand::Refund { run_id, refund: NewRefund { amount_usd, reference } }
             }
-            (12, Some(run_id)) => Op::Erase { run_id },
-            (13..17, _) => Op::Credit(NewCredit { amount_usd: usd(40 * CENT + 1), reference }),
+            (12, Some(run_id)) => AccountCommand::Erase { run_id },
+            (13..17, _) => AccountCommand::Credit(NewCredit { amount_usd: usd(40 * CENT + 1), reference }),
             (17..20, _) => budget(random),
-            (20, _) => {
-                Op::SetCredential { provider: KEYED_PROVIDER.to_owned(), sealed: random.bool().then(String::new) }
-            }
+            (20, _) => AccountCommand::SetCredential {
+                provider: KEYED_PROVIDER.to_owned(),
+                sealed: random.bool().then(String::new),
+            },
             _ => return self.invoke(random),
         })
     }
@@ -111,11 +112,11 @@ impl Callers {
             wait_ms: Some(0),
             admission: Ok(admission.or_insert_with(|| order.tool.admission(order.rate, order.units)).clone()),
         };
-        Request { actor: actor(order.key), op: Op::Invoke(Box::new(call)), order: Some(order) }
+        Request { actor: actor(order.key), op: AccountCommand::Invoke(Box::new(call)), order: Some(order) }
     }
 }
 
-fn budget(random: &mut Rng) -> Op {
+fn budget(random: &mut Rng) -> AccountCommand {
     let scope = random.choice([BudgetScope::Account, BudgetScope::Key, BudgetScope::Session]).unwrap();
     let (is_key, is_session) = (scope == BudgetScope::Key, scope == BudgetScope::Session);
     let id = random.choice(if is_key { KEYS } else { SESSIONS }).filter(|_| is_key || is_session).map(String::from);
@@ -128,5 +129,5 @@ fn budget(random: &mut Rng) -> Op {
         per_call_usd: cap(true, 15),
         per_session_usd: cap(is_key, 60),
     };
-    Op::SetBudget { scope, id, budget }
+    AccountCommand::SetBudget { scope, id, budget }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolbooth_account::effect::Call;
+use toolbooth_account::effect::ProviderCall;
 use toolbooth_run::{Body, Report, Step};
-use toolbooth_tool::reply::Intake;
+use toolbooth_terms::reply::Intake;
 
 use crate::{Checked, tools::Tool};
 
@@ -31,7 +31,7 @@ pub struct Job {
 
 impl Provider {
     /// Returns how long the answer takes, and the answer.
-    pub fn receive(&mut self, call: &Call, tool: Tool, units: u32, random: &mut Rng) -> Checked<(i64, Report)> {
+    pub fn receive(&mut self, call: &ProviderCall, tool: Tool, units: u32, random: &mut Rng) -> Checked<(i64, Report)> {
         let job = self.jobs.entry(call.run_id.clone()).or_default();
         if call.step == Step::Send {
             job.sends += 1;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_account::message::Admission;
-use toolbooth_tool::Terms;
+use toolbooth_terms::Terms;
 use toolbooth_wire::json;
 
 use crate::{Pico, usd};

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use toolbooth_account::{
     Account, Handled, Settings, Shipment,
     effect::{Effect, Ticket},
-    message::{Answer, Message, Op, ResultPlace},
+    message::{AccountCommand, Answer, Message, ResultPlace},
 };
 use toolbooth_auth::Actor;
 use toolbooth_health::{Delivery, Shard};
@@ -92,10 +92,10 @@ impl<'a> World<'a> {
             auditor: Auditor::default(),
             tally,
         };
-        world.ask(Op::Create { name: "Simulated".to_owned() })?;
+        world.ask(AccountCommand::Create { name: "Simulated".to_owned() })?;
         for id in KEYS {
             let key = serde_json::from_str(r#"{"name": "agent", "scopes": ["invoke"]}"#).expect("the key is valid");
-            world.ask(Op::CreateKey { key_id: id.to_owned(), hash: id.to_owned(), key })?;
+            world.ask(AccountCommand::CreateKey { key_id: id.to_owned(), hash: id.to_owned(), key })?;
         }
         world.storage.watch();
         Ok(world)
@@ -289,7 +289,7 @@ impl<'a> World<'a> {
         Ok(())
     }
 
-    fn ask(&mut self, op: Op) -> Checked<Answer> {
+    fn ask(&mut self, op: AccountCommand) -> Checked<Answer> {
         let Request { actor, op, .. } = by_operator(op);
         let answer = self.account.handle(message(actor, op), self.now).and_then(|handled| match handled {
             Handled::Done(answer) => Ok(answer),
@@ -298,7 +298,7 @@ impl<'a> World<'a> {
         answer.map_err(|error: ApiError| format!("the auditor was refused: {error}"))
     }
 
-    fn fetch<T: DeserializeOwned>(&mut self, op: Op) -> Checked<T> {
+    fn fetch<T: DeserializeOwned>(&mut self, op: AccountCommand) -> Checked<T> {
         let Answer::Json(body) = self.ask(op)? else { return Err("the answer is not JSON".to_owned()) };
         serde_json::from_str(body.get()).map_err(|error| error.to_string())
     }
@@ -306,7 +306,7 @@ impl<'a> World<'a> {
     fn audit(&mut self, mut order: Option<&crate::callers::Order>) -> Checked {
         for run_id in self.storage.take_written() {
             require!(run_id.starts_with("run_"), "{run_id} was rewritten");
-            let Answer::Run(receipt) = self.ask(Op::Run { run_id, wait_ms: 0 })? else { continue };
+            let Answer::Run(receipt) = self.ask(AccountCommand::Run { run_id, wait_ms: 0 })? else { continue };
             let run: Run = receipt.run;
             let is_new = !self.auditor.runs.contains_key(&run.run_id) && run.created_at == self.now;
             if let Some(order) = order.take_if(|order| is_new && order.idempotency_key == run.idempotency_key) {
@@ -318,7 +318,9 @@ impl<'a> World<'a> {
             }
             self.tally.note(&format!("ended: {} {}", json::name(&run.status), json::name(&run.billing.reason)));
             if run.status == RunStatus::Completed {
-                let Answer::Result(result) = self.ask(Op::Result { run_id: run.run_id.clone() })? else { continue };
+                let Answer::Result(result) = self.ask(AccountCommand::Result { run_id: run.run_id.clone() })? else {
+                    continue;
+                };
                 let is_stored = match result.place {
                     ResultPlace::Here(text) => text.len() == result.bytes,
                     ResultPlace::Blob(key) => self.provider.blobs.contains(&key),
@@ -326,7 +328,7 @@ impl<'a> World<'a> {
                 require!(is_stored, "{} completed before its result was stored", run.run_id);
             }
         }
-        let wallet = self.fetch(Op::Wallet)?;
+        let wallet = self.fetch(AccountCommand::Wallet)?;
         self.auditor.check(&wallet, self.now, self.disturbed_at)
     }
 
@@ -334,7 +336,7 @@ impl<'a> World<'a> {
     fn close(mut self) -> Checked {
         require!(self.auditor.open_runs() == 0, "{} runs are open with no alarm set", self.auditor.open_runs());
         require!(self.provider.blobs.is_empty(), "{:?} outlived their retention", self.provider.blobs);
-        let audit: Audit = self.fetch(Op::Audit)?;
+        let audit: Audit = self.fetch(AccountCommand::Audit)?;
         require!(audit.ok, "the operator's audit failed: {:?}", audit.problems);
         let mut total = Takings::default();
         self.health.margin(Millis(0), self.now).map_err(|error| error.0)?.values().for_each(|tool| total.add(tool));
@@ -345,13 +347,13 @@ impl<'a> World<'a> {
             "the margin report has {reported:?} runs, charges and refunds, not {expected:?}"
         );
         let usage: UsageReport =
-            self.fetch(Op::Usage(UsageQuery { from: Some(Millis(0)), ..UsageQuery::default() }))?;
+            self.fetch(AccountCommand::Usage(UsageQuery { from: Some(Millis(0)), ..UsageQuery::default() }))?;
         let reported = (usage.total.runs as usize, pico(usage.total.charged_usd), pico(usage.total.refunded_usd));
         require!(reported == expected, "the usage report has {reported:?} runs, charges and refunds, not {expected:?}");
         Ok(())
     }
 }
 
-fn message(actor: Actor, op: Op) -> Message {
+fn message(actor: Actor, op: AccountCommand) -> Message {
     Message { account_id: "simulated".to_owned(), actor, op }
 }

@@ -35,20 +35,20 @@ pub trait Sql {
 
 /// Why an operation on an object did not happen.
 #[derive(Debug)]
-pub enum Fault {
+pub enum TransactionError {
     Refused(ApiError),
-    Store(SqlError),
+    Storage(SqlError),
 }
 
-impl From<ApiError> for Fault {
+impl From<ApiError> for TransactionError {
     fn from(error: ApiError) -> Self {
         Self::Refused(error)
     }
 }
 
-impl From<SqlError> for Fault {
+impl From<SqlError> for TransactionError {
     fn from(error: SqlError) -> Self {
-        Self::Store(error)
+        Self::Storage(error)
     }
 }
 

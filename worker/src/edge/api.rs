@@ -9,7 +9,7 @@ use toolbooth_wire::{
 };
 
 use super::{Gateway, Incoming, auth, reply::Reply};
-use crate::operations::{self, Arguments, Call};
+use crate::operations::{self, Arguments, OperationRequest};
 
 pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
     let refuse = |route: Route, error: ApiError| {
@@ -31,7 +31,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
         _ => request.bytes().and_then(json::parse_body).map(Arguments::Body),
     };
     let invoke_header = |name: &str| (route.operation == Operation::Invoke).then(|| request.header(name)).flatten();
-    let call = Call {
+    let call = OperationRequest {
         route,
         principal,
         values: values.iter().map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned()).collect(),

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use toolbooth_account::message::Op;
+use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::{
     Actor,
     secrets::{Kind, same_secret},
@@ -34,8 +34,8 @@ pub enum Principal {
 }
 
 impl Principal {
-    pub fn has_pass(&self) -> bool {
-        matches!(self, Self::Key { actor: Actor::Pass { .. }, .. })
+    pub fn is_delegate(&self) -> bool {
+        matches!(self, Self::Key { actor: Actor::Delegate { .. }, .. })
     }
 }
 
@@ -105,7 +105,7 @@ pub async fn check_live(gateway: &Gateway, principal: &Principal) -> Result<(), 
     {
         return Ok(());
     }
-    gateway.ask(account_id, actor, Op::Check(None)).await?;
+    gateway.ask(account_id, actor, AccountCommand::Check(None)).await?;
     LIVE_UNTIL.with_borrow_mut(|accounts| {
         if accounts.len() >= LIVE_ACCOUNTS_CACHED_MAX {
             accounts.clear();

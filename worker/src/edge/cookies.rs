@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use toolbooth_account::message::Op;
+use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::{
     SIGN_IN_MS,
     secrets::{Kind, same_secret},
@@ -102,7 +102,7 @@ pub async fn serve(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiEr
 async fn current(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiError> {
     let account = match identify(gateway, Guard::AnyKey, request).await {
         Ok(Principal::Key { account_id, actor }) => {
-            gateway.ask_for::<Whoami>(&account_id, &actor, Op::Whoami(Default::default())).await
+            gateway.ask_for::<Whoami>(&account_id, &actor, AccountCommand::Whoami(Default::default())).await
         }
         other => Err(other.err().unwrap_or_else(auth::missing)),
     };
@@ -131,7 +131,9 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         return Err(auth::missing());
     };
     let (cookie, token) = secrets.mint(Kind::Cookie, &account_id, &Kind::Cookie.id(random()?), random()?);
-    gateway.ask(&account_id, &actor, Op::OpenPass { id: token.id, hash: token.hash, consent: None }).await?;
+    gateway
+        .ask(&account_id, &actor, AccountCommand::Delegate { id: token.id, hash: token.hash, consent: None })
+        .await?;
     Ok(Reply::json(200, &json!({"role": "account"})).with_cookie(Cookie::Account.set(request, &cookie)))
 }
 
@@ -142,7 +144,7 @@ async fn sign_out(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErr
         .and_then(|cookie| secrets.verify(&cookie))
         .filter(|token| token.kind == Kind::Cookie)
     {
-        gateway.end_pass(token).await?;
+        gateway.end_delegation(token).await?;
     }
     Ok(Reply::json(200, &json!({}))
         .with_cookie(Cookie::Account.set(request, ""))

@@ -29,17 +29,17 @@ const INVOKE_WAIT_MS: i64 = RETRY_MS;
 const POLL_MS: i64 = 2;
 
 #[derive(Default)]
-struct Copy<T> {
+struct Cached<T> {
     value: Rc<T>,
     read_at: Option<Millis>,
     asked_at: Millis,
 }
 
-type Slot<T> = &'static LocalKey<RefCell<Copy<T>>>;
+type Slot<T> = &'static LocalKey<RefCell<Cached<T>>>;
 
 thread_local! {
-    static DISABLED: RefCell<Copy<BTreeSet<String>>> = RefCell::default();
-    static HEALTH: RefCell<Copy<Snapshot>> = RefCell::default();
+    static DISABLED: RefCell<Cached<BTreeSet<String>>> = RefCell::default();
+    static HEALTH: RefCell<Cached<Snapshot>> = RefCell::default();
 }
 
 /// An answer to a question asked before the copy's own is older than the copy.
@@ -57,11 +57,14 @@ pub fn set_disabled(disabled: BTreeSet<String>) {
 }
 
 async fn read_disabled(env: Env) -> Result<BTreeSet<String>, ApiError> {
-    Ok(hop::call::<Disabled>(&env, Object::Directory, &toolbooth_directory::Op::Disabled, DEADLINE_MS).await?.disabled)
+    Ok(hop::call::<Disabled>(&env, Object::Directory, &toolbooth_operator::OperatorCommand::Disabled, DEADLINE_MS)
+        .await?
+        .disabled)
 }
 
 async fn read_health(env: Env) -> Result<Snapshot, ApiError> {
-    let shard = |shard| hop::call::<Snapshot>(&env, Object::Health(shard), &health::Op::Snapshot, DEADLINE_MS);
+    let shard =
+        |shard| hop::call::<Snapshot>(&env, Object::Health(shard), &health::HealthCommand::Snapshot, DEADLINE_MS);
     let mut all = Snapshot::default();
     for part in try_join_all((0..SHARDS).map(shard)).await? {
         all.cutoff = all.cutoff.max(part.cutoff);

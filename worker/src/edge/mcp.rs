@@ -19,7 +19,7 @@ use super::{
     reply::{Payload, Reply},
 };
 use crate::{
-    operations::{self, Arguments, Call},
+    operations::{self, Arguments, OperationRequest},
     runtime::{catalog::catalog, settings},
 };
 
@@ -77,7 +77,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
         // These two tell the host, not the model, to get a token or a wider one.
         Err(error)
             if error.code == Code::Unauthorized
-                || (principal.has_pass() && error.details.contains_key("required_scope")) =>
+                || (principal.is_delegate() && error.details.contains_key("required_scope")) =>
         {
             return Err(error);
         }
@@ -98,7 +98,7 @@ async fn call(
     mut arguments: Value,
 ) -> Result<(Box<RawValue>, bool), ApiError> {
     let outside = tool.take_outside(&mut arguments)?;
-    let call = |operation: Operation, run_id: Option<String>, arguments: Value| Call {
+    let call = |operation: Operation, run_id: Option<String>, arguments: Value| OperationRequest {
         route: operation.route(),
         principal: principal.clone(),
         values: run_id.into_iter().collect(),

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use toolbooth_account::message::Op;
+use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::{ACCESS_MS, Actor, Consent, Exchanged, secrets::Kind};
 use toolbooth_oauth::{
-    Fault, Parameters, RESOURCE_PATHS,
+    OauthError, Parameters, RESOURCE_PATHS,
     authorize::Return,
     client::{self, Client, DOCUMENT_BYTES_MAX},
     is_loopback, resource_metadata, server_metadata, token,
@@ -23,17 +23,17 @@ use super::{
     cookies, pages,
     reply::Reply,
 };
-use crate::runtime::{catalog::catalog, now, outbound::Exchange, random, settings, within};
+use crate::runtime::{catalog::catalog, now, outbound::HttpExchange, random, settings, within};
 
 const DOCUMENT_MS: i64 = 5_000;
 
 enum Failure {
-    Protocol(Fault),
+    Protocol(OauthError),
     Gateway(ApiError),
 }
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
+impl From<OauthError> for Failure {
+    fn from(fault: OauthError) -> Self {
         Self::Protocol(fault)
     }
 }
@@ -104,7 +104,7 @@ fn authorize(gateway: &Gateway, query: &Parameters) -> Result<Reply, Failure> {
             other => other.map(|_| pages::console()),
         }
     });
-    Ok(checked.unwrap_or_else(|Fault { code, description }| {
+    Ok(checked.unwrap_or_else(|OauthError { code, description }| {
         Reply::text(
             400,
             "text/plain; charset=utf-8",
@@ -120,7 +120,7 @@ async fn client_of(gateway: &Gateway, client_id: &str) -> Result<Client, Failure
     let fetched = within(DOCUMENT_MS, async {
         let headers = [("accept", "application/json".to_owned()), ("user-agent", settings::user_agent(&gateway.env))];
         let (mut reply, mut bytes) = (
-            Exchange::send("GET", url.as_str(), &headers, None).await.ok().filter(|reply| reply.status() == 200)?,
+            HttpExchange::send("GET", url.as_str(), &headers, None).await.ok().filter(|reply| reply.status() == 200)?,
             Vec::new(),
         );
         while let Some(piece) = reply.read().await.ok().filter(|_| bytes.len() <= DOCUMENT_BYTES_MAX)? {
@@ -129,7 +129,7 @@ async fn client_of(gateway: &Gateway, client_id: &str) -> Result<Client, Failure
         Some(bytes)
     });
     let unread = || {
-        Fault::new(
+        OauthError::new(
             "invalid_request",
             format!("The app's document could not be fetched, or is over {DOCUMENT_BYTES_MAX} bytes."),
         )
@@ -172,7 +172,7 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
     if scopes.is_empty() {
         return Ok(Reply::json(
             200,
-            &json!({"redirect_to": back.with(Err(&Fault::new("access_denied", "The owner said no.")))}),
+            &json!({"redirect_to": back.with(Err(&OauthError::new("access_denied", "The owner said no.")))}),
         ));
     }
     let (code, token) =
@@ -181,7 +181,11 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
         .ask(
             &account_id,
             &actor,
-            Op::OpenPass { id: token.id, hash: token.hash, consent: Some(Consent { scopes, budget, ..asked }) },
+            AccountCommand::Delegate {
+                id: token.id,
+                hash: token.hash,
+                consent: Some(Consent { scopes, budget, ..asked }),
+            },
         )
         .await?;
     Ok(Reply::json(200, &json!({"redirect_to": back.with(Ok(&code))})))
@@ -191,15 +195,16 @@ async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failur
     let (secrets, form) = (settings::secrets(&gateway.env)?, Parameters::parse(request.bytes()?));
     let client_id = token::client_id(&secrets, &form, request.header("authorization").as_deref())?;
     let offer = token::offer(&secrets, &form, &client_id, &gateway.origin, [random()?, random()?])?;
-    let exchanged = match gateway.ask_for(&offer.account_id, &Actor::Admin, Op::Exchange(offer.exchange)).await {
-        Err(error) if error.code == Code::AccountNotFound => Exchanged::Refused(error.message),
-        other => other?,
-    };
+    let exchanged =
+        match gateway.ask_for(&offer.account_id, &Actor::Admin, AccountCommand::Exchange(offer.exchange)).await {
+            Err(error) if error.code == Code::AccountNotFound => Exchanged::Refused(error.message),
+            other => other?,
+        };
     let scopes = match exchanged {
         Exchanged::Granted(scopes) => scopes.iter().map(json::name).collect::<Vec<_>>().join(" "),
-        Exchanged::Refused(cause) => return Err(Fault::new("invalid_grant", cause).into()),
+        Exchanged::Refused(cause) => return Err(OauthError::new("invalid_grant", cause).into()),
         Exchanged::OtherResource => {
-            return Err(Fault::new("invalid_target", "It was issued for another resource.").into());
+            return Err(OauthError::new("invalid_target", "It was issued for another resource.").into());
         }
     };
     let tokens = json!({"access_token": offer.access_token, "token_type": "Bearer", "expires_in": ACCESS_MS / 1_000, "refresh_token": offer.refresh_token, "scope": scopes});
@@ -210,7 +215,7 @@ async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failur
 async fn revoke(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
     let token = settings::secrets(&gateway.env)?.verify(Parameters::parse(request.bytes()?).require("token")?);
     if let Some(token) = token.filter(|token| matches!(token.kind, Kind::Access | Kind::Refresh)) {
-        gateway.end_pass(token).await?;
+        gateway.end_delegation(token).await?;
     }
     Ok(Reply::json(200, &json!({})))
 }

@@ -147,7 +147,7 @@ impl Shell {
                 break;
             }
         }
-        self.turn(|account, now| account.answer(&waiting, now)).map(Answer::sealed)
+        self.turn(|account, now| account.answer(&waiting, now)).map(Answer::written_out)
     }
 }
 
@@ -164,9 +164,14 @@ async fn ship(env: &Env, shipment: &Shipment) -> bool {
             batches: shipment.batches.iter().filter_map(share).collect(),
         };
         delivery.batches.is_empty()
-            || hop::call::<IgnoredAny>(env, Object::Health(shard), &health::Op::Ingest(delivery), DEADLINE_MS)
-                .await
-                .is_ok()
+            || hop::call::<IgnoredAny>(
+                env,
+                Object::Health(shard),
+                &health::HealthCommand::Ingest(delivery),
+                DEADLINE_MS,
+            )
+            .await
+            .is_ok()
     };
     let alerts = shipment.batches.iter().flat_map(|(_, batch)| batch.alerts.clone()).collect();
     join_all((0..SHARDS).map(to_shard)).await.into_iter().all(|arrived| arrived)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 use serde::de::IgnoredAny;
-use toolbooth_directory::{Directory, Op, webhook::Outgoing};
+use toolbooth_operator::{OperatorCommand, OperatorRecords, webhook::Outgoing};
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{alert::Alert, time::MINUTE_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
@@ -13,7 +13,7 @@ use super::refusal;
 use crate::runtime::{
     hop::{self, DEADLINE_MS, Object},
     log_failure, now,
-    outbound::Exchange,
+    outbound::HttpExchange,
     settings,
     sql::ObjectSql,
     within,
@@ -25,7 +25,7 @@ const WEBHOOK_MS: i64 = 10_000;
 pub async fn raise(env: &Env, alerts: Vec<Alert>) -> bool {
     alerts.is_empty()
         || settings::webhook(env).is_none()
-        || hop::call::<IgnoredAny>(env, Object::Directory, &Op::Raise(alerts), DEADLINE_MS).await.is_ok()
+        || hop::call::<IgnoredAny>(env, Object::Directory, &OperatorCommand::Raise(alerts), DEADLINE_MS).await.is_ok()
 }
 
 #[durable_object]
@@ -40,9 +40,9 @@ impl DurableObject for DirectoryObject {
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
-        hop::answer(&hop::receive(request).await.and_then(|op: Op| {
-            let directory = Directory::open(self.sql.clone()).map_err(refusal)?;
-            let raises = matches!(op, Op::Raise(_));
+        hop::answer(&hop::receive(request).await.and_then(|op: OperatorCommand| {
+            let directory = OperatorRecords::open(self.sql.clone()).map_err(refusal)?;
+            let raises = matches!(op, OperatorCommand::Raise(_));
             let answer = directory.handle(op, now()).map_err(refusal)?;
             if raises {
                 directory.next_due().and_then(|due| self.sql.set_alarm(due)).map_err(refusal)?;
@@ -62,7 +62,7 @@ impl DurableObject for DirectoryObject {
 impl DirectoryObject {
     async fn send_due(&self) -> Result<(), SqlError> {
         self.sql.set_alarm(Some(now().plus(MINUTE_MS)))?;
-        let directory = Directory::open(self.sql.clone())?;
+        let directory = OperatorRecords::open(self.sql.clone())?;
         let due = directory.take_due(now())?;
         for (alert, taken) in due.iter().zip(join_all(due.iter().map(|alert| self.post(alert))).await) {
             match taken {
@@ -78,7 +78,7 @@ impl DirectoryObject {
         let (url, secret) = settings::webhook(&self.env)?;
         let headers = alert.headers(&secret, now())?;
         Some(
-            within(WEBHOOK_MS, Exchange::send("POST", &url, &headers, Some(alert.body.as_bytes())))
+            within(WEBHOOK_MS, HttpExchange::send("POST", &url, &headers, Some(alert.body.as_bytes())))
                 .await?
                 .ok()?
                 .status(),

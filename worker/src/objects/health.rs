@@ -18,7 +18,7 @@ use crate::runtime::{hop, log_failure, now, settings, sql::ObjectSql};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Op {
+pub enum HealthCommand {
     Ingest(Delivery),
     Snapshot,
     Margin { first: Millis, last: Millis },
@@ -50,12 +50,12 @@ impl DurableObject for HealthObject {
 }
 
 impl HealthObject {
-    fn handle(&self, op: Op) -> Result<Box<RawValue>, SqlError> {
+    fn handle(&self, op: HealthCommand) -> Result<Box<RawValue>, SqlError> {
         let shard = Shard::open(self.sql.clone())?;
         Ok(match op {
-            Op::Snapshot => json::raw(&shard.snapshot(now())?),
-            Op::Margin { first, last } => json::raw(&shard.margin(first, last)?),
-            Op::Ingest(delivery) => {
+            HealthCommand::Snapshot => json::raw(&shard.snapshot(now())?),
+            HealthCommand::Margin { first, last } => json::raw(&shard.margin(first, last)?),
+            HealthCommand::Ingest(delivery) => {
                 shard.ingest(&delivery)?;
                 json::raw(&self.watch_for_outages()?)
             }

@@ -7,13 +7,13 @@ mod provider;
 mod spool;
 mod upstream;
 
-use toolbooth_sql::Fault;
+use toolbooth_sql::TransactionError;
 use toolbooth_wire::ApiError;
 
-fn refusal(fault: impl Into<Fault>) -> ApiError {
+fn refusal(fault: impl Into<TransactionError>) -> ApiError {
     match fault.into() {
-        Fault::Refused(error) => error,
-        Fault::Store(error) => {
+        TransactionError::Refused(error) => error,
+        TransactionError::Storage(error) => {
             crate::runtime::log_failure("storage_failed", error);
             ApiError::unavailable("The gateway's storage failed.")
         }

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use toolbooth_account::effect::{Call, CallInput, Credential};
+use toolbooth_account::effect::{CallInput, Credential, ProviderCall};
 use toolbooth_run::{Body, Report, Unsent};
-use toolbooth_tool::{
+use toolbooth_terms::{
     reply::{Intake, Oversize, RpcAnswer},
     request::{HttpRequest, is_header_text},
 };
@@ -12,12 +12,12 @@ use toolbooth_wire::{json, limits::REDIRECTS_MAX};
 use worker::Env;
 
 use super::{spool::Spool, upstream};
-use crate::runtime::{blobs::Blobs, log_failure, now, outbound::Exchange, settings, within};
+use crate::runtime::{blobs::Blobs, log_failure, now, outbound::HttpExchange, settings, within};
 
 /// Conditions on an error reply see this much of it.
 const ERROR_BYTES_READ_MAX: usize = 1024 * 1024;
 
-pub async fn perform(env: &Env, call: &Call) -> Report {
+pub async fn perform(env: &Env, call: &ProviderCall) -> Report {
     let is_storing = Cell::new(false);
     match within(call.deadline.since(now()), attempt(env, call, &is_storing)).await {
         Some(Ok(report) | Err(report)) => report,
@@ -27,7 +27,7 @@ pub async fn perform(env: &Env, call: &Call) -> Report {
     }
 }
 
-fn secret(env: &Env, call: &Call) -> Result<Option<String>, Report> {
+fn secret(env: &Env, call: &ProviderCall) -> Result<Option<String>, Report> {
     let secret = match &call.credential {
         Credential::None => return Ok(None),
         Credential::Operator(name) => settings::text(env, name),
@@ -45,7 +45,7 @@ fn storage_failed(report: Report) -> impl FnOnce(worker::Error) -> Report {
     }
 }
 
-async fn attempt(env: &Env, call: &Call, is_storing: &Cell<bool>) -> Result<Report, Report> {
+async fn attempt(env: &Env, call: &ProviderCall, is_storing: &Cell<bool>) -> Result<Report, Report> {
     let blobs = Blobs::of(env);
     let secret = secret(env, call)?;
     let build = |input: &str| call.request(input, secret.as_deref(), &settings::user_agent(env));
@@ -66,10 +66,10 @@ async fn attempt(env: &Env, call: &Call, is_storing: &Cell<bool>) -> Result<Repo
 }
 
 async fn receive(
-    call: &Call,
+    call: &ProviderCall,
     blobs: &Blobs,
     secret: Option<&str>,
-    mut exchange: Exchange,
+    mut exchange: HttpExchange,
     is_storing: &Cell<bool>,
 ) -> Result<Report, Report> {
     let is_2xx = (200..300).contains(&exchange.status());
@@ -113,11 +113,11 @@ async fn receive(
 }
 
 /// A redirect that may not be followed is returned as the reply, and so is an error.
-pub async fn send(mut request: HttpRequest) -> Result<Exchange, Report> {
+pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
     let mut redirects = 0..REDIRECTS_MAX;
     loop {
         let HttpRequest { method, url, headers, body } = &request;
-        let exchange = Exchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
+        let exchange = HttpExchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
             .await
             .map_err(|_| Report::Unreachable)?;
         let next = exchange.header("location").and_then(|location| request.redirected(exchange.status(), &location));

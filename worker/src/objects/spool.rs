@@ -13,8 +13,8 @@ use toolbooth_wire::{
 use worker::{Result, js_sys::Uint8Array};
 
 use crate::runtime::{
-    allowance::{Allowance, lease},
     blobs::{Blobs, Upload},
+    pool::{Pool, lease},
 };
 
 /// R2's smallest. Every part but the last must be the same size.
@@ -22,9 +22,9 @@ const PART_BYTES: u32 = 5 * 1024 * 1024;
 
 thread_local! {
     /// 8 MiB, for replies up to the inline limit, so that they need not wait behind large ones.
-    static SMALL: Allowance<()> = const { Allowance::new(32) };
+    static SMALL: Pool<()> = const { Pool::new(32) };
     /// 15 MiB.
-    static PARTS: Allowance<Uint8Array> = const { Allowance::new(3) };
+    static PARTS: Pool<Uint8Array> = const { Pool::new(3) };
 }
 
 pub struct Spool<'a> {

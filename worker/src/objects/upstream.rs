@@ -1,7 +1,7 @@
 //! Calls a tool on an upstream MCP server. The handshake is free; only `tools/call` is the billable request.
 
 use toolbooth_run::{Report, Unsent};
-use toolbooth_tool::{
+use toolbooth_terms::{
     mcp::{Conversation, McpCall},
     reply::RpcAnswer,
     request::HttpRequest,
@@ -10,7 +10,7 @@ use toolbooth_wire::{json, limits::BODY_BYTES_MAX};
 use worker::wasm_bindgen_futures::spawn_local;
 
 use super::provider::send;
-use crate::runtime::{outbound::Exchange, within};
+use crate::runtime::{outbound::HttpExchange, within};
 
 const FAREWELL_MS: i64 = 5_000;
 
@@ -26,7 +26,7 @@ impl Drop for Session {
 }
 
 /// `None` if there is no answer of a handshake's size.
-async fn greeting(exchange: &mut Exchange) -> Option<serde_json::Value> {
+async fn greeting(exchange: &mut HttpExchange) -> Option<serde_json::Value> {
     let (mut reader, mut bytes) = (RpcAnswer::new(exchange.header("content-type").as_deref()), Vec::new());
     while !reader.is_complete() && bytes.len() <= BODY_BYTES_MAX {
         bytes.extend(reader.push(&exchange.read().await.ok()??));
@@ -35,7 +35,7 @@ async fn greeting(exchange: &mut Exchange) -> Option<serde_json::Value> {
 }
 
 /// Returns the reply to the call, or the refusal of the key or the rate limit that ended the handshake.
-pub async fn call(call: &McpCall, request: &HttpRequest) -> Result<(Exchange, Session), Report> {
+pub async fn call(call: &McpCall, request: &HttpRequest) -> Result<(HttpExchange, Session), Report> {
     let mut session = Session(Conversation::new(request));
     if !call.stateless {
         let mut hello = send(session.0.initialize()).await?;

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use serde_json::value::RawValue;
-use toolbooth_account::message::Op;
+use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::{Actor, secrets::account_id};
-use toolbooth_directory as directory;
 use toolbooth_health::SHARDS;
+use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{
     ApiError,
     account::report_days,
     admin::{AccountListing, Disabled, MarginQuery, MarginReport, MarginRow, NewAccount, Takings},
 };
 
-use super::Call;
+use super::OperationRequest;
 use crate::{
     edge::{Gateway, live, reply::Reply},
     objects::health,
@@ -25,14 +25,14 @@ use crate::{
     },
 };
 
-pub async fn directory(gateway: &Gateway, op: directory::Op) -> Result<Reply, ApiError> {
+pub async fn directory(gateway: &Gateway, op: OperatorCommand) -> Result<Reply, ApiError> {
     Ok(Reply::json(200, &hop::call::<Box<RawValue>>(&gateway.env, Object::Directory, &op, DEADLINE_MS).await?))
 }
 
-pub async fn create_account(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn create_account(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (NewAccount { name }, account_id) = (call.arguments()?, account_id(random()?));
-    gateway.ask(&account_id, &Actor::Admin, Op::Create { name: name.clone() }).await?;
-    directory(gateway, directory::Op::AddAccount(AccountListing { account_id, name, created_at: now() })).await
+    gateway.ask(&account_id, &Actor::Admin, AccountCommand::Create { name: name.clone() }).await?;
+    directory(gateway, OperatorCommand::AddAccount(AccountListing { account_id, name, created_at: now() })).await
 }
 
 /// A slip in a tool or provider id would otherwise look like success and do nothing.
@@ -42,16 +42,16 @@ pub fn known(id: String) -> Result<String, ApiError> {
 }
 
 pub async fn set_disabled(gateway: &Gateway, id: String, disabled: bool) -> Result<Reply, ApiError> {
-    let op = directory::Op::SetDisabled { id: if disabled { known(id)? } else { id }, disabled };
+    let op = OperatorCommand::SetDisabled { id: if disabled { known(id)? } else { id }, disabled };
     let list: Disabled = hop::call(&gateway.env, Object::Directory, &op, DEADLINE_MS).await?;
     live::set_disabled(list.disabled.clone());
     Ok(Reply::json(200, &list))
 }
 
-pub async fn margin(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn margin(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let MarginQuery { from, to } = call.arguments()?;
     let (first, last) = report_days(from, to, now())?;
-    let op = health::Op::Margin { first, last };
+    let op = health::HealthCommand::Margin { first, last };
     let shard = |shard| hop::call::<BTreeMap<String, Takings>>(&gateway.env, Object::Health(shard), &op, DEADLINE_MS);
     let by_tool: BTreeMap<String, Takings> =
         try_join_all((0..SHARDS).map(shard)).await?.into_iter().flatten().collect();

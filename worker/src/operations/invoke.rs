@@ -1,6 +1,6 @@
 //! Invoke: the edge resolves, validates and prices the call, and the account decides.
 
-use toolbooth_account::message::{Admission, Answer, Invoke, Op};
+use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke};
 use toolbooth_catalog::Admitted;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
@@ -9,13 +9,13 @@ use toolbooth_wire::{
     run::RunStatus,
 };
 
-use super::{Arguments, Call, runs, unexpected};
+use super::{Arguments, OperationRequest, runs, unexpected};
 use crate::{
     edge::{Gateway, reply::Reply},
     runtime::{catalog::catalog, random},
 };
 
-pub async fn invoke(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn invoke(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let key = match &call.idempotency_key {
         Some(key) => key.clone(),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
@@ -35,10 +35,11 @@ pub async fn invoke(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
     })
 }
 
-async fn run(gateway: &Gateway, call: &Call, key: &str) -> Result<Reply, ApiError> {
+async fn run(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Reply, ApiError> {
     let invoke = prepare(gateway, call, key).await;
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
-    let mut receipt = match gateway.forward(call, invoke.map(|invoke| Op::Invoke(Box::new(invoke)))).await? {
+    let mut receipt = match gateway.forward(call, invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)))).await?
+    {
         Answer::WholeRun(status, run) => return Ok(Reply::json(status, &run)),
         Answer::Run(receipt) => receipt,
         _ => return Err(unexpected()),
@@ -51,7 +52,7 @@ async fn run(gateway: &Gateway, call: &Call, key: &str) -> Result<Reply, ApiErro
     Ok(Reply::json(run.http_status(), &run))
 }
 
-async fn prepare(gateway: &Gateway, call: &Call, key: &str) -> Result<Invoke, ApiError> {
+async fn prepare(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Invoke, ApiError> {
     let Arguments::Body(body) = call.arguments.as_ref().map_err(ApiError::clone)? else { return Err(unexpected()) };
     let request = InvokeRequest::from_body(body)?;
     check_idempotency_key(key)?;

@@ -8,7 +8,7 @@ mod tools;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use toolbooth_account::message::{Answer, Message, Op};
+use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_wire::{
     ApiError, json, query,
@@ -32,7 +32,7 @@ pub enum Arguments {
     Body(Value),
 }
 
-pub struct Call {
+pub struct OperationRequest {
     pub route: Route,
     pub principal: Principal,
     /// For the placeholders in the route's path.
@@ -44,7 +44,7 @@ pub struct Call {
     pub wait_s: Option<u32>,
 }
 
-impl Call {
+impl OperationRequest {
     fn arguments<T: DeserializeOwned>(&self) -> Result<T, ApiError> {
         match self.arguments.as_ref().map_err(ApiError::clone)? {
             Arguments::Query(pairs) => query::decode(pairs),
@@ -69,43 +69,54 @@ impl Call {
 }
 
 impl Gateway {
-    pub async fn ask(&self, account_id: &str, actor: &Actor, op: Op) -> Result<Answer, ApiError> {
+    pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
         let deadline_ms = DEADLINE_MS.saturating_add(op.wait_ms().into());
         let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op };
         let answer = hop::call(&self.env, Object::Account(account_id), &message, deadline_ms).await;
-        if matches!(message.op, Op::RevokeKey { .. } | Op::RevokeApp { .. } | Op::EndPass { .. } | Op::Exchange(_)) {
+        if matches!(
+            message.op,
+            AccountCommand::RevokeKey { .. }
+                | AccountCommand::RevokeApp { .. }
+                | AccountCommand::EndDelegation { .. }
+                | AccountCommand::Exchange(_)
+        ) {
             auth::forget_liveness(account_id);
         }
         answer
     }
 
     /// For the holder of one of its tokens. A pass whose account is gone has ended already.
-    pub async fn end_pass(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
-        match self.ask(&token.account_id, &Actor::Admin, Op::EndPass { id: token.id }).await {
+    pub async fn end_delegation(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
+        match self.ask(&token.account_id, &Actor::Admin, AccountCommand::EndDelegation { id: token.id }).await {
             Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),
             _ => Ok(()),
         }
     }
 
     /// For an operation whose answer the edge reads.
-    pub async fn ask_for<T: DeserializeOwned>(&self, account_id: &str, actor: &Actor, op: Op) -> Result<T, ApiError> {
+    pub async fn ask_for<T: DeserializeOwned>(
+        &self,
+        account_id: &str,
+        actor: &Actor,
+        op: AccountCommand,
+    ) -> Result<T, ApiError> {
         decoded(self.ask(account_id, actor, op).await?)
     }
 
     /// Sends `op` to the call's account. If it could not be made, a bad key is still the first thing reported.
-    async fn forward(&self, call: &Call, op: Result<Op, ApiError>) -> Result<Answer, ApiError> {
+    async fn forward(&self, call: &OperationRequest, op: Result<AccountCommand, ApiError>) -> Result<Answer, ApiError> {
         let (account_id, actor) = call.account()?;
         match op {
             Ok(op) => self.ask(account_id, actor, op).await,
             Err(error) => {
                 let scope = if let Guard::Scope(scope) = call.route.guard { Some(scope) } else { None };
-                self.ask(account_id, actor, Op::Check(scope)).await.and(Err(error))
+                self.ask(account_id, actor, AccountCommand::Check(scope)).await.and(Err(error))
             }
         }
     }
 
     /// For an operation that the account answers in full.
-    async fn relay(&self, call: &Call, op: Result<Op, ApiError>) -> Result<Reply, ApiError> {
+    async fn relay(&self, call: &OperationRequest, op: Result<AccountCommand, ApiError>) -> Result<Reply, ApiError> {
         match self.forward(call, op).await? {
             Answer::Json(body) | Answer::WholeRun(_, body) => Ok(Reply::json(200, &body)),
             Answer::Run(receipt) => Ok(Reply::json(200, &runs::filled(self, *receipt).await?)),
@@ -113,7 +124,11 @@ impl Gateway {
         }
     }
 
-    async fn fetch<T: DeserializeOwned>(&self, call: &Call, op: Result<Op, ApiError>) -> Result<T, ApiError> {
+    async fn fetch<T: DeserializeOwned>(
+        &self,
+        call: &OperationRequest,
+        op: Result<AccountCommand, ApiError>,
+    ) -> Result<T, ApiError> {
         decoded(self.forward(call, op).await?)
     }
 }
@@ -123,7 +138,7 @@ fn decoded<T: DeserializeOwned>(answer: Answer) -> Result<T, ApiError> {
     serde_json::from_str(body.get()).map_err(|_| unexpected())
 }
 
-pub async fn perform(gateway: &Gateway, call: Call) -> Result<Reply, ApiError> {
+pub async fn perform(gateway: &Gateway, call: OperationRequest) -> Result<Reply, ApiError> {
     use Operation::*;
     use toolbooth_wire::account::BudgetScope;
     let call = &call;
@@ -139,42 +154,47 @@ pub async fn perform(gateway: &Gateway, call: Call) -> Result<Reply, ApiError> {
         GetUsage => return owner::usage(gateway, call).await,
         CreateKey | CreateAccountKey => return owner::create_key(gateway, call).await,
         CreateAccount => return admin::create_account(gateway, call).await,
-        ListAccounts => return admin::directory(gateway, toolbooth_directory::Op::Accounts(call.arguments()?)).await,
-        ListFeedback => return admin::directory(gateway, toolbooth_directory::Op::Feedback(call.arguments()?)).await,
-        SendFeedback => {
-            return admin::directory(gateway, toolbooth_directory::Op::AddFeedback(call.arguments()?)).await;
+        ListAccounts => {
+            return admin::directory(gateway, toolbooth_operator::OperatorCommand::Accounts(call.arguments()?)).await;
         }
-        ListDisabled => return admin::directory(gateway, toolbooth_directory::Op::Disabled).await,
+        ListFeedback => {
+            return admin::directory(gateway, toolbooth_operator::OperatorCommand::Feedback(call.arguments()?)).await;
+        }
+        SendFeedback => {
+            return admin::directory(gateway, toolbooth_operator::OperatorCommand::AddFeedback(call.arguments()?))
+                .await;
+        }
+        ListDisabled => return admin::directory(gateway, toolbooth_operator::OperatorCommand::Disabled).await,
         Disable => return admin::set_disabled(gateway, call.subject(), true).await,
         Enable => return admin::set_disabled(gateway, call.subject(), false).await,
         GetMargin => return admin::margin(gateway, call).await,
 
-        ListRuns | ListAccountRuns => call.arguments().map(Op::Runs),
-        GetRun => runs::wait_ms(call).map(|wait_ms| Op::Run { run_id: call.subject(), wait_ms }),
-        EraseResult => Ok(Op::Erase { run_id: call.subject() }),
-        StopRun => Ok(Op::Stop { run_id: call.subject() }),
-        Whoami => call.arguments().map(Op::Whoami),
-        GetWallet => Ok(Op::Wallet),
-        ListLedger => call.arguments().map(Op::Ledger),
-        ListKeys | ListAccountKeys => call.arguments().map(Op::Keys),
-        RevokeKey | RevokeAccountKey => Ok(Op::RevokeKey { key_id: call.subject() }),
-        SetAllowList => call.arguments().map(|list| Op::SetAllowList { key_id: call.subject(), list }),
-        ListApps => Ok(Op::Apps),
-        RevokeApp => Ok(Op::RevokeApp { id: call.subject() }),
-        ListBudgets => Ok(Op::Budgets),
+        ListRuns | ListAccountRuns => call.arguments().map(AccountCommand::Runs),
+        GetRun => runs::wait_ms(call).map(|wait_ms| AccountCommand::Run { run_id: call.subject(), wait_ms }),
+        EraseResult => Ok(AccountCommand::Erase { run_id: call.subject() }),
+        StopRun => Ok(AccountCommand::Stop { run_id: call.subject() }),
+        Whoami => call.arguments().map(AccountCommand::Whoami),
+        GetWallet => Ok(AccountCommand::Wallet),
+        ListLedger => call.arguments().map(AccountCommand::Ledger),
+        ListKeys | ListAccountKeys => call.arguments().map(AccountCommand::Keys),
+        RevokeKey | RevokeAccountKey => Ok(AccountCommand::RevokeKey { key_id: call.subject() }),
+        SetAllowList => call.arguments().map(|list| AccountCommand::SetAllowList { key_id: call.subject(), list }),
+        ListApps => Ok(AccountCommand::Apps),
+        RevokeApp => Ok(AccountCommand::RevokeApp { id: call.subject() }),
+        ListBudgets => Ok(AccountCommand::Budgets),
         SetAccountBudget | RemoveAccountBudget => owner::budget(call, BudgetScope::Account),
         SetKeyBudget | RemoveKeyBudget => owner::budget(call, BudgetScope::Key),
         SetSessionBudget | RemoveSessionBudget => owner::budget(call, BudgetScope::Session),
-        ListCredentials => Ok(Op::Credentials),
+        ListCredentials => Ok(AccountCommand::Credentials),
         SetCredential => owner::sealed_credential(gateway, call),
-        RemoveCredential => Ok(Op::SetCredential { provider: call.subject(), sealed: None }),
-        GetAccount => Ok(Op::Inspect),
-        ChangeAccount => call.arguments().map(Op::Change),
-        Credit => call.arguments().map(Op::Credit),
-        Grant => admin::known(call.subject()).map(|id| Op::Grant { id, granted: true }),
-        RemoveGrant => Ok(Op::Grant { id: call.subject(), granted: false }),
-        Refund => call.arguments().map(|refund| Op::Refund { run_id: call.subject(), refund }),
-        AuditAccount => Ok(Op::Audit),
+        RemoveCredential => Ok(AccountCommand::SetCredential { provider: call.subject(), sealed: None }),
+        GetAccount => Ok(AccountCommand::Inspect),
+        ChangeAccount => call.arguments().map(AccountCommand::Change),
+        Credit => call.arguments().map(AccountCommand::Credit),
+        Grant => admin::known(call.subject()).map(|id| AccountCommand::Grant { id, granted: true }),
+        RemoveGrant => Ok(AccountCommand::Grant { id: call.subject(), granted: false }),
+        Refund => call.arguments().map(|refund| AccountCommand::Refund { run_id: call.subject(), refund }),
+        AuditAccount => Ok(AccountCommand::Audit),
     };
     gateway.relay(call, op).await
 }

@@ -1,15 +1,15 @@
 //! The owner's operations that need something of the edge: its secret, the catalog or a format.
 
-use toolbooth_account::{message::Op, usage::to_csv};
+use toolbooth_account::{message::AccountCommand, usage::usage_csv};
 use toolbooth_auth::secrets::Kind;
-use toolbooth_tool::request::is_header_text;
+use toolbooth_terms::request::is_header_text;
 use toolbooth_wire::{
     ApiError,
     account::{Budget, BudgetScope, Format, KeyInfo, NewCredential, UsageQuery, UsageReport},
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
 };
 
-use super::{Call, unexpected};
+use super::{OperationRequest, unexpected};
 use crate::{
     edge::{
         Gateway,
@@ -18,19 +18,19 @@ use crate::{
     runtime::{catalog::catalog, random, settings},
 };
 
-pub async fn create_key(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn create_key(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (text, token) =
         settings::secrets(&gateway.env)?.mint(Kind::Key, call.account()?.0, &Kind::Key.id(random()?), random()?);
-    let op = call.arguments().map(|key| Op::CreateKey { key_id: token.id, hash: token.hash, key });
+    let op = call.arguments().map(|key| AccountCommand::CreateKey { key_id: token.id, hash: token.hash, key });
     Ok(Reply::json(200, &KeyInfo { key: Some(text), ..gateway.fetch(call, op).await? }))
 }
 
-pub fn budget(call: &Call, scope: BudgetScope) -> Result<Op, ApiError> {
+pub fn budget(call: &OperationRequest, scope: BudgetScope) -> Result<AccountCommand, ApiError> {
     let budget = if call.route.method == "DELETE" { Budget::default() } else { call.arguments()? };
-    Ok(Op::SetBudget { scope, id: call.values.last().cloned(), budget })
+    Ok(AccountCommand::SetBudget { scope, id: call.values.last().cloned(), budget })
 }
 
-pub fn sealed_credential(gateway: &Gateway, call: &Call) -> Result<Op, ApiError> {
+pub fn sealed_credential(gateway: &Gateway, call: &OperationRequest) -> Result<AccountCommand, ApiError> {
     let provider = call.subject();
     if provider != provider.trim().to_lowercase() || !catalog()?.takes_key(&provider) {
         return Err(ApiError::invalid("provider", "must be the id of a provider that takes a key"));
@@ -47,16 +47,16 @@ pub fn sealed_credential(gateway: &Gateway, call: &Call) -> Result<Op, ApiError>
         return Err(ApiError::invalid("secret", rule));
     }
     let sealed = settings::secrets(&gateway.env)?.seal(call.account()?.0, &provider, &secret, random()?);
-    Ok(Op::SetCredential { provider, sealed: Some(sealed.ok_or_else(unexpected)?) })
+    Ok(AccountCommand::SetCredential { provider, sealed: Some(sealed.ok_or_else(unexpected)?) })
 }
 
-pub async fn usage(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn usage(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let query = call.arguments::<UsageQuery>();
     if !query.as_ref().is_ok_and(|query| query.format == Some(Format::Csv)) {
-        return gateway.relay(call, query.map(Op::Usage)).await;
+        return gateway.relay(call, query.map(AccountCommand::Usage)).await;
     }
-    let report: UsageReport = gateway.fetch(call, query.map(Op::Usage)).await?;
-    let csv = Payload::Bytes(to_csv(&report).ok_or_else(unexpected)?);
+    let report: UsageReport = gateway.fetch(call, query.map(AccountCommand::Usage)).await?;
+    let csv = Payload::Bytes(usage_csv(&report).ok_or_else(unexpected)?);
     Ok(Reply::new(200, "text/csv; charset=utf-8", csv)
         .into_download(&format!("usage-{}-{}.csv", report.from, report.to)))
 }

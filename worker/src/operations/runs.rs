@@ -1,8 +1,8 @@
 //! Runs and their results, with what is in R2 put back in.
 
-use toolbooth_account::message::{Answer, Op, ResultPlace, StoredResult};
+use toolbooth_account::message::{AccountCommand, Answer, ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
-use toolbooth_tool::reply::{Content, part};
+use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
     ApiError,
     limits::{INLINE_OUTPUT_BYTES_MAX, POLL_WAIT_S_MAX},
@@ -10,23 +10,24 @@ use toolbooth_wire::{
 };
 use worker::ResponseBody;
 
-use super::{Call, unexpected};
+use super::{OperationRequest, unexpected};
 use crate::{
     edge::{
         Gateway,
         reply::{Payload, Reply},
     },
     runtime::{
-        allowance::{Allowance, lease},
         blobs::Blobs,
         hop::DEADLINE_MS,
-        log_failure, now, within,
+        log_failure, now,
+        pool::{Pool, lease},
+        within,
     },
 };
 
 thread_local! {
     /// Large results being read whole, to cut a part out.
-    static CUTTING: Allowance<()> = const { Allowance::new(1) };
+    static CUTTING: Pool<()> = const { Pool::new(1) };
 }
 
 async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Result<T, ApiError> {
@@ -51,16 +52,16 @@ pub async fn filled(gateway: &Gateway, Receipt { mut run, input_blob, output_blo
     Ok(run)
 }
 
-pub fn wait_ms(call: &Call) -> Result<u32, ApiError> {
+pub fn wait_ms(call: &OperationRequest) -> Result<u32, ApiError> {
     match call.arguments::<WaitQuery>()?.wait.unwrap_or(0) {
         seconds @ 0..=POLL_WAIT_S_MAX => Ok(seconds.saturating_mul(1_000)),
         _ => Err(ApiError::invalid("wait", format!("must be 0 to {POLL_WAIT_S_MAX} seconds"))),
     }
 }
 
-pub async fn result(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn result(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let query = call.arguments::<PartQuery>();
-    let op = query.clone().map(|_| Op::Result { run_id: call.subject() });
+    let op = query.clone().map(|_| AccountCommand::Result { run_id: call.subject() });
     let Answer::Result(result) = gateway.forward(call, op).await? else { return Err(unexpected()) };
     match query? {
         PartQuery { pointer: None, offset: None, limit: None, max_bytes: None } => {

@@ -9,18 +9,18 @@ use toolbooth_wire::{
     routes::Operation,
 };
 
-use super::Call;
+use super::OperationRequest;
 use crate::{
     edge::{Gateway, auth::check_live, reply::Reply},
     runtime::{catalog::catalog, now, random},
 };
 
-pub async fn find(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn find(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (request, catalog) = (call.arguments()?, catalog()?);
     Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.find_as_json(&request, live)).await?))
 }
 
-pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn describe(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let by_path = call.route.operation == Operation::GetTool;
     let (tool_id, catalog) =
         (if by_path { call.subject() } else { call.arguments::<DescribeRequest>()?.tool_id }, catalog()?);
@@ -28,18 +28,18 @@ pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError>
     Ok(if by_path { reply.with_etag() } else { reply })
 }
 
-pub async fn browse(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn browse(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (query, catalog) = (call.arguments()?, catalog()?);
     Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.browse(&query, live)).await?).with_etag())
 }
 
-pub async fn quote(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn quote(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let QuoteRequest { tool_id, input } = call.arguments()?;
     let (input, tool) = (tool_input(input)?, catalog()?.tool(&tool_id)?);
     Ok(Reply::json(200, &gateway.live(|live| tool.quote(&input, live)).await?))
 }
 
-pub async fn search(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn search(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let is_paged = call.route.operation == Operation::SearchCatalog;
     let query = if is_paged { call.arguments()? } else { call.arguments::<DiscoverQuery>()?.into_search()? };
     let catalog = catalog()?;
@@ -48,7 +48,7 @@ pub async fn search(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
     Ok(Reply::json(200, &found))
 }
 
-pub async fn retrieve(gateway: &Gateway, call: &Call) -> Result<Reply, ApiError> {
+pub async fn retrieve(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     check_live(gateway, &call.principal).await?;
     let (request, catalog, started) = (call.arguments()?, catalog()?, now());
     let (data, cached) = gateway.live(|live| catalog.retrieve(&request, live)).await?;

@@ -1,10 +1,10 @@
 //! Thin wrappers over the runtime, which return errors where the runtime would throw.
 
-pub mod allowance;
 pub mod blobs;
 pub mod catalog;
 pub mod hop;
 pub mod outbound;
+pub mod pool;
 pub mod settings;
 pub mod sql;
 

@@ -21,11 +21,11 @@ extern "C" {
 }
 
 /// Dropping it closes the connection, unless the reply was read to its end.
-pub struct Exchange {
+pub struct HttpExchange {
     abort: Option<AbortController>,
     response: Option<Response>,
     reader: Option<ReadableStreamDefaultReader>,
-    /// What the runtime has handed over and [`Exchange::read`] has not.
+    /// What the runtime has handed over and [`HttpExchange::read`] has not.
     unread: Option<Uint8Array>,
 }
 
@@ -38,7 +38,7 @@ impl From<JsValue> for Failed {
     }
 }
 
-impl Exchange {
+impl HttpExchange {
     pub async fn send<N: AsRef<str>>(
         method: &str,
         url: &str,
@@ -88,7 +88,7 @@ impl Exchange {
     }
 }
 
-impl Drop for Exchange {
+impl Drop for HttpExchange {
     fn drop(&mut self) {
         self.abort.iter().for_each(AbortController::abort);
     }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, str::FromStr};
 
 use toolbooth_auth::secrets::Secrets;
-use toolbooth_tool::request::is_header_text;
+use toolbooth_terms::request::is_header_text;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, time::SECOND_MS};
 use wasm_bindgen::JsValue;
 use worker::{

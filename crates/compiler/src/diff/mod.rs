@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use toolbooth_catalog::records::{Entry, Offer};
-use toolbooth_tool::Terms;
+use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, Usd, contract::Example, json};
 
 use crate::Checked;

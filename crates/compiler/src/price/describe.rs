@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_catalog::records::ListedPrice;
-use toolbooth_tool::{
+use toolbooth_terms::{
     price::{self, Meter, Rate, Rule, USD_UNIT},
     quantity::Quantity,
 };

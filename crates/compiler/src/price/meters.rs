@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     price::{Meter, Rate, USD_UNIT},
     quantity::Quantity,
 };

@@ -8,7 +8,7 @@ pub mod source;
 use std::collections::BTreeSet;
 
 use toolbooth_catalog::records::Timeline;
-use toolbooth_tool::{
+use toolbooth_terms::{
     connector::{Connector, HOLD_PLACEHOLDER},
     price::{PixelOffer, Price, Promotion, Rules, Unrounded},
 };
@@ -47,7 +47,7 @@ pub struct Stretch<'a> {
 
 impl Stretch<'_> {
     fn unmetered(pending: Option<&str>) -> Self {
-        let ceiling = Some(toolbooth_tool::price::total([]));
+        let ceiling = Some(toolbooth_terms::price::total([]));
         let pending = pending.map(String::from);
         Self {
             start: Millis(0),

@@ -1,6 +1,6 @@
 //! Proves that every valid input has a ceiling, and finds the highest one where the schema bounds the input.
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     condition::{Condition, State},
     defaults::Defaults,
     pointer::Pointer,

@@ -11,7 +11,7 @@ use serde::{
     },
 };
 use serde_json::{Map, Value};
-use toolbooth_tool::{condition::AnyOf, pointer::Pointer, price::Rule, quantity::Quantity};
+use toolbooth_terms::{condition::AnyOf, pointer::Pointer, price::Rule, quantity::Quantity};
 use toolbooth_wire::{Exact, Millis, json, text::without_position};
 
 /// `free`, one price, or prices that follow one another.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use toolbooth_tool::defaults::{Defaults, Node};
+use toolbooth_terms::defaults::{Defaults, Node};
 use toolbooth_wire::json::pointer_to;
 
 use super::{AT, Place, Schema};

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolbooth_tool::{
+use toolbooth_terms::{
     bill::{Deal, Ending, Hold, settle},
     reply::Intake,
 };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
-use toolbooth_tool::connector::{BodyFormat, Method, Place, Style};
+use toolbooth_terms::connector::{BodyFormat, Method, Place, Style};
 
 use super::{
     document::{Document, Operation, Version, is_true, place_and_name},
@@ -177,7 +177,7 @@ impl<'a> Body<'a> {
             .map(|parameter| place_and_name(parameter))
             .filter(|(place, _)| place != "body" && place != "formdata");
         let mut names: HashSet<String> = others.map(|(_, name)| name).collect();
-        names.extend(toolbooth_tool::request::placeholders(&inputs.request.path).map(String::from));
+        names.extend(toolbooth_terms::request::placeholders(&inputs.request.path).map(String::from));
         let clashes = |field: &Field<'a>| {
             names.contains(&field.name) && !field.schemas.iter().any(|schema| inputs.schemas.leaves_out(schema))
         };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
-use toolbooth_tool::{
+use toolbooth_terms::{
     connector::{KEY_PLACEHOLDER, Parameter, Place, RequestSpec, Style},
     request::placeholders,
 };

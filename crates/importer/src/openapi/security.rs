@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use toolbooth_tool::connector::Auth;
+use toolbooth_terms::connector::Auth;
 
 use super::document::{Document, Operation, place_and_name};
 use crate::{items, members};

@@ -1,7 +1,7 @@
 //! One operation as a tool's source.
 
 use serde_json::{Value, json};
-use toolbooth_tool::connector::{BodyFormat, Method, RequestSpec};
+use toolbooth_terms::connector::{BodyFormat, Method, RequestSpec};
 use toolbooth_wire::limits::SOURCE_BYTES_MAX;
 
 use super::{

@@ -2,7 +2,7 @@
 
 mod task;
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     Terms,
     bill::{self, Ending},
     reply::{Content, Reply},

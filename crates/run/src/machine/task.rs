@@ -1,6 +1,6 @@
 //! The steps of an async run, once the provider has taken the task.
 
-use toolbooth_tool::{
+use toolbooth_terms::{
     bill::Ending,
     reply::Reply,
     task::{TASK_ID, Task, TaskEnd},

@@ -5,7 +5,7 @@ use std::{io::Read, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use toolbooth_importer::mcp::Server;
-use toolbooth_tool::{connector::Method, mcp::Conversation, reply::RpcAnswer, request::HttpRequest};
+use toolbooth_terms::{connector::Method, mcp::Conversation, reply::RpcAnswer, request::HttpRequest};
 use toolbooth_wire::{
     json,
     limits::{DOCUMENT_BYTES_MAX, TOOLS_MAX},

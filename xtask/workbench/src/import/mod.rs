@@ -6,7 +6,7 @@ use std::{fs, io::Read, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use toolbooth_importer::{Folder, Imported, mcp, openapi};
-use toolbooth_tool::connector::Auth;
+use toolbooth_terms::connector::Auth;
 use toolbooth_wire::limits::DOCUMENT_BYTES_MAX;
 use url::Url;
 

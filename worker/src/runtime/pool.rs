@@ -13,13 +13,13 @@ const POLL_MS: i64 = 15;
 const EXPIRY_SLACK_MS: i64 = 10_000;
 
 /// Up to `places` leases at once. Each place keeps a `T` from one lease to the next.
-pub struct Allowance<T> {
+pub struct Pool<T> {
     places: usize,
     /// The value's other owner, if any, is the lease that runs until the time.
     held: RefCell<Vec<(Rc<T>, Millis)>>,
 }
 
-impl<T> Allowance<T> {
+impl<T> Pool<T> {
     pub const fn new(places: usize) -> Self {
         Self { places, held: RefCell::new(Vec::new()) }
     }
@@ -37,11 +37,7 @@ impl<T> Allowance<T> {
 }
 
 /// Waits for a place, which is free again when the result is dropped. The caller must be done by `until`.
-pub async fn lease<T>(
-    allowance: &'static std::thread::LocalKey<Allowance<T>>,
-    until: Millis,
-    make: fn() -> T,
-) -> Rc<T> {
+pub async fn lease<T>(allowance: &'static std::thread::LocalKey<Pool<T>>, until: Millis, make: fn() -> T) -> Rc<T> {
     loop {
         if let Some(value) = allowance.with(|allowance| allowance.try_lease(until, make)) {
             return value;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use toolbooth_sql::{Cell, Fault, Paging, Sql, SqlError};
+use toolbooth_sql::{Cell, Paging, Sql, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis,
     account::PageQuery,
@@ -27,7 +27,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Op {
+pub enum OperatorCommand {
     AddAccount(AccountListing),
     Accounts(PageQuery),
     Disabled,
@@ -37,53 +37,53 @@ pub enum Op {
     Raise(Vec<Alert>),
 }
 
-pub struct Directory {
+pub struct OperatorRecords {
     sql: Rc<dyn Sql>,
 }
 
-impl Directory {
+impl OperatorRecords {
     pub fn open(sql: Rc<dyn Sql>) -> Result<Self, SqlError> {
         sql.atomically(|| sql.migrate(MIGRATIONS))?;
         Ok(Self { sql })
     }
 
-    pub fn handle(&self, op: Op, now: Millis) -> Result<Box<RawValue>, Fault> {
+    pub fn handle(&self, op: OperatorCommand, now: Millis) -> Result<Box<RawValue>, TransactionError> {
         let sql = &*self.sql;
         sql.atomically(|| match op {
-            Op::AddAccount(account) => {
+            OperatorCommand::AddAccount(account) => {
                 let row = [(&account.account_id).into(), Cell::json(&account)];
                 sql.run("INSERT OR IGNORE INTO accounts (id, record) VALUES (?, ?)", &row)?;
                 Ok(json::raw(&account))
             }
-            Op::Accounts(query) => {
+            OperatorCommand::Accounts(query) => {
                 let select = "SELECT record, seq FROM accounts WHERE seq < ? ORDER BY seq DESC LIMIT ?";
                 let (accounts, next_cursor) = Paging::new(query.limit, query.cursor.as_deref())?.records(sql, select, &[])?;
                 Ok(json::raw(&AccountPage { accounts, next_cursor }))
             }
-            Op::Disabled => self.disabled(),
-            Op::SetDisabled { id, disabled } => {
+            OperatorCommand::Disabled => self.disabled(),
+            OperatorCommand::SetDisabled { id, disabled } => {
                 let change = if disabled { "INSERT OR IGNORE INTO disabled VALUES (?)" } else { "DELETE FROM disabled WHERE id = ?" };
                 sql.run(change, &[(&id).into()])?;
                 self.disabled()
             }
-            Op::AddFeedback(feedback) => Ok(json::raw(&self.add_feedback(feedback, now)?)),
-            Op::Feedback(query) => {
+            OperatorCommand::AddFeedback(feedback) => Ok(json::raw(&self.add_feedback(feedback, now)?)),
+            OperatorCommand::Feedback(query) => {
                 let select = "SELECT record, seq FROM feedback WHERE kind = coalesce(?, kind) AND seq < ? ORDER BY seq DESC LIMIT ?";
                 let kind = query.kind.map(|kind| json::name(&kind));
                 let paging = Paging::new(query.limit, query.cursor.as_deref())?;
                 let (feedback, next_cursor) = paging.records(sql, select, &[kind.as_ref().into()])?;
                 Ok(json::raw(&FeedbackPage { feedback, next_cursor }))
             }
-            Op::Raise(alerts) => Ok(json::raw(&alerts.iter().try_for_each(|alert| self.raise(alert, now))?)),
+            OperatorCommand::Raise(alerts) => Ok(json::raw(&alerts.iter().try_for_each(|alert| self.raise(alert, now))?)),
         })
     }
 
-    fn disabled(&self) -> Result<Box<RawValue>, Fault> {
+    fn disabled(&self) -> Result<Box<RawValue>, TransactionError> {
         let rows = self.sql.query("SELECT id FROM disabled", &[])?;
         Ok(json::raw(&Disabled { disabled: rows.iter().filter_map(|row| row.text(0)).map(String::from).collect() }))
     }
 
-    fn add_feedback(&self, feedback: NewFeedback, now: Millis) -> Result<Feedback, Fault> {
+    fn add_feedback(&self, feedback: NewFeedback, now: Millis) -> Result<Feedback, TransactionError> {
         let NewFeedback { kind, message, query, tool_id, run_id } = feedback;
         if message.trim().is_empty() {
             return Err(ApiError::invalid("message", "must say what was missing or wrong").into());

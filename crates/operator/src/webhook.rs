@@ -12,7 +12,7 @@ use toolbooth_wire::{
     time::{HOUR_MS, SECOND_MS},
 };
 
-use crate::Directory;
+use crate::OperatorRecords;
 
 /// An alert about the same thing is not sent again for this long.
 const QUIET_MS: i64 = HOUR_MS;
@@ -45,7 +45,7 @@ impl Outgoing {
     }
 }
 
-impl Directory {
+impl OperatorRecords {
     pub(crate) fn raise(&self, alert: &Alert, now: Millis) -> Result<(), SqlError> {
         self.sql.run("DELETE FROM alerts WHERE raised_at < ? AND due_at IS NULL", &[now.minus(QUIET_MS).into()])?;
         let topic = json!([alert.kind, alert.subject]).to_string();
@@ -61,7 +61,7 @@ impl Directory {
         Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
     }
 
-    /// Alerts to send now. Each is already scheduled again, in case [`Directory::sent`] is never called.
+    /// Alerts to send now. Each is already scheduled again, in case [`OperatorRecords::sent`] is never called.
     pub fn take_due(&self, now: Millis) -> Result<Vec<Outgoing>, SqlError> {
         let select = "SELECT topic, body, tries FROM alerts WHERE due_at <= ? ORDER BY due_at LIMIT ?";
         let take = |row: &toolbooth_sql::Row| {
