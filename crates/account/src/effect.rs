@@ -10,7 +10,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{Millis, Usd};
 
-use crate::outbox::Shipment;
+use crate::reports::outbox::Shipment;
 
 /// Names one attempt at one step of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,10 +82,11 @@ impl ProviderCall {
             Step::Cancel | Step::Cleanup => task?.cancel.as_ref()?,
             Step::Fetch => task?.result.as_ref()?,
         };
-        if let Some(references) = input.as_object_mut().filter(|_| self.step != Step::Send) {
-            references.retain(|name, _| {
-                request::placeholders(&spec.path).any(|wanted| wanted == name) || spec.parameters.contains_key(name)
-            });
+        if self.step != Step::Send
+            && let Some(references) = input.as_object_mut()
+        {
+            let is_in_path = |name: &str| request::placeholders(&spec.path).any(|wanted| wanted == name);
+            references.retain(|name, _| is_in_path(name) || spec.parameters.contains_key(name));
         }
         request::build(connector, spec, &input, &Sender { run_id: &self.run_id, hold: self.hold, secret, user_agent })
             .ok()

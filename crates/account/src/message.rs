@@ -12,6 +12,7 @@ use toolbooth_wire::{
     ApiError, Usd,
     account::{AllowList, Budget, BudgetScope, NewKey, PageQuery, Scope, UsageQuery, WhoamiQuery},
     admin::{AccountChange, NewCredit, NewRefund},
+    routes::{Guard, Operation},
     run::{Channel, RunFilter},
 };
 
@@ -62,7 +63,7 @@ pub enum AccountCommand {
         hash: String,
         consent: Option<Consent>,
     },
-    /// For these two the edge has checked the signature of one of the pass's tokens, and asks as the operator.
+    /// For these two the edge has checked the signature of one of the delegation's tokens, and asks as the operator.
     Exchange(TokenExchange),
     #[serde(rename = "end_pass")]
     EndDelegation {
@@ -109,13 +110,6 @@ pub enum AccountCommand {
     },
 }
 
-/// Who may ask for an operation, besides the operator.
-pub(crate) enum Needs {
-    Admin,
-    AnyKey,
-    Scope(Scope),
-}
-
 impl AccountCommand {
     /// How long the answer may be held back for a run to end.
     pub fn wait_ms(&self) -> u32 {
@@ -126,38 +120,42 @@ impl AccountCommand {
         }
     }
 
-    pub(crate) fn needs(&self) -> Needs {
-        use AccountCommand::*;
-        match self {
-            Create { .. }
-            | Inspect
-            | Change(_)
-            | Grant { .. }
-            | Credit(_)
-            | Refund { .. }
-            | Audit
-            | Exchange(_)
-            | EndDelegation { .. } => Needs::Admin,
-            CreateKey { .. }
-            | Keys(_)
-            | RevokeKey { .. }
-            | SetAllowList { .. }
-            | Budgets
-            | SetBudget { .. }
-            | Credentials
-            | SetCredential { .. } => Needs::Scope(Scope::Manage),
-            Wallet | Ledger(_) | Usage(_) => Needs::Scope(Scope::Read),
-            Invoke(_) | Stop { .. } => Needs::Scope(Scope::Invoke),
-            Check(scope) => scope.map_or(Needs::AnyKey, Needs::Scope),
-            Whoami(_)
-            | Run { .. }
-            | Runs(_)
-            | Result { .. }
-            | Erase { .. }
-            | Delegate { .. }
-            | Apps
-            | RevokeApp { .. } => Needs::AnyKey,
-        }
+    /// Who may give this command. The table of routes decides, for every command that has a route.
+    pub(crate) fn guard(&self) -> Guard {
+        let operation = match self {
+            Self::Create { .. } => Operation::CreateAccount,
+            Self::Inspect => Operation::GetAccount,
+            Self::Change(_) => Operation::ChangeAccount,
+            Self::Grant { .. } => Operation::Grant,
+            Self::Credit(_) => Operation::Credit,
+            Self::Refund { .. } => Operation::Refund,
+            Self::Audit => Operation::AuditAccount,
+            Self::CreateKey { .. } => Operation::CreateKey,
+            Self::Keys(_) => Operation::ListKeys,
+            Self::RevokeKey { .. } => Operation::RevokeKey,
+            Self::SetAllowList { .. } => Operation::SetAllowList,
+            Self::Apps => Operation::ListApps,
+            Self::RevokeApp { .. } => Operation::RevokeApp,
+            Self::Budgets => Operation::ListBudgets,
+            Self::SetBudget { .. } => Operation::SetAccountBudget,
+            Self::Credentials => Operation::ListCredentials,
+            Self::SetCredential { .. } => Operation::SetCredential,
+            Self::Wallet => Operation::GetWallet,
+            Self::Ledger(_) => Operation::ListLedger,
+            Self::Usage(_) => Operation::GetUsage,
+            Self::Whoami(_) => Operation::Whoami,
+            Self::Invoke(_) => Operation::Invoke,
+            Self::Stop { .. } => Operation::StopRun,
+            Self::Run { .. } => Operation::GetRun,
+            Self::Runs(_) => Operation::ListRuns,
+            Self::Result { .. } => Operation::GetResult,
+            Self::Erase { .. } => Operation::EraseResult,
+
+            Self::Exchange(_) | Self::EndDelegation { .. } => return Guard::Admin,
+            Self::Delegate { .. } => return Guard::AnyKey,
+            Self::Check(scope) => return scope.map_or(Guard::AnyKey, Guard::Scope),
+        };
+        operation.route().guard
     }
 }
 

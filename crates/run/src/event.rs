@@ -45,3 +45,14 @@ pub enum Event {
     Overdue,
     Stop,
 }
+
+impl Event {
+    /// A step that ended without saying what it stored may have stored something.
+    pub fn may_have_stored(&self) -> bool {
+        match self {
+            Self::Report(Report::Replied(_, body)) => matches!(body, Body::Blob(_)),
+            Self::Lost | Self::Report(Report::Deadline | Report::NotStored | Report::Stalled) => true,
+            _ => false,
+        }
+    }
+}

@@ -10,5 +10,5 @@ pub use self::{
     event::{Body, Event, Report, Unsent},
     machine::advance,
     receipt::{Receipt, View},
-    record::{Output, Progress, Run, Step, WATCHDOG_MS, run_id, seq_of},
+    record::{Order, Output, Progress, Run, Step, WATCHDOG_MS, seq_of},
 };

@@ -23,6 +23,8 @@ const WRAP_UP_MS: i64 = 5 * SECOND_MS;
 pub const WATCHDOG_MS: i64 = 4 * SECOND_MS;
 const _: () = assert!(QUEUE_MS + WRAP_UP_MS + WATCHDOG_MS < 60 * SECOND_MS);
 
+/// The time for a cancel after the run has ended.
+const CLEANUP_MS: i64 = 10 * SECOND_MS;
 const NONCE_CHARS: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +61,20 @@ pub struct Run {
     pub erased: bool,
 }
 
+/// Who asked for a run, and at what price.
+pub struct Order {
+    pub terms_id: String,
+    pub idempotency_key: String,
+    pub fingerprint: String,
+    pub caller: Caller,
+    pub app_id: Option<String>,
+    pub channel: Channel,
+    pub session_id: Option<String>,
+    pub max_cost: Usd,
+    pub hold: Hold,
+    pub plan: Plan,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Output {
     pub content: Content,
@@ -84,6 +100,16 @@ pub enum Step {
     Cleanup,
 }
 
+impl Step {
+    fn may_bring_result(self, terms: &Terms) -> bool {
+        match self {
+            Self::Send | Self::Poll => terms.connector.task.as_ref().is_none_or(|task| task.result.is_none()),
+            Self::Fetch => true,
+            Self::StoreInput | Self::Cancel | Self::Recost | Self::Cleanup => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
@@ -107,18 +133,78 @@ pub struct Progress {
 }
 
 /// An id holds the run's number, so finding a run needs no index, and a nonce, so ids cannot be guessed.
-pub fn run_id(seq: i64, nonce: &str) -> String {
+fn run_id(seq: i64, nonce: &str) -> String {
     format!("run_{nonce:0>NONCE_CHARS$.NONCE_CHARS$}{seq:x}")
 }
 
 pub fn seq_of(run_id: &str) -> Option<i64> {
-    u64::from_str_radix(run_id.strip_prefix("run_")?.get(NONCE_CHARS..)?, 16)
-        .ok()
-        .filter(|seq| *seq < 1 << 53)
-        .map(|seq| seq as i64)
+    let digits = run_id.strip_prefix("run_")?.get(NONCE_CHARS..)?;
+    let seq = u64::from_str_radix(digits, 16).ok()?;
+    // JavaScript carries the number to SQL.
+    (seq < 1 << 53).then_some(seq as i64)
 }
 
 impl Run {
+    /// A run that has no step scheduled yet.
+    pub fn ready(seq: i64, nonce: &str, order: Order, now: Millis) -> Self {
+        Self {
+            seq,
+            id: run_id(seq, nonce),
+            status: RunStatus::Ready,
+            terms_id: order.terms_id,
+            idempotency_key: order.idempotency_key,
+            fingerprint: order.fingerprint,
+            caller: order.caller,
+            app_id: order.app_id,
+            channel: order.channel,
+            session_id: order.session_id,
+            max_cost: order.max_cost,
+            hold: order.hold,
+            plan: order.plan,
+            created_at: now,
+            started_at: None,
+            completed_at: None,
+            progress: None,
+            provider: ProviderResponse::default(),
+            error: None,
+            retry_after_ms: None,
+            bill: None,
+            refunded: Usd::ZERO,
+            input_blob: None,
+            output: None,
+            next_page: None,
+            expires_at: None,
+            erased: false,
+        }
+    }
+
+    pub fn block(&mut self, reason: RunError, now: Millis) {
+        self.status = RunStatus::Blocked;
+        self.error = Some(reason);
+        self.completed_at = Some(now);
+    }
+
+    /// Gives the run its first step.
+    pub fn schedule(&mut self, step: Step, due_at: Millis) {
+        self.progress = Some(Progress { step, due_at, ..Progress::default() });
+    }
+
+    /// Returns the step that has now begun, and the number of this attempt.
+    pub fn begin_step(&mut self, now: Millis) -> Option<(Step, u32)> {
+        let progress = self.progress.as_mut()?;
+        progress.begun = true;
+        progress.attempt = progress.attempt.saturating_add(1);
+        if progress.step == Step::Send && self.status == RunStatus::Ready {
+            self.status = RunStatus::Running;
+            self.started_at = Some(now);
+        }
+        Some((progress.step, progress.attempt))
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        self.progress.as_ref().map(|progress| progress.step)
+    }
+
     pub fn charge(&self) -> Usd {
         self.bill.as_ref().map_or(Usd::ZERO, Bill::charge)
     }
@@ -137,7 +223,9 @@ impl Run {
 
     pub fn forget_quotations(&mut self) {
         self.next_page = None;
-        if let Some(error) = self.error.as_mut().filter(|_| self.status != RunStatus::Blocked) {
+        if self.status != RunStatus::Blocked
+            && let Some(error) = &mut self.error
+        {
             error.details = None;
         }
     }
@@ -146,11 +234,17 @@ impl Run {
     pub fn deadline(&self, terms: &Terms) -> Millis {
         let duration = terms.connector.max_duration_ms;
         let latest = self.created_at.plus(QUEUE_MS).plus(duration);
-        match (self.started_at, self.progress.as_ref().and_then(|progress| progress.outcome)) {
-            (None, _) => latest.minus(i64::from(duration / 2)),
-            (Some(_), Some(_)) => latest.plus(WRAP_UP_MS),
-            (Some(start), None) => latest.min(start.plus(duration)),
+        let Some(started_at) = self.started_at else { return latest.minus(i64::from(duration / 2)) };
+        let task_has_ended = self.progress.as_ref().is_some_and(|progress| progress.outcome.is_some());
+        if task_has_ended {
+            return latest.plus(WRAP_UP_MS);
         }
+        latest.min(started_at.plus(duration))
+    }
+
+    /// For a step that begins now.
+    pub fn step_deadline(&self, terms: &Terms, now: Millis) -> Millis {
+        if self.step() == Some(Step::Cleanup) { now.plus(CLEANUP_MS) } else { self.deadline(terms) }
     }
 
     pub fn is_stoppable(&self, terms: &Terms) -> bool {
@@ -170,8 +264,17 @@ impl Run {
         format!("{account_id}/{}/{name}", self.id)
     }
 
-    /// Each attempt has its own key, so a late one cannot overwrite the result that was charged for.
-    pub fn output_key(&self, account_id: &str, attempt: u32) -> String {
-        self.blob_key(account_id, &format!("output-{attempt}"))
+    /// Where the current step's reply goes, if it can become the result. Each attempt has its own key, so a late one
+    /// cannot overwrite the result that was charged for.
+    pub fn step_output_key(&self, terms: &Terms, account_id: &str) -> Option<String> {
+        let progress = self.progress.as_ref()?;
+        if !progress.step.may_bring_result(terms) {
+            return None;
+        }
+        Some(self.blob_key(account_id, &format!("output-{}", progress.attempt)))
+    }
+
+    pub fn output_blob(&self) -> Option<&str> {
+        self.output.as_ref()?.blob.as_deref()
     }
 }

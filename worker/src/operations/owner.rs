@@ -1,6 +1,6 @@
 //! The owner's operations that need something of the edge: its secret, the catalog or a format.
 
-use toolbooth_account::{message::AccountCommand, usage::usage_csv};
+use toolbooth_account::{message::AccountCommand, usage_csv};
 use toolbooth_auth::secrets::Kind;
 use toolbooth_terms::request::is_header_text;
 use toolbooth_wire::{

@@ -29,6 +29,9 @@ impl<K: PartialEq, V, const KEPT: usize> Recent<K, V, KEPT> {
     pub fn put(&mut self, id: K, value: V) -> Option<(K, V)> {
         self.0.retain(|(other, _)| *other != id);
         self.0.push((id, value));
-        (self.0.len() > KEPT).then(|| self.0.remove(0))
+        if self.0.len() <= KEPT {
+            return None;
+        }
+        Some(self.0.remove(0))
     }
 }

@@ -1,6 +1,6 @@
 //! Spend by day, tool, key and session.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use toolbooth_run::Run;
@@ -11,13 +11,13 @@ use toolbooth_wire::{
     limits::USAGE_ROWS_MAX,
 };
 
-use crate::books::Books;
+use crate::store::{Saved, Store, recent::Recent};
 
 const BATCH_ROWS: i64 = 2_000;
 
 /// The runs that are counted together. Without a session, its id is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Group {
+struct Group {
     day: i64,
     tool_id: String,
     key_id: String,
@@ -25,7 +25,7 @@ pub(crate) struct Group {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Sums {
+pub struct Sums {
     pub runs: u64,
     pub completed: u64,
     pub charged_usd: Usd,
@@ -75,25 +75,45 @@ impl Sums {
     }
 }
 
-impl Books {
-    pub(crate) fn count_usage(&mut self, run: &Run, tool_id: &str, more: Sums) -> Result<(), SqlError> {
+pub struct Usage {
+    store: Rc<Store>,
+    saved: Saved<Fields>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    /// It adds to what the table has.
+    usage: Recent<Group, Sums, 6>,
+}
+
+impl Usage {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        Ok(Self { store: store.clone(), saved: Saved::read(store, account_row)? })
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
+    }
+
+    pub fn count(&mut self, run: &Run, tool_id: &str, more: Sums) -> Result<(), SqlError> {
         let group = Group {
             day: run.created_at.day_start().0,
             tool_id: tool_id.to_owned(),
             key_id: run.caller.key_id.clone(),
             session_id: run.session_id.clone().unwrap_or_default(),
         };
-        let recent = &mut self.state_mut().usage;
+        let recent = &mut self.saved.edit().usage;
         let sums = recent.get(&group).map_or(more, |sums| sums.plus(more));
         let Some((group, sums)) = recent.put(group, sums) else { return Ok(()) };
         let mut row = group.cells();
         let select = "SELECT record FROM usage WHERE day = ? AND tool_id = ? AND key_id = ? AND session_id = ?";
-        let stored: Sums = self.sql.record(select, &row)?.unwrap_or_default();
+        let stored: Sums = self.store.record(select, &row)?.unwrap_or_default();
         row.push(Cell::json(&stored.plus(sums)));
-        self.sql.run("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
+        self.store.write("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
     }
 
-    pub fn usage(&self, query: &UsageQuery, now: Millis) -> Result<UsageReport, TransactionError> {
+    pub fn report(&self, query: &UsageQuery, now: Millis) -> Result<UsageReport, TransactionError> {
         const NEXT: &str = "SELECT day, tool_id, key_id, session_id, record FROM usage
             WHERE (day, tool_id, key_id, session_id) > (?, ?, ?, ?) AND day <= ? ORDER BY 1, 2, 3, 4 LIMIT ?";
         let (from, to) = report_days(query.from, query.to, now)?;
@@ -108,12 +128,12 @@ impl Books {
             let problem = format!("gives more than the limit of {USAGE_ROWS_MAX} rows; ask for fewer days or groups");
             Err(ApiError::invalid("group_by", problem))
         };
-        for (group, sums) in self.state.usage.iter().filter(|(group, _)| (from.0..=to.0).contains(&group.day)) {
+        for (group, sums) in self.saved.usage.iter().filter(|(group, _)| (from.0..=to.0).contains(&group.day)) {
             count(group, *sums)?;
         }
         let mut last = Group { day: from.0, ..Group::default() };
         loop {
-            let rows = self.sql.query(NEXT, &[last.cells(), vec![to.into(), BATCH_ROWS.into()]].concat())?;
+            let rows = self.store.rows(NEXT, &[last.cells(), vec![to.into(), BATCH_ROWS.into()]].concat())?;
             if rows.is_empty() {
                 break;
             }
@@ -126,41 +146,4 @@ impl Books {
         let rows = lines.into_iter().map(|(heading, sums)| sums.row(heading)).collect();
         Ok(UsageReport { from: from.date(), to: to.date(), rows, total })
     }
-}
-
-/// Text that a spreadsheet could take for a formula gets a leading apostrophe.
-pub fn usage_csv(report: &UsageReport) -> Option<Vec<u8>> {
-    // A spreadsheet that splits on semicolons ignores quotes that start mid-field, so a formula can start there too.
-    let text = |value: &Option<String>| {
-        let inert = |part: &str| match part
-            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
-            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-        {
-            true => format!("'{part}"),
-            false => part.to_owned(),
-        };
-        value.as_deref().unwrap_or_default().split(';').map(inert).collect::<Vec<_>>().join(";")
-    };
-    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    let header = [
-        "day",
-        "tool_id",
-        "key_id",
-        "session_id",
-        "runs",
-        "completed",
-        "charged_usd",
-        "refunded_usd",
-        "net_usd",
-        "own_key_usd",
-    ];
-    csv.write_record(header).ok()?;
-    for row in &report.rows {
-        let names = [&row.day, &row.tool_id, &row.key_id, &row.session_id].map(text);
-        let counts = [row.runs, row.completed].map(|count| count.to_string());
-        let amounts =
-            [row.charged_usd, row.refunded_usd, row.net_usd, row.own_key_usd].map(|amount| amount.to_string());
-        csv.write_record(names.iter().chain(&counts).chain(&amounts)).ok()?;
-    }
-    csv.into_inner().ok()
 }

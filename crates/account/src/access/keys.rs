@@ -1,0 +1,221 @@
+//! API keys, with their scopes, allow-lists and spend.
+
+use std::{cell::RefCell, rc::Rc};
+
+use serde::{Deserialize, Serialize};
+use toolbooth_sql::{Cell, Paging, Row, SqlError, TransactionError};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode, Millis,
+    account::{AllowList, Budget, KeyInfo, KeyPage, NewKey, PageQuery, Scope},
+    error::check_name,
+    limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX},
+};
+
+use crate::store::{Saved, Store, counters::Spend, recent::Recent};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Key {
+    info: KeyInfo,
+    hash: String,
+    /// It may be behind: read [`Keys::spend`].
+    spend: Spend,
+}
+
+pub fn forbidden(message: String, advice: &str) -> ApiError {
+    ApiError::new(Code::Forbidden, message, Hint::new(HintCode::AskOwner, advice))
+}
+
+impl Key {
+    pub fn info(&self) -> &KeyInfo {
+        &self.info
+    }
+
+    pub fn id(&self) -> &str {
+        &self.info.key_id
+    }
+
+    pub fn has_hash(&self, hash: &str) -> bool {
+        self.hash == hash
+    }
+
+    pub fn check_live(&self, now: Millis) -> Result<(), ApiError> {
+        if self.info.revoked_at.is_some() {
+            return Err(ApiError::unauthorized("The key has been revoked."));
+        }
+        if self.info.expires_at.is_some_and(|end| end <= now) {
+            return Err(ApiError::unauthorized("The key has expired."));
+        }
+        Ok(())
+    }
+
+    fn has_allow_list(&self) -> bool {
+        self.info.allowed_tools.is_some() || self.info.allowed_providers.is_some()
+    }
+
+    pub fn check_allowed(&self, tool_id: &str, provider: &str) -> Result<(), ApiError> {
+        let KeyInfo { allowed_tools, allowed_providers, .. } = &self.info;
+        let lists = |list: &Option<Vec<String>>, id: &str| list.iter().flatten().any(|allowed| allowed == id);
+        if !self.has_allow_list() || lists(allowed_tools, tool_id) || lists(allowed_providers, provider) {
+            return Ok(());
+        }
+        Err(forbidden(format!("This key may not run `{tool_id}`."), "Use an allowed tool, or ask the account's owner.")
+            .with("allowed_tools", allowed_tools)
+            .with("allowed_providers", allowed_providers))
+    }
+
+    fn check_rules(&self) -> Result<(), ApiError> {
+        check_list("allowed_tools", self.info.allowed_tools.as_deref())?;
+        check_list("allowed_providers", self.info.allowed_providers.as_deref())?;
+        let is_limited = self.has_allow_list() || !self.info.budget.is_empty();
+        if is_limited && self.info.scopes.contains(&Scope::Manage) {
+            let problem = "cannot have `manage` on a key with a budget or allow-list, which it could lift";
+            return Err(ApiError::invalid("scopes", problem));
+        }
+        Ok(())
+    }
+}
+
+fn check_list(field: &str, ids: Option<&[String]>) -> Result<(), ApiError> {
+    let ids = ids.unwrap_or_default();
+    if ids.len() > FILTER_ITEMS_MAX {
+        return Err(ApiError::invalid(field, format!("may have at most {FILTER_ITEMS_MAX} items")));
+    }
+    ids.iter().try_for_each(|id| check_name(field, id))
+}
+
+pub struct Keys {
+    store: Rc<Store>,
+    saved: Saved<Fields>,
+    /// The key that was last read or written. A call needs it twice, and the next call most often has the same.
+    last: RefCell<Option<Key>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    /// It stands in for what the table has.
+    key_spend: Recent<String, Spend, 2>,
+}
+
+impl Keys {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        Ok(Self { store: store.clone(), saved: Saved::read(store, account_row)?, last: RefCell::default() })
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
+    }
+
+    pub fn find(&self, id: &str) -> Result<Option<Key>, SqlError> {
+        let mut last = self.last.borrow_mut();
+        if last.as_ref().is_none_or(|key| key.id() != id) {
+            *last = self.store.record("SELECT record FROM keys WHERE id = ?", &[id.into()])?;
+        }
+        Ok(last.clone())
+    }
+
+    pub fn get(&self, id: &str) -> Result<Key, TransactionError> {
+        let Some(key) = self.find(id)? else {
+            let hint = Hint::new(HintCode::FixRequest, "GET /v1/keys lists the account's keys.");
+            return Err(ApiError::new(Code::KeyNotFound, "The account has no such key.", hint).into());
+        };
+        Ok(key)
+    }
+
+    pub fn live(&self, now: Millis) -> Result<Vec<Key>, SqlError> {
+        self.store.records("SELECT record FROM keys WHERE ends_at IS NULL OR ends_at > ?", &[now.into()])
+    }
+
+    pub fn list(&self, query: &PageQuery) -> Result<KeyPage, TransactionError> {
+        let paging = Paging::new(query.limit, query.cursor.as_deref())?;
+        let select = "SELECT record, seq FROM keys WHERE seq < ? ORDER BY seq DESC LIMIT ?";
+        let (keys, next_cursor) = self.store.page_of_records::<Key>(&paging, select)?;
+        Ok(KeyPage { keys: keys.into_iter().map(|key| key.info).collect(), next_cursor })
+    }
+
+    pub fn spend<'a>(&'a self, key: &'a Key) -> &'a Spend {
+        self.saved.key_spend.get(&key.info.key_id).unwrap_or(&key.spend)
+    }
+
+    pub fn set_spend(&mut self, id: &str, spend: Spend) -> Result<(), TransactionError> {
+        if let Some((pushed_out, spend)) = self.saved.edit().key_spend.put(id.to_owned(), spend) {
+            self.change(&pushed_out, |key| key.spend = spend)?;
+        }
+        Ok(())
+    }
+
+    pub fn create(
+        &mut self,
+        key_id: String,
+        hash: String,
+        new: NewKey,
+        now: Millis,
+    ) -> Result<KeyInfo, TransactionError> {
+        let NewKey { name, mut scopes, expires_at, budget, allowed_tools, allowed_providers } = new;
+        check_name("name", &name)?;
+        scopes.sort();
+        scopes.dedup();
+        if scopes.is_empty() {
+            return Err(ApiError::invalid("scopes", "needs at least one of invoke, read and manage").into());
+        }
+        if expires_at.is_some_and(|end| end <= now) {
+            return Err(ApiError::invalid("expires_at", "must be in the future").into());
+        }
+        self.check_room(now)?;
+        let budget = budget.unwrap_or_default();
+        let info = KeyInfo {
+            key_id,
+            name,
+            scopes,
+            created_at: now,
+            expires_at,
+            revoked_at: None,
+            budget,
+            allowed_tools,
+            allowed_providers,
+            key: None,
+        };
+        let key = Key { info, hash, spend: Spend::default() };
+        key.check_rules()?;
+        let row = [key.id().into(), expires_at.into(), Cell::json(&key)];
+        self.store.write("INSERT INTO keys (id, ends_at, record) VALUES (?, ?, ?)", &row)?;
+        Ok(key.info)
+    }
+
+    fn check_room(&self, now: Millis) -> Result<(), TransactionError> {
+        let live =
+            self.store.number("SELECT count(*) FROM keys WHERE ends_at IS NULL OR ends_at > ?", &[now.into()])?;
+        if live < LIVE_KEYS_MAX {
+            return Ok(());
+        }
+        let message = format!("The account has reached its limit of {LIVE_KEYS_MAX} live keys.");
+        let hint = Hint::new(HintCode::AskOwner, "Revoke one first.");
+        Err(ApiError::new(Code::LimitReached, message, hint).into())
+    }
+
+    pub fn revoke(&mut self, id: &str, now: Millis) -> Result<KeyInfo, TransactionError> {
+        self.change(id, |key| key.info.revoked_at = key.info.revoked_at.or(Some(now)))
+    }
+
+    pub fn set_budget(&mut self, id: &str, budget: Budget) -> Result<KeyInfo, TransactionError> {
+        self.change(id, |key| key.info.budget = budget)
+    }
+
+    pub fn set_allow_list(&mut self, id: &str, list: AllowList) -> Result<KeyInfo, TransactionError> {
+        self.change(id, |key| {
+            key.info.allowed_tools = list.allowed_tools;
+            key.info.allowed_providers = list.allowed_providers;
+        })
+    }
+
+    fn change(&mut self, id: &str, change: impl FnOnce(&mut Key)) -> Result<KeyInfo, TransactionError> {
+        let mut key = self.get(id)?;
+        change(&mut key);
+        key.check_rules()?;
+        let ends_at = key.info.revoked_at.or(key.info.expires_at);
+        let row = [ends_at.into(), Cell::json(&key), id.into()];
+        self.store.write("UPDATE keys SET ends_at = ?, record = ? WHERE id = ?", &row)?;
+        self.last.replace(Some(key.clone()));
+        Ok(key.info)
+    }
+}

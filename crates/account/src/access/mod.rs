@@ -1,0 +1,7 @@
+//! Who is calling, and what they may do.
+
+pub mod delegations;
+pub mod keys;
+pub mod profile;
+pub mod provider_keys;
+pub mod who;

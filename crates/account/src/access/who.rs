@@ -1,0 +1,168 @@
+//! Turns the credential in a message into a caller with rights.
+
+use toolbooth_auth::{Actor, Consent};
+use toolbooth_run::Run;
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::{
+    ApiError, Millis,
+    account::Scope,
+    json,
+    routes::Guard,
+    run::{Caller, CallerKind},
+};
+
+use super::{
+    delegations::{Delegation, Delegations},
+    keys::{Key, Keys, forbidden},
+};
+
+/// An authenticated actor.
+pub enum Who {
+    Admin,
+    Bearer(Box<Bearer>),
+}
+
+/// Whoever showed a key, or a delegation in its place.
+pub struct Bearer {
+    key: Key,
+    delegation: Option<Delegation>,
+}
+
+pub fn unknown_key() -> ApiError {
+    ApiError::unauthorized("The key is not valid.")
+}
+
+impl Who {
+    pub fn authenticate(
+        actor: &Actor,
+        keys: &Keys,
+        delegations: &Delegations,
+        now: Millis,
+    ) -> Result<Self, TransactionError> {
+        let bearer = match actor {
+            Actor::Admin => return Ok(Self::Admin),
+            Actor::Key { id, hash } => {
+                let key = keys.find(id)?.filter(|key| key.has_hash(hash));
+                Bearer::new(key.ok_or_else(unknown_key)?, None)
+            }
+            Actor::Delegate { id, hash, resource } => {
+                let accepted = delegations.find(id)?.filter(|found| found.accepts(hash, resource, now));
+                let Some(delegation) = accepted else {
+                    let message = "The token has expired, has been revoked or is for another resource.";
+                    return Err(ApiError::unauthorized(message).into());
+                };
+                Bearer::new(keys.get(delegation.key_id())?, Some(delegation))
+            }
+        };
+        bearer.key.check_live(now)?;
+        Ok(Self::Bearer(Box::new(bearer)))
+    }
+
+    /// The operator passes every guard.
+    pub fn check(&self, guard: Guard) -> Result<(), ApiError> {
+        let Self::Bearer(bearer) = self else { return Ok(()) };
+        match guard {
+            Guard::Open | Guard::AnyKey => Ok(()),
+            Guard::Admin => Err(ApiError::unauthorized("This needs the admin token.")),
+            Guard::Scope(scope) if bearer.has(scope) => Ok(()),
+            Guard::Scope(scope) => {
+                let message = format!("This needs the `{}` scope, which the key lacks.", json::name(&scope));
+                let error = forbidden(message, "Ask the account's owner for a key that has it.");
+                Err(error.with("required_scope", scope))
+            }
+        }
+    }
+
+    pub fn bearer(&self) -> Result<&Bearer, ApiError> {
+        match self {
+            Self::Bearer(bearer) => Ok(bearer),
+            Self::Admin => Err(ApiError::unauthorized("This needs an account's key, not the admin token.")),
+        }
+    }
+
+    /// The key whose runs alone it may read, if it may not read them all.
+    pub fn confined_to_key(&self) -> Option<&str> {
+        match self {
+            Self::Bearer(bearer) if !bearer.has(Scope::Manage) => Some(bearer.key.id()),
+            _ => None,
+        }
+    }
+
+    /// The app whose runs alone it may read.
+    pub fn confined_to_app(&self) -> Option<&str> {
+        match self {
+            Self::Bearer(bearer) => bearer.app().map(Delegation::id),
+            Self::Admin => None,
+        }
+    }
+
+    pub fn may_see(&self, key_id: &str, app_id: Option<&str>) -> bool {
+        let sees_key = self.confined_to_key().is_none_or(|own| own == key_id);
+        let sees_app = self.confined_to_app().is_none_or(|own| Some(own) == app_id);
+        sees_key && sees_app
+    }
+
+    pub fn may_read(&self, run: &Run) -> bool {
+        self.may_see(&run.caller.key_id, run.app_id.as_deref())
+    }
+}
+
+impl Bearer {
+    pub fn new(key: Key, delegation: Option<Delegation>) -> Self {
+        Self { key, delegation }
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.key
+    }
+
+    /// Its delegation, if that is an app's.
+    pub fn app(&self) -> Option<&Delegation> {
+        self.delegation.as_ref().filter(|delegation| delegation.consent().is_some())
+    }
+
+    pub fn consent(&self) -> Option<&Consent> {
+        self.delegation.as_ref()?.consent()
+    }
+
+    pub fn has(&self, scope: Scope) -> bool {
+        let is_consented = self.consent().is_none_or(|consent| consent.scopes.contains(&scope));
+        is_consented && self.key.info().scopes.contains(&scope)
+    }
+
+    fn kind(&self) -> CallerKind {
+        self.delegation.as_ref().map_or(CallerKind::ApiKey, Delegation::kind)
+    }
+
+    pub fn caller(&self) -> Caller {
+        let name = self.consent().map_or(&self.key.info().name, |consent| &consent.name);
+        Caller { kind: self.kind(), name: name.clone(), key_id: self.key.id().to_owned() }
+    }
+
+    /// A key signs in, and a sign-in lets an app in.
+    pub fn delegate(
+        &self,
+        id: String,
+        hash: String,
+        mut consent: Option<Consent>,
+        now: Millis,
+    ) -> Result<Delegation, ApiError> {
+        let needed = if consent.is_some() { CallerKind::Session } else { CallerKind::ApiKey };
+        if self.kind() != needed {
+            let message = "This credential cannot let another in.".to_owned();
+            return Err(forbidden(message, "Sign in to the console with an API key."));
+        }
+        if let Some(Consent { scopes, .. }) = &mut consent {
+            scopes.sort();
+            scopes.dedup();
+            let asks_too_much = scopes.iter().any(|scope| *scope == Scope::Manage || !self.has(*scope));
+            if scopes.is_empty() || asks_too_much {
+                return Err(ApiError::invalid(
+                    "scopes",
+                    "must be `invoke`, `read` or both, and the key must have them",
+                ));
+            }
+        }
+        Ok(Delegation::new(id, self.key.id().to_owned(), hash, consent, now))
+    }
+}

@@ -1,0 +1,219 @@
+//! The account as its shell sees it. Every change is one transaction, whose effects leave only if it commits.
+
+use std::rc::Rc;
+
+use serde_json::json;
+use toolbooth_auth::Actor;
+use toolbooth_run::{Body, Event, Report};
+use toolbooth_sql::{Sql, SqlError, TransactionError};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, error::check_name, time::SECOND_MS};
+
+use crate::{
+    access::who::unknown_key,
+    agenda::{Agenda, Topic, Work},
+    effect::{Effect, Ticket},
+    message::{AccountCommand, Answer, Message},
+    reports::outbox::Shipment,
+    runs::traffic::Traffic,
+    settings::Settings,
+    state::State,
+    turn::{
+        Turn,
+        waiting::{Handled, Waiting},
+    },
+};
+
+/// While a step is under way the alarm is never further off than this, so a crash is soon noticed.
+const HEARTBEAT_MS: i64 = 10 * SECOND_MS;
+/// Work that failed is left alone this long, so that it holds up nothing else.
+const REST_MS: i64 = 2 * SECOND_MS;
+/// A shipment or deletion that never reported back is tried again after this long.
+const CHORE_MS: i64 = 60 * SECOND_MS;
+const RUNS_PER_TICK_MAX: usize = 200;
+
+pub struct Account {
+    sql: Rc<dyn Sql>,
+    settings: Settings,
+    /// `None` until read, and again after a failed transaction.
+    state: Option<State>,
+    /// The state has to be read again, so there may be work that [`Account::next_due`] cannot see.
+    is_unread: bool,
+    traffic: Traffic,
+    agenda: Agenda,
+    effects: Vec<Effect>,
+}
+
+pub fn account_not_found() -> ApiError {
+    let hint = Hint::new(HintCode::FixRequest, "GET /admin/v1/accounts lists the accounts.");
+    ApiError::new(Code::AccountNotFound, "There is no such account.", hint)
+}
+
+impl Account {
+    pub fn new(sql: Rc<dyn Sql>, settings: Settings) -> Self {
+        let traffic = Traffic::new(settings.send_slots);
+        Self { sql, settings, state: None, is_unread: false, traffic, agenda: Agenda::default(), effects: Vec::new() }
+    }
+
+    /// Like every method that takes `now`, it should be followed by [`Account::tick`].
+    pub fn handle(&mut self, message: Message, now: Millis) -> Result<Handled, ApiError> {
+        let Message { account_id, actor, op } = message;
+        if actor == Actor::Admin
+            && let AccountCommand::Create { name } = &op
+        {
+            self.create(account_id, name, now)?;
+        }
+        let failure = match self.transact(now, |turn| turn.obey(&actor, op)) {
+            Ok(handled) => return Ok(handled),
+            Err(failure) => self.refusal(failure),
+        };
+        // Only the operator may learn which accounts exist.
+        if failure.code == Code::AccountNotFound && actor != Actor::Admin {
+            return Err(unknown_key());
+        }
+        Err(failure)
+    }
+
+    fn create(&mut self, account_id: String, name: &str, now: Millis) -> Result<(), ApiError> {
+        check_name("name", name)?;
+        let created = self.sql.atomically(|| State::create(&*self.sql, account_id, name.to_owned(), now));
+        created.map_err(|error| self.refusal(error.into()))
+    }
+
+    pub fn is_pending(&self, waiting: &Waiting) -> bool {
+        match &self.state {
+            Some(state) => waiting.is_pending(state),
+            None => self.is_unread,
+        }
+    }
+
+    /// It only reads, so it needs no transaction.
+    pub fn answer(&mut self, waiting: &Waiting, now: Millis) -> Result<Answer, ApiError> {
+        self.load().map_err(|error| self.refusal(error.into()))?;
+        let state = self.state.as_ref().ok_or_else(account_not_found)?;
+        waiting.answer(state, now).map_err(|failure| self.refusal(failure))
+    }
+
+    /// If this cannot be stored, the step is found lost, like one that a crash cut short.
+    pub fn report(&mut self, ticket: Ticket, report: Report, now: Millis) {
+        let topic = Topic::Run(ticket.run);
+        if self.traffic.is_current(ticket.run, ticket.attempt) {
+            self.traffic.end_flight(ticket.run);
+            self.attempt(topic, now, |turn| turn.apply(ticket.run, Event::Report(report)));
+        } else if let Report::Replied(_, Body::Blob(blob)) = report {
+            self.attempt(topic, now, |turn| Ok(turn.discard_late_reply(ticket.run, &blob)?));
+        }
+    }
+
+    pub fn shipped(&mut self, shipment: &Shipment, arrived: bool, now: Millis) {
+        self.chore_ended(Topic::Ship, arrived, now, |turn| Ok(turn.shipped(shipment)?));
+    }
+
+    pub fn deleted(&mut self, blobs: &[String], gone: bool, now: Millis) {
+        self.chore_ended(Topic::Delete, gone, now, |turn| Ok(turn.deleted(blobs)?));
+    }
+
+    fn chore_ended(
+        &mut self,
+        chore: Topic,
+        worked: bool,
+        now: Millis,
+        record: impl FnOnce(&mut Turn<'_>) -> Result<(), TransactionError>,
+    ) {
+        if worked {
+            self.agenda.put_off(chore, now);
+            self.attempt(chore, now, record);
+        } else {
+            self.agenda.put_off(chore, now.plus(HEARTBEAT_MS));
+        }
+    }
+
+    /// Does what is due.
+    pub fn tick(&mut self, now: Millis) {
+        self.agenda.forget_past(now);
+        for _ in 0..RUNS_PER_TICK_MAX {
+            if let Err(error) = self.load() {
+                return self.log_failure(&error.0);
+            }
+            let Some(state) = &self.state else { return };
+            let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return };
+            let time = state.time(now);
+            if matches!(work, Work::Ship | Work::Delete) {
+                self.agenda.put_off(work.topic(), time.plus(CHORE_MS));
+            }
+            self.attempt(work.topic(), time, |turn| turn.attend(work));
+        }
+    }
+
+    /// When [`Account::tick`] must next be called.
+    pub fn next_due(&self, now: Millis) -> Option<Millis> {
+        let work = self.state.as_ref().and_then(|state| self.agenda.next_time(state, &self.traffic, now));
+        let heartbeat = self.traffic.has_flights().then_some(now.plus(HEARTBEAT_MS));
+        let next_read = self.is_unread.then_some(now.plus(REST_MS));
+        [work, heartbeat, next_read].into_iter().flatten().min()
+    }
+
+    /// Whether it is known that [`Account::tick`] has nothing to do.
+    pub fn is_idle(&self, now: Millis) -> bool {
+        self.state.is_some() && self.next_due(now).is_none_or(|due| due > now)
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    fn load(&mut self) -> Result<(), SqlError> {
+        if self.state.is_none() {
+            self.is_unread = true;
+            self.state = self.sql.atomically(|| State::read(&self.sql))?;
+            self.is_unread = false;
+        }
+        Ok(())
+    }
+
+    /// Each piece of work has its own transaction, so one that fails holds up no other.
+    fn attempt(&mut self, topic: Topic, now: Millis, work: impl FnOnce(&mut Turn<'_>) -> Result<(), TransactionError>) {
+        if let Err(failure) = self.transact(now, work) {
+            self.agenda.put_off(topic, now.plus(REST_MS));
+            self.log_failure(&format!("{failure:?}"));
+        }
+    }
+
+    fn transact<T>(
+        &mut self,
+        now: Millis,
+        work: impl FnOnce(&mut Turn<'_>) -> Result<T, TransactionError>,
+    ) -> Result<T, TransactionError> {
+        self.load()?;
+        let state = self.state.as_mut().ok_or_else(account_not_found)?;
+        let mut turn = Turn::begin(state, &mut self.traffic, &self.settings, now);
+        let result = self.sql.atomically(|| {
+            let value = work(&mut turn)?;
+            turn.save()?;
+            Ok(value)
+        });
+        match &result {
+            Ok(_) => self.effects.extend(turn.committed()),
+            Err(TransactionError::Refused(_)) if !state.has_changes() => {}
+            // SQL has rolled back, and memory has not.
+            Err(_) => {
+                self.state = None;
+                self.is_unread = true;
+            }
+        }
+        result
+    }
+
+    fn refusal(&mut self, failure: TransactionError) -> ApiError {
+        match failure {
+            TransactionError::Refused(error) => error,
+            TransactionError::Storage(error) => {
+                self.log_failure(&error.0);
+                ApiError::unavailable("The account's storage failed.")
+            }
+        }
+    }
+
+    fn log_failure(&mut self, cause: &str) {
+        self.effects.push(Effect::Log(json!({"event": "storage_failed", "cause": cause}).to_string()));
+    }
+}

@@ -1,0 +1,94 @@
+//! The one queue of due work, which requests and alarms both go through.
+
+use std::collections::HashMap;
+
+use toolbooth_wire::Millis;
+
+use crate::{
+    runs::traffic::{Due, LaneLoads, Traffic},
+    state::State,
+};
+
+/// What can fail, and then be left alone for a while.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Run(i64),
+    Ship,
+    Delete,
+    Sweep,
+}
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Run(i64, Due),
+    Ship,
+    Delete,
+    Sweep,
+}
+
+impl Work {
+    pub fn topic(self) -> Topic {
+        match self {
+            Self::Run(seq, _) => Topic::Run(seq),
+            Self::Ship => Topic::Ship,
+            Self::Delete => Topic::Delete,
+            Self::Sweep => Topic::Sweep,
+        }
+    }
+
+    /// Ending a run needs no network and frees its hold, so it goes first.
+    fn is_urgent(self) -> bool {
+        matches!(self, Self::Run(_, due) if due != Due::Begin)
+    }
+}
+
+#[derive(Default)]
+pub struct Agenda {
+    not_before: HashMap<Topic, Millis>,
+}
+
+impl Agenda {
+    pub fn put_off(&mut self, topic: Topic, until: Millis) {
+        self.not_before.insert(topic, until);
+    }
+
+    pub fn forget_past(&mut self, now: Millis) {
+        self.not_before.retain(|_, until| *until > now);
+    }
+
+    /// What is to be done now: urgent work first, and then the oldest run.
+    pub fn next_work(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Work> {
+        let time = state.time(now);
+        let due = self.all(state, traffic, now).into_iter().filter(|(at, _)| *at <= time);
+        due.map(|(_, work)| work).min_by_key(|work| !work.is_urgent())
+    }
+
+    pub fn next_time(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Millis> {
+        self.all(state, traffic, now).into_iter().map(|(at, _)| at).min()
+    }
+
+    /// Everything that is to be done, and when.
+    fn all(&self, state: &State, traffic: &Traffic, now: Millis) -> Vec<(Millis, Work)> {
+        let mut all = Vec::new();
+        let mut add = |at: Millis, work: Work| {
+            let not_before = self.not_before.get(&work.topic()).copied().unwrap_or(at);
+            all.push((at.max(not_before), work));
+        };
+        let loads = LaneLoads::of(&state.runs);
+        for active in state.runs.all_active() {
+            if let Some((at, due)) = traffic.due(active, &loads, state.time(now)) {
+                add(at, Work::Run(active.run.seq, due));
+            }
+        }
+        if let Some(at) = state.outbox.shipment_due_at(now) {
+            add(at, Work::Ship);
+        }
+        if state.trash.has_blobs() {
+            add(now, Work::Delete);
+        }
+        if let Some(at) = state.retention.sweep_at() {
+            add(at, Work::Sweep);
+        }
+        all
+    }
+}

@@ -1,0 +1,8 @@
+//! The balance, and everything that caps what is spent from it.
+
+pub mod budgets;
+pub mod funds;
+pub mod ledger;
+pub mod losses;
+pub mod promotions;
+pub mod standings;

@@ -1,0 +1,6 @@
+//! What the account tells its owner, the operator and the health objects about the past.
+
+pub mod audit;
+pub mod csv;
+pub mod outbox;
+pub mod usage;

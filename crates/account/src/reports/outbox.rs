@@ -1,0 +1,155 @@
+//! What the account owes the rest of the system: health samples, takings and alerts.
+//!
+//! They gather in the account's own row, which a settlement writes anyway, and leave in numbered batches.
+//! After a quiet spell an item leaves at once, which spares a call on its own an alarm.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use serde::{Deserialize, Serialize};
+use toolbooth_health::{Activity, Sample};
+use toolbooth_run::Run;
+use toolbooth_sql::{Cell, Row, SqlError};
+use toolbooth_wire::{Millis, admin::Takings, alert::Alert, time::SECOND_MS};
+
+use crate::store::{Saved, Store};
+
+const GATHER_MS: i64 = 5 * SECOND_MS;
+const PENDING_ITEMS_MAX: u32 = 12;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Batch {
+    pub tools: BTreeMap<String, Activity>,
+    pub alerts: Vec<Alert>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Pending {
+    /// When to send what has gathered, here and in full batches.
+    due_at: Option<Millis>,
+    items: u32,
+    batch: Batch,
+    last_item_at: Option<Millis>,
+    /// The newest batch, until it arrives or is moved to the outbox.
+    closed: Option<Batch>,
+}
+
+/// Batches in order, each with its number.
+#[derive(Clone, Debug)]
+pub struct Shipment {
+    pub account_id: String,
+    pub batches: Vec<(i64, Batch)>,
+    is_full: bool,
+}
+
+pub struct Outbox {
+    store: Rc<Store>,
+    saved: Saved<Fields>,
+    has_rows: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    pending: Pending,
+    /// The number of the newest closed batch.
+    batches: i64,
+}
+
+impl Outbox {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        Ok(Self { store: store.clone(), saved: Saved::read(store, account_row)?, has_rows: store.has_rows("outbox")? })
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
+    }
+
+    pub fn report_activity(
+        &mut self,
+        tool_id: &str,
+        run: &Run,
+        sample: Option<Sample>,
+        takings: &Takings,
+        now: Millis,
+    ) -> Result<(), SqlError> {
+        let activity = self.saved.edit().pending.batch.tools.entry(tool_id.to_owned()).or_default();
+        activity.samples.extend(sample);
+        activity.takings.entry(run.created_at.day_start()).or_default().add(takings);
+        self.count_item(now)
+    }
+
+    pub fn raise(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
+        self.saved.edit().pending.batch.alerts.push(alert);
+        self.count_item(now)
+    }
+
+    fn count_item(&mut self, now: Millis) -> Result<(), SqlError> {
+        let pending = &mut self.saved.edit().pending;
+        let was_quiet = pending.last_item_at.is_none_or(|last| now.since(last) >= GATHER_MS);
+        pending.last_item_at = Some(now);
+        pending.items = pending.items.saturating_add(1);
+        if was_quiet && pending.due_at.is_none() {
+            return self.close_batch();
+        }
+        pending.due_at.get_or_insert(now.plus(GATHER_MS));
+        if pending.items >= PENDING_ITEMS_MAX {
+            self.close_batch()?;
+            self.move_to_table()?;
+        }
+        Ok(())
+    }
+
+    fn close_batch(&mut self) -> Result<(), SqlError> {
+        self.move_to_table()?;
+        let fields = self.saved.edit();
+        fields.batches = fields.batches.saturating_add(1);
+        fields.pending.items = 0;
+        fields.pending.closed = Some(std::mem::take(&mut fields.pending.batch));
+        Ok(())
+    }
+
+    fn move_to_table(&mut self) -> Result<(), SqlError> {
+        let Some(batch) = self.saved.edit().pending.closed.take() else { return Ok(()) };
+        self.has_rows = true;
+        self.store.write("INSERT INTO outbox VALUES (?, ?)", &[self.saved.batches.into(), Cell::json(&batch)])
+    }
+
+    pub fn shipment_due_at(&self, now: Millis) -> Option<Millis> {
+        let pending = &self.saved.pending;
+        let has_closed_batch = self.has_rows || pending.closed.is_some();
+        pending.due_at.or(has_closed_batch.then_some(now))
+    }
+
+    pub fn next_shipment(&mut self, account_id: &str, batches_max: usize) -> Result<Shipment, SqlError> {
+        if self.saved.pending.due_at.is_some() {
+            self.saved.edit().pending.due_at = None;
+        }
+        if self.saved.pending.items > 0 {
+            self.close_batch()?;
+        }
+        let select = "SELECT seq, record FROM outbox ORDER BY seq LIMIT ?";
+        let mut batches: Vec<(i64, Batch)> = Vec::new();
+        for row in self.store.rows(select, &[(batches_max as i64).into()])? {
+            batches.push((row.int(0).unwrap_or(0), row.json(1)?));
+        }
+        let is_full = batches.len() == batches_max;
+        if !is_full && let Some(newest) = &self.saved.pending.closed {
+            batches.push((self.saved.batches, newest.clone()));
+        }
+        Ok(Shipment { account_id: account_id.to_owned(), batches, is_full })
+    }
+
+    pub fn shipped(&mut self, shipment: &Shipment, now: Millis) -> Result<(), SqlError> {
+        let through = shipment.batches.last().map_or(0, |(number, _)| *number);
+        self.store.write("DELETE FROM outbox WHERE seq <= ?", &[through.into()])?;
+        self.has_rows = self.store.has_rows("outbox")?;
+        if through == self.saved.batches && self.saved.pending.closed.is_some() {
+            self.saved.edit().pending.closed = None;
+        }
+        // A backlog should not wait for more to gather.
+        if shipment.is_full && self.has_rows {
+            self.saved.edit().pending.due_at = Some(now);
+        }
+        Ok(())
+    }
+}

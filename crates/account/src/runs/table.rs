@@ -1,0 +1,177 @@
+//! The table of runs, with those that have work left also in memory.
+//!
+//! Holds are not stored as counters: they are the open runs. That is what keeps a call to few rows written.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use serde::{Deserialize, Serialize};
+use toolbooth_run::{Run, seq_of};
+use toolbooth_sql::{Cell, Row, SqlError};
+use toolbooth_terms::Terms;
+use toolbooth_wire::{Usd, json, limits::BLOCKED_RUNS_KEPT, run::RunStatus};
+
+use super::terms_cache::TermsCache;
+use crate::store::{Saved, Store};
+
+/// A run with work left, and its terms.
+#[derive(Clone)]
+pub struct Active {
+    pub run: Run,
+    pub terms: Rc<Terms>,
+}
+
+pub struct Runs {
+    store: Rc<Store>,
+    saved: Saved<Fields>,
+    terms: TermsCache,
+    active: BTreeMap<i64, Active>,
+    last_seq: i64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    blocked_runs: i64,
+}
+
+impl Runs {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        let terms = TermsCache::new(store);
+        let mut active = BTreeMap::new();
+        for run in store.records::<Run>("SELECT record FROM runs WHERE active = 1", &[])? {
+            let terms = terms.get(&run.terms_id)?;
+            active.insert(run.seq, Active { run, terms });
+        }
+        let last_seq = store.number("SELECT max(seq) FROM runs", &[])?;
+        Ok(Self { store: store.clone(), saved: Saved::read(store, account_row)?, terms, active, last_seq })
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
+    }
+
+    pub(super) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn terms(&self) -> &TermsCache {
+        &self.terms
+    }
+
+    pub fn last_seq(&self) -> i64 {
+        self.last_seq
+    }
+
+    /// The oldest first.
+    pub fn all_active(&self) -> impl Iterator<Item = &Active> + Clone {
+        self.active.values()
+    }
+
+    pub fn active(&self, seq: i64) -> Option<&Active> {
+        self.active.get(&seq)
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Run> + Clone {
+        self.all_active().map(|active| &active.run).filter(|run| run.status.is_open())
+    }
+
+    /// What the open runs hold of the balance.
+    pub fn held(&self) -> Usd {
+        Usd::total(self.open().map(|run| run.hold.reserved()))
+    }
+
+    pub fn by_seq(&self, seq: i64) -> Result<Option<Run>, SqlError> {
+        match self.active(seq) {
+            Some(active) => Ok(Some(active.run.clone())),
+            None => self.store.record("SELECT record FROM runs WHERE seq = ?", &[seq.into()]),
+        }
+    }
+
+    pub fn by_id(&self, run_id: &str) -> Result<Option<Run>, SqlError> {
+        let Some(seq) = seq_of(run_id) else { return Ok(None) };
+        Ok(self.by_seq(seq)?.filter(|run| run.id == run_id))
+    }
+
+    /// A blocked run does not use up its key.
+    pub fn by_idempotency_key(&self, key: &str) -> Result<Option<Run>, SqlError> {
+        self.store.record("SELECT record FROM runs WHERE idempotency_key = ? AND blocked = 0", &[key.into()])
+    }
+
+    /// In order.
+    pub fn after(&self, seq: i64, limit: i64) -> Result<Vec<Run>, SqlError> {
+        self.store.records("SELECT record FROM runs WHERE seq > ? ORDER BY seq LIMIT ?", &[seq.into(), limit.into()])
+    }
+
+    /// Empty unless it is in the row.
+    pub fn input(&self, seq: i64) -> Result<String, SqlError> {
+        Ok(self.store.texts("SELECT input FROM runs WHERE seq = ?", &[seq.into()])?.pop().unwrap_or_default())
+    }
+
+    /// Empty unless it is in the row.
+    pub fn output(&self, seq: i64) -> Result<String, SqlError> {
+        Ok(self.store.texts("SELECT output FROM runs WHERE seq = ?", &[seq.into()])?.pop().unwrap_or_default())
+    }
+
+    pub fn insert(&mut self, run: &Run, terms: &Rc<Terms>, input: Option<&str>) -> Result<(), SqlError> {
+        let is_blocked = run.status == RunStatus::Blocked;
+        let row = [
+            run.seq.into(),
+            run.progress.is_some().into(),
+            is_blocked.into(),
+            (&json::name(&run.status)).into(),
+            (&terms.tool_id).into(),
+            (&run.caller.key_id).into(),
+            run.session_id.as_ref().into(),
+            (&run.idempotency_key).into(),
+            Cell::json(run),
+            input.into(),
+        ];
+        self.store.write("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", &row)?;
+        self.last_seq = run.seq;
+        if run.progress.is_some() {
+            self.active.insert(run.seq, Active { run: run.clone(), terms: terms.clone() });
+        }
+        if is_blocked {
+            self.make_room_for_blocked()?;
+        }
+        Ok(())
+    }
+
+    fn make_room_for_blocked(&mut self) -> Result<(), SqlError> {
+        let kept = self.saved.blocked_runs;
+        if kept >= BLOCKED_RUNS_KEPT {
+            return self.store.write("DELETE FROM runs WHERE seq = (SELECT min(seq) FROM runs WHERE blocked = 1)", &[]);
+        }
+        self.saved.edit().blocked_runs = kept.saturating_add(1);
+        Ok(())
+    }
+
+    /// `output` is stored if given, and otherwise left as it is.
+    pub fn update(&mut self, run: &Run, output: Option<&str>) -> Result<(), SqlError> {
+        // Naming `active` while it stays 1 would write its index entry again.
+        let update = match run.progress {
+            Some(_) => "UPDATE runs SET status = ?, record = ?, output = coalesce(?, output) WHERE seq = ?",
+            None => "UPDATE runs SET active = 0, status = ?, record = ?, output = coalesce(?, output) WHERE seq = ?",
+        };
+        self.store
+            .write(update, &[(&json::name(&run.status)).into(), Cell::json(run), output.into(), run.seq.into()])?;
+        self.keep_in_step(run);
+        Ok(())
+    }
+
+    pub fn update_without_payloads(&mut self, run: &Run) -> Result<(), SqlError> {
+        let update = "UPDATE runs SET record = ?, input = NULL, output = NULL WHERE seq = ?";
+        self.store.write(update, &[Cell::json(run), run.seq.into()])?;
+        self.keep_in_step(run);
+        Ok(())
+    }
+
+    /// Updates the copy in memory of a run that was just written.
+    fn keep_in_step(&mut self, run: &Run) {
+        if run.progress.is_none() {
+            self.active.remove(&run.seq);
+        } else if let Some(active) = self.active.get_mut(&run.seq) {
+            active.run = run.clone();
+        }
+    }
+}

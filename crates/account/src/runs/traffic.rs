@@ -1,0 +1,125 @@
+//! What this process has under way, and so which run may go next. A crash loses it, which is how lost steps are
+//! recognized.
+
+use std::collections::{BTreeMap, HashMap};
+
+use toolbooth_terms::Terms;
+use toolbooth_wire::{Millis, run::RunStatus};
+
+use super::table::{Active, Runs};
+
+pub struct Traffic {
+    send_slots: usize,
+    flights: BTreeMap<i64, Flight>,
+    /// When each paced lane may send next.
+    lanes: HashMap<String, Millis>,
+}
+
+/// A step that is being carried out.
+#[derive(Clone, Copy)]
+pub struct Flight {
+    pub run: i64,
+    pub attempt: u32,
+    /// When to stop waiting for a report.
+    pub give_up_at: Millis,
+}
+
+/// What a run needs next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Due {
+    Lost,
+    Unreported,
+    Overdue,
+    Begin,
+}
+
+/// The runs under way in each lane that limits them.
+pub struct LaneLoads<'a>(HashMap<&'a str, u32>);
+
+impl<'a> LaneLoads<'a> {
+    pub fn of(runs: &'a Runs) -> Self {
+        let mut loads = HashMap::new();
+        for Active { run, terms } in runs.all_active() {
+            let is_under_way = run.started_at.is_some() && run.status.is_open();
+            if is_under_way && terms.pace.concurrency.is_some() {
+                let load: &mut u32 = loads.entry(terms.lane.as_str()).or_default();
+                *load = load.saturating_add(1);
+            }
+        }
+        Self(loads)
+    }
+
+    fn is_full(&self, terms: &Terms) -> bool {
+        let load = self.0.get(terms.lane.as_str()).copied().unwrap_or(0);
+        terms.pace.concurrency.is_some_and(|most| load >= most.get())
+    }
+}
+
+impl Traffic {
+    pub fn new(send_slots: usize) -> Self {
+        Self { send_slots, flights: BTreeMap::new(), lanes: HashMap::new() }
+    }
+
+    pub fn has_flights(&self) -> bool {
+        !self.flights.is_empty()
+    }
+
+    pub fn add_flight(&mut self, flight: Flight) {
+        self.flights.insert(flight.run, flight);
+    }
+
+    pub fn is_current(&self, run: i64, attempt: u32) -> bool {
+        self.flights.get(&run).is_some_and(|flight| flight.attempt == attempt)
+    }
+
+    pub fn end_flight(&mut self, run: i64) {
+        self.flights.remove(&run);
+    }
+
+    /// A request is leaving, so the lane's next must wait its gap.
+    pub fn keep_pace(&mut self, terms: &Terms, now: Millis) {
+        let gap_ms = terms.pace.gap_ms();
+        if gap_ms > 0 {
+            self.lanes.insert(terms.lane.clone(), now.plus(gap_ms));
+        }
+    }
+
+    /// When the lane's next request may go. `None` until some other run frees a place.
+    fn opening(&self, terms: &Terms, is_first: bool, loads: &LaneLoads<'_>) -> Option<Millis> {
+        if self.flights.len() >= self.send_slots {
+            return None;
+        }
+        if is_first && loads.is_full(terms) {
+            return None;
+        }
+        Some(self.lanes.get(&terms.lane).copied().unwrap_or_default())
+    }
+
+    /// Whether a new run can be sent at once, without passing one that waits in its lane.
+    pub fn may_send_at_once(&self, terms: &Terms, runs: &Runs, now: Millis) -> bool {
+        let is_open = self.opening(terms, true, &LaneLoads::of(runs)).is_some_and(|at| at <= now);
+        let waits_in_lane = |other: &Active| other.terms.lane == terms.lane && other.run.status == RunStatus::Ready;
+        is_open && !runs.all_active().any(waits_in_lane)
+    }
+
+    pub fn due(&self, active: &Active, loads: &LaneLoads<'_>, now: Millis) -> Option<(Millis, Due)> {
+        let Active { run, terms } = active;
+        let progress = run.progress.as_ref()?;
+        if progress.begun {
+            return Some(match self.flights.get(&run.seq) {
+                Some(flight) => (flight.give_up_at, Due::Unreported),
+                None => (now, Due::Lost),
+            });
+        }
+        let opening = self.opening(terms, run.started_at.is_none(), loads);
+        let begin_at = opening.map(|at| at.max(progress.due_at));
+        if !run.status.is_open() {
+            return Some((begin_at?, Due::Begin));
+        }
+        let deadline = run.deadline(terms);
+        match begin_at {
+            Some(at) if at.max(now) < deadline => Some((at, Due::Begin)),
+            _ => Some((deadline, Due::Overdue)),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! What the operator has set for every account.
+
+use toolbooth_wire::{Usd, time::DAY_MS};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Requests to providers that one account has under way at once.
+    pub send_slots: usize,
+    pub retention_ms: i64,
+    pub loss_allowance: Usd,
+    pub low_balance: Usd,
+    /// The most batches of health reports that leave together.
+    pub shipment_batches: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            send_slots: 128,
+            retention_ms: 7 * DAY_MS,
+            loss_allowance: Usd::from_cents(500),
+            low_balance: Usd::from_cents(100),
+            shipment_batches: 64,
+        }
+    }
+}

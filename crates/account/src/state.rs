@@ -1,0 +1,144 @@
+//! The account's subjects, side by side. Each guards its own fields, and this file reads and writes their shared row.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize, Serializer};
+use toolbooth_sql::{Cell, Sql, SqlError};
+use toolbooth_wire::{Millis, account::Wallet};
+
+use crate::{
+    access::{delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys},
+    money::{budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, standings::Standings},
+    reports::{outbox::Outbox, usage::Usage},
+    runs::{retention::Retention, table::Runs, trash::Trash},
+    store::{Store, schema::MIGRATIONS},
+};
+
+pub struct State {
+    store: Rc<Store>,
+    clock: Clock,
+    pub profile: Profile,
+    pub keys: Keys,
+    pub delegations: Delegations,
+    pub provider_keys: ProviderKeys,
+    pub runs: Runs,
+    pub retention: Retention,
+    pub trash: Trash,
+    pub ledger: Ledger,
+    pub budgets: Budgets,
+    pub losses: Losses,
+    pub promotions: Promotions,
+    pub usage: Usage,
+    pub outbox: Outbox,
+}
+
+/// The latest time seen. Periods would reopen if the clock were allowed to step back.
+///
+/// It is not worth a write of its own, so it is saved whenever something else in the row is.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Clock {
+    clock: Millis,
+}
+
+/// The fields of both, as one object.
+#[derive(Serialize)]
+struct Merged<A, B> {
+    #[serde(flatten)]
+    first: A,
+    #[serde(flatten)]
+    second: B,
+}
+
+impl<A, B> Merged<A, B> {
+    fn and<C>(self, more: C) -> Merged<Self, C> {
+        Merged { first: self, second: more }
+    }
+}
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Merged { first: &self.clock, second: self.profile.saved() }
+            .and(self.keys.saved())
+            .and(self.runs.saved())
+            .and(self.retention.saved())
+            .and(self.ledger.saved())
+            .and(self.budgets.saved())
+            .and(self.losses.saved())
+            .and(self.promotions.saved())
+            .and(self.usage.saved())
+            .and(self.outbox.saved())
+            .serialize(serializer)
+    }
+}
+
+impl State {
+    pub fn create(sql: &dyn Sql, id: String, name: String, now: Millis) -> Result<(), SqlError> {
+        sql.migrate(MIGRATIONS)?;
+        let row = Merged { first: Clock { clock: now }, second: Profile::first_row(id, name, now) };
+        sql.run("INSERT OR IGNORE INTO account VALUES (1, ?)", &[Cell::json(&row)])
+    }
+
+    /// `None` until an operator has created the account. No table is made before that.
+    pub fn read(sql: &Rc<dyn Sql>) -> Result<Option<Self>, SqlError> {
+        if !sql.has_tables()? {
+            return Ok(None);
+        }
+        sql.migrate(MIGRATIONS)?;
+        let Some(row) = sql.query("SELECT record FROM account", &[])?.pop() else { return Ok(None) };
+        let store = Store::new(sql.clone());
+        let mut state = Self {
+            clock: row.json(0)?,
+            profile: Profile::read(&store, &row)?,
+            keys: Keys::read(&store, &row)?,
+            runs: Runs::read(&store, &row)?,
+            retention: Retention::read(&store, &row)?,
+            ledger: Ledger::read(&store, &row)?,
+            budgets: Budgets::read(&store, &row)?,
+            losses: Losses::read(&store, &row)?,
+            promotions: Promotions::read(&store, &row)?,
+            usage: Usage::read(&store, &row)?,
+            outbox: Outbox::read(&store, &row)?,
+            delegations: Delegations::new(&store),
+            provider_keys: ProviderKeys::read(&store)?,
+            trash: Trash::read(&store)?,
+            store,
+        };
+        // Accepting a run does not write the account's row.
+        let newest_run = state.runs.all_active().map(|active| active.run.created_at).max();
+        state.clock.clock = state.time(newest_run.unwrap_or_default());
+        Ok(Some(state))
+    }
+
+    /// `now`, unless a later time has been seen.
+    pub fn time(&self, now: Millis) -> Millis {
+        now.max(self.clock.clock)
+    }
+
+    /// Returns the transaction's time.
+    pub fn begin_transaction(&mut self, now: Millis) -> Millis {
+        self.store.begin_transaction();
+        self.clock.clock = self.time(now);
+        self.clock.clock
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.store.has_changes()
+    }
+
+    pub fn save(&self) -> Result<(), SqlError> {
+        self.store.save_row(|| Cell::json(self))
+    }
+
+    pub fn size_bytes(&self) -> u64 {
+        self.store.size_bytes()
+    }
+
+    pub fn wallet(&self) -> Wallet {
+        self.ledger.wallet(self.runs.held())
+    }
+
+    pub fn standings(&self, now: Millis) -> Standings<'_> {
+        Standings::new(&self.budgets, &self.keys, &self.runs, now)
+    }
+}

@@ -1,0 +1,115 @@
+//! The account's SQL, and the parts of its one row.
+//!
+//! Every change goes through [`Store::write`] or [`Saved::edit`], and both leave a mark. So the row is written when
+//! it has changed, and memory is read again when a transaction that changed it fails.
+
+pub mod counters;
+pub mod recent;
+pub mod schema;
+
+use std::{cell::Cell as Flag, ops::Deref, rc::Rc};
+
+use serde::de::DeserializeOwned;
+use toolbooth_sql::{Cell, Paging, Row, Sql, SqlError};
+
+pub struct Store {
+    sql: Rc<dyn Sql>,
+    row_is_unsaved: Flag<bool>,
+    has_changes: Flag<bool>,
+}
+
+impl Store {
+    pub fn new(sql: Rc<dyn Sql>) -> Rc<Self> {
+        Rc::new(Self { sql, row_is_unsaved: Flag::new(false), has_changes: Flag::new(false) })
+    }
+
+    pub fn begin_transaction(&self) {
+        self.has_changes.set(false);
+    }
+
+    /// Whether anything has changed since the transaction began.
+    pub fn has_changes(&self) -> bool {
+        self.has_changes.get()
+    }
+
+    pub fn write(&self, statement: &str, params: &[Cell]) -> Result<(), SqlError> {
+        self.has_changes.set(true);
+        self.sql.run(statement, params)
+    }
+
+    /// Writes the account's row, if any [`Saved`] part of it has been edited.
+    pub fn save_row(&self, row: impl FnOnce() -> Cell) -> Result<(), SqlError> {
+        if !self.row_is_unsaved.take() {
+            return Ok(());
+        }
+        self.write("UPDATE account SET record = ? WHERE id = 1", &[row()])
+    }
+
+    pub fn rows(&self, select: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
+        self.sql.query(select, params)
+    }
+
+    pub fn record<T: DeserializeOwned>(&self, select: &str, params: &[Cell]) -> Result<Option<T>, SqlError> {
+        self.sql.record(select, params)
+    }
+
+    pub fn records<T: DeserializeOwned>(&self, select: &str, params: &[Cell]) -> Result<Vec<T>, SqlError> {
+        self.sql.records(select, params)
+    }
+
+    /// The first column of each row.
+    pub fn texts(&self, select: &str, params: &[Cell]) -> Result<Vec<String>, SqlError> {
+        let rows = self.rows(select, params)?;
+        Ok(rows.iter().filter_map(|row| row.text(0)).map(String::from).collect())
+    }
+
+    pub fn number(&self, select: &str, params: &[Cell]) -> Result<i64, SqlError> {
+        self.sql.number(select, params)
+    }
+
+    pub fn has_rows(&self, table: &'static str) -> Result<bool, SqlError> {
+        Ok(self.number(&format!("SELECT EXISTS (SELECT 1 FROM {table})"), &[])? > 0)
+    }
+
+    pub fn page(&self, paging: &Paging, select: &str, params: &[Cell]) -> Result<(Vec<Row>, Option<String>), SqlError> {
+        paging.rows(&*self.sql, select, params)
+    }
+
+    pub fn page_of_records<T: DeserializeOwned>(
+        &self,
+        paging: &Paging,
+        select: &str,
+    ) -> Result<(Vec<T>, Option<String>), SqlError> {
+        paging.records(&*self.sql, select, &[])
+    }
+
+    pub fn size_bytes(&self) -> u64 {
+        self.sql.size_bytes()
+    }
+}
+
+/// One subject's fields of the account's row. All subjects share that row, so a transaction writes it once.
+pub struct Saved<T> {
+    fields: T,
+    store: Rc<Store>,
+}
+
+impl<T: DeserializeOwned> Saved<T> {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        Ok(Self { fields: account_row.json(0)?, store: store.clone() })
+    }
+
+    pub fn edit(&mut self) -> &mut T {
+        self.store.row_is_unsaved.set(true);
+        self.store.has_changes.set(true);
+        &mut self.fields
+    }
+}
+
+impl<T> Deref for Saved<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.fields
+    }
+}

@@ -1,0 +1,30 @@
+//! The account's tables.
+
+/// Ordered, and each only adds. Records are JSON, whose new fields take defaults.
+pub const MIGRATIONS: &[&[&str]] = &[
+    &[
+        "CREATE TABLE account (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+        "CREATE TABLE keys (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, ends_at INTEGER, record TEXT NOT NULL)",
+        "CREATE TABLE credentials (provider TEXT PRIMARY KEY, updated_at INTEGER NOT NULL, sealed TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE terms (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
+        "CREATE TABLE runs (
+        seq INTEGER PRIMARY KEY, active INTEGER NOT NULL, blocked INTEGER NOT NULL, status TEXT NOT NULL,
+        tool_id TEXT NOT NULL, key_id TEXT NOT NULL, session_id TEXT, idempotency_key TEXT NOT NULL,
+        record TEXT NOT NULL, input TEXT, output TEXT)",
+        "CREATE UNIQUE INDEX runs_by_key ON runs (idempotency_key) WHERE blocked = 0",
+        "CREATE INDEX runs_active ON runs (seq) WHERE active = 1",
+        "CREATE INDEX runs_blocked ON runs (seq) WHERE blocked = 1",
+        "CREATE INDEX runs_by_session ON runs (session_id, seq) WHERE session_id IS NOT NULL",
+        "CREATE TABLE ledger (seq INTEGER PRIMARY KEY, reference TEXT, record TEXT NOT NULL)",
+        "CREATE UNIQUE INDEX ledger_by_reference ON ledger (reference) WHERE reference IS NOT NULL",
+        "CREATE TABLE session_budgets (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE session_spend (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE usage (day INTEGER, tool_id TEXT, key_id TEXT, session_id TEXT, record TEXT NOT NULL,
+        PRIMARY KEY (day, tool_id, key_id, session_id)) WITHOUT ROWID",
+        "CREATE TABLE outbox (seq INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+        "CREATE TABLE trash (blob TEXT PRIMARY KEY) WITHOUT ROWID",
+    ],
+    &[
+        "CREATE TABLE passes (id TEXT PRIMARY KEY, key_id TEXT NOT NULL, is_app INTEGER NOT NULL, ends_at INTEGER NOT NULL, record TEXT NOT NULL) WITHOUT ROWID",
+    ],
+];

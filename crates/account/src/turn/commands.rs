@@ -1,0 +1,96 @@
+//! Routes each command to the code that answers it.
+
+use serde::Serialize;
+use toolbooth_auth::Actor;
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::json;
+
+use super::{
+    Turn,
+    waiting::{Handled, Waiting},
+};
+use crate::{
+    access::who::Who,
+    message::{AccountCommand, Answer},
+    runs::retention,
+};
+
+fn done(value: &impl Serialize) -> Result<Handled, TransactionError> {
+    Ok(Handled::Done(Answer::Json(json::raw(value))))
+}
+
+fn reading(run: i64, wait_ms: u32) -> Result<Handled, TransactionError> {
+    Ok(Handled::Run(Waiting::to_read(run, wait_ms)))
+}
+
+impl Turn<'_> {
+    pub fn obey(&mut self, actor: &Actor, command: AccountCommand) -> Result<Handled, TransactionError> {
+        let now = self.now;
+        let wait_ms = command.wait_ms();
+        let state = &mut *self.state;
+        let who = Who::authenticate(actor, &state.keys, &state.delegations, now)?;
+        who.check(command.guard())?;
+        match command {
+            AccountCommand::Create { .. } | AccountCommand::Inspect => done(&self.inspect()),
+            AccountCommand::Change(change) => done(&self.change_account(&change)),
+            AccountCommand::Grant { id, granted } => done(&self.set_grant(id, granted)?),
+            AccountCommand::Credit(credit) => done(&self.credit(&credit)?),
+            AccountCommand::Refund { run_id, refund } => {
+                let run = state.runs.readable(&who, &run_id)?;
+                done(&self.refund(run, &refund)?)
+            }
+            AccountCommand::Audit => done(&self.audit()?),
+
+            AccountCommand::CreateKey { key_id, hash, key } => done(&state.keys.create(key_id, hash, key, now)?),
+            AccountCommand::Keys(query) => done(&state.keys.list(&query)?),
+            AccountCommand::RevokeKey { key_id } => {
+                state.delegations.end_all_of_key(&key_id)?;
+                done(&state.keys.revoke(&key_id, now)?)
+            }
+            AccountCommand::SetAllowList { key_id, list } => done(&state.keys.set_allow_list(&key_id, list)?),
+            AccountCommand::Delegate { id, hash, consent } => {
+                let delegation = who.bearer()?.delegate(id, hash, consent, now)?;
+                done(&state.delegations.add(&delegation, now)?)
+            }
+            AccountCommand::Exchange(offer) => done(&state.delegations.exchange(offer, &state.keys, now)?),
+            AccountCommand::EndDelegation { id } => done(&state.delegations.end(&id)?),
+            AccountCommand::Apps => done(&self.list_apps(&who)?),
+            AccountCommand::RevokeApp { id } => done(&self.revoke_app(&who, &id)?),
+            AccountCommand::Budgets => done(&self.list_budgets()?),
+            AccountCommand::SetBudget { scope, id, budget } => done(&self.set_budget(scope, id, budget)?),
+            AccountCommand::Credentials => done(&state.provider_keys.list()?),
+            AccountCommand::SetCredential { provider, sealed } => {
+                match sealed {
+                    Some(sealed) => state.provider_keys.set(provider, &sealed, now)?,
+                    None => state.provider_keys.remove(&provider)?,
+                }
+                done(&state.provider_keys.list()?)
+            }
+
+            AccountCommand::Wallet => done(&state.wallet()),
+            AccountCommand::Ledger(query) => done(&state.ledger.list(&query)?),
+            AccountCommand::Usage(query) => done(&state.usage.report(&query, now)?),
+
+            AccountCommand::Check(_) => done(&()),
+            AccountCommand::Whoami(query) => done(&self.whoami(who.bearer()?, query.session_id.as_deref())?),
+            AccountCommand::Invoke(call) => Ok(Handled::Run(self.invoke(&who, *call, wait_ms)?)),
+            AccountCommand::Run { run_id, .. } => reading(state.runs.readable(&who, &run_id)?.seq, wait_ms),
+            AccountCommand::Runs(filter) => done(&state.runs.list(&who, &filter, now)?),
+            AccountCommand::Result { run_id } => {
+                let run = state.runs.readable(&who, &run_id)?;
+                Ok(Handled::Done(Answer::Result(state.runs.result(&run, now)?)))
+            }
+            AccountCommand::Erase { run_id } => {
+                let mut run = state.runs.readable(&who, &run_id)?;
+                run.check_ended()?;
+                retention::erase(&mut run, &mut state.runs, &mut state.trash)?;
+                reading(run.seq, 0)
+            }
+            AccountCommand::Stop { run_id } => {
+                let run = state.runs.readable(&who, &run_id)?;
+                self.stop(&run)?;
+                reading(run.seq, 0)
+            }
+        }
+    }
+}

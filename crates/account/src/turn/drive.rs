@@ -1,0 +1,138 @@
+//! Moves a run along: begins its steps, and puts what comes of them through the state machine.
+
+use std::rc::Rc;
+
+use toolbooth_run::{Event, Report, Run, Step, WATCHDOG_MS, advance};
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_terms::Terms;
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, json, run::RunStatus};
+
+use super::Turn;
+use crate::{
+    effect::{CallInput, Credential, Effect, ProviderCall, Ticket},
+    runs::{
+        table::Active,
+        traffic::{Due, Flight},
+    },
+};
+
+impl Turn<'_> {
+    pub(super) fn attend_run(&mut self, seq: i64, due: Due) -> Result<(), TransactionError> {
+        match due {
+            Due::Lost => self.apply(seq, Event::Lost),
+            Due::Overdue => self.apply(seq, Event::Overdue),
+            Due::Unreported => {
+                self.traffic.end_flight(seq);
+                self.apply(seq, Event::Report(Report::Deadline))
+            }
+            Due::Begin => {
+                let Some(Active { mut run, terms }) = self.state.runs.active(seq).cloned() else { return Ok(()) };
+                self.begin_step(&mut run, &terms, None)?;
+                Ok(self.state.runs.update(&run, None)?)
+            }
+        }
+    }
+
+    pub(super) fn stop(&mut self, run: &Run) -> Result<(), TransactionError> {
+        let terms = self.state.runs.terms().get(&run.terms_id)?;
+        if run.status == RunStatus::Running && !run.is_stoppable(&terms) {
+            let message = "The run has been sent, and its tool cannot be stopped.";
+            let hint = Hint::new(HintCode::PollRun, "Wait for it to end.").with("run_id", &run.id);
+            return Err(ApiError::new(Code::RunNotStoppable, message, hint).into());
+        }
+        if run.status.is_open() {
+            self.apply(run.seq, Event::Stop)?;
+        }
+        Ok(())
+    }
+
+    /// Marks the run's step as begun, and asks for it to be carried out. The caller stores the run, and gives the
+    /// input if it is not stored yet.
+    pub(super) fn begin_step(&mut self, run: &mut Run, terms: &Rc<Terms>, input: Option<&str>) -> Result<(), SqlError> {
+        let Some((step, attempt)) = run.begin_step(self.now) else { return Ok(()) };
+        let ticket = Ticket { run: run.seq, attempt };
+        let deadline = run.step_deadline(terms, self.now);
+        self.begun.push(Flight { run: run.seq, attempt, give_up_at: deadline.plus(WATCHDOG_MS) });
+
+        if let (Step::StoreInput, Some(blob), Some(text)) = (step, &run.input_blob, input) {
+            self.effects.push(Effect::StoreInput { ticket, blob: blob.clone(), text: text.to_owned() });
+            return Ok(());
+        }
+        self.traffic.keep_pace(terms, self.now);
+        let account_id = self.state.profile.id();
+        let call = ProviderCall {
+            ticket,
+            account_id: account_id.to_owned(),
+            run_id: run.id.clone(),
+            terms: terms.clone(),
+            step,
+            input: self.call_input(run, step, input)?,
+            credential: self.credential(run, terms)?,
+            hold: run.hold.base,
+            deadline,
+            output_blob: run.step_output_key(terms, account_id),
+        };
+        self.effects.push(Effect::Call(Box::new(call)));
+        Ok(())
+    }
+
+    /// The billable request is made from the caller's input, and every later one from what the provider said.
+    fn call_input(&self, run: &Run, step: Step, unstored: Option<&str>) -> Result<CallInput, SqlError> {
+        if step != Step::Send {
+            let references = run.progress.as_ref().map(|progress| &progress.references);
+            return Ok(CallInput::Here(json::text(&references)));
+        }
+        if let Some(blob) = &run.input_blob {
+            return Ok(CallInput::Blob(blob.clone()));
+        }
+        match unstored {
+            Some(text) => Ok(CallInput::Here(text.to_owned())),
+            None => Ok(CallInput::Here(self.state.runs.input(run.seq)?)),
+        }
+    }
+
+    fn credential(&self, run: &Run, terms: &Terms) -> Result<Credential, SqlError> {
+        let Some(auth) = &terms.connector.auth else { return Ok(Credential::None) };
+        if run.hold.own_key {
+            return Ok(Credential::Own(self.state.provider_keys.sealed(&terms.provider)?));
+        }
+        Ok(Credential::Operator(auth.secret.clone()))
+    }
+
+    /// Puts an event through the state machine, and stores and settles what comes of it.
+    pub fn apply(&mut self, seq: i64, event: Event) -> Result<(), TransactionError> {
+        let Some(Active { mut run, terms }) = self.state.runs.active(seq).cloned() else { return Ok(()) };
+        let was_open = run.status.is_open();
+        let may_have_stored = event.may_have_stored();
+        let step_blob = run.step_output_key(&terms, self.state.profile.id());
+
+        let output = advance(&mut run, &terms, event, self.now);
+
+        if may_have_stored && let Some(blob) = step_blob {
+            self.discard_unless_result(Some(&run), &blob)?;
+        }
+        let has_ended = was_open && !run.status.is_open();
+        if has_ended {
+            run.expires_at = Some(self.expiry());
+        }
+        self.state.runs.update(&run, output.as_deref())?;
+        self.effects.push(Effect::Changed(seq));
+        if has_ended {
+            self.settle(&run, &terms)?;
+        }
+        Ok(())
+    }
+
+    /// A reply to an attempt that was given up leaves a blob that nothing refers to.
+    pub fn discard_late_reply(&mut self, seq: i64, blob: &str) -> Result<(), SqlError> {
+        let run = self.state.runs.by_seq(seq)?;
+        self.discard_unless_result(run.as_ref(), blob)
+    }
+
+    fn discard_unless_result(&mut self, run: Option<&Run>, blob: &str) -> Result<(), SqlError> {
+        if run.and_then(Run::output_blob) == Some(blob) {
+            return Ok(());
+        }
+        self.state.trash.add(blob)
+    }
+}

@@ -1,0 +1,80 @@
+//! One transaction on the account. Whatever involves several subjects happens here.
+
+mod accept;
+mod commands;
+mod drive;
+mod operator;
+mod owner;
+mod permit;
+mod settle;
+pub mod waiting;
+
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_wire::Millis;
+
+use crate::{
+    agenda::Work,
+    effect::Effect,
+    reports::outbox::Shipment,
+    runs::traffic::{Flight, Traffic},
+    settings::Settings,
+    state::State,
+};
+
+pub struct Turn<'a> {
+    state: &'a mut State,
+    traffic: &'a mut Traffic,
+    settings: &'a Settings,
+    now: Millis,
+    /// These two take effect only if the transaction commits.
+    effects: Vec<Effect>,
+    begun: Vec<Flight>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn begin(state: &'a mut State, traffic: &'a mut Traffic, settings: &'a Settings, now: Millis) -> Self {
+        let now = state.begin_transaction(now);
+        Self { state, traffic, settings, now, effects: Vec::new(), begun: Vec::new() }
+    }
+
+    pub fn save(&self) -> Result<(), SqlError> {
+        self.state.save()
+    }
+
+    /// Returns the effects, which may now leave.
+    pub fn committed(self) -> Vec<Effect> {
+        for flight in self.begun {
+            self.traffic.add_flight(flight);
+        }
+        self.effects
+    }
+
+    pub fn attend(&mut self, work: Work) -> Result<(), TransactionError> {
+        let state = &mut *self.state;
+        match work {
+            Work::Run(seq, due) => self.attend_run(seq, due)?,
+            Work::Ship => {
+                let shipment = state.outbox.next_shipment(state.profile.id(), self.settings.shipment_batches)?;
+                self.effects.push(Effect::Ship(shipment));
+            }
+            Work::Delete => self.effects.push(Effect::Delete(state.trash.next_to_delete()?)),
+            Work::Sweep => {
+                state.retention.sweep(&mut state.runs, &mut state.trash, self.settings.retention_ms, self.now)?
+            }
+        }
+        Ok(())
+    }
+
+    pub fn shipped(&mut self, shipment: &Shipment) -> Result<(), SqlError> {
+        self.state.outbox.shipped(shipment, self.now)
+    }
+
+    pub fn deleted(&mut self, blobs: &[String]) -> Result<(), SqlError> {
+        self.state.trash.deleted(blobs)
+    }
+
+    /// When the input and result of a run that ends now are let go.
+    fn expiry(&self) -> Millis {
+        self.now.plus(self.settings.retention_ms)
+    }
+}

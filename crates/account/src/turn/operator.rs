@@ -1,0 +1,98 @@
+//! What only the operator does to an account.
+
+use toolbooth_run::Run;
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_wire::{
+    ApiError,
+    account::{EntryKind, LedgerEntry, Period, Wallet},
+    admin::{AccountChange, AccountInfo, Audit, NewCredit, NewRefund, Posted, Takings},
+};
+
+use super::Turn;
+use crate::{
+    money::ledger::Posting,
+    reports::{audit::audit, usage::Sums},
+};
+
+impl Turn<'_> {
+    pub(super) fn inspect(&self) -> AccountInfo {
+        let profile = &self.state.profile;
+        let losses = self.state.losses.standing(&self.state.runs, self.settings, self.now);
+        AccountInfo {
+            account_id: profile.id().to_owned(),
+            name: profile.name().to_owned(),
+            created_at: profile.created_at(),
+            suspended: profile.is_suspended(),
+            wallet: self.state.wallet(),
+            grants: profile.grants(),
+            loss_allowance_usd: losses.allowance,
+            loss_today_usd: losses.settled,
+            open_runs: self.state.runs.open().count(),
+        }
+    }
+
+    pub(super) fn change_account(&mut self, change: &AccountChange) -> AccountInfo {
+        if let Some(suspended) = change.suspended {
+            self.state.profile.set_suspended(suspended);
+        }
+        if let Some(allowance) = change.loss_allowance_usd {
+            self.state.losses.set_allowance(allowance);
+        }
+        self.inspect()
+    }
+
+    pub(super) fn set_grant(&mut self, id: String, granted: bool) -> Result<AccountInfo, ApiError> {
+        if granted {
+            self.state.profile.grant(id)?;
+        } else {
+            self.state.profile.remove_grant(&id);
+        }
+        Ok(self.inspect())
+    }
+
+    pub(super) fn audit(&self) -> Result<Audit, SqlError> {
+        let counted_spend = self.state.budgets.account_spend().of(Period::Total, self.now);
+        audit(&self.state.ledger, &self.state.runs, counted_spend)
+    }
+
+    pub(super) fn credit(&mut self, credit: &NewCredit) -> Result<Posted, TransactionError> {
+        let kind = EntryKind::Credit;
+        if let Some(entry) = self.state.ledger.earlier(kind, &credit.reference, Some(credit.amount_usd), None)? {
+            return Ok(self.posted(entry, true));
+        }
+        let posting = Posting { kind, amount: credit.amount_usd, run_id: None, reference: Some(&credit.reference) };
+        let entry = self.state.ledger.post(&posting, self.now)?;
+        Ok(self.posted(entry, false))
+    }
+
+    /// Gives the money back to the balance, and to the budgets of the period that it was spent in.
+    pub(super) fn refund(&mut self, mut run: Run, refund: &NewRefund) -> Result<Posted, TransactionError> {
+        let kind = EntryKind::Refund;
+        if let Some(entry) = self.state.ledger.earlier(kind, &refund.reference, refund.amount_usd, Some(&run.id))? {
+            return Ok(self.posted(entry, true));
+        }
+        run.check_ended()?;
+        let left = run.charge().saturating_sub(run.refunded);
+        let amount = refund.amount_usd.unwrap_or(left);
+        if amount > left || amount.is_zero() {
+            let problem = format!("cannot be refunded: {left} is left of the run's charge");
+            return Err(ApiError::invalid("amount_usd", problem).with("refundable_usd", left).into());
+        }
+        let posting = Posting { kind, amount, run_id: Some(&run.id), reference: Some(&refund.reference) };
+        let entry = self.state.ledger.post(&posting, self.now)?;
+        run.refunded = run.refunded.saturating_add(amount);
+        self.state.runs.update(&run, None)?;
+        self.count_spend(&run, |spent| spent.saturating_sub(amount))?;
+
+        let terms = self.state.runs.terms().get(&run.terms_id)?;
+        self.state.usage.count(&run, &terms.tool_id, Sums { refunded_usd: amount, ..Sums::default() })?;
+        let takings = Takings { refunded_usd: amount, ..Takings::default() };
+        self.state.outbox.report_activity(&terms.tool_id, &run, None, &takings, self.now)?;
+        Ok(self.posted(entry, false))
+    }
+
+    fn posted(&self, entry: LedgerEntry, replayed: bool) -> Posted {
+        let Wallet { balance_usd, held_usd, available_usd } = self.state.wallet();
+        Posted { entry, replayed, balance_usd, held_usd, available_usd }
+    }
+}

@@ -1,0 +1,117 @@
+//! Budgets and apps, as an account's owner sets and reads them.
+
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode,
+    account::{AppInfo, AppList, Budget, BudgetInfo, BudgetList, BudgetScope, Whoami},
+};
+
+use super::Turn;
+use crate::access::{
+    delegations::Delegation,
+    keys::Key,
+    who::{Bearer, Who},
+};
+
+impl Turn<'_> {
+    pub(super) fn whoami(&self, bearer: &Bearer, session_id: Option<&str>) -> Result<Whoami, SqlError> {
+        let limits = self.state.standings(self.now).limits(bearer, session_id)?;
+        let profile = &self.state.profile;
+        let key = bearer.key().info();
+        Ok(Whoami {
+            account_id: profile.id().to_owned(),
+            account_name: profile.name().to_owned(),
+            suspended: profile.is_suspended(),
+            caller: bearer.caller(),
+            scopes: key.scopes.iter().copied().filter(|scope| bearer.has(*scope)).collect(),
+            expires_at: key.expires_at,
+            allowed_tools: key.allowed_tools.clone(),
+            allowed_providers: key.allowed_providers.clone(),
+            per_call_usd: limits.per_call,
+            per_session_usd: key.budget.per_session_usd,
+            budgets: limits.standings,
+        })
+    }
+
+    pub(super) fn list_budgets(&self) -> Result<BudgetList, SqlError> {
+        let mut budgets = vec![self.account_budget()];
+        for key in self.state.keys.live(self.now)? {
+            budgets.push(self.key_budget(&key));
+        }
+        for (id, budget) in self.state.budgets.of_all_sessions()? {
+            budgets.push(self.session_budget(id, budget)?);
+        }
+        budgets.retain(|info| !info.budget.is_empty());
+        Ok(BudgetList { budgets })
+    }
+
+    /// Replaces a budget. An empty one removes it.
+    pub(super) fn set_budget(
+        &mut self,
+        scope: BudgetScope,
+        id: Option<String>,
+        budget: Budget,
+    ) -> Result<BudgetInfo, TransactionError> {
+        match (scope, id) {
+            (BudgetScope::Key, Some(id)) => {
+                self.state.keys.set_budget(&id, budget)?;
+                Ok(self.key_budget(&self.state.keys.get(&id)?))
+            }
+            (BudgetScope::Session, Some(id)) => {
+                self.state.budgets.set_for_session(&id, &budget)?;
+                Ok(self.session_budget(id, budget)?)
+            }
+            _ => {
+                self.state.budgets.set_for_account(budget)?;
+                Ok(self.account_budget())
+            }
+        }
+    }
+
+    fn account_budget(&self) -> BudgetInfo {
+        let standings = self.state.standings(self.now).of_account();
+        BudgetInfo { scope: BudgetScope::Account, id: None, budget: *self.state.budgets.of_account(), standings }
+    }
+
+    fn key_budget(&self, key: &Key) -> BudgetInfo {
+        let standings = self.state.standings(self.now).of_key(key);
+        BudgetInfo { scope: BudgetScope::Key, id: Some(key.id().to_owned()), budget: key.info().budget, standings }
+    }
+
+    fn session_budget(&self, id: String, budget: Budget) -> Result<BudgetInfo, SqlError> {
+        let standing = self.state.standings(self.now).of_session(&id, &budget)?;
+        Ok(BudgetInfo { scope: BudgetScope::Session, id: Some(id), budget, standings: standing.into_iter().collect() })
+    }
+
+    pub(super) fn list_apps(&self, who: &Who) -> Result<AppList, SqlError> {
+        let connected = self.state.delegations.connected_apps(self.now)?;
+        let visible = connected.iter().filter(|app| who.may_see(app.key_id(), Some(app.id())));
+        Ok(AppList { apps: visible.filter_map(|app| self.app_info(app)).collect() })
+    }
+
+    fn app_info(&self, app: &Delegation) -> Option<AppInfo> {
+        let consent = app.consent()?.clone();
+        Some(AppInfo {
+            app_id: app.id().to_owned(),
+            name: consent.name,
+            key_id: app.key_id().to_owned(),
+            scopes: consent.scopes,
+            resource: consent.resource,
+            created_at: app.created_at(),
+            budget: consent.budget,
+            standings: self.state.standings(self.now).of_app(app),
+        })
+    }
+
+    /// Returns the apps that are left.
+    pub(super) fn revoke_app(&mut self, who: &Who, id: &str) -> Result<AppList, TransactionError> {
+        let found = self.state.delegations.find(id)?;
+        let is_visible_app = found.is_some_and(|app| app.consent().is_some() && who.may_see(app.key_id(), Some(id)));
+        if !is_visible_app {
+            let hint = Hint::new(HintCode::FixRequest, "GET /v1/apps lists the connected apps.");
+            return Err(ApiError::new(Code::NotFound, "There is no such app.", hint).into());
+        }
+        self.state.delegations.end(id)?;
+        Ok(self.list_apps(who)?)
+    }
+}

@@ -1,0 +1,155 @@
+//! Books a run that has just ended: the charge, the counters, the report and the alerts.
+
+use serde_json::json;
+use toolbooth_health::Sample;
+use toolbooth_run::Run;
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_terms::{Terms, bill::Bill, verdict};
+use toolbooth_wire::{
+    Exact, Millis, Usd,
+    account::{BudgetStanding, EntryKind},
+    alert::{Alert, AlertKind},
+    run::{Origin, Outcome, RunStatus},
+};
+
+use super::Turn;
+use crate::{
+    access::who::Bearer,
+    effect::Effect,
+    money::{ledger::Posting, standings::period_start},
+    reports::usage::Sums,
+};
+
+const BUDGET_ALERT_PERCENT: u64 = 80;
+
+impl Turn<'_> {
+    pub(super) fn settle(&mut self, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
+        let Some(bill) = &run.bill else { return Ok(()) };
+        if !bill.charge().is_zero() {
+            self.charge(run, bill.charge())?;
+        }
+        if !bill.spent.is_zero() {
+            let spender = self.count_spend(run, |spent| spent.saturating_add(bill.spent))?;
+            self.warn_of_budgets(run, bill.spent, &spender)?;
+        }
+        self.state.losses.count(bill.takings.loss(), self.now);
+        self.state.promotions.count(run, terms, bill);
+        self.state.usage.count(run, &terms.tool_id, usage(run, bill))?;
+        self.state.outbox.report_activity(&terms.tool_id, run, Some(sample(run, self.now)), &bill.takings, self.now)?;
+        self.warn_of_refused_key(run, terms)?;
+        self.state.retention.ensure_sweep(self.expiry());
+        self.effects.push(Effect::Log(log_line(self.state.profile.id(), run, terms, bill)));
+        Ok(())
+    }
+
+    fn charge(&mut self, run: &Run, amount: Usd) -> Result<(), TransactionError> {
+        let posting = Posting { kind: EntryKind::Charge, amount, run_id: Some(&run.id), reference: None };
+        let balance = self.state.ledger.post(&posting, self.now)?.balance_usd;
+        let balance_before = balance.saturating_add(amount);
+        let low = self.settings.low_balance;
+        if balance < low && balance_before >= low {
+            let account_id = self.state.profile.id().to_owned();
+            let data = json!({"account_id": account_id, "balance_usd": balance});
+            self.state.outbox.raise(Alert { kind: AlertKind::BalanceLow, subject: account_id, data }, self.now)?;
+        }
+        Ok(())
+    }
+
+    /// Applies `change` to every counter that the run belongs to, and returns who made the run.
+    pub(super) fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd) -> Result<Bearer, TransactionError> {
+        let state = &mut *self.state;
+        state.budgets.count_spend(run, &change)?;
+        let app = match &run.app_id {
+            Some(app_id) => state.delegations.count_spend(app_id, run.created_at, &change)?,
+            None => None,
+        };
+        let key = state.keys.get(&run.caller.key_id)?;
+        let mut spend = state.keys.spend(&key).clone();
+        spend.change(run.created_at, &change);
+        state.keys.set_spend(key.id(), spend)?;
+        Ok(Bearer::new(key, app))
+    }
+
+    fn warn_of_budgets(&mut self, run: &Run, spent: Usd, spender: &Bearer) -> Result<(), SqlError> {
+        let limits = self.state.standings(self.now).limits(spender, run.session_id.as_deref())?;
+        for budget in limits.standings {
+            let counts_here = run.created_at >= period_start(budget.period, self.now);
+            if !counts_here || !crossed_the_mark(&budget, spent) {
+                continue;
+            }
+            let account_id = self.state.profile.id();
+            let subject =
+                json!([account_id, budget.scope, budget.id, budget.period, budget.limit_usd, budget.resets_at]);
+            let data = json!({"account_id": account_id, "budget": budget});
+            let alert = Alert { kind: AlertKind::BudgetNearlySpent, subject: subject.to_string(), data };
+            self.state.outbox.raise(alert, self.now)?;
+        }
+        Ok(())
+    }
+
+    fn warn_of_refused_key(&mut self, run: &Run, terms: &Terms) -> Result<(), SqlError> {
+        let Some(error) = &run.error else { return Ok(()) };
+        if error.code != verdict::CREDENTIAL_REFUSED || error.origin != Origin::Platform {
+            return Ok(());
+        }
+        let data =
+            json!({"provider": terms.provider, "tool_id": terms.tool_id, "http_status": run.provider.http_status});
+        let alert = Alert { kind: AlertKind::CredentialRefused, subject: terms.provider.clone(), data };
+        self.state.outbox.raise(alert, self.now)
+    }
+}
+
+/// Whether `just_spent` is what took the budget to the share that raises an alert.
+fn crossed_the_mark(budget: &BudgetStanding, just_spent: Usd) -> bool {
+    let times = |amount: Usd, factor: u64| amount.exact().times(&Exact::from(factor));
+    let mark = times(budget.limit_usd, BUDGET_ALERT_PERCENT);
+    let before = times(budget.spent_usd.saturating_sub(just_spent), 100);
+    let after = times(budget.spent_usd, 100);
+    before < mark && mark <= after
+}
+
+fn usage(run: &Run, bill: &Bill) -> Sums {
+    Sums {
+        runs: 1,
+        completed: (run.status == RunStatus::Completed).into(),
+        charged_usd: bill.charge(),
+        refunded_usd: Usd::ZERO,
+        own_key_usd: bill.spent.saturating_sub(bill.charge()),
+    }
+}
+
+fn sample(run: &Run, now: Millis) -> Sample {
+    let origin = run.error.as_ref().map(|error| error.origin);
+    let rate_limited = run.error.as_ref().is_some_and(|error| error.code == verdict::RATE_LIMITED)
+        || run.provider.http_status == Some(429);
+    Sample {
+        at: now,
+        status: run.status,
+        latency_ms: run.latency_ms().and_then(|ms| ms.try_into().ok()).unwrap_or(0),
+        empty: run.provider.outcome == Outcome::Empty,
+        origin,
+        excused: run.hold.own_key || rate_limited || origin == Some(Origin::Client),
+    }
+}
+
+/// It has no input, no output and nothing that the provider wrote.
+fn log_line(account_id: &str, run: &Run, terms: &Terms, bill: &Bill) -> String {
+    let line = json!({
+        "event": "run_finished",
+        "account_id": account_id,
+        "run_id": run.id,
+        "key_id": run.caller.key_id,
+        "tool_id": terms.tool_id,
+        "channel": run.channel,
+        "status": run.status,
+        "error_code": run.error.as_ref().map(|error| &error.code),
+        "http_status": run.provider.http_status,
+        "latency_ms": run.latency_ms(),
+        "reason": bill.reason,
+        "reserved_usd": run.reserved(),
+        "charged_usd": bill.charge(),
+        "owed_usd": bill.takings.owed_usd,
+        "own_key": run.hold.own_key,
+    });
+    line.to_string()
+}
