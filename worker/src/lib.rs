@@ -1,4 +1,6 @@
 //! The Worker and its Durable Objects: the only code that touches the Workers runtime.
+//!
+//! Imports go one way: `edge` uses `operations`, which uses `runtime`. `objects` uses only `runtime`.
 
 mod edge;
 mod objects;

@@ -4,12 +4,15 @@ use percent_encoding::percent_decode_str;
 use toolbooth_wire::{
     ApiError, json,
     limits::INVOKE_WAIT_S_MAX,
-    routes::{self, Operation, Route},
+    routes::{self, Guard, Operation, Route},
     run::Channel,
 };
 
-use super::{Gateway, Incoming, auth, reply::Reply};
-use crate::operations::{self, Arguments, OperationRequest};
+use super::{Incoming, auth, cookies};
+use crate::{
+    operations::{self, Arguments, Gateway, OperationRequest, Principal, Reply},
+    runtime::settings,
+};
 
 pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
     let refuse = |route: Route, error: ApiError| {
@@ -25,7 +28,7 @@ pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
 
 async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&str]) -> Result<Reply, ApiError> {
     auth::limit_address(&gateway.env, request).await?;
-    let principal = auth::identify(gateway, route.guard, request).await?;
+    let principal = identify(gateway, route.guard, request).await?;
     let arguments = match route.method {
         "GET" | "DELETE" => Ok(Arguments::Query(request.url.query_pairs().into_owned().collect())),
         _ => request.bytes().and_then(json::parse_body).map(Arguments::Body),
@@ -45,6 +48,21 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
         wait_s: invoke_header("prefer").and_then(|prefer| preferred_wait(&prefer)),
     };
     operations::perform(gateway, call).await
+}
+
+/// A cookie counts only when there is no header.
+async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Result<Principal, ApiError> {
+    if guard == Guard::Open && !settings::is_private(&gateway.env)? {
+        return Ok(Principal::Anonymous);
+    }
+    let principal = match request.header("authorization") {
+        None => cookies::identify(gateway, guard, request).await?,
+        header => auth::bearer(gateway, guard, header, "/v1").await?,
+    };
+    if guard == Guard::Open {
+        gateway.check_live(&principal).await?;
+    }
+    Ok(principal)
 }
 
 /// The IETF draft for `Idempotency-Key` puts it in quotes.

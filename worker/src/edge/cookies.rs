@@ -9,12 +9,11 @@ use toolbooth_auth::{
 };
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, account::Whoami, json, routes::Guard};
 
-use super::{
-    Gateway, Incoming,
-    auth::{self, Principal},
-    reply::Reply,
+use super::{Incoming, auth};
+use crate::{
+    operations::{Gateway, Principal, Reply, credential_missing},
+    runtime::{now, random, settings},
 };
-use crate::runtime::{now, random, settings};
 
 /// One browser can be signed in both ways at once.
 #[derive(Clone, Copy)]
@@ -85,7 +84,7 @@ pub async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Re
             check_same_origin(gateway, request)?;
             auth::holder(gateway, &cookie, &[Kind::Cookie], "").await
         }
-        (None, None) => Err(auth::missing()),
+        (None, None) => Err(credential_missing()),
     }
 }
 
@@ -104,7 +103,7 @@ async fn current(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         Ok(Principal::Key { account_id, actor }) => {
             gateway.ask_for::<Whoami>(&account_id, &actor, AccountCommand::Whoami(Default::default())).await
         }
-        other => Err(other.err().unwrap_or_else(auth::missing)),
+        other => Err(other.err().unwrap_or_else(credential_missing)),
     };
     let account =
         account.map(Some).or_else(|error| if error.code == Code::Unauthorized { Ok(None) } else { Err(error) })?;
@@ -128,7 +127,7 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         return Ok(Reply::json(200, &json!({"role": "operator"})).with_cookie(Cookie::Operator.set(request, &cookie)));
     }
     let Principal::Key { account_id, actor } = auth::holder(gateway, credential, &[Kind::Key], "").await? else {
-        return Err(auth::missing());
+        return Err(credential_missing());
     };
     let (cookie, token) = secrets.mint(Kind::Cookie, &account_id, &Kind::Cookie.id(random()?), random()?);
     gateway

@@ -13,13 +13,9 @@ use toolbooth_wire::{
 };
 use url::Url;
 
-use super::{
-    Gateway, Incoming,
-    auth::{self, Principal},
-    reply::{Payload, Reply},
-};
+use super::{Incoming, auth};
 use crate::{
-    operations::{self, Arguments, OperationRequest},
+    operations::{self, Arguments, Gateway, OperationRequest, Payload, Principal, Reply, credential_missing},
     runtime::{catalog::catalog, settings},
 };
 
@@ -63,14 +59,14 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
         None if !settings::is_private(&gateway.env)? => Principal::Anonymous,
         authorization => auth::bearer(gateway, Guard::AnyKey, authorization, "/mcp").await?,
     };
-    auth::check_live(gateway, &principal).await?;
+    gateway.check_live(&principal).await?;
     let message = json::parse_body(request.bytes()?)?;
     let (envelope, tool, arguments) = match protocol::read(message, &|name| request.header(name)) {
         protocol::Request::Answered(response) => return Ok(response),
         protocol::Request::Call(envelope, tool, arguments) => (envelope, tool, arguments),
     };
     if tool.operation.route().guard != Guard::Open && matches!(principal, Principal::Anonymous) {
-        return Err(auth::missing());
+        return Err(credential_missing());
     }
     let (content, is_error) = match call(gateway, tool, &principal, arguments).await {
         Ok(answered) => answered,

@@ -1,26 +1,17 @@
 //! The ways in. Each is a thin adapter over [`crate::operations`].
 
 mod api;
-pub mod auth;
+mod auth;
 mod cookies;
 mod incoming;
-pub mod live;
 mod mcp;
 mod oauth;
 mod pages;
-pub mod reply;
 
 use worker::{Context, Env, web_sys};
 
-use self::{incoming::Incoming, reply::Reply};
-
-/// What one request can reach.
-pub struct Gateway {
-    pub env: Env,
-    pub context: Context,
-    /// The scheme, host and port that it was called by.
-    pub origin: String,
-}
+use self::incoming::Incoming;
+use crate::operations::{Gateway, Reply};
 
 pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> worker::Result<web_sys::Response> {
     let request = Incoming::read(request).await?;

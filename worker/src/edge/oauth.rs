@@ -17,13 +17,11 @@ use toolbooth_wire::{
     routes::Guard,
 };
 
-use super::{
-    Gateway, Incoming,
-    auth::{self, Principal},
-    cookies, pages,
-    reply::Reply,
+use super::{Incoming, auth, cookies, pages};
+use crate::{
+    operations::{Gateway, Principal, Reply, credential_missing},
+    runtime::{catalog::catalog, now, outbound::HttpExchange, random, settings, within},
 };
-use crate::runtime::{catalog::catalog, now, outbound::HttpExchange, random, settings, within};
 
 const DOCUMENT_MS: i64 = 5_000;
 
@@ -150,8 +148,8 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
         budget: Budget,
     }
     let principal = cookies::identify(gateway, Guard::AnyKey, request).await?;
-    auth::check_live(gateway, &principal).await?;
-    let Principal::Key { account_id, actor } = principal else { return Err(auth::missing().into()) };
+    gateway.check_live(&principal).await?;
+    let Principal::Key { account_id, actor } = principal else { return Err(credential_missing().into()) };
     let Decision { query, scopes, budget } = json::decode(&json::parse_body(request.bytes()?)?)?;
     let query = Parameters::parse(query.trim_start_matches('?').as_bytes());
     let client_id = query.require("client_id")?;

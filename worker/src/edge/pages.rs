@@ -1,6 +1,6 @@
 //! What is the same for every caller: the console's files, the OpenAPI document and the guide for agents.
 
-use super::{Gateway, reply::Reply};
+use crate::operations::{Gateway, Reply};
 
 /// Trusted Types make the browser refuse any text that is written into the page as markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

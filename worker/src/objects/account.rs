@@ -18,10 +18,10 @@ use toolbooth_run::Report;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
-use super::{health, provider};
+use super::provider;
 use crate::runtime::{
     blobs::Blobs,
-    hop::{self, DEADLINE_MS, Object},
+    hop::{self, DEADLINE_MS, HealthCommand, Object},
     log_failure, now, settings,
     sql::ObjectSql,
     within,
@@ -164,14 +164,9 @@ async fn ship(env: &Env, shipment: &Shipment) -> bool {
             batches: shipment.batches.iter().filter_map(share).collect(),
         };
         delivery.batches.is_empty()
-            || hop::call::<IgnoredAny>(
-                env,
-                Object::Health(shard),
-                &health::HealthCommand::Ingest(delivery),
-                DEADLINE_MS,
-            )
-            .await
-            .is_ok()
+            || hop::call::<IgnoredAny>(env, Object::Health(shard), &HealthCommand::Ingest(delivery), DEADLINE_MS)
+                .await
+                .is_ok()
     };
     let alerts = shipment.batches.iter().flat_map(|(_, batch)| batch.alerts.clone()).collect();
     join_all((0..SHARDS).map(to_shard)).await.into_iter().all(|arrived| arrived)

@@ -2,9 +2,8 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
-use toolbooth_health::{BUCKET_MS, Delivery, Shard};
+use toolbooth_health::{BUCKET_MS, Shard};
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
     Millis,
@@ -14,15 +13,11 @@ use toolbooth_wire::{
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use super::refusal;
-use crate::runtime::{hop, log_failure, now, settings, sql::ObjectSql};
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HealthCommand {
-    Ingest(Delivery),
-    Snapshot,
-    Margin { first: Millis, last: Millis },
-}
+use crate::runtime::{
+    hop::{self, HealthCommand},
+    log_failure, now, settings,
+    sql::ObjectSql,
+};
 
 #[durable_object]
 pub struct HealthObject {

@@ -2,8 +2,9 @@
 
 mod account;
 mod directory;
-pub mod health;
+mod health;
 mod provider;
+mod send;
 mod spool;
 mod upstream;
 

@@ -6,12 +6,11 @@ use toolbooth_account::effect::{CallInput, Credential, ProviderCall};
 use toolbooth_run::{Body, Report, Unsent};
 use toolbooth_terms::{
     reply::{Intake, Oversize, RpcAnswer},
-    request::{HttpRequest, is_header_text},
+    request::is_header_text,
 };
-use toolbooth_wire::{json, limits::REDIRECTS_MAX};
 use worker::Env;
 
-use super::{spool::Spool, upstream};
+use super::{send::send, spool::Spool, upstream};
 use crate::runtime::{blobs::Blobs, log_failure, now, outbound::HttpExchange, settings, within};
 
 /// Conditions on an error reply see this much of it.
@@ -110,20 +109,4 @@ async fn receive(
     spool.write(&last).await.map_err(storage_failed(Report::NotStored))?;
     let body = spool.finish(is_binary).await.map_err(storage_failed(Report::NotStored))?;
     Ok(Report::Replied(Box::new(reply), body))
-}
-
-/// A redirect that may not be followed is returned as the reply, and so is an error.
-pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
-    let mut redirects = 0..REDIRECTS_MAX;
-    loop {
-        let HttpRequest { method, url, headers, body } = &request;
-        let exchange = HttpExchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
-            .await
-            .map_err(|_| Report::Unreachable)?;
-        let next = exchange.header("location").and_then(|location| request.redirected(exchange.status(), &location));
-        match next.filter(|_| redirects.next().is_some()) {
-            Some(next) => request = next,
-            None => return Ok(exchange),
-        }
-    }
 }

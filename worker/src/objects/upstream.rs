@@ -9,7 +9,7 @@ use toolbooth_terms::{
 use toolbooth_wire::{json, limits::BODY_BYTES_MAX};
 use worker::wasm_bindgen_futures::spawn_local;
 
-use super::provider::send;
+use super::send::send;
 use crate::runtime::{outbound::HttpExchange, within};
 
 const FAREWELL_MS: i64 = 5_000;

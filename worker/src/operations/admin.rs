@@ -14,15 +14,11 @@ use toolbooth_wire::{
     admin::{AccountListing, Disabled, MarginQuery, MarginReport, MarginRow, NewAccount, Takings},
 };
 
-use super::OperationRequest;
-use crate::{
-    edge::{Gateway, live, reply::Reply},
-    objects::health,
-    runtime::{
-        catalog::catalog,
-        hop::{self, DEADLINE_MS, Object},
-        now, random,
-    },
+use super::{Gateway, OperationRequest, Reply, live};
+use crate::runtime::{
+    catalog::catalog,
+    hop::{self, DEADLINE_MS, HealthCommand, Object},
+    now, random,
 };
 
 pub async fn directory(gateway: &Gateway, op: OperatorCommand) -> Result<Reply, ApiError> {
@@ -51,7 +47,7 @@ pub async fn set_disabled(gateway: &Gateway, id: String, disabled: bool) -> Resu
 pub async fn margin(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let MarginQuery { from, to } = call.arguments()?;
     let (first, last) = report_days(from, to, now())?;
-    let op = health::HealthCommand::Margin { first, last };
+    let op = HealthCommand::Margin { first, last };
     let shard = |shard| hop::call::<BTreeMap<String, Takings>>(&gateway.env, Object::Health(shard), &op, DEADLINE_MS);
     let by_tool: BTreeMap<String, Takings> =
         try_join_all((0..SHARDS).map(shard)).await?.into_iter().flatten().collect();

@@ -9,11 +9,8 @@ use toolbooth_wire::{
     run::RunStatus,
 };
 
-use super::{Arguments, OperationRequest, runs, unexpected};
-use crate::{
-    edge::{Gateway, reply::Reply},
-    runtime::{catalog::catalog, random},
-};
+use super::{Arguments, Gateway, OperationRequest, Reply, runs, unexpected};
+use crate::runtime::{catalog::catalog, random};
 
 pub async fn invoke(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let key = match &call.idempotency_key {

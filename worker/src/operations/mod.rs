@@ -1,14 +1,18 @@
 //! The operations, which every way in shares.
 
 mod admin;
+mod gateway;
 mod invoke;
+mod live;
 mod owner;
+mod principal;
+mod reply;
 mod runs;
 mod tools;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use toolbooth_account::message::{AccountCommand, Answer, Message};
+use toolbooth_account::message::{AccountCommand, Answer};
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_wire::{
     ApiError, json, query,
@@ -16,15 +20,12 @@ use toolbooth_wire::{
     run::Channel,
 };
 
-use crate::{
-    edge::{
-        Gateway,
-        auth::{self, Principal},
-        reply::Reply,
-    },
-    runtime::hop::{self, DEADLINE_MS, Object},
+use self::gateway::decoded;
+pub use self::{
+    gateway::Gateway,
+    principal::{Principal, credential_missing},
+    reply::{Payload, Reply},
 };
-
 pub use crate::runtime::hop::mid_deploy as unexpected;
 
 pub enum Arguments {
@@ -69,40 +70,6 @@ impl OperationRequest {
 }
 
 impl Gateway {
-    pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
-        let deadline_ms = DEADLINE_MS.saturating_add(op.wait_ms().into());
-        let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op };
-        let answer = hop::call(&self.env, Object::Account(account_id), &message, deadline_ms).await;
-        if matches!(
-            message.op,
-            AccountCommand::RevokeKey { .. }
-                | AccountCommand::RevokeApp { .. }
-                | AccountCommand::EndDelegation { .. }
-                | AccountCommand::Exchange(_)
-        ) {
-            auth::forget_liveness(account_id);
-        }
-        answer
-    }
-
-    /// For the holder of one of its tokens. A pass whose account is gone has ended already.
-    pub async fn end_delegation(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
-        match self.ask(&token.account_id, &Actor::Admin, AccountCommand::EndDelegation { id: token.id }).await {
-            Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),
-            _ => Ok(()),
-        }
-    }
-
-    /// For an operation whose answer the edge reads.
-    pub async fn ask_for<T: DeserializeOwned>(
-        &self,
-        account_id: &str,
-        actor: &Actor,
-        op: AccountCommand,
-    ) -> Result<T, ApiError> {
-        decoded(self.ask(account_id, actor, op).await?)
-    }
-
     /// Sends `op` to the call's account. If it could not be made, a bad key is still the first thing reported.
     async fn forward(&self, call: &OperationRequest, op: Result<AccountCommand, ApiError>) -> Result<Answer, ApiError> {
         let (account_id, actor) = call.account()?;
@@ -131,11 +98,6 @@ impl Gateway {
     ) -> Result<T, ApiError> {
         decoded(self.forward(call, op).await?)
     }
-}
-
-fn decoded<T: DeserializeOwned>(answer: Answer) -> Result<T, ApiError> {
-    let Answer::Json(body) = answer else { return Err(unexpected()) };
-    serde_json::from_str(body.get()).map_err(|_| unexpected())
 }
 
 pub async fn perform(gateway: &Gateway, call: OperationRequest) -> Result<Reply, ApiError> {

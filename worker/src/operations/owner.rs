@@ -9,14 +9,8 @@ use toolbooth_wire::{
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
 };
 
-use super::{OperationRequest, unexpected};
-use crate::{
-    edge::{
-        Gateway,
-        reply::{Payload, Reply},
-    },
-    runtime::{catalog::catalog, random, settings},
-};
+use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
+use crate::runtime::{catalog::catalog, random, settings};
 
 pub async fn create_key(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (text, token) =

@@ -10,19 +10,13 @@ use toolbooth_wire::{
 };
 use worker::ResponseBody;
 
-use super::{OperationRequest, unexpected};
-use crate::{
-    edge::{
-        Gateway,
-        reply::{Payload, Reply},
-    },
-    runtime::{
-        blobs::Blobs,
-        hop::DEADLINE_MS,
-        log_failure, now,
-        pool::{Pool, lease},
-        within,
-    },
+use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
+use crate::runtime::{
+    blobs::Blobs,
+    hop::DEADLINE_MS,
+    log_failure, now,
+    pool::{Pool, lease},
+    within,
 };
 
 thread_local! {

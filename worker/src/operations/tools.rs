@@ -9,11 +9,8 @@ use toolbooth_wire::{
     routes::Operation,
 };
 
-use super::OperationRequest;
-use crate::{
-    edge::{Gateway, auth::check_live, reply::Reply},
-    runtime::{catalog::catalog, now, random},
-};
+use super::{Gateway, OperationRequest, Reply};
+use crate::runtime::{catalog::catalog, now, random};
 
 pub async fn find(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let (request, catalog) = (call.arguments()?, catalog()?);
@@ -49,7 +46,7 @@ pub async fn search(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
 }
 
 pub async fn retrieve(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    check_live(gateway, &call.principal).await?;
+    gateway.check_live(&call.principal).await?;
     let (request, catalog, started) = (call.arguments()?, catalog()?, now());
     let (data, cached) = gateway.live(|live| catalog.retrieve(&request, live)).await?;
     let meta = RetrievalMeta { request_id: format!("req_{}", hex::encode(random::<8>()?)), timestamp: now(), cached };

@@ -1,8 +1,9 @@
 //! Calls to Durable Objects: JSON each way, with a version and a deadline.
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolbooth_account::message::VERSION;
-use toolbooth_wire::{ApiError, Code, json, time::SECOND_MS};
+use toolbooth_health::Delivery;
+use toolbooth_wire::{ApiError, Code, Millis, json, time::SECOND_MS};
 use wasm_bindgen::prelude::*;
 use worker::{
     Env, Request, Response,
@@ -21,6 +22,15 @@ pub enum Object<'a> {
     Account(&'a str),
     Directory,
     Health(u8),
+}
+
+/// What a Health object can be asked.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HealthCommand {
+    Ingest(Delivery),
+    Snapshot,
+    Margin { first: Millis, last: Millis },
 }
 
 fn address() -> String {

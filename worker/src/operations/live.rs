@@ -11,12 +11,9 @@ use toolbooth_wire::{ApiError, Millis, admin::Disabled, health::Snapshot, time::
 use worker::Env;
 
 use super::Gateway;
-use crate::{
-    objects::health,
-    runtime::{
-        hop::{self, DEADLINE_MS, Object},
-        now, settings, sleep,
-    },
+use crate::runtime::{
+    hop::{self, DEADLINE_MS, HealthCommand, Object},
+    now, settings, sleep,
 };
 
 const REFRESH_MS: i64 = 30 * SECOND_MS;
@@ -63,8 +60,7 @@ async fn read_disabled(env: Env) -> Result<BTreeSet<String>, ApiError> {
 }
 
 async fn read_health(env: Env) -> Result<Snapshot, ApiError> {
-    let shard =
-        |shard| hop::call::<Snapshot>(&env, Object::Health(shard), &health::HealthCommand::Snapshot, DEADLINE_MS);
+    let shard = |shard| hop::call::<Snapshot>(&env, Object::Health(shard), &HealthCommand::Snapshot, DEADLINE_MS);
     let mut all = Snapshot::default();
     for part in try_join_all((0..SHARDS).map(shard)).await? {
         all.cutoff = all.cutoff.max(part.cutoff);

@@ -13,7 +13,7 @@ use toolbooth_wire::{
 use wasm_bindgen::prelude::*;
 use worker::web_sys::{self, Headers, ReadableStream, ResponseInit};
 
-use super::auth::MISSING;
+use super::principal::CREDENTIAL_MISSING;
 
 type Header = (&'static str, Cow<'static, str>);
 
@@ -121,7 +121,7 @@ impl Reply {
     /// Tells an OAuth client where to get a token for the resource at `path`, or a wider one.
     pub fn with_challenge(self, error: &ApiError, origin: &str, path: &str) -> Self {
         let fault = match error.code {
-            Code::Unauthorized if error.details.contains_key(MISSING) => "",
+            Code::Unauthorized if error.details.contains_key(CREDENTIAL_MISSING) => "",
             Code::Unauthorized => r#"error="invalid_token", "#,
             Code::Forbidden if error.details.contains_key("required_scope") => r#"error="insufficient_scope", "#,
             _ => return self,

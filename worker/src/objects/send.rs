@@ -1,0 +1,23 @@
+//! Sends one request to a provider, following the redirects that its terms allow.
+
+use toolbooth_run::Report;
+use toolbooth_terms::request::HttpRequest;
+use toolbooth_wire::{json, limits::REDIRECTS_MAX};
+
+use crate::runtime::outbound::HttpExchange;
+
+/// A redirect that may not be followed is returned as the reply, and so is an error.
+pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
+    let mut redirects = 0..REDIRECTS_MAX;
+    loop {
+        let HttpRequest { method, url, headers, body } = &request;
+        let exchange = HttpExchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
+            .await
+            .map_err(|_| Report::Unreachable)?;
+        let next = exchange.header("location").and_then(|location| request.redirected(exchange.status(), &location));
+        match next.filter(|_| redirects.next().is_some()) {
+            Some(next) => request = next,
+            None => return Ok(exchange),
+        }
+    }
+}

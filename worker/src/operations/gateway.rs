@@ -1,0 +1,98 @@
+//! What one request can reach, and how it asks an account.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use serde::de::DeserializeOwned;
+use toolbooth_account::message::{AccountCommand, Answer, Message};
+use toolbooth_auth::Actor;
+use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
+use worker::{Context, Env};
+
+use super::{Principal, unexpected};
+use crate::runtime::{
+    hop::{self, DEADLINE_MS, Object},
+    now,
+};
+
+/// Where no object would otherwise be called, a key that was live this recently is taken to be live still.
+const LIVENESS_MS: i64 = 30 * SECOND_MS;
+const LIVE_ACCOUNTS_CACHED_MAX: usize = 2_000;
+
+thread_local! {
+    /// By account, then by actor.
+    static LIVE_UNTIL: RefCell<HashMap<String, HashMap<Actor, Millis>>> = RefCell::default();
+}
+
+/// What one request can reach.
+pub struct Gateway {
+    pub env: Env,
+    pub context: Context,
+    /// The scheme, host and port that it was called by.
+    pub origin: String,
+}
+
+impl Gateway {
+    pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
+        let deadline_ms = DEADLINE_MS.saturating_add(op.wait_ms().into());
+        let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op };
+        let answer = hop::call(&self.env, Object::Account(account_id), &message, deadline_ms).await;
+        if matches!(
+            message.op,
+            AccountCommand::RevokeKey { .. }
+                | AccountCommand::RevokeApp { .. }
+                | AccountCommand::EndDelegation { .. }
+                | AccountCommand::Exchange(_)
+        ) {
+            forget_liveness(account_id);
+        }
+        answer
+    }
+
+    /// For the holder of one of its tokens. A pass whose account is gone has ended already.
+    pub async fn end_delegation(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
+        match self.ask(&token.account_id, &Actor::Admin, AccountCommand::EndDelegation { id: token.id }).await {
+            Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// For an operation whose answer the edge reads.
+    pub async fn ask_for<T: DeserializeOwned>(
+        &self,
+        account_id: &str,
+        actor: &Actor,
+        op: AccountCommand,
+    ) -> Result<T, ApiError> {
+        decoded(self.ask(account_id, actor, op).await?)
+    }
+
+    pub async fn check_live(&self, principal: &Principal) -> Result<(), ApiError> {
+        let Principal::Key { account_id, actor } = principal else { return Ok(()) };
+        if LIVE_UNTIL
+            .with_borrow(|accounts| accounts.get(account_id)?.get(actor).copied())
+            .is_some_and(|until| now() < until)
+        {
+            return Ok(());
+        }
+        self.ask(account_id, actor, AccountCommand::Check(None)).await?;
+        LIVE_UNTIL.with_borrow_mut(|accounts| {
+            if accounts.len() >= LIVE_ACCOUNTS_CACHED_MAX {
+                accounts.clear();
+            }
+            let (actors, now) = (accounts.entry(account_id.clone()).or_default(), now());
+            actors.retain(|_, until| now < *until);
+            actors.insert(actor.clone(), now.plus(LIVENESS_MS));
+        });
+        Ok(())
+    }
+}
+
+/// The isolate that revoked something need not wait to hear of it.
+fn forget_liveness(account_id: &str) {
+    LIVE_UNTIL.with_borrow_mut(|accounts| accounts.remove(account_id));
+}
+
+pub fn decoded<T: DeserializeOwned>(answer: Answer) -> Result<T, ApiError> {
+    let Answer::Json(body) = answer else { return Err(unexpected()) };
+    serde_json::from_str(body.get()).map_err(|_| unexpected())
+}

@@ -1,0 +1,28 @@
+//! Who a request is from.
+
+use toolbooth_auth::Actor;
+use toolbooth_wire::ApiError;
+
+/// The detail that marks a 401 for no credential at all.
+pub const CREDENTIAL_MISSING: &str = "credential_missing";
+
+#[derive(Clone)]
+pub enum Principal {
+    Anonymous,
+    Admin,
+    /// The key or token is ours. Its account decides whether it is live and what it may do.
+    Key {
+        account_id: String,
+        actor: Actor,
+    },
+}
+
+impl Principal {
+    pub fn is_delegate(&self) -> bool {
+        matches!(self, Self::Key { actor: Actor::Delegate { .. }, .. })
+    }
+}
+
+pub fn credential_missing() -> ApiError {
+    ApiError::unauthorized("This needs a credential.").with(CREDENTIAL_MISSING, true)
+}
