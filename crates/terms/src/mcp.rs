@@ -1,17 +1,13 @@
 //! The requests that call a tool on an upstream MCP server, over Streamable HTTP.
 
-use std::collections::BTreeMap;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbooth_wire::{json, run::Origin};
 
+pub use crate::connector::McpCall;
 use crate::{
     condition::{AnyOf, Condition, State},
     connector::{ErrorRule, Method, ResponseSpec},
-    is_default,
     pointer::Pointer,
     request::{HttpRequest, is_header_text},
 };
@@ -20,19 +16,6 @@ const STATELESS: &str = "2026-07-28";
 /// Newest first. All that a call needs is the same in each.
 const WITH_HANDSHAKE: [&str; 3] = ["2025-11-25", "2025-06-18", "2025-03-26"];
 const INVALID_PARAMS: i32 = -32602;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct McpCall {
-    /// The tool's name on the server.
-    pub tool: String,
-    /// The server speaks revision 2026-07-28, so no handshake is tried first.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub stateless: bool,
-    /// Inputs that the server wants in `Mcp-Param-` headers too, by the rest of the header's name.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub headers: BTreeMap<String, Pointer>,
-}
 
 /// Adds the ways in which MCP says that a call failed, after the tool's own.
 pub fn add_failures(response: &mut ResponseSpec) {
