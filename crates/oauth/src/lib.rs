@@ -1,4 +1,4 @@
-//! OAuth 2.1 as MCP requires it, without I/O. What must be remembered is a pass in the account's object.
+//! OAuth 2.1 as MCP requires it, without I/O. What must be remembered is a delegation in the account's object.
 
 pub mod authorize;
 pub mod client;

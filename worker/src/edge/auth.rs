@@ -41,7 +41,7 @@ pub async fn bearer(
 pub async fn holder(gateway: &Gateway, text: &str, kinds: &[Kind], path: &str) -> Result<Principal, ApiError> {
     let token = settings::secrets(&gateway.env)?.verify(text).filter(|token| kinds.contains(&token.kind));
     let token = token.ok_or_else(|| ApiError::unauthorized("The key is not valid."))?;
-    // A key can sign in again and again, so an account's sign-ins and apps share one allowance.
+    // A key can sign in again and again, so an account's sign-ins and apps share one rate limit.
     limit(&gateway.env, "RATE_PER_KEY", || if token.kind == Kind::Key { &token.id } else { &token.account_id }.clone())
         .await?;
     Ok(Principal::Key { actor: token.actor(format!("{}{path}", gateway.origin)), account_id: token.account_id })

@@ -209,7 +209,7 @@ async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failur
     Ok(Reply::json(200, &tokens))
 }
 
-/// RFC 7009. Holding one of a pass's tokens is enough to end it, and a token that is not ours is no error.
+/// RFC 7009. Holding one of a delegation's tokens is enough to end it, and a token that is not ours is no error.
 async fn revoke(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
     let token = settings::secrets(&gateway.env)?.verify(Parameters::parse(request.bytes()?).require("token")?);
     if let Some(token) = token.filter(|token| matches!(token.kind, Kind::Access | Kind::Refresh)) {

@@ -48,7 +48,7 @@ impl Gateway {
         answer
     }
 
-    /// For the holder of one of its tokens. A pass whose account is gone has ended already.
+    /// For the holder of one of its tokens. A delegation whose account is gone has ended already.
     pub async fn end_delegation(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
         match self.ask(&token.account_id, &Actor::Admin, AccountCommand::EndDelegation { id: token.id }).await {
             Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),

@@ -41,9 +41,9 @@ thread_local! {
 
 /// An answer to a question asked before the copy's own is older than the copy.
 fn store<T>(slot: Slot<T>, value: T, asked_at: Millis) {
-    slot.with_borrow_mut(|copy| {
-        if copy.read_at <= Some(asked_at) {
-            (copy.value, copy.read_at) = (Rc::new(value), Some(asked_at));
+    slot.with_borrow_mut(|cached| {
+        if cached.read_at <= Some(asked_at) {
+            (cached.value, cached.read_at) = (Rc::new(value), Some(asked_at));
         }
     });
 }
@@ -73,23 +73,29 @@ async fn read_health(env: Env) -> Result<Snapshot, ApiError> {
 impl Gateway {
     /// Starts a refresh if one is due. Waits for it up to `stale_ms` if the copy is too old, or `cold_ms` if there
     /// is none. It polls, because a future cannot be shared between requests.
-    async fn copy<T: 'static, F>(&self, slot: Slot<T>, read: fn(Env) -> F, stale_ms: i64, cold_ms: i64) -> Option<Rc<T>>
+    async fn cached<T: 'static, F>(
+        &self,
+        slot: Slot<T>,
+        read: fn(Env) -> F,
+        stale_ms: i64,
+        cold_ms: i64,
+    ) -> Option<Rc<T>>
     where
         F: Future<Output = Result<T, ApiError>> + 'static,
     {
         let start = now();
-        let is_younger = |ms: i64| slot.with_borrow(|copy| copy.read_at.is_some_and(|at| start.since(at) < ms));
-        if !is_younger(REFRESH_MS) && slot.with_borrow(|copy| start.since(copy.asked_at) >= RETRY_MS) {
-            slot.with_borrow_mut(|copy| copy.asked_at = start);
+        let is_younger = |ms: i64| slot.with_borrow(|cached| cached.read_at.is_some_and(|at| start.since(at) < ms));
+        if !is_younger(REFRESH_MS) && slot.with_borrow(|cached| start.since(cached.asked_at) >= RETRY_MS) {
+            slot.with_borrow_mut(|cached| cached.asked_at = start);
             let reading = read(self.env.clone());
             self.context.wait_until(async move { reading.await.map_or((), |value| store(slot, value, start)) });
         }
         let until =
-            slot.with_borrow(|copy| copy.asked_at.plus(if copy.read_at.is_some() { stale_ms } else { cold_ms }));
+            slot.with_borrow(|cached| cached.asked_at.plus(if cached.read_at.is_some() { stale_ms } else { cold_ms }));
         while !is_younger(USABLE_MS) && now() < until {
             sleep(POLL_MS).await;
         }
-        slot.with_borrow(|copy| copy.read_at.map(|_| copy.value.clone()))
+        slot.with_borrow(|cached| cached.read_at.map(|_| cached.value.clone()))
     }
 
     fn view<T>(&self, disabled: &BTreeSet<String>, health: &Snapshot, read: impl FnOnce(&Live<'_>) -> T) -> T {
@@ -99,8 +105,8 @@ impl Gateway {
     /// For reading the catalog. A new isolate answers at once, with health unknown.
     pub async fn live<T>(&self, read: impl FnOnce(&Live<'_>) -> T) -> T {
         let copies = join(
-            self.copy(&DISABLED, read_disabled, READER_WAIT_MS, 0),
-            self.copy(&HEALTH, read_health, READER_WAIT_MS, 0),
+            self.cached(&DISABLED, read_disabled, READER_WAIT_MS, 0),
+            self.cached(&HEALTH, read_health, READER_WAIT_MS, 0),
         );
         let (disabled, health) = copies.await;
         self.view(&disabled.unwrap_or_default(), &health.unwrap_or_default(), read)
@@ -108,8 +114,8 @@ impl Gateway {
 
     /// For running a tool, which must not happen without knowing what is disabled.
     pub async fn live_for_invoke<T>(&self, read: impl FnOnce(&Live<'_>) -> Result<T, ApiError>) -> Result<T, ApiError> {
-        self.copy(&HEALTH, read_health, 0, 0).await;
-        let disabled = self.copy(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
+        self.cached(&HEALTH, read_health, 0, 0).await;
+        let disabled = self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
         let disabled =
             disabled.ok_or_else(|| ApiError::unavailable("The gateway could not learn which tools are disabled."))?;
         self.view(&disabled, &Snapshot::default(), read)

@@ -37,9 +37,9 @@ impl<T> Pool<T> {
 }
 
 /// Waits for a place, which is free again when the result is dropped. The caller must be done by `until`.
-pub async fn lease<T>(allowance: &'static std::thread::LocalKey<Pool<T>>, until: Millis, make: fn() -> T) -> Rc<T> {
+pub async fn lease<T>(pool: &'static std::thread::LocalKey<Pool<T>>, until: Millis, make: fn() -> T) -> Rc<T> {
     loop {
-        if let Some(value) = allowance.with(|allowance| allowance.try_lease(until, make)) {
+        if let Some(value) = pool.with(|pool| pool.try_lease(until, make)) {
             return value;
         }
         sleep(POLL_MS).await;

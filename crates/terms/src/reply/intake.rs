@@ -9,7 +9,7 @@ use super::{
     Content, Reply, Watch, Watched,
     probe::Probe,
     redact::Redactor,
-    scan::{Kind, Scanner, Step, Visitor},
+    scan::{Kind, Scanner, Segment, Visitor},
 };
 use crate::Terms;
 
@@ -161,8 +161,8 @@ impl Watched {
 struct Probes<'a>(&'a mut [Watched]);
 
 impl Visitor for Probes<'_> {
-    fn open(&mut self, depth: usize, step: Step<'_>, kind: Kind, start: usize) {
-        self.0.iter_mut().for_each(|watched| watched.probe.open(depth, step, kind, start));
+    fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize) {
+        self.0.iter_mut().for_each(|watched| watched.probe.open(depth, segment, kind, start));
     }
 
     fn close(&mut self, depth: usize, end: usize) {

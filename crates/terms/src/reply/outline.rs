@@ -2,7 +2,7 @@
 
 use toolbooth_wire::{json::pointer_to, run::Place};
 
-use super::scan::{Kind, Scanner, Step, Visitor};
+use super::scan::{Kind, Scanner, Segment, Visitor};
 
 const PLACES_MAX: usize = 40;
 const MEMBERS_MAX: usize = 20;
@@ -20,7 +20,7 @@ struct Outliner<'a> {
 }
 
 impl Visitor for Outliner<'_> {
-    fn open(&mut self, depth: usize, step: Step<'_>, kind: Kind, start: usize) {
+    fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize) {
         if depth != self.open.len() {
             return;
         }
@@ -30,9 +30,9 @@ impl Visitor for Outliner<'_> {
             Some((_, _, parent)) => {
                 let earlier = parent.count.unwrap_or(0);
                 parent.count = Some(earlier.saturating_add(1));
-                let name = match step {
-                    Step::Index(0) => Some("0".to_owned()),
-                    Step::Key(quoted, _) if earlier < MEMBERS_MAX && quoted.len() <= KEY_BYTES_MAX => {
+                let name = match segment {
+                    Segment::Index(0) => Some("0".to_owned()),
+                    Segment::Key(quoted, _) if earlier < MEMBERS_MAX && quoted.len() <= KEY_BYTES_MAX => {
                         serde_json::from_slice(quoted).ok()
                     }
                     _ => None,

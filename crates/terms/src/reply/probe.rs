@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::scan::{Kind, Step, Visitor};
+use super::scan::{Kind, Segment, Visitor};
 use crate::pointer::Pointer;
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct Found {
 
 #[derive(Clone, Debug)]
 pub struct Probe {
-    steps: Vec<String>,
+    segments: Vec<String>,
     /// How many of the values now open lie on the pointer's path.
     on_path: usize,
     window: Range<usize>,
@@ -32,30 +32,30 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(at: &Pointer, window: Range<usize>) -> Self {
-        Self { steps: at.steps(), on_path: 0, window, window_bytes_max: usize::MAX, found: None }
+        Self { segments: at.steps(), on_path: 0, window, window_bytes_max: usize::MAX, found: None }
     }
 
     /// The value that the pointer names, if one at `depth` is its child.
     fn parent_of(&mut self, depth: usize) -> Option<&mut Found> {
-        self.found.as_mut().filter(|_| self.on_path == depth && depth > self.steps.len())
+        self.found.as_mut().filter(|_| self.on_path == depth && depth > self.segments.len())
     }
 }
 
 impl Visitor for Probe {
-    fn open(&mut self, depth: usize, step: Step<'_>, kind: Kind, start: usize) {
+    fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize) {
         if self.on_path != depth {
             return;
         }
         let first_wanted = self.window.start;
         if let Some(parent) = self.parent_of(depth) {
             if parent.children == first_wanted {
-                let start = if let Step::Key(_, key_start) = step { key_start } else { start };
+                let start = if let Segment::Key(_, key_start) = segment { key_start } else { start };
                 parent.window = Some(start..start);
             }
-        } else if depth.checked_sub(1).is_none_or(|index| self.steps.get(index).is_some_and(|name| step.is(name))) {
+        } else if depth.checked_sub(1).is_none_or(|index| self.segments.get(index).is_some_and(|name| segment.is(name))) {
             self.on_path = depth.saturating_add(1);
             // Of two equal keys the later wins, as in other parsers.
-            self.found = (depth == self.steps.len()).then_some(Found {
+            self.found = (depth == self.segments.len()).then_some(Found {
                 kind,
                 start,
                 end: None,
@@ -79,7 +79,7 @@ impl Visitor for Probe {
             parent.children = parent.children.saturating_add(1);
         } else if self.on_path > depth {
             self.on_path = depth;
-            if let Some(found) = self.found.as_mut().filter(|_| depth == self.steps.len()) {
+            if let Some(found) = self.found.as_mut().filter(|_| depth == self.segments.len()) {
                 found.end = Some(end);
             }
         }

@@ -1,7 +1,7 @@
 //! Takes the answer out of a JSON-RPC reply as it streams past, whether that is one JSON message or an event stream
 //! with notifications around it. The answer is the `result`, or `{"error": …}`.
 
-use super::scan::{Kind, Scanner, Step, Visitor};
+use super::scan::{Kind, Scanner, Segment, Visitor};
 
 const DATA: &[u8] = b"data:";
 
@@ -22,9 +22,9 @@ struct Span {
 }
 
 impl Visitor for Span {
-    fn open(&mut self, depth: usize, step: Step<'_>, kind: Kind, start: usize) {
-        if depth == 1 && kind == Kind::Object && self.start.is_none() && (step.is("result") || step.is("error")) {
-            (self.start, self.is_error) = (Some(start), step.is("error"));
+    fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize) {
+        if depth == 1 && kind == Kind::Object && self.start.is_none() && (segment.is("result") || segment.is("error")) {
+            (self.start, self.is_error) = (Some(start), segment.is("error"));
         }
     }
 

@@ -3,7 +3,7 @@
 
 use toolbooth_wire::limits::REPLY_DEPTH_MAX;
 
-/// No pointer in a catalog has a longer step.
+/// No pointer in a catalog has a longer segment.
 const KEY_BYTES_MAX: usize = 4 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Kind {
 
 /// How a value is reached from its parent.
 #[derive(Clone, Copy)]
-pub enum Step<'a> {
+pub enum Segment<'a> {
     Root,
     Index(usize),
     /// As written, escapes included, and where its opening quote is.
@@ -28,7 +28,7 @@ pub enum Step<'a> {
 
 /// The root is at depth 0. Offsets count from the start of the whole text.
 pub trait Visitor {
-    fn open(&mut self, depth: usize, step: Step<'_>, kind: Kind, start: usize);
+    fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize);
     fn close(&mut self, depth: usize, end: usize);
 }
 
@@ -180,12 +180,12 @@ impl Scanner {
             _ => return State::Broken,
         };
         let depth = self.open.len();
-        let step = match self.open.last_mut() {
-            None => Step::Root,
-            Some(Some(index)) => Step::Index(std::mem::replace(index, index.saturating_add(1))),
-            Some(None) => Step::Key(&self.key, self.key_start),
+        let segment = match self.open.last_mut() {
+            None => Segment::Root,
+            Some(Some(index)) => Segment::Index(std::mem::replace(index, index.saturating_add(1))),
+            Some(None) => Segment::Key(&self.key, self.key_start),
         };
-        visitor.open(depth, step, kind, self.offset);
+        visitor.open(depth, segment, kind, self.offset);
         match kind {
             Kind::Object | Kind::Array if depth >= REPLY_DEPTH_MAX => return State::Broken,
             Kind::Object => self.open.push(None),
@@ -210,8 +210,8 @@ fn is_plain(byte: u8) -> bool {
     byte >= 0x20 && byte != b'"' && byte != b'\\'
 }
 
-impl Step<'_> {
-    /// Whether this is the step that a pointer calls `name`.
+impl Segment<'_> {
+    /// Whether this is the segment that a pointer calls `name`.
     pub fn is(&self, name: &str) -> bool {
         match *self {
             Self::Root => false,
