@@ -51,8 +51,10 @@ impl Hold {
             None => price.multiplier.clone(),
         };
         let maximum = price.maximum(tariff);
+        let base = maximum.rounded()?;
+        let amount = maximum.times(&multiplier)?;
         let promotion_id = promotion.map(|promotion| promotion.id.clone());
-        Some(Self { base: maximum.rounded()?, amount: maximum.times(&multiplier)?, multiplier, promotion_id, own_key })
+        Some(Self { base, amount, multiplier, promotion_id, own_key })
     }
 
     /// What is held of the balance.
@@ -96,6 +98,17 @@ impl Bill {
     }
 }
 
+/// Who bears the cost of a run. The reason is why the customer does not.
+enum Payer {
+    /// The provider bills nothing.
+    Nobody(BillingReason),
+    /// The provider bills the account directly, on the account's own key.
+    KeyOwner(BillingReason),
+    /// The provider is owed, but the customer is not charged.
+    Operator(BillingReason),
+    Customer,
+}
+
 fn rule_and_waiver(price: &Price, ending: Ending) -> (Rule, BillingReason) {
     match ending {
         Ending::Success => (Rule::Charge, BillingReason::WaivedUnknownCost),
@@ -109,43 +122,117 @@ fn rule_and_waiver(price: &Price, ending: Ending) -> (Rule, BillingReason) {
     }
 }
 
+fn who_pays(price: &Price, hold: &Hold, ending: Ending, cost: &Cost) -> Payer {
+    let (rule, waiver) = rule_and_waiver(price, ending);
+    match rule {
+        Rule::Waive => Payer::Nobody(waiver),
+        Rule::Absorb if hold.own_key => Payer::KeyOwner(waiver),
+        Rule::Absorb => Payer::Operator(waiver),
+        Rule::Charge if hold.own_key => Payer::KeyOwner(BillingReason::ZeroBase),
+        Rule::Charge if cost.is_unknown() => Payer::Operator(BillingReason::WaivedUnknownCost),
+        Rule::Charge => Payer::Customer,
+    }
+}
+
+/// What the work cost at the provider's price.
+enum Cost {
+    Known(Unrounded),
+    /// The provider reported more than can be counted.
+    Overflowed,
+    /// The provider did not say, or said something that is not a quantity.
+    Unknown,
+}
+
+impl Cost {
+    fn of(price: &Price, tariff: &Tariff, ending: Ending, measured: &Measured) -> Self {
+        if matches!(ending, Ending::Lost(_)) {
+            return Self::Unknown;
+        }
+        match price.of_usage(tariff, measured) {
+            Ok(amount) => Self::Known(amount),
+            Err(Gap::Overflow) => Self::Overflowed,
+            Err(Gap::Missing | Gap::Invalid) => Self::Unknown,
+        }
+    }
+
+    fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unknown)
+    }
+
+    /// For the receipt.
+    fn base(&self) -> Option<Usd> {
+        match self {
+            Self::Known(amount) => amount.rounded(),
+            Self::Overflowed | Self::Unknown => None,
+        }
+    }
+
+    /// What the provider is taken to be owed. An unknown cost counts as the most that it should be.
+    fn owed(&self, hold: &Hold) -> Usd {
+        match self {
+            Self::Known(amount) => amount.rounded().unwrap_or(Usd::MAX),
+            Self::Overflowed => Usd::MAX,
+            Self::Unknown => hold.base,
+        }
+    }
+
+    /// The customer's price before the hold caps it. `None` past the largest amount.
+    fn asked(&self, hold: &Hold, percent: u8) -> Option<Usd> {
+        match self {
+            Self::Known(amount) => amount.clone().percent(percent).times(&hold.multiplier),
+            Self::Overflowed | Self::Unknown => None,
+        }
+    }
+}
+
 /// The charge is never more than the hold, whatever was measured.
 pub fn settle(price: &Price, tariff: &Tariff, hold: &Hold, ending: Ending, measured: &Measured) -> Bill {
-    let (rule, waiver) = rule_and_waiver(price, ending);
-    let usage = if matches!(ending, Ending::Lost(_)) { Err(Gap::Missing) } else { price.of_usage(tariff, measured) };
-    let unknown = matches!(usage, Err(Gap::Missing | Gap::Invalid));
-    let base = usage.as_ref().ok().and_then(Unrounded::rounded);
-    let owed = base.unwrap_or(if unknown { hold.base } else { Usd::MAX });
-    let mut takings = Takings { runs: 1, ..Takings::default() };
-    let meters = receipt_lines(price, tariff, measured, rule == Rule::Waive);
+    let cost = Cost::of(price, tariff, ending, measured);
+    let payer = who_pays(price, hold, ending, &cost);
+    let nothing_owed = matches!(payer, Payer::Nobody(_));
+    let meters = receipt_lines(price, tariff, measured, nothing_owed);
+    match payer {
+        Payer::Nobody(reason) => nobody_pays(reason, ending, meters),
+        Payer::KeyOwner(reason) => key_owner_pays(reason, &cost, hold, meters),
+        Payer::Operator(reason) => operator_pays(reason, &cost, hold, meters),
+        Payer::Customer => customer_pays(&cost, hold, percent_to_pay(price, measured), meters),
+    }
+}
 
-    if rule == Rule::Waive {
-        let base = (ending == Ending::Free).then_some(Usd::ZERO);
-        return Bill { reason: waiver, base, spent: Usd::ZERO, takings, meters };
-    }
-    if hold.own_key {
-        let reason = if rule == Rule::Charge { BillingReason::ZeroBase } else { waiver };
-        return Bill { reason, base: Some(Usd::ZERO), spent: owed.min(hold.amount), takings, meters };
-    }
-    takings.owed_usd = owed;
-    if rule == Rule::Absorb || unknown {
-        takings.waived_usd = owed;
-        takings.unknown_cost_runs = unknown.into();
-        let reason = if rule == Rule::Absorb { waiver } else { BillingReason::WaivedUnknownCost };
-        return Bill { reason, base, spent: Usd::ZERO, takings, meters };
-    }
+fn one_run() -> Takings {
+    Takings { runs: 1, ..Takings::default() }
+}
 
-    let percent = percent_to_pay(price, measured);
-    let asked = usage.ok().and_then(|usage| usage.percent(percent).times(&hold.multiplier));
-    takings.charged_usd = asked.map_or(hold.amount, |asked| asked.min(hold.amount));
-    takings.capped_usd = owed.saturating_sub(hold.base);
-    let reason = match asked {
-        _ if owed.is_zero() && takings.charged_usd.is_zero() => BillingReason::ZeroBase,
-        Some(asked) if asked.is_zero() => BillingReason::FreePromotion,
-        Some(asked) if asked <= hold.amount => BillingReason::Charged,
-        _ => BillingReason::ChargedCapped,
+fn nobody_pays(reason: BillingReason, ending: Ending, meters: Vec<Usage>) -> Bill {
+    let base = if ending == Ending::Free { Some(Usd::ZERO) } else { None };
+    Bill { reason, base, spent: Usd::ZERO, takings: one_run(), meters }
+}
+
+/// No money moves here, but the list price counts against budgets.
+fn key_owner_pays(reason: BillingReason, cost: &Cost, hold: &Hold, meters: Vec<Usage>) -> Bill {
+    let spent = cost.owed(hold).min(hold.amount);
+    Bill { reason, base: Some(Usd::ZERO), spent, takings: one_run(), meters }
+}
+
+fn operator_pays(reason: BillingReason, cost: &Cost, hold: &Hold, meters: Vec<Usage>) -> Bill {
+    let owed = cost.owed(hold);
+    let takings =
+        Takings { owed_usd: owed, waived_usd: owed, unknown_cost_runs: cost.is_unknown().into(), ..one_run() };
+    Bill { reason, base: cost.base(), spent: Usd::ZERO, takings, meters }
+}
+
+fn customer_pays(cost: &Cost, hold: &Hold, percent: u8, meters: Vec<Usage>) -> Bill {
+    let owed = cost.owed(hold);
+    let (charge, reason) = match cost.asked(hold, percent) {
+        Some(asked) if asked.is_zero() => (asked, BillingReason::FreePromotion),
+        Some(asked) if asked <= hold.amount => (asked, BillingReason::Charged),
+        Some(_) | None => (hold.amount, BillingReason::ChargedCapped),
     };
-    Bill { reason, base, spent: takings.charged_usd, takings, meters }
+    let cost_nothing = owed.is_zero() && charge.is_zero();
+    let reason = if cost_nothing { BillingReason::ZeroBase } else { reason };
+    let beyond_ceiling = owed.saturating_sub(hold.base);
+    let takings = Takings { owed_usd: owed, charged_usd: charge, capped_usd: beyond_ceiling, ..one_run() };
+    Bill { reason, base: cost.base(), spent: charge, takings, meters }
 }
 
 fn percent_to_pay(price: &Price, measured: &Measured) -> u8 {
