@@ -103,8 +103,8 @@ pub fn bundle_of(build: Build, sources: &Path, all_warnings: bool) -> Result<Vec
     let shown = sources.strip_prefix(&here).unwrap_or(sources);
     let (errors, warnings): (Vec<_>, Vec<_>) =
         build.diagnostics.iter().partition(|diagnostic| diagnostic.severity == Severity::Error);
-    let (first, more) =
-        warnings.split_at(if all_warnings { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) });
+    let listed = if all_warnings { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };
+    let (first, more) = warnings.split_at(listed);
     first.iter().chain(&errors).for_each(|diagnostic| eprintln!("{}", shown.join(diagnostic.to_string()).display()));
     if !more.is_empty() {
         eprintln!("{} more warnings; `cargo xtask build --all-warnings` lists them", more.len());

@@ -49,6 +49,7 @@ impl Kind {
         }
     }
 
+    /// Stored ids spell a delegation `pass`.
     fn id_prefix(self) -> &'static str {
         if self == Self::Key { "key" } else { "pass" }
     }
@@ -60,7 +61,8 @@ impl Kind {
 
 impl Token {
     pub fn actor(&self, resource: String) -> Actor {
-        let (id, hash) = (self.id.clone(), self.hash.clone());
+        let id = self.id.clone();
+        let hash = self.hash.clone();
         if self.kind == Kind::Key { Actor::Key { id, hash } } else { Actor::Delegate { id, hash, resource } }
     }
 }
@@ -154,7 +156,8 @@ mod tests {
 
     #[test]
     fn no_changed_key_verifies() {
-        let (secrets, account) = (Secrets::new("one").unwrap(), account_id([7; 8]));
+        let secrets = Secrets::new("one").unwrap();
+        let account = account_id([7; 8]);
         let (key, token) = secrets.mint(Kind::Key, &account, &Kind::Key.id([1; 8]), [2; 16]);
         assert_eq!(secrets.verify(&key), Some(token));
         assert_eq!(Secrets::new("two").unwrap().verify(&key), None);

@@ -38,15 +38,25 @@ struct Metadata {
 fn is_redirect(uri: &str) -> bool {
     const NOT_AN_APP: [&str; 10] =
         ["javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss", "view-source"];
-    let is_plain = |url: &Url| {
-        url.fragment().is_none()
-            && url.username().is_empty()
-            && url.password().is_none()
-            && !uri.contains(char::is_control)
-    };
-    Url::parse(uri).is_ok_and(|url| {
-        is_plain(&url) && if url.scheme() == "http" { is_loopback(&url) } else { !NOT_AN_APP.contains(&url.scheme()) }
-    })
+    let Ok(url) = Url::parse(uri) else { return false };
+    let has_credentials = !url.username().is_empty() || url.password().is_some();
+    if has_credentials || url.fragment().is_some() || uri.contains(char::is_control) {
+        return false;
+    }
+    match url.scheme() {
+        "http" => is_loopback(&url),
+        scheme => !NOT_AN_APP.contains(&scheme),
+    }
+}
+
+/// `None` unless it is HTTP on loopback.
+fn without_port(uri: &str) -> Option<Url> {
+    let mut url = Url::parse(uri).ok()?;
+    if url.scheme() != "http" || !is_loopback(&url) {
+        return None;
+    }
+    url.set_port(None).ok()?;
+    Some(url)
 }
 
 impl Metadata {
@@ -104,7 +114,9 @@ pub fn register(secrets: &Secrets, body: &[u8], nonce: String, now: Millis) -> R
         "grant_types": ["authorization_code", "refresh_token"],
         "response_types": ["code"],
     });
-    if let Some(fields) = reply.as_object_mut().filter(|_| client.has_secret) {
+    if client.has_secret
+        && let Some(fields) = reply.as_object_mut()
+    {
         fields.extend([
             ("client_secret".to_owned(), secret_of(secrets, &id).into()),
             ("client_secret_expires_at".to_owned(), 0.into()),
@@ -117,26 +129,35 @@ fn unknown() -> OauthError {
     OauthError::new("invalid_client", "The client is not known here, or its secret is wrong.")
 }
 
+pub(crate) fn unregistered_redirect() -> OauthError {
+    OauthError::new("invalid_request", "redirect_uri is not one that the client registered.")
+}
+
 /// Where to fetch a client's metadata, if its id is a public HTTPS address. Development builds take loopback too.
 pub fn document_url(client_id: &str, development: bool) -> Option<Url> {
-    let url = Url::parse(client_id)
-        .ok()
-        .filter(|url| url.as_str() == client_id && is_redirect(client_id) && url.path() != "/")?;
-    let is_public = |name: &str| {
-        name.rsplit_once('.').is_some_and(|(_, last)| !["", "localhost", "local", "internal"].contains(&last))
+    let url = Url::parse(client_id).ok()?;
+    if url.as_str() != client_id || !is_redirect(client_id) || url.path() == "/" {
+        return None;
+    }
+    let may_fetch = match url.scheme() {
+        "https" => url.port().is_none() && has_public_name(&url),
+        "http" => development && is_loopback(&url),
+        _ => false,
     };
-    let is_named = url.scheme() == "https"
-        && url.port().is_none()
-        && matches!(url.host(), Some(Host::Domain(name)) if is_public(name));
-    (is_named || (development && url.scheme() == "http" && is_loopback(&url))).then_some(url)
+    if may_fetch { Some(url) } else { None }
+}
+
+fn has_public_name(url: &Url) -> bool {
+    let Some(Host::Domain(name)) = url.host() else { return false };
+    name.rsplit_once('.').is_some_and(|(_, last)| !["", "localhost", "local", "internal"].contains(&last))
 }
 
 impl Client {
     pub fn registered(secrets: &Secrets, client_id: &str) -> Result<Self, OauthError> {
-        let encoded = secrets.signed("client", client_id).and_then(|text| text.strip_prefix(ID_PREFIX));
-        encoded
-            .and_then(|text| serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(text).ok()?).ok())
-            .ok_or_else(unknown)
+        let signed = secrets.signed("client", client_id).ok_or_else(unknown)?;
+        let encoded = signed.strip_prefix(ID_PREFIX).ok_or_else(unknown)?;
+        let metadata = BASE64_URL_SAFE_NO_PAD.decode(encoded).map_err(|_| unknown())?;
+        serde_json::from_slice(&metadata).map_err(|_| unknown())
     }
 
     pub fn from_document(client_id: &str, document: &[u8]) -> Result<Self, OauthError> {
@@ -155,27 +176,29 @@ impl Client {
     /// A client with a document is public, and its code or token says which client it was issued to.
     pub fn authenticate(secrets: &Secrets, client_id: &str, secret: Option<&str>) -> Result<(), OauthError> {
         let is_public = document_url(client_id, true).is_some() || !Self::registered(secrets, client_id)?.has_secret;
-        (is_public || secret.is_some_and(|secret| same_secret(secret, &secret_of(secrets, client_id))))
-            .then_some(())
-            .ok_or_else(unknown)
+        if is_public {
+            return Ok(());
+        }
+        match secret {
+            Some(secret) if same_secret(secret, &secret_of(secrets, client_id)) => Ok(()),
+            _ => Err(unknown()),
+        }
     }
 
     /// Exactly as registered, but for the port on loopback, which a native app picks when it runs (RFC 8252).
     pub fn redirect(&self, asked: Option<&str>) -> Result<String, OauthError> {
-        let portless = |uri: &str| {
-            let mut url = Url::parse(uri).ok().filter(|url| url.scheme() == "http" && is_loopback(url))?;
-            url.set_port(None).ok().map(|()| url)
+        let uri = match (asked, self.redirect_uris.as_slice()) {
+            (Some(asked), _) => asked,
+            (None, [only]) => only,
+            (None, _) => return Err(unregistered_redirect()),
         };
-        let allows = |asked: &&str| {
-            is_redirect(asked)
-                && self
-                    .redirect_uris
-                    .iter()
-                    .any(|own| own == asked || portless(own).is_some_and(|own| Some(own) == portless(asked)))
-        };
-        let only = self.redirect_uris.first().filter(|_| self.redirect_uris.len() == 1).map(String::as_str);
-        let uri = asked.or(only).filter(allows);
-        uri.map(String::from)
-            .ok_or_else(|| OauthError::new("invalid_request", "redirect_uri is not one that the client registered."))
+        if is_redirect(uri) && self.has_registered(uri) { Ok(uri.to_owned()) } else { Err(unregistered_redirect()) }
+    }
+
+    fn has_registered(&self, uri: &str) -> bool {
+        match without_port(uri) {
+            Some(portless) => self.redirect_uris.iter().filter_map(|own| without_port(own)).any(|own| own == portless),
+            None => self.redirect_uris.iter().any(|own| own == uri),
+        }
     }
 }

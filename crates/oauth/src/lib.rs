@@ -54,7 +54,10 @@ pub const SCOPES: [&str; 2] = ["invoke", "read"];
 pub const RESOURCE_PATHS: [&str; 3] = ["/mcp", "/v1", ""];
 
 pub fn is_loopback(url: &Url) -> bool {
-    match url.host().filter(|_| ["http", "https"].contains(&url.scheme())) {
+    if !["http", "https"].contains(&url.scheme()) {
+        return false;
+    }
+    match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),

@@ -24,19 +24,26 @@ pub struct Offer {
 
 /// The client's id, from HTTP Basic or the form, once its secret has been checked.
 pub fn client_id(secrets: &Secrets, form: &Parameters, authorization: Option<&str>) -> Result<String, OauthError> {
-    let basic = authorization.and_then(|header| {
-        let (_, encoded) = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("basic"))?;
-        let pair = String::from_utf8(BASE64_STANDARD.decode(encoded.trim()).ok()?).ok()?;
-        Some(
-            <[&str; 2]>::from(pair.rsplit_once(':')?)
-                .map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned()),
-        )
-    });
+    let basic = authorization.and_then(basic_credentials);
     let (id, secret) = match &basic {
-        Some([id, secret]) => (id.as_str(), Some(secret.as_str())),
+        Some((id, secret)) => (id.as_str(), Some(secret.as_str())),
         None => (form.require("client_id")?, form.get("client_secret")?),
     };
-    Client::authenticate(secrets, id, secret).map(|()| id.to_owned())
+    Client::authenticate(secrets, id, secret)?;
+    Ok(id.to_owned())
+}
+
+/// The id and the secret.
+fn basic_credentials(header: &str) -> Option<(String, String)> {
+    let (scheme, encoded) = header.split_once(' ')?;
+    if !scheme.eq_ignore_ascii_case("basic") {
+        return None;
+    }
+    let bytes = BASE64_STANDARD.decode(encoded.trim()).ok()?;
+    let pair = String::from_utf8(bytes).ok()?;
+    let (id, secret) = pair.rsplit_once(':')?;
+    let decoded = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    Some((decoded(id), decoded(secret)))
 }
 
 pub fn offer(
@@ -47,11 +54,12 @@ pub fn offer(
     random: [[u8; 16]; 2],
 ) -> Result<Offer, OauthError> {
     let (kind, offered, challenge) = match form.require("grant_type")? {
-        "authorization_code" => (
-            Kind::Code,
-            form.require("code")?,
-            Some(BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(form.require("code_verifier")?))),
-        ),
+        "authorization_code" => {
+            let code = form.require("code")?;
+            let verifier = form.require("code_verifier")?;
+            let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(verifier));
+            (Kind::Code, code, Some(challenge))
+        }
         "refresh_token" => (Kind::Refresh, form.require("refresh_token")?, None),
         _ => {
             return Err(OauthError::new(
@@ -66,12 +74,13 @@ pub fn offer(
         .ok_or_else(|| OauthError::new("invalid_grant", "It was not issued here."))?;
     let (access_token, access) = secrets.mint(Kind::Access, &offered.account_id, &offered.id, random[0]);
     let (refresh_token, refresh) = secrets.mint(Kind::Refresh, &offered.account_id, &offered.id, random[1]);
+    let redirect_uri = form.get("redirect_uri")?.map(String::from);
     let exchange = TokenExchange {
         delegation_id: offered.id,
         offered: offered.hash,
         client: digest(client_id, 64),
         challenge,
-        redirect_uri: form.get("redirect_uri")?.filter(|_| kind == Kind::Code).map(String::from),
+        redirect_uri: if kind == Kind::Code { redirect_uri } else { None },
         resource: form.get("resource")?.map(|asked| resource(origin, asked)).transpose()?,
         access: access.hash,
         refresh: refresh.hash,

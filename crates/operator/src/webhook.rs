@@ -65,10 +65,12 @@ impl OperatorRecords {
     pub fn take_due(&self, now: Millis) -> Result<Vec<Outgoing>, SqlError> {
         let select = "SELECT topic, body, tries FROM alerts WHERE due_at <= ? ORDER BY due_at LIMIT ?";
         let take = |row: &toolbooth_sql::Row| {
-            let (topic, body, tries) =
-                (row.text(0).unwrap_or_default(), row.text(1).unwrap_or_default(), row.int(2).unwrap_or(0));
+            let topic = row.text(0).unwrap_or_default();
+            let body = row.text(1).unwrap_or_default();
+            let tries = row.int(2).unwrap_or(0);
             let made = tries.saturating_add(1);
-            let again = (made < TRIES_MAX).then(|| now.plus(FIRST_RETRY_MS << tries.clamp(0, TRIES_MAX)));
+            let wait_ms = FIRST_RETRY_MS << tries.clamp(0, TRIES_MAX);
+            let again = if made < TRIES_MAX { Some(now.plus(wait_ms)) } else { None };
             self.sql.run(
                 "UPDATE alerts SET due_at = ?, tries = ? WHERE topic = ?",
                 &[again.into(), made.into(), topic.into()],

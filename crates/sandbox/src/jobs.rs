@@ -56,7 +56,7 @@ async fn poll(State(jobs): State<Jobs>, Path(id): Path<usize>) -> Result<Json<Va
         (false, Some(_)) => "cancelled",
         (false, None) => "running",
     };
-    let url = (status == "done").then(|| format!("https://example.com/{id}.mp4"));
+    let url = if status == "done" { Some(format!("https://example.com/{id}.mp4")) } else { None };
     Ok(Json(json!({"id": id, "status": status, "seconds": seconds, "url": url})))
 }
 

@@ -73,7 +73,8 @@ impl dyn Sql + '_ {
 
     /// All of `work` or none of it.
     pub fn atomically<T, E: From<SqlError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        let (mut work, mut result) = (Some(work), None);
+        let mut work = Some(work);
+        let mut result = None;
         self.transaction(&mut || {
             result = work.take().map(|work| work());
             matches!(result, Some(Ok(_)))
@@ -184,7 +185,10 @@ impl Paging {
         let mut rows = db.query(sql, &[params, &bounds].concat())?;
         let has_more = rows.len() > self.limit;
         rows.truncate(self.limit);
-        let cursor = rows.last().filter(|_| has_more).and_then(|row| row.int(1)).map(|number| number.to_string());
+        if !has_more {
+            return Ok((rows, None));
+        }
+        let cursor = rows.last().and_then(|row| row.int(1)).map(|number| number.to_string());
         Ok((rows, cursor))
     }
 

@@ -52,6 +52,20 @@ fn header_value(text: &str) -> String {
     if is_plain { text.to_owned() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) }
 }
 
+/// A stateless server wants the tool's name, and some of its arguments, in headers too.
+fn mirrored_headers(call: &McpCall, arguments: &Value) -> Vec<(String, String)> {
+    let mut headers = Vec::new();
+    for (name, at) in &call.headers {
+        if let Some(value) = at.find(arguments)
+            && !value.is_null()
+        {
+            headers.push((format!("mcp-param-{}", name.to_lowercase()), header_value(&crate::price::case_name(value))));
+        }
+    }
+    headers.push(("mcp-name".to_owned(), header_value(&call.tool)));
+    headers
+}
+
 impl Conversation {
     /// It is stateless until [`Conversation::greeted`].
     pub fn new(request: &HttpRequest) -> Self {
@@ -107,7 +121,9 @@ impl Conversation {
     /// `id` must be new in this conversation, and more than zero.
     pub fn request(&self, id: u32, method: &str, mut params: Value) -> HttpRequest {
         let mut request = self.bare();
-        if let Some(params) = params.as_object_mut().filter(|_| self.is_stateless()) {
+        if self.is_stateless()
+            && let Some(params) = params.as_object_mut()
+        {
             let meta = json!({
                 "io.modelcontextprotocol/protocolVersion": STATELESS,
                 "io.modelcontextprotocol/clientInfo": client_info(),
@@ -122,14 +138,7 @@ impl Conversation {
     /// `arguments` is the JSON body that the tool's request would have had.
     pub fn call(&self, call: &McpCall, arguments: &[u8]) -> Option<HttpRequest> {
         let arguments: Value = serde_json::from_slice(arguments).ok()?;
-        let mirrored = call.headers.iter().filter_map(|(name, at)| {
-            let value = at.find(&arguments).filter(|value| !value.is_null())?;
-            Some((format!("mcp-param-{}", name.to_lowercase()), header_value(&crate::price::case_name(value))))
-        });
-        let headers: Vec<_> = mirrored
-            .chain([("mcp-name".to_owned(), header_value(&call.tool))])
-            .filter(|_| self.is_stateless())
-            .collect();
+        let headers = if self.is_stateless() { mirrored_headers(call, &arguments) } else { Vec::new() };
         let params = serde_json::Map::from_iter([
             ("name".to_owned(), call.tool.clone().into()),
             ("arguments".to_owned(), arguments),

@@ -150,6 +150,15 @@ pub fn case_name(value: &Value) -> String {
     }
 }
 
+impl Meter {
+    /// `None` if the input gives it no rate or no ceiling.
+    fn bind(&self, input: &Value) -> Option<Line> {
+        let rate = self.rate.for_input(input)?.clone();
+        let max = self.max.bind(input).measure(None).ok()?;
+        Some(Line { rate, max, used: self.used.bind(input) })
+    }
+}
+
 impl Rate {
     pub fn for_input(&self, input: &Value) -> Option<&Exact> {
         match self {
@@ -175,7 +184,8 @@ pub fn total<'a>(items: impl IntoIterator<Item = (&'a Meter, &'a Exact, &'a Exac
     let mut by_divisor: BTreeMap<Exact, Exact> = BTreeMap::new();
     for (meter, rate, quantity) in items {
         let counted = quantity.max(&meter.min).less(&meter.included);
-        let (units, divisor) = match counted.blocks_of(&meter.per).filter(|_| meter.round_up) {
+        let whole_blocks = if meter.round_up { counted.blocks_of(&meter.per) } else { None };
+        let (units, divisor) = match whole_blocks {
             Some(blocks) => (blocks, Exact::one()),
             None => (counted, meter.per.clone()),
         };
@@ -214,16 +224,14 @@ impl Price {
 
     /// Fails with the meter that this input gives no ceiling.
     pub fn bind(&self, input: &Value) -> Result<Tariff, &Meter> {
-        let line = |meter: &Meter| {
-            let (rate, max) = (meter.rate.for_input(input)?.clone(), meter.max.bind(input).measure(None).ok()?);
-            Some(Line { rate, max, used: meter.used.bind(input) })
-        };
-        let lines = self.meters.iter().map(|meter| match meter.when.as_ref().is_none_or(|when| when.holds(input)) {
-            true => line(meter).map(Some).ok_or(meter),
-            false => Ok(None),
-        });
+        let mut lines = Vec::with_capacity(self.meters.len());
+        for meter in &self.meters {
+            let applies = meter.when.as_ref().is_none_or(|when| when.holds(input));
+            let line = if applies { Some(meter.bind(input).ok_or(meter)?) } else { None };
+            lines.push(line);
+        }
         let pixels = self.offer.as_ref().map(|offer| offer.pixels.bind(input));
-        Ok(Tariff { lines: lines.collect::<Result<_, _>>()?, pixels })
+        Ok(Tariff { lines, pixels })
     }
 
     /// The base price with `max` in place of `used`.

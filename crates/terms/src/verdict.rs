@@ -20,7 +20,7 @@ pub fn error(connector: &Connector, reply: &Reply, own_key: bool) -> Option<RunE
     }
     let key_owner = if own_key { Origin::Client } else { Origin::Platform };
     // After a server error a write may have happened, so trying again is the caller's call.
-    let safe_again = (connector.effects == Effects::Read).then_some(true);
+    let safe_again = if connector.effects == Effects::Read { Some(true) } else { None };
     let (code, origin, retryable) = match reply.status {
         400 | 404 | 422 => ("PROVIDER_REJECTED_INPUT", Origin::Client, Some(false)),
         401..=403 => (CREDENTIAL_REFUSED, key_owner, Some(false)),

@@ -145,4 +145,3 @@ pub struct McpCall {
     #[serde(default, skip_serializing_if = "is_default")]
     pub headers: BTreeMap<String, Pointer>,
 }
-

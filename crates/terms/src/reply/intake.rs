@@ -65,7 +65,7 @@ impl Intake {
         let media_type = reply.header("content-type").and_then(|value| value.split(';').next());
         reply.content_type = media_type.unwrap_or_default().trim().to_ascii_lowercase();
         reply.content = content_of(&reply.content_type);
-        let opening = (reply.content != Content::Binary).then(Vec::new);
+        let opening = if reply.content == Content::Binary { None } else { Some(Vec::new()) };
         Self { reply, redactor, scanner: Scanner::default(), opening }
     }
 

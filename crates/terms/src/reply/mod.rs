@@ -101,8 +101,13 @@ impl Reply {
     /// The JSON text of a kept value, unless it was too long to keep.
     fn text(&self, at: &Pointer) -> Option<&str> {
         let watched = self.watched.iter().find(|watched| watched.watch.at == *at && watched.watch.keep)?;
-        let (found, (_, text)) = (watched.probe.found.as_ref()?, &watched.kept);
-        (found.end?.checked_sub(found.start)? == text.len()).then(|| std::str::from_utf8(text).ok())?
+        let found = watched.probe.found.as_ref()?;
+        let (_, text) = &watched.kept;
+        let length = found.end?.checked_sub(found.start)?;
+        if text.len() != length {
+            return None;
+        }
+        std::str::from_utf8(text).ok()
     }
 
     /// A string's contents, or a number or boolean as written.
@@ -127,7 +132,8 @@ impl Reply {
         let costs = self.watched.iter().filter(|watched| watched.watch.is_cost);
         let mut spans: Vec<_> = costs.filter_map(|w| w.probe.found.as_ref()).map(|f| (f.start, f.end)).collect();
         spans.sort_unstable();
-        let (mut bytes, mut from) = (Vec::new(), 0);
+        let mut bytes = Vec::new();
+        let mut from = 0;
         for (start, end) in spans {
             if let Some(before) = self.head.get(from..start) {
                 bytes.extend_from_slice(before);

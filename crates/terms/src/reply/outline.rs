@@ -31,13 +31,14 @@ impl Visitor for Outliner<'_> {
                 let earlier = parent.count.unwrap_or(0);
                 parent.count = Some(earlier.saturating_add(1));
                 let name = match segment {
+                    _ if !has_room => None,
                     Segment::Index(0) => Some("0".to_owned()),
                     Segment::Key(quoted, _) if earlier < MEMBERS_MAX && quoted.len() <= KEY_BYTES_MAX => {
                         serde_json::from_slice(quoted).ok()
                     }
                     _ => None,
                 };
-                name.filter(|_| has_room).map(|name| pointer_to(&parent.pointer, &name))
+                name.map(|name| pointer_to(&parent.pointer, &name))
             }
         };
         let (kind, count) = match kind {

@@ -58,13 +58,15 @@ fn characters(text: &str, wanted: Range<usize>, bytes_max: usize) -> Slice {
 }
 
 fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -> Result<Slice, ApiError> {
-    let (mut probe, mut scanner) = (Probe::new(at, wanted.clone()), Scanner::default());
+    let mut scanner = Scanner::default();
+    let mut probe = Probe::new(at, wanted.clone());
     probe.window_bytes_max = bytes_max;
     scanner.push(bytes, &mut probe);
     scanner.finish(&mut probe);
     let found = probe.found.ok_or_else(|| nothing_at(&at.to_string()))?;
     let part = |range: Range<usize>| bytes.get(range).unwrap_or_default();
-    let (whole, window) = (found.start..found.end.unwrap_or(found.start), found.window.unwrap_or_default());
+    let whole = found.start..found.end.unwrap_or(found.start);
+    let window = found.window.unwrap_or_default();
     let as_it_is = || Slice { text: String::from_utf8_lossy(part(whole.clone())).into_owned(), ..Slice::default() };
     let (open, close) = match found.kind {
         Kind::Array | Kind::Object if window.len() > RESULT_PART_BYTES_MAX => return Err(too_large(found.children)),
@@ -77,17 +79,26 @@ fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -
         }
         _ => return Ok(as_it_is()),
     };
-    let is_short = wanted.start.saturating_add(found.taken) < wanted.end.min(found.children);
-    let (rest, room) =
-        (window.end.saturating_add(usize::from(found.taken > 0)), bytes_max.saturating_sub(window.len()));
-    let start = rest..rest.saturating_add(room / 2).min(whole.end);
-    Ok(Slice {
-        text: format!("{open}{}{close}", String::from_utf8_lossy(part(window))),
+    let mut slice = Slice {
+        text: format!("{open}{}{close}", String::from_utf8_lossy(part(window.clone()))),
         taken: found.taken,
         total: Some(found.children),
-        outline: is_short.then(|| outline(part(whole), &at.to_string())),
-        first_text: (is_short && room > bytes_max / 2).then(|| String::from_utf8_lossy(part(start)).into_owned()),
-    })
+        ..Slice::default()
+    };
+    let is_short = wanted.start.saturating_add(found.taken) < wanted.end.min(found.children);
+    if !is_short {
+        return Ok(slice);
+    }
+    slice.outline = Some(outline(part(whole.clone()), &at.to_string()));
+    // With half of the room still free, show how the child that did not fit begins.
+    let room = bytes_max.saturating_sub(window.len());
+    if room > bytes_max / 2 {
+        let comma = usize::from(found.taken > 0);
+        let start = window.end.saturating_add(comma);
+        let end = start.saturating_add(room / 2).min(whole.end);
+        slice.first_text = Some(String::from_utf8_lossy(part(start..end)).into_owned());
+    }
+    Ok(slice)
 }
 
 pub fn cut(content: Content, bytes: &[u8], query: &PartQuery) -> Result<ResultPart, ApiError> {
@@ -117,15 +128,9 @@ pub fn cut(content: Content, bytes: &[u8], query: &PartQuery) -> Result<ResultPa
     let value = RawValue::from_string(text).map_err(|_| nothing_at(&pointer))?;
     // What is too large on its own is reached by its pointer, so paging steps over it.
     let end = offset.saturating_add(taken.max(1));
-    Ok(ResultPart {
-        pointer,
-        value,
-        offset,
-        total,
-        next_offset: total.filter(|total| end < *total).map(|_| end),
-        outline,
-        first_text,
-    })
+    let has_more = total.is_some_and(|total| end < total);
+    let next_offset = if has_more { Some(end) } else { None };
+    Ok(ResultPart { pointer, value, offset, total, next_offset, outline, first_text })
 }
 
 fn nothing_at(pointer: &str) -> ApiError {

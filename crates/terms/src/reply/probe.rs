@@ -37,7 +37,14 @@ impl Probe {
 
     /// The value that the pointer names, if one at `depth` is its child.
     fn parent_of(&mut self, depth: usize) -> Option<&mut Found> {
-        self.found.as_mut().filter(|_| self.on_path == depth && depth > self.segments.len())
+        let is_child = self.on_path == depth && depth > self.segments.len();
+        if is_child { self.found.as_mut() } else { None }
+    }
+
+    /// Whether a value at `depth`, whose parent is on the pointer's path, is on it too. The root always is.
+    fn follows_path(&self, depth: usize, segment: Segment<'_>) -> bool {
+        let Some(index) = depth.checked_sub(1) else { return true };
+        self.segments.get(index).is_some_and(|name| segment.is(name))
     }
 }
 
@@ -52,34 +59,33 @@ impl Visitor for Probe {
                 let start = if let Segment::Key(_, key_start) = segment { key_start } else { start };
                 parent.window = Some(start..start);
             }
-        } else if depth.checked_sub(1).is_none_or(|index| self.segments.get(index).is_some_and(|name| segment.is(name))) {
+        } else if self.follows_path(depth, segment) {
             self.on_path = depth.saturating_add(1);
             // Of two equal keys the later wins, as in other parsers.
-            self.found = (depth == self.segments.len()).then_some(Found {
-                kind,
-                start,
-                end: None,
-                children: 0,
-                window: None,
-                taken: 0,
-            });
+            self.found = None;
+            if depth == self.segments.len() {
+                self.found = Some(Found { kind, start, end: None, children: 0, window: None, taken: 0 });
+            }
         }
     }
 
     fn close(&mut self, depth: usize, end: usize) {
-        let (wanted, bytes_max) = (self.window.clone(), self.window_bytes_max);
+        let wanted = self.window.clone();
+        let bytes_max = self.window_bytes_max;
         if let Some(parent) = self.parent_of(depth) {
-            if let Some(window) = parent
-                .window
-                .as_mut()
-                .filter(|window| wanted.contains(&parent.children) && end.saturating_sub(window.start) <= bytes_max)
+            if wanted.contains(&parent.children)
+                && let Some(window) = &mut parent.window
+                && end.saturating_sub(window.start) <= bytes_max
             {
-                (window.end, parent.taken) = (end, parent.taken.saturating_add(1));
+                window.end = end;
+                parent.taken = parent.taken.saturating_add(1);
             }
             parent.children = parent.children.saturating_add(1);
         } else if self.on_path > depth {
             self.on_path = depth;
-            if let Some(found) = self.found.as_mut().filter(|_| depth == self.segments.len()) {
+            if depth == self.segments.len()
+                && let Some(found) = &mut self.found
+            {
                 found.end = Some(end);
             }
         }

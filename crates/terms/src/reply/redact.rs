@@ -41,7 +41,7 @@ impl Redactor {
             };
             let clear = decidable.iter().position(could_start).unwrap_or(decidable.len());
             let after_secret =
-                (clear == 0).then(|| self.secrets.iter().find_map(|secret| after(secret, rest))).flatten();
+                if clear == 0 { self.secrets.iter().find_map(|secret| after(secret, rest)) } else { None };
             let (passed, unread) = match after_secret {
                 Some(unread) => (MARK, unread),
                 None => rest.split_at_checked(clear.max(1)).unwrap_or((rest, &[])),

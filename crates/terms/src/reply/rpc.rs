@@ -24,7 +24,8 @@ struct Span {
 impl Visitor for Span {
     fn open(&mut self, depth: usize, segment: Segment<'_>, kind: Kind, start: usize) {
         if depth == 1 && kind == Kind::Object && self.start.is_none() && (segment.is("result") || segment.is("error")) {
-            (self.start, self.is_error) = (Some(start), segment.is("error"));
+            self.start = Some(start);
+            self.is_error = segment.is("error");
         }
     }
 
@@ -48,7 +49,7 @@ impl RpcAnswer {
     pub fn new(content_type: Option<&str>) -> Self {
         let is_stream = content_type.is_some_and(|name| name.to_ascii_lowercase().starts_with("text/event-stream"));
         Self {
-            line: is_stream.then_some(Line::Start(DATA)),
+            line: if is_stream { Some(Line::Start(DATA)) } else { None },
             after_return: false,
             scanner: Scanner::default(),
             scanned: 0,
@@ -64,7 +65,9 @@ impl RpcAnswer {
     /// Returns the bytes of `piece` that are the answer's.
     pub fn push(&mut self, mut piece: &[u8]) -> Vec<u8> {
         let mut answer = Vec::new();
-        while let Some((&byte, rest)) = piece.split_first().filter(|_| !self.is_complete()) {
+        while !self.is_complete()
+            && let Some((&byte, rest)) = piece.split_first()
+        {
             let follows_return = std::mem::replace(&mut self.after_return, byte == b'\r');
             let line_end = || piece.iter().position(|byte| matches!(byte, b'\r' | b'\n')).unwrap_or(piece.len());
             let (line, taken) = match (self.line, byte) {
@@ -80,7 +83,8 @@ impl RpcAnswer {
             };
             let (data, rest) = piece.split_at_checked(taken).unwrap_or((piece, &[]));
             self.scan(data, &mut answer);
-            (self.line, piece) = (line, rest);
+            self.line = line;
+            piece = rest;
         }
         answer
     }
@@ -89,7 +93,8 @@ impl RpcAnswer {
         match (line, byte) {
             // A blank line ends an event. An answer that it cuts short stays broken.
             (Line::Start(DATA), b'\r' | b'\n') if self.span.start.is_none() => {
-                (self.scanner, self.scanned) = (Scanner::default(), 0);
+                self.scanner = Scanner::default();
+                self.scanned = 0;
                 line
             }
             (_, b'\r' | b'\n') => Line::Start(DATA),
@@ -102,18 +107,20 @@ impl RpcAnswer {
     }
 
     fn scan(&mut self, data: &[u8], answer: &mut Vec<u8>) {
-        let (offset, had_begun) = (self.scanned, self.span.start.is_some());
+        let offset = self.scanned;
+        let had_begun = self.span.start.is_some();
         self.scanner.push(data, &mut self.span);
         self.scanned = offset.saturating_add(data.len());
         let Span { start: Some(start), end, is_error } = self.span else { return };
         if is_error && !had_begun {
             answer.extend_from_slice(br#"{"error":"#);
         }
-        answer.extend_from_slice(
-            data.get(start.saturating_sub(offset)..end.unwrap_or(self.scanned).saturating_sub(offset))
-                .unwrap_or_default(),
-        );
-        answer.extend((is_error && end.is_some()).then_some(b'}'));
+        let from = start.saturating_sub(offset);
+        let to = end.unwrap_or(self.scanned).saturating_sub(offset);
+        answer.extend_from_slice(data.get(from..to).unwrap_or_default());
+        if is_error && end.is_some() {
+            answer.push(b'}');
+        }
     }
 }
 

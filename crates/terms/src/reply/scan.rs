@@ -69,7 +69,7 @@ enum Digits {
 }
 
 impl Digits {
-    fn then(self, byte: u8) -> Option<Self> {
+    fn followed_by(self, byte: u8) -> Option<Self> {
         use Digits::*;
         match (self, byte) {
             (Sign, b'0') => Some(Zero),
@@ -104,7 +104,9 @@ impl Scanner {
     }
 
     pub fn push(&mut self, mut bytes: &[u8], visitor: &mut impl Visitor) {
-        while let Some((&byte, rest)) = bytes.split_first().filter(|_| !self.is_broken()) {
+        while !self.is_broken()
+            && let Some((&byte, rest)) = bytes.split_first()
+        {
             if self.state == (State::Text { key: false }) && is_plain(byte) {
                 let plain = bytes.iter().position(|byte| !is_plain(*byte)).unwrap_or(bytes.len());
                 self.offset = self.offset.saturating_add(plain);
@@ -142,7 +144,7 @@ impl Scanner {
             }
             (Literal([last]), _) if byte == *last => self.close(visitor),
             (Literal([first, rest @ ..]), _) if byte == *first => Literal(rest),
-            (Number(digits), _) => match digits.then(byte) {
+            (Number(digits), _) => match digits.followed_by(byte) {
                 Some(digits) => Number(digits),
                 None if digits.is_complete() => {
                     visitor.close(self.open.len(), self.offset);
@@ -176,7 +178,7 @@ impl Scanner {
             b'f' => (Kind::False, State::Literal(b"alse")),
             b'n' => (Kind::Null, State::Literal(b"ull")),
             b'-' => (Kind::Number, State::Number(Digits::Sign)),
-            b'0'..=b'9' => (Kind::Number, Digits::Sign.then(byte).map_or(State::Broken, State::Number)),
+            b'0'..=b'9' => (Kind::Number, Digits::Sign.followed_by(byte).map_or(State::Broken, State::Number)),
             _ => return State::Broken,
         };
         let depth = self.open.len();

@@ -70,7 +70,10 @@ fn multipart(spec: &RequestSpec, members: &Map<String, Value>) -> Result<(String
     let boundary = digest(json::text(members), 48);
     let mut bytes = Vec::new();
     for (input, value) in members {
-        let style = spec.style_of(input).or(value.is_object().then_some(Style::Json));
+        let style = match spec.style_of(input) {
+            None if value.is_object() => Some(Style::Json),
+            given => given,
+        };
         for (name, text) in Fields::of(input, spec.wire_name(input), value, style, str::to_owned)?.pairs {
             let name = name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C");
             let (extra, content) = match style {

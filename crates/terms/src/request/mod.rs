@@ -161,10 +161,11 @@ fn path(spec: &RequestSpec, members: &Map<String, Value>) -> Result<String, Inpu
             segment = segment.replace(&format!("{{{name}}}"), &text);
         }
         // URLs resolve these, even when they are percent-encoded.
-        match placeholders(template).next().filter(|_| segment == "." || segment == "..") {
-            Some(name) => Err(InputFault::at(name, "goes in the path, so it cannot be `.` or `..`")),
-            None => Ok(segment),
+        let is_dots = segment == "." || segment == "..";
+        if is_dots && let Some(name) = placeholders(template).next() {
+            return Err(InputFault::at(name, "goes in the path, so it cannot be `.` or `..`"));
         }
+        Ok(segment)
     };
     Ok(spec.path.split('/').map(segment).collect::<Result<Vec<_>, _>>()?.join("/"))
 }
@@ -186,6 +187,6 @@ impl HttpRequest {
             && self.method == Method::Get
             && url.origin() == self.url.origin()
             && url.scheme() == self.url.scheme();
-        allowed.then(|| Self { url, ..self.clone() })
+        if allowed { Some(Self { url, ..self.clone() }) } else { None }
     }
 }

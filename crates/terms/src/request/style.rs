@@ -91,13 +91,16 @@ impl Fields {
             self.bytes = self.bytes.saturating_add(name.len()).saturating_add(text.len());
             self.pairs.push((name.to_owned(), text));
         }
-        (self.bytes <= FIELD_BYTES_MAX).then_some(())
+        if self.bytes <= FIELD_BYTES_MAX { Some(()) } else { None }
     }
 }
 
 /// A list or object inside another is sent as JSON.
 fn whole(value: &Value) -> Option<Style> {
-    (value.is_array() || value.is_object()).then_some(Style::Json)
+    match value {
+        Value::Array(_) | Value::Object(_) => Some(Style::Json),
+        _ => None,
+    }
 }
 
 /// `name=value` for each input, percent-encoded. Names for which `is_fixed` holds are dropped.
