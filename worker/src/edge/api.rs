@@ -33,7 +33,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
         "GET" | "DELETE" => Ok(Arguments::Query(request.url.query_pairs().into_owned().collect())),
         _ => request.bytes().and_then(json::parse_body).map(Arguments::Body),
     };
-    let invoke_header = |name: &str| (route.operation == Operation::Invoke).then(|| request.header(name)).flatten();
+    let invoke_header = |name: &str| if route.operation == Operation::Invoke { request.header(name) } else { None };
     let call = OperationRequest {
         route,
         principal,

@@ -25,16 +25,15 @@ pub async fn bearer(
     path: &str,
 ) -> Result<Principal, ApiError> {
     let header = header.unwrap_or_default();
-    let (_, text) = header
-        .trim()
-        .split_once(' ')
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or_else(credential_missing)?;
-    let is_admin = || admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, text.trim()));
+    let text = match header.trim().split_once(' ') {
+        Some((scheme, text)) if scheme.eq_ignore_ascii_case("bearer") => text.trim(),
+        _ => return Err(credential_missing()),
+    };
+    let is_admin = || admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, text));
     match guard {
         Guard::Admin | Guard::Open if is_admin() => Ok(Principal::Admin),
         Guard::Admin => Err(ApiError::unauthorized("This needs the admin token, which is TOOLBOOTH_ADMIN_TOKEN.")),
-        _ => holder(gateway, text.trim(), &[Kind::Key, Kind::Access], path).await,
+        _ => holder(gateway, text, &[Kind::Key, Kind::Access], path).await,
     }
 }
 
@@ -42,8 +41,8 @@ pub async fn holder(gateway: &Gateway, text: &str, kinds: &[Kind], path: &str) -
     let token = settings::secrets(&gateway.env)?.verify(text).filter(|token| kinds.contains(&token.kind));
     let token = token.ok_or_else(|| ApiError::unauthorized("The key is not valid."))?;
     // A key can sign in again and again, so an account's sign-ins and apps share one rate limit.
-    limit(&gateway.env, "RATE_PER_KEY", || if token.kind == Kind::Key { &token.id } else { &token.account_id }.clone())
-        .await?;
+    let counted_as = if token.kind == Kind::Key { &token.id } else { &token.account_id };
+    limit(&gateway.env, "RATE_PER_KEY", || counted_as.clone()).await?;
     Ok(Principal::Key { actor: token.actor(format!("{}{path}", gateway.origin)), account_id: token.account_id })
 }
 

@@ -36,7 +36,8 @@ impl Cookie {
     }
 
     fn read(self, request: &Incoming) -> Option<String> {
-        let (header, name) = (request.header("cookie")?, self.name(request));
+        let header = request.header("cookie")?;
+        let name = self.name(request);
         header
             .split(';')
             .filter_map(|pair| pair.trim().split_once('='))
@@ -46,10 +47,8 @@ impl Cookie {
 
     /// An empty value removes it.
     fn set(self, request: &Incoming, value: &str) -> String {
-        let (seconds, secure) = (
-            if value.is_empty() { 0 } else { SIGN_IN_MS / 1_000 },
-            if request.url.scheme() == "https" { "; Secure" } else { "" },
-        );
+        let seconds = if value.is_empty() { 0 } else { SIGN_IN_MS / 1_000 };
+        let secure = if request.url.scheme() == "https" { "; Secure" } else { "" };
         format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}", self.name(request))
     }
 }
@@ -58,7 +57,11 @@ impl Cookie {
 fn check_same_origin(gateway: &Gateway, request: &Incoming) -> Result<(), ApiError> {
     let is_from_here =
         request.header("sec-fetch-site").is_none_or(|site| ["same-origin", "none"].contains(&site.as_str()));
-    if is_from_here && request.header("origin").map_or(request.method == "GET", |origin| origin == gateway.origin) {
+    let origin_agrees = match request.header("origin") {
+        Some(origin) => origin == gateway.origin,
+        None => request.method == "GET",
+    };
+    if is_from_here && origin_agrees {
         return Ok(());
     }
     let hint = Hint::new(HintCode::Authenticate, "From anywhere else, send a key as `Authorization: Bearer <key>`.");
@@ -70,22 +73,27 @@ fn operator_purpose(gateway: &Gateway) -> Option<String> {
     auth::admin_token(&gateway.env).map(|token| format!("operator cookie {token}"))
 }
 
-fn is_operator(gateway: &Gateway, cookie: &str) -> Option<bool> {
-    let end = settings::secrets(&gateway.env).ok()?.signed(&operator_purpose(gateway)?, cookie)?.parse().ok()?;
-    Some(now() < Millis(end))
+/// When the operator's sign-in ends, if the request has a genuine cookie for one.
+fn operator_until(gateway: &Gateway, request: &Incoming) -> Option<Millis> {
+    let cookie = Cookie::Operator.read(request)?;
+    let secrets = settings::secrets(&gateway.env).ok()?;
+    let end = secrets.signed(&operator_purpose(gateway)?, &cookie)?;
+    end.parse().ok().map(Millis)
 }
 
 pub async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Result<Principal, ApiError> {
-    let operator = Cookie::Operator.read(request).filter(|_| matches!(guard, Guard::Admin | Guard::Open));
-    let operator = operator.filter(|cookie| is_operator(gateway, cookie) == Some(true));
-    match (operator, Cookie::Account.read(request).filter(|_| guard != Guard::Admin)) {
-        (Some(_), _) => check_same_origin(gateway, request).map(|()| Principal::Admin),
-        (None, Some(cookie)) => {
-            check_same_origin(gateway, request)?;
-            auth::holder(gateway, &cookie, &[Kind::Cookie], "").await
-        }
-        (None, None) => Err(credential_missing()),
+    let admits_operator = matches!(guard, Guard::Admin | Guard::Open);
+    if admits_operator && operator_until(gateway, request).is_some_and(|end| now() < end) {
+        check_same_origin(gateway, request)?;
+        return Ok(Principal::Admin);
     }
+    if guard != Guard::Admin
+        && let Some(cookie) = Cookie::Account.read(request)
+    {
+        check_same_origin(gateway, request)?;
+        return auth::holder(gateway, &cookie, &[Kind::Cookie], "").await;
+    }
+    Err(credential_missing())
 }
 
 pub async fn serve(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiError> {
@@ -103,14 +111,16 @@ async fn current(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         Ok(Principal::Key { account_id, actor }) => {
             gateway.ask_for::<Whoami>(&account_id, &actor, AccountCommand::Whoami(Default::default())).await
         }
-        other => Err(other.err().unwrap_or_else(credential_missing)),
+        Ok(_) => Err(credential_missing()),
+        Err(error) => Err(error),
     };
-    let account =
-        account.map(Some).or_else(|error| if error.code == Code::Unauthorized { Ok(None) } else { Err(error) })?;
-    Ok(Reply::json(
-        200,
-        &json!({"account": account, "operator": identify(gateway, Guard::Admin, request).await.is_ok()}),
-    ))
+    let account = match account {
+        Ok(account) => Some(account),
+        Err(error) if error.code == Code::Unauthorized => None,
+        Err(error) => return Err(error),
+    };
+    let is_operator = identify(gateway, Guard::Admin, request).await.is_ok();
+    Ok(Reply::json(200, &json!({"account": account, "operator": is_operator})))
 }
 
 async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiError> {
@@ -120,9 +130,10 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
     }
     request.require_method("POST")?;
     let SignIn { credential } = json::decode(&json::parse_body(request.bytes()?)?)?;
-    let (credential, secrets) = (credential.trim(), settings::secrets(&gateway.env)?);
+    let credential = credential.trim();
+    let secrets = settings::secrets(&gateway.env)?;
     let is_admin = auth::admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, credential));
-    if let Some(purpose) = operator_purpose(gateway).filter(|_| is_admin) {
+    if is_admin && let Some(purpose) = operator_purpose(gateway) {
         let cookie = secrets.sign(&purpose, &now().plus(SIGN_IN_MS).0.to_string());
         return Ok(Reply::json(200, &json!({"role": "operator"})).with_cookie(Cookie::Operator.set(request, &cookie)));
     }
@@ -138,10 +149,9 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
 
 async fn sign_out(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiError> {
     let secrets = settings::secrets(&gateway.env)?;
-    if let Some(token) = Cookie::Account
-        .read(request)
-        .and_then(|cookie| secrets.verify(&cookie))
-        .filter(|token| token.kind == Kind::Cookie)
+    if let Some(cookie) = Cookie::Account.read(request)
+        && let Some(token) = secrets.verify(&cookie)
+        && token.kind == Kind::Cookie
     {
         gateway.end_delegation(token).await?;
     }

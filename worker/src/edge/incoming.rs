@@ -22,12 +22,15 @@ pub struct Incoming {
     pub method: String,
     pub url: Url,
     /// A fault here is reported only once the credential has been accepted.
-    pub body: Result<Vec<u8>, ApiError>,
+    body: Result<Vec<u8>, ApiError>,
 }
 
 impl Incoming {
     pub async fn read(request: Request) -> worker::Result<Self> {
-        let method = Some(request.method()).filter(|method| method != "HEAD").unwrap_or("GET".to_owned());
+        let mut method = request.method();
+        if method == "HEAD" {
+            method = "GET".to_owned();
+        }
         let mut incoming =
             Self { method, url: request.url().parse()?, body: Ok(Vec::new()), headers: OnceCell::new(), request };
         if incoming.method != "GET" {
@@ -67,8 +70,12 @@ async fn read_body(request: &Request, length: Option<String>) -> Result<Vec<u8>,
         _ => {}
     }
     let Ok(mut pieces) = worker::Request::from(Clone::clone(request)).stream() else { return Ok(Vec::new()) };
-    let (mut bytes, mut length) = (Vec::new(), 0usize);
-    while let Some(piece) = pieces.next().await.filter(|_| length <= DISCARDED_BYTES_MAX) {
+    let mut bytes = Vec::new();
+    let mut length = 0usize;
+    while let Some(piece) = pieces.next().await {
+        if length > DISCARDED_BYTES_MAX {
+            break;
+        }
         let piece = piece.map_err(|_| broken())?;
         length = length.saturating_add(piece.len());
         if length <= BODY_BYTES_MAX {

@@ -39,11 +39,9 @@ fn check_origin(gateway: &Gateway, origin: &str) -> Result<(), ApiError> {
         false => origin == gateway.origin,
     };
     let listed = settings::text(&gateway.env, "TOOLBOOTH_MCP_ORIGINS").unwrap_or_default();
-    if is_own
-        || listed
-            .split(',')
-            .any(|allowed| !origin.is_empty() && allowed.trim().trim_end_matches('/').eq_ignore_ascii_case(origin))
-    {
+    let is_listed = !origin.is_empty()
+        && listed.split(',').any(|allowed| allowed.trim().trim_end_matches('/').eq_ignore_ascii_case(origin));
+    if is_own || is_listed {
         return Ok(());
     }
     let hint = Hint::new(HintCode::AskOperator, "The operator can list it in TOOLBOOTH_MCP_ORIGINS.");
@@ -51,7 +49,9 @@ fn check_origin(gateway: &Gateway, origin: &str) -> Result<(), ApiError> {
 }
 
 async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiError> {
-    request.header("origin").map_or(Ok(()), |origin| check_origin(gateway, &origin))?;
+    if let Some(origin) = request.header("origin") {
+        check_origin(gateway, &origin)?;
+    }
     request.require_method("POST")?;
     auth::limit_address(&gateway.env, request).await?;
     // A bad token is challenged at once, so that the host signs in again before it needs to.
@@ -124,7 +124,8 @@ async fn call(
             run.hints.push(
                 Hint::new(HintCode::FetchResult, message).with("run_id", &run.run_id).with("url", &run.result.url),
             );
-            (run.output, run.result.inline) = (None, false);
+            run.output = None;
+            run.result.inline = false;
         }
     }
     let has_failed = matches!(run.status, RunStatus::Failed | RunStatus::Blocked | RunStatus::TimedOut);

@@ -31,8 +31,8 @@ enum Failure {
 }
 
 impl From<OauthError> for Failure {
-    fn from(fault: OauthError) -> Self {
-        Self::Protocol(fault)
+    fn from(error: OauthError) -> Self {
+        Self::Protocol(error)
     }
 }
 
@@ -45,10 +45,10 @@ impl From<ApiError> for Failure {
 pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
     match answer(gateway, request).await {
         Ok(reply) => reply,
-        Err(Failure::Protocol(fault)) if fault.status() == 401 => {
-            Reply::json(401, &fault.body()).with("www-authenticate", r#"Basic realm="Toolbooth""#)
+        Err(Failure::Protocol(error)) if error.status() == 401 => {
+            Reply::json(401, &error.body()).with("www-authenticate", r#"Basic realm="Toolbooth""#)
         }
-        Err(Failure::Protocol(fault)) => Reply::json(fault.status(), &fault.body()),
+        Err(Failure::Protocol(error)) => Reply::json(error.status(), &error.body()),
         Err(Failure::Gateway(error)) => error.into(),
     }
 }
@@ -56,11 +56,8 @@ pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
 async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
     auth::limit_address(&gateway.env, request).await?;
     let path = request.url.path();
-    request.require_method(if path.starts_with("/.well-known/") || path == "/oauth/authorize" {
-        "GET"
-    } else {
-        "POST"
-    })?;
+    let is_read = path.starts_with("/.well-known/") || path == "/oauth/authorize";
+    request.require_method(if is_read { "GET" } else { "POST" })?;
     if let Some(resource) =
         path.strip_prefix("/.well-known/oauth-protected-resource").filter(|rest| RESOURCE_PATHS.contains(rest))
     {
@@ -68,10 +65,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure>
     }
     match path {
         "/.well-known/oauth-authorization-server" => Ok(Reply::json(200, &server_metadata(&gateway.origin))),
-        "/oauth/register" => Ok(Reply::json(
-            201,
-            &client::register(&settings::secrets(&gateway.env)?, request.bytes()?, hex::encode(random::<6>()?), now())?,
-        )),
+        "/oauth/register" => register(gateway, request),
         "/oauth/authorize" => {
             authorize(gateway, &Parameters::parse(request.url.query().unwrap_or_default().as_bytes()))
         }
@@ -87,10 +81,18 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure>
     }
 }
 
+fn register(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
+    let secrets = settings::secrets(&gateway.env)?;
+    let metadata = request.bytes()?;
+    let nonce = hex::encode(random::<6>()?);
+    Ok(Reply::json(201, &client::register(&secrets, metadata, nonce, now())?))
+}
+
 /// Anyone can register any redirect, so before the owner has seen it, an error goes back only to loopback. A client's
 /// document is fetched only for someone who is signed in.
 fn authorize(gateway: &Gateway, query: &Parameters) -> Result<Reply, Failure> {
-    let (secrets, development) = (settings::secrets(&gateway.env)?, catalog()?.manifest().development);
+    let secrets = settings::secrets(&gateway.env)?;
+    let development = catalog()?.manifest().development;
     let checked = query.require("client_id").and_then(|client_id| {
         if client::document_url(client_id, development).is_some() {
             return Ok(pages::console());
@@ -98,7 +100,7 @@ fn authorize(gateway: &Gateway, query: &Parameters) -> Result<Reply, Failure> {
         let client = Client::registered(&secrets, client_id)?;
         let back = Return::read(&client, query, &gateway.origin)?;
         match back.asked(&client, query) {
-            Err(fault) if is_loopback(&back.url) => Ok(Reply::empty(302).with("location", back.with(Err(&fault)))),
+            Err(error) if is_loopback(&back.url) => Ok(Reply::empty(302).with("location", back.with(Err(&error)))),
             other => other.map(|_| pages::console()),
         }
     });
@@ -115,24 +117,27 @@ async fn client_of(gateway: &Gateway, client_id: &str) -> Result<Client, Failure
     let Some(url) = client::document_url(client_id, catalog()?.manifest().development) else {
         return Ok(Client::registered(&settings::secrets(&gateway.env)?, client_id)?);
     };
-    let fetched = within(DOCUMENT_MS, async {
-        let headers = [("accept", "application/json".to_owned()), ("user-agent", settings::user_agent(&gateway.env))];
-        let (mut reply, mut bytes) = (
-            HttpExchange::send("GET", url.as_str(), &headers, None).await.ok().filter(|reply| reply.status() == 200)?,
-            Vec::new(),
-        );
-        while let Some(piece) = reply.read().await.ok().filter(|_| bytes.len() <= DOCUMENT_BYTES_MAX)? {
-            bytes.extend(piece);
-        }
-        Some(bytes)
-    });
-    let unread = || {
-        OauthError::new(
-            "invalid_request",
-            format!("The app's document could not be fetched, or is over {DOCUMENT_BYTES_MAX} bytes."),
-        )
+    let Some(document) = within(DOCUMENT_MS, fetch_document(gateway, url.as_str())).await.flatten() else {
+        let cause = format!("The app's document could not be fetched, or is over {DOCUMENT_BYTES_MAX} bytes.");
+        return Err(OauthError::new("invalid_request", cause).into());
     };
-    Ok(Client::from_document(client_id, &fetched.await.flatten().ok_or_else(unread)?)?)
+    Ok(Client::from_document(client_id, &document)?)
+}
+
+async fn fetch_document(gateway: &Gateway, url: &str) -> Option<Vec<u8>> {
+    let headers = [("accept", "application/json".to_owned()), ("user-agent", settings::user_agent(&gateway.env))];
+    let mut reply = HttpExchange::send("GET", url, &headers, None).await.ok()?;
+    if reply.status() != 200 {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    while let Some(piece) = reply.read().await.ok()? {
+        bytes.extend(piece);
+        if bytes.len() > DOCUMENT_BYTES_MAX {
+            return None;
+        }
+    }
+    Some(bytes)
 }
 
 async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
@@ -168,29 +173,19 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
         return Err(ApiError::invalid("scopes", "may hold only what the app asked for").into());
     }
     if scopes.is_empty() {
-        return Ok(Reply::json(
-            200,
-            &json!({"redirect_to": back.with(Err(&OauthError::new("access_denied", "The owner said no.")))}),
-        ));
+        let denial = OauthError::new("access_denied", "The owner said no.");
+        return Ok(Reply::json(200, &json!({"redirect_to": back.with(Err(&denial))})));
     }
-    let (code, token) =
-        settings::secrets(&gateway.env)?.mint(Kind::Code, &account_id, &Kind::Code.id(random()?), random()?);
-    gateway
-        .ask(
-            &account_id,
-            &actor,
-            AccountCommand::Delegate {
-                id: token.id,
-                hash: token.hash,
-                consent: Some(Consent { scopes, budget, ..asked }),
-            },
-        )
-        .await?;
+    let secrets = settings::secrets(&gateway.env)?;
+    let (code, token) = secrets.mint(Kind::Code, &account_id, &Kind::Code.id(random()?), random()?);
+    let consent = Some(Consent { scopes, budget, ..asked });
+    gateway.ask(&account_id, &actor, AccountCommand::Delegate { id: token.id, hash: token.hash, consent }).await?;
     Ok(Reply::json(200, &json!({"redirect_to": back.with(Ok(&code))})))
 }
 
 async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
-    let (secrets, form) = (settings::secrets(&gateway.env)?, Parameters::parse(request.bytes()?));
+    let secrets = settings::secrets(&gateway.env)?;
+    let form = Parameters::parse(request.bytes()?);
     let client_id = token::client_id(&secrets, &form, request.header("authorization").as_deref())?;
     let offer = token::offer(&secrets, &form, &client_id, &gateway.origin, [random()?, random()?])?;
     let exchanged =

@@ -77,20 +77,28 @@ impl Shell {
         if at == self.alarm.get() {
             return;
         }
-        self.alarm.set(self.sql.set_alarm(at).map_err(|error| log_failure("alarm_failed", error)).ok().and(at));
+        match self.sql.set_alarm(at) {
+            Ok(()) => self.alarm.set(at),
+            Err(error) => {
+                log_failure("alarm_failed", error);
+                self.alarm.set(None);
+            }
+        }
     }
 
     /// Acts on the account, does what that made due, and starts the effects. It has no `await`, so the writes
     /// and the alarm commit together, and the runtime holds each outgoing request until they have.
     fn turn<T>(self: &Rc<Self>, action: impl FnOnce(&mut Account, Millis) -> T) -> T {
         let now = now();
-        let (value, effects, due) = {
-            let mut account = self.account.borrow_mut();
-            let value = action(&mut account, now);
-            account.tick(now);
-            (value, account.take_effects(), account.next_due(now))
-        };
-        if let Some(due) = due.filter(|due| self.alarm.get().is_none_or(|alarm| *due < alarm)) {
+        let mut account = self.account.borrow_mut();
+        let value = action(&mut account, now);
+        account.tick(now);
+        let effects = account.take_effects();
+        let due = account.next_due(now);
+        drop(account);
+        if let Some(due) = due
+            && self.alarm.get().is_none_or(|alarm| due < alarm)
+        {
             self.arm(Some(due));
         }
         for effect in effects {
@@ -105,9 +113,6 @@ impl Shell {
     }
 
     async fn carry_out(self: Rc<Self>, effect: Effect) {
-        let worked = |result: Option<worker::Result<()>>| {
-            result.is_some_and(|result| result.map_err(|error| log_failure("payload_storage_failed", error)).is_ok())
-        };
         match effect {
             Effect::Call(call) => {
                 let report = provider::perform(&self.env, &call).await;
@@ -115,12 +120,11 @@ impl Shell {
             }
             Effect::StoreInput { ticket, blob, text } => {
                 let put = async { Blobs::of(&self.env).put(&blob, &text.as_bytes().into()).await };
-                let report =
-                    if worked(within(DEADLINE_MS, put).await) { Report::InputStored } else { Report::NotStored };
+                let report = if storage_worked(put).await { Report::InputStored } else { Report::NotStored };
                 self.turn(|account, now| account.report(ticket, report, now));
             }
             Effect::Delete(blobs) => {
-                let gone = worked(within(DEADLINE_MS, async { Blobs::of(&self.env).delete(&blobs).await }).await);
+                let gone = storage_worked(Blobs::of(&self.env).delete(&blobs)).await;
                 self.turn(|account, now| account.deleted(&blobs, gone, now));
             }
             Effect::Ship(shipment) => {
@@ -151,24 +155,40 @@ impl Shell {
     }
 }
 
+async fn storage_worked(work: impl Future<Output = worker::Result<()>>) -> bool {
+    match within(DEADLINE_MS, work).await {
+        Some(Ok(())) => true,
+        Some(Err(error)) => {
+            log_failure("payload_storage_failed", error);
+            false
+        }
+        None => false,
+    }
+}
+
 /// Receivers ignore batches that they have seen, so after any failure the whole shipment can go again.
 async fn ship(env: &Env, shipment: &Shipment) -> bool {
-    let to_shard = async |shard: u8| {
-        let share = |(number, batch): &(i64, toolbooth_account::Batch)| {
-            let tools: BTreeMap<_, _> =
-                batch.tools.clone().into_iter().filter(|(tool_id, _)| shard_of(tool_id) == shard).collect();
-            (!tools.is_empty()).then_some((*number, tools))
-        };
-        let delivery = Delivery {
-            account_id: shipment.account_id.clone(),
-            batches: shipment.batches.iter().filter_map(share).collect(),
-        };
-        delivery.batches.is_empty()
-            || hop::call::<IgnoredAny>(env, Object::Health(shard), &HealthCommand::Ingest(delivery), DEADLINE_MS)
-                .await
-                .is_ok()
-    };
+    let arrivals = join_all((0..SHARDS).map(|shard| ship_to_shard(env, shipment, shard))).await;
+    if arrivals.contains(&false) {
+        return false;
+    }
     let alerts = shipment.batches.iter().flat_map(|(_, batch)| batch.alerts.clone()).collect();
-    join_all((0..SHARDS).map(to_shard)).await.into_iter().all(|arrived| arrived)
-        && super::directory::raise(env, alerts).await
+    super::directory::raise(env, alerts).await
+}
+
+/// Returns whether the shard has its share of the shipment, which may be nothing.
+async fn ship_to_shard(env: &Env, shipment: &Shipment, shard: u8) -> bool {
+    let mut batches = Vec::new();
+    for (number, batch) in &shipment.batches {
+        let tools: BTreeMap<_, _> =
+            batch.tools.clone().into_iter().filter(|(tool_id, _)| shard_of(tool_id) == shard).collect();
+        if !tools.is_empty() {
+            batches.push((*number, tools));
+        }
+    }
+    if batches.is_empty() {
+        return true;
+    }
+    let command = HealthCommand::Ingest(Delivery { account_id: shipment.account_id.clone(), batches });
+    hop::call::<IgnoredAny>(env, Object::Health(shard), &command, DEADLINE_MS).await.is_ok()
 }

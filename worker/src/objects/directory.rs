@@ -1,4 +1,4 @@
-//! The object that holds the directory and sends the operator's webhook.
+//! The object that holds the operator's records and sends the webhook.
 
 use std::rc::Rc;
 
@@ -23,9 +23,10 @@ const WEBHOOK_MS: i64 = 10_000;
 
 /// Returns whether the alerts are taken care of. With no webhook set, they are dropped.
 pub async fn raise(env: &Env, alerts: Vec<Alert>) -> bool {
-    alerts.is_empty()
-        || settings::webhook(env).is_none()
-        || hop::call::<IgnoredAny>(env, Object::Directory, &OperatorCommand::Raise(alerts), DEADLINE_MS).await.is_ok()
+    if alerts.is_empty() || settings::webhook(env).is_none() {
+        return true;
+    }
+    hop::call::<IgnoredAny>(env, Object::Directory, &OperatorCommand::Raise(alerts), DEADLINE_MS).await.is_ok()
 }
 
 #[durable_object]
@@ -41,11 +42,11 @@ impl DurableObject for DirectoryObject {
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
         hop::answer(&hop::receive(request).await.and_then(|op: OperatorCommand| {
-            let directory = OperatorRecords::open(self.sql.clone()).map_err(refusal)?;
+            let records = OperatorRecords::open(self.sql.clone()).map_err(refusal)?;
             let raises = matches!(op, OperatorCommand::Raise(_));
-            let answer = directory.handle(op, now()).map_err(refusal)?;
+            let answer = records.handle(op, now()).map_err(refusal)?;
             if raises {
-                directory.next_due().and_then(|due| self.sql.set_alarm(due)).map_err(refusal)?;
+                records.next_due().and_then(|due| self.sql.set_alarm(due)).map_err(refusal)?;
             }
             Ok(answer)
         }))
@@ -62,26 +63,23 @@ impl DurableObject for DirectoryObject {
 impl DirectoryObject {
     async fn send_due(&self) -> Result<(), SqlError> {
         self.sql.set_alarm(Some(now().plus(MINUTE_MS)))?;
-        let directory = OperatorRecords::open(self.sql.clone())?;
-        let due = directory.take_due(now())?;
+        let records = OperatorRecords::open(self.sql.clone())?;
+        let due = records.take_due(now())?;
         for (alert, taken) in due.iter().zip(join_all(due.iter().map(|alert| self.post(alert))).await) {
             match taken {
-                Some(200..300) => directory.sent(alert)?,
+                Some(200..300) => records.sent(alert)?,
                 Some(status) => log_failure("webhook_failed", format!("it answered {status}")),
                 None => log_failure("webhook_failed", "it did not answer, or its secret is not valid"),
             }
         }
-        self.sql.set_alarm(directory.next_due()?)
+        self.sql.set_alarm(records.next_due()?)
     }
 
     async fn post(&self, alert: &Outgoing) -> Option<u16> {
         let (url, secret) = settings::webhook(&self.env)?;
         let headers = alert.headers(&secret, now())?;
-        Some(
-            within(WEBHOOK_MS, HttpExchange::send("POST", &url, &headers, Some(alert.body.as_bytes())))
-                .await?
-                .ok()?
-                .status(),
-        )
+        let post = HttpExchange::send("POST", &url, &headers, Some(alert.body.as_bytes()));
+        let reply = within(WEBHOOK_MS, post).await?.ok()?;
+        Some(reply.status())
     }
 }

@@ -34,7 +34,10 @@ fn secret(env: &Env, call: &ProviderCall) -> Result<Option<String>, Report> {
             .as_ref()
             .and_then(|sealed| settings::secrets(env).ok()?.unseal(&call.account_id, &call.terms.provider, sealed)),
     };
-    secret.filter(|secret| is_header_text(secret)).map(Some).ok_or(Report::NotSent(Unsent::NoCredential))
+    match secret {
+        Some(secret) if is_header_text(&secret) => Ok(Some(secret)),
+        _ => Err(Report::NotSent(Unsent::NoCredential)),
+    }
 }
 
 fn storage_failed(report: Report) -> impl FnOnce(worker::Error) -> Report {
@@ -50,9 +53,10 @@ async fn attempt(env: &Env, call: &ProviderCall, is_storing: &Cell<bool>) -> Res
     let build = |input: &str| call.request(input, secret.as_deref(), &settings::user_agent(env));
     let request = match &call.input {
         CallInput::Here(text) => build(text),
-        CallInput::Blob(key) => build(&String::from_utf8_lossy(
-            &blobs.read(key).await.map_err(storage_failed(Report::NotSent(Unsent::Storage)))?,
-        )),
+        CallInput::Blob(key) => {
+            let bytes = blobs.read(key).await.map_err(storage_failed(Report::NotSent(Unsent::Storage)))?;
+            build(&String::from_utf8_lossy(&bytes))
+        }
     };
     let request = request.ok_or(Report::NotSent(Unsent::BadRequest))?;
     match &call.terms.connector.request.mcp {
@@ -72,25 +76,23 @@ async fn receive(
     is_storing: &Cell<bool>,
 ) -> Result<Report, Report> {
     let is_2xx = (200..300).contains(&exchange.status());
-    let mut rpc = (is_2xx && call.terms.connector.request.mcp.is_some())
-        .then(|| RpcAnswer::new(exchange.header("content-type").as_deref()));
+    let is_rpc = is_2xx && call.terms.connector.request.mcp.is_some();
+    let mut rpc = if is_rpc { Some(RpcAnswer::new(exchange.header("content-type").as_deref())) } else { None };
     let header = |name: &str| {
-        if name == "content-type" && rpc.is_some() {
-            Some("application/json".to_owned())
-        } else {
-            exchange.header(name)
-        }
+        if name == "content-type" && is_rpc { Some("application/json".to_owned()) } else { exchange.header(name) }
     };
     let mut intake = Intake::new(&call.terms, secret, exchange.status(), header);
     let announced = exchange.header("content-length").and_then(|length| length.parse().ok());
-    let mut spool =
-        call.output_blob.as_deref().filter(|_| is_2xx).map(|key| Spool::new(blobs, key, call.deadline, announced));
+    let mut spool = match &call.output_blob {
+        Some(key) if is_2xx => Some(Spool::new(blobs, key, call.deadline, announced)),
+        _ => None,
+    };
     let oversize = |Oversize(limit)| Report::Oversize(limit);
     let mut bytes_read = 0usize;
     while (is_2xx || bytes_read < ERROR_BYTES_READ_MAX) && !rpc.as_ref().is_some_and(RpcAnswer::is_complete) {
         let piece = match exchange.read().await {
             Ok(Some(piece)) => rpc.as_mut().map(|rpc| rpc.push(&piece)).unwrap_or(piece),
-            Ok(None) if rpc.is_some() => return Err(Report::Interrupted),
+            Ok(None) if is_rpc => return Err(Report::Interrupted),
             Err(_) if is_2xx => return Err(Report::Interrupted),
             Ok(None) | Err(_) => break,
         };

@@ -8,16 +8,19 @@ use crate::runtime::outbound::HttpExchange;
 
 /// A redirect that may not be followed is returned as the reply, and so is an error.
 pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
-    let mut redirects = 0..REDIRECTS_MAX;
+    let mut redirects_left = REDIRECTS_MAX;
     loop {
         let HttpRequest { method, url, headers, body } = &request;
         let exchange = HttpExchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
             .await
             .map_err(|_| Report::Unreachable)?;
         let next = exchange.header("location").and_then(|location| request.redirected(exchange.status(), &location));
-        match next.filter(|_| redirects.next().is_some()) {
-            Some(next) => request = next,
-            None => return Ok(exchange),
+        match next {
+            Some(next) if redirects_left > 0 => {
+                redirects_left = redirects_left.saturating_sub(1);
+                request = next;
+            }
+            _ => return Ok(exchange),
         }
     }
 }

@@ -74,7 +74,9 @@ impl<'a> Spool<'a> {
     }
 
     async fn fill(&mut self, mut bytes: &[u8]) -> Result<()> {
-        while let Some((buffer, filled)) = self.part.as_mut().filter(|_| !bytes.is_empty()) {
+        while !bytes.is_empty()
+            && let Some((buffer, filled)) = &mut self.part
+        {
             if *filled == PART_BYTES {
                 let upload = match self.upload.take() {
                     Some(upload) => upload,
@@ -87,7 +89,8 @@ impl<'a> Spool<'a> {
                 bytes.split_at_checked(PART_BYTES.saturating_sub(*filled) as usize).unwrap_or((bytes, &[]));
             let end = filled.saturating_add(fits.len() as u32);
             buffer.subarray(*filled, end).copy_from(fits);
-            (*filled, bytes) = (end, rest);
+            *filled = end;
+            bytes = rest;
         }
         Ok(())
     }

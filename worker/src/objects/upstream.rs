@@ -27,7 +27,8 @@ impl Drop for Session {
 
 /// `None` if there is no answer of a handshake's size.
 async fn greeting(exchange: &mut HttpExchange) -> Option<serde_json::Value> {
-    let (mut reader, mut bytes) = (RpcAnswer::new(exchange.header("content-type").as_deref()), Vec::new());
+    let mut reader = RpcAnswer::new(exchange.header("content-type").as_deref());
+    let mut bytes = Vec::new();
     while !reader.is_complete() && bytes.len() <= BODY_BYTES_MAX {
         bytes.extend(reader.push(&exchange.read().await.ok()??));
     }

@@ -26,7 +26,8 @@ pub async fn directory(gateway: &Gateway, op: OperatorCommand) -> Result<Reply, 
 }
 
 pub async fn create_account(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let (NewAccount { name }, account_id) = (call.arguments()?, account_id(random()?));
+    let NewAccount { name } = call.arguments()?;
+    let account_id = account_id(random()?);
     gateway.ask(&account_id, &Actor::Admin, AccountCommand::Create { name: name.clone() }).await?;
     directory(gateway, OperatorCommand::AddAccount(AccountListing { account_id, name, created_at: now() })).await
 }
@@ -34,7 +35,10 @@ pub async fn create_account(gateway: &Gateway, call: &OperationRequest) -> Resul
 /// A slip in a tool or provider id would otherwise look like success and do nothing.
 pub fn known(id: String) -> Result<String, ApiError> {
     let catalog = catalog()?;
-    if catalog.knows(&id) { Ok(id) } else { catalog.tool(&id).map(|_| id) }
+    if !catalog.knows(&id) {
+        catalog.tool(&id)?;
+    }
+    Ok(id)
 }
 
 pub async fn set_disabled(gateway: &Gateway, id: String, disabled: bool) -> Result<Reply, ApiError> {

@@ -66,12 +66,11 @@ impl Gateway {
         decoded(self.ask(account_id, actor, op).await?)
     }
 
+    /// Refuses a key or token that has ended, for a request that would not otherwise reach its account.
     pub async fn check_live(&self, principal: &Principal) -> Result<(), ApiError> {
         let Principal::Key { account_id, actor } = principal else { return Ok(()) };
-        if LIVE_UNTIL
-            .with_borrow(|accounts| accounts.get(account_id)?.get(actor).copied())
-            .is_some_and(|until| now() < until)
-        {
+        let live_until = LIVE_UNTIL.with_borrow(|accounts| accounts.get(account_id)?.get(actor).copied());
+        if live_until.is_some_and(|until| now() < until) {
             return Ok(());
         }
         self.ask(account_id, actor, AccountCommand::Check(None)).await?;
@@ -79,7 +78,8 @@ impl Gateway {
             if accounts.len() >= LIVE_ACCOUNTS_CACHED_MAX {
                 accounts.clear();
             }
-            let (actors, now) = (accounts.entry(account_id.clone()).or_default(), now());
+            let now = now();
+            let actors = accounts.entry(account_id.clone()).or_default();
             actors.retain(|_, until| now < *until);
             actors.insert(actor.clone(), now.plus(LIVENESS_MS));
         });

@@ -17,32 +17,35 @@ pub async fn invoke(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
         Some(key) => key.clone(),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
     };
-    // The run may have been accepted all the same, and only its key makes a retry safe.
-    run(gateway, call, &key).await.map_err(|mut error| {
-        if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) {
-            let message = format!("Send the same request with `Idempotency-Key: {key}`. It cannot run twice.");
-            error.hints = vec![
-                Hint::new(HintCode::RetryWithSameKey, message)
-                    .with("idempotency_key", &key)
-                    .with("retry_after_ms", 1_000),
-            ];
-            error = error.with("idempotency_key", &key);
+    match run(gateway, call, &key).await {
+        Err(error) if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) => {
+            Err(with_retry_key(error, &key))
         }
-        error
-    })
+        outcome => outcome,
+    }
+}
+
+/// The run may have been accepted all the same, and only its key makes a retry safe.
+fn with_retry_key(mut error: ApiError, key: &str) -> ApiError {
+    let message = format!("Send the same request with `Idempotency-Key: {key}`. It cannot run twice.");
+    let hint =
+        Hint::new(HintCode::RetryWithSameKey, message).with("idempotency_key", key).with("retry_after_ms", 1_000);
+    error.hints = vec![hint];
+    error.with("idempotency_key", key)
 }
 
 async fn run(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Reply, ApiError> {
     let invoke = prepare(gateway, call, key).await;
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
-    let mut receipt = match gateway.forward(call, invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)))).await?
-    {
+    let command = invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)));
+    let mut receipt = match gateway.forward(call, command).await? {
         Answer::WholeRun(status, run) => return Ok(Reply::json(status, &run)),
         Answer::Run(receipt) => receipt,
         _ => return Err(unexpected()),
     };
     // The request has the same input as the run, so a large one need not be read back.
-    if receipt.input_blob.take().is_some() || receipt.run.status == RunStatus::Blocked {
+    let input_is_in_blob = receipt.input_blob.take().is_some();
+    if input_is_in_blob || receipt.run.status == RunStatus::Blocked {
         receipt.run.input = input;
     }
     let run = runs::filled(gateway, *receipt).await?;
@@ -56,12 +59,16 @@ async fn prepare(gateway: &Gateway, call: &OperationRequest, key: &str) -> Resul
     let mut unkeyed_tool = None;
     let admit = gateway.live_for_invoke(|live| {
         let tool = catalog()?.tool(&request.tool_id)?;
-        unkeyed_tool = tool.lacks_key(live)?.then(|| request.tool_id.clone());
+        if tool.lacks_key(live)? {
+            unkeyed_tool = Some(request.tool_id.clone());
+        }
         let Admitted { priced, plan, .. } = tool.admit(&request, live)?;
         Ok(Admission { terms_id: priced.id.clone(), terms: priced.text.clone(), plan })
     });
+    // A refusal goes to the account too, which may find that this is a retry of a run that it accepted.
+    let admission = admit.await;
     Ok(Invoke {
-        admission: admit.await,
+        admission,
         unkeyed_tool,
         idempotency_key: key.to_owned(),
         fingerprint: request.fingerprint(),

@@ -43,7 +43,8 @@ thread_local! {
 fn store<T>(slot: Slot<T>, value: T, asked_at: Millis) {
     slot.with_borrow_mut(|cached| {
         if cached.read_at <= Some(asked_at) {
-            (cached.value, cached.read_at) = (Rc::new(value), Some(asked_at));
+            cached.value = Rc::new(value);
+            cached.read_at = Some(asked_at);
         }
     });
 }
@@ -88,7 +89,11 @@ impl Gateway {
         if !is_younger(REFRESH_MS) && slot.with_borrow(|cached| start.since(cached.asked_at) >= RETRY_MS) {
             slot.with_borrow_mut(|cached| cached.asked_at = start);
             let reading = read(self.env.clone());
-            self.context.wait_until(async move { reading.await.map_or((), |value| store(slot, value, start)) });
+            self.context.wait_until(async move {
+                if let Ok(value) = reading.await {
+                    store(slot, value, start);
+                }
+            });
         }
         let until =
             slot.with_borrow(|cached| cached.asked_at.plus(if cached.read_at.is_some() { stale_ms } else { cold_ms }));

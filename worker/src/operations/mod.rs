@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolbooth_account::message::{AccountCommand, Answer};
 use toolbooth_auth::{Actor, secrets::is_account_id};
+use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{
     ApiError, json, query,
     routes::{Guard, Operation, Route},
@@ -77,7 +78,8 @@ impl Gateway {
             Ok(op) => self.ask(account_id, actor, op).await,
             Err(error) => {
                 let scope = if let Guard::Scope(scope) = call.route.guard { Some(scope) } else { None };
-                self.ask(account_id, actor, AccountCommand::Check(scope)).await.and(Err(error))
+                self.ask(account_id, actor, AccountCommand::Check(scope)).await?;
+                Err(error)
             }
         }
     }
@@ -117,16 +119,15 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest) -> Result<Reply,
         CreateKey | CreateAccountKey => return owner::create_key(gateway, call).await,
         CreateAccount => return admin::create_account(gateway, call).await,
         ListAccounts => {
-            return admin::directory(gateway, toolbooth_operator::OperatorCommand::Accounts(call.arguments()?)).await;
+            return admin::directory(gateway, OperatorCommand::Accounts(call.arguments()?)).await;
         }
         ListFeedback => {
-            return admin::directory(gateway, toolbooth_operator::OperatorCommand::Feedback(call.arguments()?)).await;
+            return admin::directory(gateway, OperatorCommand::Feedback(call.arguments()?)).await;
         }
         SendFeedback => {
-            return admin::directory(gateway, toolbooth_operator::OperatorCommand::AddFeedback(call.arguments()?))
-                .await;
+            return admin::directory(gateway, OperatorCommand::AddFeedback(call.arguments()?)).await;
         }
-        ListDisabled => return admin::directory(gateway, toolbooth_operator::OperatorCommand::Disabled).await,
+        ListDisabled => return admin::directory(gateway, OperatorCommand::Disabled).await,
         Disable => return admin::set_disabled(gateway, call.subject(), true).await,
         Enable => return admin::set_disabled(gateway, call.subject(), false).await,
         GetMargin => return admin::margin(gateway, call).await,

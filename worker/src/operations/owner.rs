@@ -13,8 +13,9 @@ use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
 use crate::runtime::{catalog::catalog, random, settings};
 
 pub async fn create_key(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let (text, token) =
-        settings::secrets(&gateway.env)?.mint(Kind::Key, call.account()?.0, &Kind::Key.id(random()?), random()?);
+    let secrets = settings::secrets(&gateway.env)?;
+    let (account_id, _) = call.account()?;
+    let (text, token) = secrets.mint(Kind::Key, account_id, &Kind::Key.id(random()?), random()?);
     let op = call.arguments().map(|key| AccountCommand::CreateKey { key_id: token.id, hash: token.hash, key });
     Ok(Reply::json(200, &KeyInfo { key: Some(text), ..gateway.fetch(call, op).await? }))
 }

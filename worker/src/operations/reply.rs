@@ -40,7 +40,7 @@ fn response_of(body: &[u8], init: &ResponseInit) -> Result<web_sys::Response, Js
 }
 
 pub struct Reply {
-    pub status: u16,
+    status: u16,
     headers: Vec<Header>,
     pub body: Payload,
 }
@@ -171,7 +171,8 @@ fn response_init(status: u16, headers: &[&Header]) -> Result<Rc<ResponseInit>, J
         {
             return Ok(init.clone());
         }
-        let (init, all) = (Rc::new(ResponseInit::new()), Headers::new()?);
+        let init = Rc::new(ResponseInit::new());
+        let all = Headers::new()?;
         headers.iter().try_for_each(|(name, value)| all.append(name, value))?;
         init.set_status(status);
         init.set_headers(&all);

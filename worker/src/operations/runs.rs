@@ -55,16 +55,19 @@ pub fn wait_ms(call: &OperationRequest) -> Result<u32, ApiError> {
 
 pub async fn result(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let query = call.arguments::<PartQuery>();
-    let op = query.clone().map(|_| AccountCommand::Result { run_id: call.subject() });
+    let op = match &query {
+        Ok(_) => Ok(AccountCommand::Result { run_id: call.subject() }),
+        Err(error) => Err(error.clone()),
+    };
     let Answer::Result(result) = gateway.forward(call, op).await? else { return Err(unexpected()) };
     match query? {
         PartQuery { pointer: None, offset: None, limit: None, max_bytes: None } => {
             download(gateway, &call.subject(), result).await
         }
-        query => Ok(Reply::json(
-            200,
-            &with_bytes(gateway, &result, |bytes| part::cut(result.content, bytes, &query)).await??,
-        )),
+        query => {
+            let part = with_bytes(gateway, &result, |bytes| part::cut(result.content, bytes, &query)).await??;
+            Ok(Reply::json(200, &part))
+        }
     }
 }
 

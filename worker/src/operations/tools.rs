@@ -13,26 +13,29 @@ use super::{Gateway, OperationRequest, Reply};
 use crate::runtime::{catalog::catalog, now, random};
 
 pub async fn find(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let (request, catalog) = (call.arguments()?, catalog()?);
+    let request = call.arguments()?;
+    let catalog = catalog()?;
     Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.find_as_json(&request, live)).await?))
 }
 
 pub async fn describe(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let by_path = call.route.operation == Operation::GetTool;
-    let (tool_id, catalog) =
-        (if by_path { call.subject() } else { call.arguments::<DescribeRequest>()?.tool_id }, catalog()?);
+    let tool_id = if by_path { call.subject() } else { call.arguments::<DescribeRequest>()?.tool_id };
+    let catalog = catalog()?;
     let reply = Reply::text(200, "application/json", gateway.live(|live| catalog.describe(&tool_id, live)).await?);
     Ok(if by_path { reply.with_etag() } else { reply })
 }
 
 pub async fn browse(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let (query, catalog) = (call.arguments()?, catalog()?);
+    let query = call.arguments()?;
+    let catalog = catalog()?;
     Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.browse(&query, live)).await?).with_etag())
 }
 
 pub async fn quote(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let QuoteRequest { tool_id, input } = call.arguments()?;
-    let (input, tool) = (tool_input(input)?, catalog()?.tool(&tool_id)?);
+    let input = tool_input(input)?;
+    let tool = catalog()?.tool(&tool_id)?;
     Ok(Reply::json(200, &gateway.live(|live| tool.quote(&input, live)).await?))
 }
 
@@ -41,13 +44,17 @@ pub async fn search(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
     let query = if is_paged { call.arguments()? } else { call.arguments::<DiscoverQuery>()?.into_search()? };
     let catalog = catalog()?;
     let mut found = gateway.live(|live| catalog.search(&query, live)).await?;
-    found.meta.next_cursor.take_if(|_| !is_paged);
+    if !is_paged {
+        found.meta.next_cursor = None;
+    }
     Ok(Reply::json(200, &found))
 }
 
 pub async fn retrieve(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     gateway.check_live(&call.principal).await?;
-    let (request, catalog, started) = (call.arguments()?, catalog()?, now());
+    let request = call.arguments()?;
+    let catalog = catalog()?;
+    let started = now();
     let (data, cached) = gateway.live(|live| catalog.retrieve(&request, live)).await?;
     let meta = RetrievalMeta { request_id: format!("req_{}", hex::encode(random::<8>()?)), timestamp: now(), cached };
     Ok(Reply::json(

@@ -19,7 +19,8 @@ struct DataModule {
 
 impl Source for DataModule {
     fn fill(&self, from: usize, buffer: &mut [u8]) -> Option<()> {
-        read(from, buffer.as_mut_ptr(), buffer.len(), &self.memory).then_some(())
+        let was_read = read(from, buffer.as_mut_ptr(), buffer.len(), &self.memory);
+        if was_read { Some(()) } else { None }
     }
 }
 

@@ -94,12 +94,12 @@ pub fn mid_deploy() -> ApiError {
 
 /// The object's side. A message from other code than ours is refused before anything is written.
 pub async fn receive<T: DeserializeOwned>(request: Request) -> Result<T, ApiError> {
-    let body = request.inner().array_buffer().ok().filter(|_| request.inner().url() == address());
-    text(body.ok_or_else(mid_deploy)?)
-        .await
-        .ok()
-        .and_then(|text| serde_json::from_str(&text).ok())
-        .ok_or_else(mid_deploy)
+    if request.inner().url() != address() {
+        return Err(mid_deploy());
+    }
+    let body = request.inner().array_buffer().map_err(|_| mid_deploy())?;
+    let message = text(body).await.map_err(|_| mid_deploy())?;
+    serde_json::from_str(&message).map_err(|_| mid_deploy())
 }
 
 pub fn answer<T: Serialize>(result: &Result<T, ApiError>) -> worker::Result<Response> {

@@ -45,7 +45,9 @@ impl HttpExchange {
         headers: &[(N, String)],
         body: Option<&[u8]>,
     ) -> Result<Self, Failed> {
-        let (init, abort, all) = (RequestInit::new(), AbortController::new()?, Headers::new()?);
+        let init = RequestInit::new();
+        let abort = AbortController::new()?;
+        let all = Headers::new()?;
         headers.iter().try_for_each(|(name, value)| all.set(name.as_ref(), value))?;
         init.set_method(method);
         init.set_headers(&all);

@@ -25,7 +25,8 @@ impl<T> Pool<T> {
     }
 
     fn try_lease(&self, until: Millis, make: fn() -> T) -> Option<Rc<T>> {
-        let (mut held, now) = (self.held.borrow_mut(), now());
+        let now = now();
+        let mut held = self.held.borrow_mut();
         held.retain(|(value, end)| Rc::strong_count(value) == 1 || now < end.plus(EXPIRY_SLACK_MS));
         if held.len() < self.places && held.iter().all(|(value, _)| Rc::strong_count(value) > 1) {
             held.push((Rc::new(make()), until));

@@ -46,9 +46,12 @@ pub fn text(env: &Env, name: &str) -> Option<String> {
 
 /// An empty value counts as unset. TOML lets a variable be a number or boolean, which reads as its text.
 fn as_text(value: &JsValue) -> Option<String> {
-    let scalar =
-        || (value.as_f64().is_some() || value.as_bool().is_some()).then(|| JSON::stringify(value).ok()?.as_string())?;
-    value.as_string().or_else(scalar).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    let is_scalar = value.as_f64().is_some() || value.as_bool().is_some();
+    let text = if is_scalar { JSON::stringify(value).ok()?.as_string()? } else { value.as_string()? };
+    match text.trim() {
+        "" => None,
+        text => Some(text.to_owned()),
+    }
 }
 
 fn not_configured(problem: String) -> ApiError {
