@@ -95,3 +95,75 @@ fn scopes_asked(query: &Parameters) -> Result<Vec<Scope>, OauthError> {
     }
     Ok(OFFERED.map(|(_, scope)| scope).to_vec())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::{ORIGIN, parameters};
+
+    const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
+
+    fn client() -> Client {
+        Client::from_document("id", br#"{"client_id": "id", "redirect_uris": ["https://app.example/back?own=1"]}"#)
+            .unwrap()
+    }
+
+    fn valid_query() -> String {
+        format!("client_id=id&response_type=code&code_challenge={CHALLENGE}&code_challenge_method=S256")
+    }
+
+    fn asked(query: &str) -> Result<Consent, OauthError> {
+        let query = parameters(query);
+        Return::read(&client(), &query, ORIGIN)?.asked(&client(), &query)
+    }
+
+    #[test]
+    fn an_app_may_ask_to_invoke_and_read_and_no_more() {
+        let cases: [(&str, &[Scope]); 5] = [
+            ("", &[Scope::Invoke, Scope::Read]),
+            ("offline_access", &[Scope::Invoke, Scope::Read]),
+            ("read+invoke", &[Scope::Invoke, Scope::Read]),
+            ("read+offline_access", &[Scope::Read]),
+            ("invoke+manage", &[Scope::Invoke]),
+        ];
+        for (scope, expected) in cases {
+            assert_eq!(asked(&format!("{}&scope={scope}", valid_query())).unwrap().scopes, expected, "{scope}");
+        }
+    }
+
+    #[test]
+    fn a_bad_request_gets_the_code_for_its_fault() {
+        let valid = valid_query();
+        let cases = [
+            (valid.replace("=code", "=token"), "unsupported_response_type"),
+            (valid.replace("S256", "plain"), "invalid_request"),
+            (valid.replace(CHALLENGE, ""), "invalid_request"),
+            (valid.replace(CHALLENGE, "short"), "invalid_request"),
+            (valid.replace("-cM", ".cM"), "invalid_request"),
+            (format!("{valid}&state={}", "x".repeat(STATE_BYTES_MAX + 1)), "invalid_request"),
+            (format!("{valid}&redirect_uri=https://other.example/back"), "invalid_request"),
+            (format!("{valid}&scope=manage"), "invalid_scope"),
+            (format!("{valid}&resource=https://other.example/mcp"), "invalid_target"),
+        ];
+        for (query, code) in cases {
+            assert_eq!(asked(&query).unwrap_err().code, code, "{query}");
+        }
+    }
+
+    #[test]
+    fn the_resource_is_mcp_unless_another_is_named() {
+        assert_eq!(asked(&valid_query()).unwrap().resource, format!("{ORIGIN}/mcp"));
+        assert_eq!(asked(&format!("{}&resource={ORIGIN}/v1", valid_query())).unwrap().resource, format!("{ORIGIN}/v1"));
+    }
+
+    #[test]
+    fn an_answer_carries_the_state_and_the_issuer() {
+        let back = Return::read(&client(), &parameters("state=a%26b"), ORIGIN).unwrap();
+        let denial = OauthError::new("access_denied", "No.");
+        for (answer, fields) in [(Ok("c"), "code=c"), (Err(&denial), "error=access_denied&error_description=No.")] {
+            let expected =
+                format!("https://app.example/back?own=1&{fields}&state=a%26b&iss=https%3A%2F%2Fgateway.example");
+            assert_eq!(back.with(answer), expected);
+        }
+    }
+}

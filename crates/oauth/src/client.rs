@@ -202,3 +202,121 @@ impl Client {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CALLBACK: &str = "https://app.example/back";
+
+    fn secrets() -> Secrets {
+        Secrets::new("one").unwrap()
+    }
+
+    fn registration(metadata: &Value) -> Result<Value, &'static str> {
+        register(&secrets(), metadata.to_string().as_bytes(), "nonce".to_owned(), Millis(0)).map_err(|error| error.code)
+    }
+
+    fn client(metadata: &Value) -> Client {
+        let reply = registration(metadata).unwrap();
+        Client::registered(&secrets(), reply["client_id"].as_str().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_redirect_is_https_loopback_or_an_apps_own_scheme() {
+        let cases = [
+            (CALLBACK, true),
+            ("http://127.0.0.1:9/back", true),
+            ("editor://auth/back", true),
+            ("http://app.example/back", false),
+            ("https://app.example/back#part", false),
+            ("https://user@app.example/back", false),
+            ("https://app.example/ba\nck", false),
+            ("javascript:void(0)", false),
+            ("file:///back", false),
+            ("/back", false),
+        ];
+        for (uri, expected) in cases {
+            assert_eq!(is_redirect(uri), expected, "{uri}");
+        }
+    }
+
+    #[test]
+    fn bad_metadata_is_refused() {
+        let long = format!("{CALLBACK}/{}", "x".repeat(REDIRECT_BYTES_MAX));
+        let cases = [
+            (json!({}), "invalid_redirect_uri"),
+            (json!({"redirect_uris": [long]}), "invalid_redirect_uri"),
+            (json!({"redirect_uris": [CALLBACK, "http://app.example/"]}), "invalid_redirect_uri"),
+            (json!({"redirect_uris": CALLBACK}), "invalid_client_metadata"),
+            (json!({"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "other"}), "invalid_client_metadata"),
+        ];
+        for (metadata, code) in cases {
+            assert_eq!(registration(&metadata), Err(code), "{metadata}");
+        }
+    }
+
+    #[test]
+    fn a_name_keeps_only_what_can_be_seen() {
+        for (given, shown) in [(" Editor ", "Editor"), ("Ed\u{202e}it\nor", "Editor"), ("\u{200b}", "An unnamed app")] {
+            assert_eq!(client(&json!({"client_name": given, "redirect_uris": [CALLBACK]})).name, shown);
+        }
+    }
+
+    #[test]
+    fn an_id_is_known_only_where_it_was_signed() {
+        let reply = registration(&json!({"redirect_uris": [CALLBACK]})).unwrap();
+        let id = reply["client_id"].as_str().unwrap();
+        assert_eq!(reply.get("client_secret"), None);
+        assert_eq!(Client::authenticate(&secrets(), id, None), Ok(()));
+        assert_eq!(Client::authenticate(&Secrets::new("two").unwrap(), id, None), Err(unknown()));
+    }
+
+    #[test]
+    fn a_redirect_must_be_as_registered_but_for_a_loopback_port() {
+        let two = client(&json!({"redirect_uris": [CALLBACK, "http://127.0.0.1:1/back"]}));
+        let cases = [
+            (CALLBACK, true),
+            ("http://127.0.0.1:2/back", true),
+            ("http://127.0.0.1:1/other", false),
+            ("http://localhost:1/back", false),
+            ("https://app.example:2/back", false),
+            ("https://app.example/back/", false),
+            ("https://app.example/back?more", false),
+        ];
+        for (asked, expected) in cases {
+            assert_eq!(two.redirect(Some(asked)).is_ok(), expected, "{asked}");
+        }
+        assert_eq!(two.redirect(None), Err(unregistered_redirect()));
+        assert_eq!(client(&json!({"redirect_uris": [CALLBACK]})).redirect(None).unwrap(), CALLBACK);
+    }
+
+    #[test]
+    fn a_document_has_a_public_https_address_or_in_development_a_loopback_one() {
+        // The id, and whether it is an address in production and in development.
+        let cases = [
+            ("https://app.example/client.json", [true, true]),
+            ("http://127.0.0.1:9/client.json", [false, true]),
+            ("http://app.example/client.json", [false, false]),
+            ("https://app.example/", [false, false]),
+            ("https://app.example:8443/client.json", [false, false]),
+            ("https://app.example/a/../client.json", [false, false]),
+            ("https://192.0.2.1/client.json", [false, false]),
+            ("https://app.internal/client.json", [false, false]),
+            ("https://app/client.json", [false, false]),
+        ];
+        for (id, expected) in cases {
+            assert_eq!([false, true].map(|development| document_url(id, development).is_some()), expected, "{id}");
+        }
+    }
+
+    #[test]
+    fn a_document_names_itself_and_is_for_a_public_client() {
+        const ID: &str = "https://app.example/client.json";
+        for (id, method, expected) in [(ID, "none", true), (CALLBACK, "none", false), (ID, "client_secret_post", false)]
+        {
+            let document = json!({"client_id": id, "redirect_uris": [CALLBACK], "token_endpoint_auth_method": method});
+            assert_eq!(Client::from_document(ID, document.to_string().as_bytes()).is_ok(), expected, "{document}");
+        }
+    }
+}

@@ -104,3 +104,59 @@ pub fn server_metadata(origin: &str) -> Value {
         "authorization_response_iss_parameter_supported": true,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    pub const ORIGIN: &str = "https://gateway.example";
+
+    pub fn parameters(text: &str) -> Parameters {
+        Parameters::parse(text.as_bytes())
+    }
+
+    #[test]
+    fn a_parameter_comes_at_most_once_and_an_empty_one_is_absent() {
+        let cases = [
+            ("a=1", Ok(Some("1"))),
+            ("b=1", Ok(None)),
+            ("a=", Ok(None)),
+            ("a=&a=x+%2F", Ok(Some("x /"))),
+            ("a=1&a=1", Err("invalid_request")),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(parameters(text).get("a").map_err(|error| error.code), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn loopback_is_localhost_or_a_loopback_address_over_http() {
+        let cases = [
+            ("http://localhost:1/", true),
+            ("https://127.0.0.2/", true),
+            ("http://[::1]/", true),
+            ("http://localhost.example/", false),
+            ("http://192.0.2.1/", false),
+            ("app://localhost/", false),
+        ];
+        for (url, expected) in cases {
+            assert_eq!(is_loopback(&Url::parse(url).unwrap()), expected, "{url}");
+        }
+    }
+
+    #[test]
+    fn a_resource_is_one_of_three_in_the_gateways_spelling() {
+        let cases = [
+            ("https://gateway.example/mcp", Some("https://gateway.example/mcp")),
+            ("HTTPS://Gateway.example:443/v1/", Some("https://gateway.example/v1")),
+            ("https://gateway.example/", Some(ORIGIN)),
+            ("https://gateway.example/admin", None),
+            ("https://gateway.example/mcp#part", None),
+            ("https://gateway.example.test/mcp", None),
+            ("/mcp", None),
+        ];
+        for (asked, expected) in cases {
+            assert_eq!(resource(ORIGIN, asked).ok().as_deref(), expected, "{asked}");
+        }
+    }
+}

@@ -87,3 +87,93 @@ pub fn offer(
     };
     Ok(Offer { account_id: offered.account_id, exchange, access_token, refresh_token })
 }
+
+#[cfg(test)]
+mod tests {
+    use toolbooth_auth::secrets::account_id;
+    use toolbooth_wire::Millis;
+
+    use super::*;
+    use crate::{
+        client::register,
+        tests::{ORIGIN, parameters},
+    };
+
+    fn secrets() -> Secrets {
+        Secrets::new("one").unwrap()
+    }
+
+    fn minted(kind: Kind) -> String {
+        secrets().mint(kind, &account_id([1; 8]), &kind.id([2; 8]), [3; 16]).0
+    }
+
+    fn offered(form: &str) -> Result<Offer, OauthError> {
+        offer(&secrets(), &parameters(form), "id", ORIGIN, [[4; 16], [5; 16]])
+    }
+
+    #[test]
+    fn a_client_with_a_secret_shows_it_in_the_form_or_by_http_basic() {
+        let metadata = br#"{"redirect_uris": ["app://back"], "token_endpoint_auth_method": "client_secret_basic"}"#;
+        let reply = register(&secrets(), metadata, "nonce".to_owned(), Millis(0)).unwrap();
+        let id = reply["client_id"].as_str().unwrap();
+        let secret = reply["client_secret"].as_str().unwrap();
+        let basic = |secret: &str| Some(format!("Basic {}", BASE64_STANDARD.encode(format!("{id}:{secret}"))));
+        let cases = [
+            (format!("client_id={id}&client_secret={secret}"), None, Ok(id)),
+            (String::new(), basic(secret), Ok(id)),
+            (format!("client_id={id}"), None, Err("invalid_client")),
+            (format!("client_id={id}&client_secret=wrong"), None, Err("invalid_client")),
+            (format!("client_id={id}&client_secret={secret}"), basic("wrong"), Err("invalid_client")),
+            (String::new(), None, Err("invalid_request")),
+        ];
+        for (form, header, expected) in cases {
+            let found = client_id(&secrets(), &parameters(&form), header.as_deref());
+            assert_eq!(found.as_deref().map_err(|error| error.code), expected, "{form} {header:?}");
+        }
+    }
+
+    #[test]
+    fn a_code_is_offered_with_its_verifiers_challenge_for_tokens_of_the_same_delegation() {
+        // The example in RFC 7636, appendix B.
+        let verifier = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
+        let code = minted(Kind::Code);
+        let form =
+            format!("grant_type=authorization_code&code={code}&code_verifier={verifier}&redirect_uri=app://back");
+        let Offer { exchange, access_token, refresh_token, .. } = offered(&form).unwrap();
+        assert_eq!(exchange.challenge.unwrap(), "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM");
+        assert_eq!(exchange.redirect_uri.unwrap(), "app://back");
+        for (text, kind, hash) in
+            [(access_token, Kind::Access, exchange.access), (refresh_token, Kind::Refresh, exchange.refresh)]
+        {
+            let token = secrets().verify(&text).unwrap();
+            assert_eq!(token.kind, kind);
+            assert_eq!(token.hash, hash);
+            assert_eq!(token.id, Kind::Code.id([2; 8]));
+        }
+    }
+
+    #[test]
+    fn a_refresh_has_no_challenge_or_redirect() {
+        let form = format!("grant_type=refresh_token&refresh_token={}&redirect_uri=app://back", minted(Kind::Refresh));
+        let exchange = offered(&form).unwrap().exchange;
+        assert_eq!(exchange.challenge, None);
+        assert_eq!(exchange.redirect_uri, None);
+    }
+
+    #[test]
+    fn a_grant_takes_only_its_own_kind_of_token() {
+        let [code, access, refresh] = [Kind::Code, Kind::Access, Kind::Refresh].map(minted);
+        let cases = [
+            ("grant_type=password".to_owned(), "unsupported_grant_type"),
+            (format!("grant_type=authorization_code&code={code}"), "invalid_request"),
+            (format!("grant_type=authorization_code&code={refresh}&code_verifier=v"), "invalid_grant"),
+            (format!("grant_type=refresh_token&refresh_token={code}"), "invalid_grant"),
+            (format!("grant_type=refresh_token&refresh_token={access}"), "invalid_grant"),
+            (format!("grant_type=refresh_token&refresh_token={refresh}0"), "invalid_grant"),
+            (format!("grant_type=refresh_token&refresh_token={refresh}&resource=https://a.example"), "invalid_target"),
+        ];
+        for (form, expected) in cases {
+            assert_eq!(offered(&form).err().map(|error| error.code), Some(expected), "{form}");
+        }
+    }
+}
