@@ -2,8 +2,8 @@
 
 use futures::future::join_all;
 use serde_json::json;
-use toolbooth_tests::{Answer, Reply, Script, assert_has, catalog::merged, gateway::account, unique};
-use toolbooth_wire::routes::ROUTES;
+use toolbooth_tests::{Answer, Reply, Script, Setup, assert_has, catalog::merged, gateway::account, now, unique};
+use toolbooth_wire::{routes::ROUTES, time::DAY_MS};
 
 #[tokio::test]
 async fn a_twenty_dollar_key_runs_exactly_285_of_500_calls_and_cannot_raise_its_limit() {
@@ -84,7 +84,7 @@ async fn a_budget_that_only_holds_have_used_up_is_worth_a_retry() {
 }
 
 #[tokio::test]
-async fn a_key_is_limited_to_its_tools_its_sessions_and_its_time() {
+async fn a_key_is_limited_to_its_tools_and_its_sessions() {
     let (account, script) = (account("1").await, Script::new([Reply::ok()]));
     let (agent, key_id) = account.agent(json!({"allowed_tools": ["mock.flat"]})).await;
     agent.invoke("mock.flat", script.input()).await.ok();
@@ -100,14 +100,16 @@ async fn a_key_is_limited_to_its_tools_its_sessions_and_its_time() {
     by_session.invoke("mock.flat", script.input()).await.refused(400, "INVALID_REQUEST");
     let capped_owner = json!({"name": "k", "scopes": ["manage"], "budget": {"day_usd": 1}});
     account.post("/v1/keys", capped_owner).await.refused(400, "INVALID_REQUEST");
+}
 
-    let now: toolbooth_wire::Millis =
-        account.post("/v1/keys", json!({"name": "k", "scopes": ["read"]})).await.str("/created_at").parse().unwrap();
-    let (brief, _) = account.agent(json!({"expires_at": now.plus(5_000)})).await;
-    toolbooth_tests::eventually("the key to expire", 30, async || {
-        (brief.get("/v1/whoami").await.status == 401).then_some(())
-    })
-    .await;
+#[tokio::test]
+async fn a_key_ends_at_its_expiry() {
+    let gateway = Setup::new("key-expiry").probed().start();
+    let account = gateway.account("1").await;
+    let (agent, _) = account.agent(json!({"expires_at": now().plus(DAY_MS)})).await;
+    agent.get("/v1/whoami").await.ok();
+    gateway.move_clock(DAY_MS).await;
+    agent.get("/v1/whoami").await.refused(401, "UNAUTHORIZED");
 }
 
 #[tokio::test]

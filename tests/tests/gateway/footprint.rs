@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use toolbooth_tests::{
-    Client, Reply, Script, Setup, pause,
+    Client, Reply, Script, Setup, eventually,
     process::{Group, free_port, node},
 };
 
@@ -46,11 +46,18 @@ async fn a_synchronous_call_writes_at_most_12_rows() {
     let (account, script) = (gateway.account("10").await, Script::new([Reply::ok()]));
     let mut call = account.call("mock.flat", script.input()).await;
     let written_after = async |calls: std::ops::Range<u64>, call: &serde_json::Value| {
-        for number in calls {
+        let alarms_before = probed(&account, "alarms_set").await;
+        for number in calls.clone() {
             account.invoke_as(&number.to_string(), call).await.ok();
         }
-        // By then health has heard of the calls, and their watchdog has fired.
-        pause(12_000).await;
+        let health_has_heard = async || {
+            let margin = gateway.admin().get("/admin/v1/margin").await;
+            (margin["total"]["takings"]["runs"] == calls.end).then_some(())
+        };
+        eventually("health to hear of the calls", 120, health_has_heard).await;
+        // A call sets the alarm as its watchdog, which sets it again for the next sweep when it fires.
+        let watchdog_has_fired = async || (probed(&account, "alarms_set").await >= alarms_before + 2).then_some(());
+        eventually("the watchdog to fire", 120, watchdog_has_fired).await;
         // An alarm is billed as a row.
         probed(&account, "rows_written").await + probed(&account, "alarms_set").await
     };

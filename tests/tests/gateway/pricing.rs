@@ -4,10 +4,10 @@ use serde_json::json;
 use toolbooth_tests::{
     Reply, Script, Setup, assert_has,
     catalog::{flat, merged},
-    eventually,
     gateway::account,
+    now,
 };
-use toolbooth_wire::Millis;
+use toolbooth_wire::time::DAY_MS;
 
 use crate::discovery::SHIPPED;
 
@@ -27,8 +27,8 @@ async fn a_counted_promotion_runs_out_for_each_account_even_in_a_race() {
 
 #[tokio::test]
 async fn a_scheduled_price_takes_effect_with_no_deploy() {
-    let change = Millis(std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64).plus(45_000);
-    let mut setup = Setup::new("scheduled");
+    let change = now().plus(DAY_MS);
+    let mut setup = Setup::new("scheduled").probed();
     setup
         .sources
         .tool("mock.flat", json!({"pricing": [flat("0.01"), merged(flat("0.03"), json!({"effective_from": change}))]}));
@@ -37,7 +37,8 @@ async fn a_scheduled_price_takes_effect_with_no_deploy() {
     let pricing = async || account.get("/v1/tools/mock.flat").await["pricing"].clone();
     assert_has!(pricing().await, {"unit_price_usd": "0.01", "effective_to": change});
     let call = account.call("mock.flat", script.input()).await;
-    eventually("the new price", 60, async || (pricing().await["effective_from"] == json!(change)).then_some(())).await;
+    gateway.move_clock(DAY_MS).await;
+    assert_has!(pricing().await, {"unit_price_usd": "0.03", "effective_from": change});
     account.invoke_as("k", &call).await.refused(409, "PRICING_CHANGED");
     assert_eq!(account.invoke("mock.flat", script.input()).await.ending(), ("COMPLETED", "charged", "0.03"));
 }

@@ -46,26 +46,25 @@ async fn a_run_that_a_crash_cuts_short_ends_by_itself() {
 
 #[tokio::test]
 async fn open_runs_resume_after_a_crash_on_the_terms_they_had() {
-    let mut gateway = Setup::new("resume").env("TOOLBOOTH_SEND_SLOTS", "2").start();
+    let mut gateway = Setup::new("resume").env("TOOLBOOTH_SEND_SLOTS", "3").start();
     let account = gateway.account("1").await;
     let (safe, task) = (Script::new([Reply::ok().held(), Reply::ok()]), Script::task(&[r#"{"status":"running"}"#]));
     let (hog, queued) = (Script::new([Reply::ok().held()]), Script::new([Reply::ok()]));
     let polling = account.invoke("mock.task", task.input()).await;
     let sending = account.start("mock.safe", safe.input()).await;
-    account.start("mock.flat", hog.input()).await;
+    account.start("mock.one_at_a_time", hog.input()).await;
     safe.until_seen("", 1).await;
     hog.until_seen("", 1).await;
     let large = json!({"tag": queued.tag, "data": "x".repeat(100_000)});
-    let waiting = account.start("mock.flat", large.clone()).await;
-    toolbooth_tests::eventually("the input to be stored", 30, async || {
-        (account.reread(&waiting).await["input"] == large).then_some(())
-    })
-    .await;
-    toolbooth_tests::pause(300).await;
+    let waiting = account.start("mock.one_at_a_time", large.clone()).await;
+    // Storing that input takes the last send slot, so another run can end only once the account knows it is stored.
+    let next = account.start("mock.free", Script::new([Reply::ok()]).input()).await;
+    assert_eq!(account.ended(&next).await["status"], "COMPLETED");
+    assert_eq!(account.reread(&waiting).await["input"], large);
     assert_eq!(account.reread(&waiting).await["status"], "READY");
 
     gateway.setup.sources.0.retain(|path, _| !["mock/task.json", "mock/safe.json"].contains(&path.as_str()));
-    gateway.setup.sources.tool("mock.flat", json!({"pricing": flat("0.3")}));
+    gateway.setup.sources.tool("mock.one_at_a_time", json!({"pricing": flat("0.3")}));
     task.clone().on("poll", [Reply::json(r#"{"status":"done","units":4}"#)]);
     gateway.crash_and_restart();
     let account = gateway.rejoin(&account);

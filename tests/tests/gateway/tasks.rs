@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::json;
-use toolbooth_tests::{Reply, Script, assert_has, gateway::account, pause, unique};
+use toolbooth_tests::{Reply, Script, assert_has, gateway::account, unique};
 
 const RUNNING: &str = r#"{"status":"running","units":1}"#;
 
@@ -99,8 +99,10 @@ async fn runs_past_a_providers_concurrency_wait_in_ready_and_stop_for_free() {
     let (first, second, third) = (start().await, start().await, start().await);
     assert_eq!([&first, &second, &third].map(|run| run.str("/status")), ["RUNNING", "READY", "READY"]);
     assert_eq!(account.stop(&second).await.ending(), ("STOPPED", "waived_stopped", "0"));
-    pause(300).await;
-    assert!(script.seen().len() <= 1);
+    script.until_seen("", 1).await;
+    // A run is RUNNING before its request leaves, so this one has not been sent.
+    assert_eq!(account.reread(&third).await["status"], "READY");
+    assert_eq!(script.seen().len(), 1);
     script.release();
     assert_eq!(account.ended(&third).await.ending(), ("COMPLETED", "charged", "0.01"));
     assert_eq!((script.seen().len(), account.wallet().await), (2, ["0.98", "0"].map(String::from)));
