@@ -1,6 +1,7 @@
 //! The life of one run. It knows no SQL, no keys and no clock: [`advance`] is given an event and the time.
 
 mod event;
+mod hints;
 mod machine;
 mod receipt;
 mod record;

@@ -12,12 +12,16 @@ use toolbooth_wire::{
 };
 
 use super::{Machine, backoff_ms};
-use crate::{Body, Report, Step, Unsent};
+use crate::{
+    event::{Body, Report, Unsent},
+    record::Step,
+};
 
 /// Refusals in a row before a step is given up. A provider that is merely down is tried until the deadline.
 const REFUSALS_MAX: u32 = 5;
 /// The time left for fetching the result after waiting for a late cost.
 const AFTER_RECOST_MS: i64 = 4_000;
+const ASKED_WAIT_MS_MAX: u32 = 60_000;
 
 impl Machine<'_> {
     pub(super) fn task_step(&mut self, report: Report) {
@@ -32,7 +36,9 @@ impl Machine<'_> {
         match (step, report) {
             (Step::Cleanup, Report::Replied(reply, _)) if reply.is_2xx() || refused => self.rest(),
             (Step::Cancel, Report::Replied(reply, _)) if reply.is_2xx() || refused => {
-                (self.progress.cancelled, self.progress.cancel_refused, self.progress.waits) = (true, refused, 0);
+                self.progress.cancelled = true;
+                self.progress.cancel_refused = refused;
+                self.progress.waits = 0;
                 self.next(Step::Poll, 0);
             }
             // Polling leads back to the cancel for as long as the task runs.
@@ -54,20 +60,31 @@ impl Machine<'_> {
         let step = self.progress.step;
         let counts = refused || matches!(step, Step::Cleanup | Step::Recost);
         self.progress.failures = if counts { self.progress.failures.saturating_add(1) } else { 0 };
+        if self.progress.failures >= REFUSALS_MAX {
+            return self.give_up(step);
+        }
+        let waits = self.progress.waits;
+        self.progress.waits = waits.saturating_add(1);
+        let own_wait_ms = if step == Step::Poll { task.wait_before_poll_ms(waits) } else { backoff_ms(waits) };
+        let wait_ms = own_wait_ms.max(asked_ms.min(ASKED_WAIT_MS_MAX));
+        if step == Step::Poll && self.owes_a_cancel() {
+            self.next(Step::Cancel, wait_ms);
+        } else {
+            self.next(step, wait_ms);
+        }
+    }
+
+    fn give_up(&mut self, step: Step) {
         match step {
-            _ if self.progress.failures < REFUSALS_MAX => {
-                let waits = self.progress.waits;
-                self.progress.waits = waits.saturating_add(1);
-                let wait_ms = if step == Step::Poll { task.wait_before_poll_ms(waits) } else { backoff_ms(waits) };
-                let cancel_first =
-                    step == Step::Poll && self.run.status == RunStatus::Stopping && !self.progress.cancelled;
-                self.next(if cancel_first { Step::Cancel } else { step }, wait_ms.max(asked_ms.min(60_000)));
-            }
             Step::Cleanup => self.rest(),
             Step::Poll if self.progress.cancelled => self.end(RunStatus::Stopped, Ending::Stop),
             Step::Poll => self.fail_unusable("TASK_LOST", "The provider no longer answers for the task.", true),
             _ => self.wrap_up(step == Step::Recost),
         }
+    }
+
+    fn owes_a_cancel(&self) -> bool {
+        self.run.status == RunStatus::Stopping && !self.progress.cancelled
     }
 
     /// Reads the task's state from the reply to the first request or to a poll.
@@ -81,7 +98,9 @@ impl Machine<'_> {
         self.run.provider.task_id = self.progress.references.get(TASK_ID).cloned();
         let status = reply.scalar(&task.status);
         let said = status.as_deref().and_then(|status| task.end(status));
-        self.run.provider.status = status.map(|status| shorten(&status, 200)).or(self.run.provider.status.take());
+        if let Some(status) = status {
+            self.run.provider.status = Some(shorten(&status, 200));
+        }
         self.progress.measured = Some(self.run.plan.tariff.measure(Some(reply)));
         let error = verdict::error(&self.terms.connector, reply, self.run.hold.own_key);
         let end = match (said, &error) {
@@ -102,19 +121,25 @@ impl Machine<'_> {
                 Ending::Error
             }
         };
-        (self.progress.outcome, self.progress.waits) = (Some((end, ending)), 0);
+        self.progress.outcome = Some((end, ending));
+        self.progress.waits = 0;
+        match task.cost_after_ms {
+            Some(delay_ms) if self.run.provider.task_id.is_some() => self.wait_for_cost(delay_ms),
+            _ => self.wrap_up(true),
+        }
+    }
+
+    fn wait_for_cost(&mut self, delay_ms: u32) {
+        // The deadline is later once the task has ended, and it reads that from the run.
         self.run.progress = Some(self.progress.clone());
         let room_ms = self.run.deadline(self.terms).minus(AFTER_RECOST_MS).since(self.now);
-        match task.cost_after_ms.filter(|_| self.run.provider.task_id.is_some()) {
-            Some(delay) => self.next(Step::Recost, delay.min(u32::try_from(room_ms).unwrap_or(u32::MAX))),
-            None => self.wrap_up(true),
-        }
+        self.next(Step::Recost, delay_ms.min(u32::try_from(room_ms).unwrap_or(u32::MAX)));
     }
 
     fn keep_waiting(&mut self, task: &Task) {
         if self.run.provider.task_id.is_none() {
             self.fail_unusable("PROVIDER_REPLY_INVALID", "The provider's reply has no task id.", false);
-        } else if self.run.status == RunStatus::Stopping && !self.progress.cancelled {
+        } else if self.owes_a_cancel() {
             self.next(Step::Cancel, 0);
         } else {
             self.next(Step::Poll, task.wait_before_poll_ms(self.progress.waits));
@@ -124,14 +149,17 @@ impl Machine<'_> {
 
     fn recost(&mut self, reply: &Reply) {
         let later = self.run.plan.tariff.measure(Some(reply));
-        self.progress.measured = Some(later.or(&self.progress.measured.take().unwrap_or_default()));
+        let earlier = self.progress.measured.take().unwrap_or_default();
+        self.progress.measured = Some(later.or(&earlier));
         self.wrap_up(true);
     }
 
     fn fetched(&mut self, reply: &Reply, body: Body) {
         let from_result = self.run.plan.tariff.measure(Some(reply));
-        self.progress.measured =
-            Some(self.progress.measured.take().map_or(from_result.clone(), |polled| polled.or(&from_result)));
+        self.progress.measured = match self.progress.measured.take() {
+            Some(polled) => Some(polled.or(&from_result)),
+            None => Some(from_result),
+        };
         match verdict::error(&self.terms.connector, reply, self.run.hold.own_key) {
             Some(error) => self.fail(error, Ending::Error),
             None => {
@@ -146,7 +174,8 @@ impl Machine<'_> {
         match self.progress.outcome {
             Some((TaskEnd::Succeeded, ending)) if self.run.output.is_some() => self.end(RunStatus::Completed, ending),
             Some((TaskEnd::Succeeded, _)) if may_fetch => {
-                (self.progress.failures, self.progress.waits) = (0, 0);
+                self.progress.failures = 0;
+                self.progress.waits = 0;
                 self.next(Step::Fetch, 0);
             }
             Some((TaskEnd::Succeeded, _)) | None => {

@@ -1,0 +1,133 @@
+//! What comes of the billable request.
+
+use toolbooth_terms::{bill::Ending, reply::Reply, verdict};
+use toolbooth_wire::{
+    run::{BillingReason, Origin, RunError, RunStatus},
+    text::shorten,
+};
+
+use super::{Machine, backoff_ms};
+use crate::{
+    event::{Body, Report, Unsent},
+    record::{Progress, Step},
+};
+
+/// Sends of a request that is safe to repeat, when the provider cannot be reached.
+const SENDS_MAX: u32 = 3;
+
+impl Machine<'_> {
+    pub(super) fn sent(&mut self, report: Report) {
+        match report {
+            Report::Replied(reply, body) => self.answered(&reply, body),
+            Report::NotSent(cause) => self.not_sent(&cause),
+            Report::Deadline => self.overdue(),
+            Report::Stalled => self.time_out(Origin::Platform, Ending::Lost(BillingReason::WaivedTimeout)),
+            Report::Oversize(limit) => self.fail_oversize(limit),
+            Report::Unreachable => self.unreachable(),
+            Report::Interrupted | Report::NotStored if self.may_send_again() => self.send_lost(),
+            Report::Interrupted => {
+                self.fail_unusable("PROVIDER_REPLY_INVALID", "The provider's reply broke off.", true)
+            }
+            Report::NotStored | Report::InputStored => {
+                let message = "The result could not be stored.";
+                let error = RunError::new("STORAGE_FAILED", message, Origin::Platform, self.is_safe_again());
+                self.fail(error, Ending::Lost(BillingReason::WaivedPlatformError));
+            }
+        }
+    }
+
+    pub(super) fn send_lost(&mut self) {
+        self.progress.unanswered = true;
+        if self.may_send_again() { self.send_again() } else { self.outcome_unknown() }
+    }
+
+    pub(super) fn not_sent(&mut self, cause: &Unsent) {
+        if self.progress.unanswered {
+            return self.outcome_unknown();
+        }
+        let error = match cause {
+            Unsent::Storage => {
+                let message = "The input could not be stored or read. Nothing was sent.";
+                RunError::new("STORAGE_FAILED", message, Origin::Platform, true)
+            }
+            Unsent::NoCredential => {
+                let message = "The provider key is gone or unusable. Nothing was sent.";
+                let key_owner = if self.run.hold.own_key { Origin::Client } else { Origin::Platform };
+                RunError::new("CREDENTIAL_MISSING", message, key_owner, false)
+            }
+            Unsent::BadRequest => {
+                let message = "The request could not be built. Nothing was sent.";
+                RunError::new("REQUEST_NOT_BUILT", message, Origin::Platform, false)
+            }
+        };
+        self.fail(error, Ending::Unbilled(BillingReason::WaivedPlatformError));
+    }
+
+    fn unreachable(&mut self) {
+        if self.may_send_again() {
+            return self.send_again();
+        }
+        if self.progress.unanswered {
+            return self.outcome_unknown();
+        }
+        let message = "The provider could not be reached, or closed the connection without answering.";
+        let error = RunError::new("PROVIDER_UNREACHABLE", message, Origin::Provider, self.is_safe_again());
+        self.fail(error, Ending::Unbilled(BillingReason::WaivedProviderError));
+    }
+
+    fn may_send_again(&self) -> bool {
+        self.terms.connector.request.idempotency_header.is_some() && self.progress.failures < SENDS_MAX - 1
+    }
+
+    fn send_again(&mut self) {
+        self.next(Step::Send, backoff_ms(self.progress.failures));
+        self.progress.failures = self.progress.failures.saturating_add(1);
+    }
+
+    fn answered(&mut self, reply: &Reply, body: Body) {
+        let connector = &self.terms.connector;
+        let request_id = reply.request_id(connector.response.request_id.as_ref());
+        self.run.provider.http_status = Some(reply.status);
+        self.run.provider.request_id = request_id.map(|id| shorten(&id, 200));
+        if connector.response.repeat_when.holds(reply) {
+            return self.repeat(reply);
+        }
+
+        let was_unanswered = self.progress.unanswered;
+        self.progress = Progress { attempt: self.progress.attempt, ..Progress::default() };
+        self.progress.measured = Some(self.run.plan.tariff.measure(Some(reply)));
+        if let Some(error) = verdict::error(connector, reply, self.run.hold.own_key) {
+            self.refused(reply, error, was_unanswered);
+        } else if reply.garbled {
+            let message = "The provider's reply is not the JSON that it claims to be.";
+            self.fail_unusable("PROVIDER_REPLY_INVALID", message, true);
+        } else if let Some(task) = &connector.task {
+            self.observe(task, reply, body);
+        } else {
+            let ending = self.keep(reply, body);
+            self.end(RunStatus::Completed, ending);
+        }
+    }
+
+    /// The provider is not ready, and counts the same request again as one call.
+    fn repeat(&mut self, reply: &Reply) {
+        let asked_ms = reply.retry_after_ms().unwrap_or(0);
+        self.next(Step::Send, asked_ms.max(backoff_ms(self.progress.waits)));
+        self.progress.waits = self.progress.waits.saturating_add(1);
+    }
+
+    fn refused(&mut self, reply: &Reply, error: RunError, was_unanswered: bool) {
+        let mut ending = verdict::error_ending(&error);
+        let says_nothing_of_earlier_sends = reply.status >= 500 || reply.status == 408 || ending != Ending::Error;
+        if was_unanswered && says_nothing_of_earlier_sends {
+            return self.outcome_unknown();
+        }
+        // A task that was turned down never ran.
+        let is_turned_down = self.terms.connector.task.is_some() && (400..500).contains(&reply.status);
+        if is_turned_down && ending == Ending::Error {
+            ending = Ending::Unbilled(BillingReason::WaivedProviderError);
+        }
+        self.run.retry_after_ms = reply.retry_after_ms();
+        self.fail(error, ending);
+    }
+}
