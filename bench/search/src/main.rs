@@ -38,7 +38,8 @@ impl VectorSource for Vectors {
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("run `cargo xtask bench`")?);
     let read = |name: &str| fs::read(folder.join(name));
-    let (documents, queries) = (String::from_utf8(read("documents")?)?, String::from_utf8(read("queries")?)?);
+    let documents = String::from_utf8(read("documents")?)?;
+    let queries = String::from_utf8(read("queries")?)?;
 
     let vectors = Box::new(Vectors { pieces: read("PieceVectors")?, tools: read("ToolVectors")? });
     let meanings =

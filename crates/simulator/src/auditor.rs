@@ -68,7 +68,8 @@ impl Auditor {
             AccountCommand::Refund { run_id, refund } if is_new(format!("refund {}", refund.reference)) => {
                 let entry = self.runs.get_mut(run_id).expect("only accepted runs are refunded");
                 let amount = refund.amount_usd.map_or(entry.end.map_or(0, |end| end.2) - entry.refunded, pico);
-                (entry.refunded, entry.spend) = (entry.refunded + amount, entry.spend - amount);
+                entry.refunded += amount;
+                entry.spend -= amount;
                 self.refunds += amount;
             }
             AccountCommand::SetBudget { scope, id, budget } => {
@@ -115,7 +116,8 @@ impl Auditor {
 
     /// Judges a new run: that it was blocked exactly if it had to be, and otherwise holds the right amount.
     pub fn began(&mut self, run: &Run, order: &Order) -> Checked {
-        let (id, date) = (&run.run_id, run.created_at.date());
+        let id = &run.run_id;
+        let date = run.created_at.date();
         require!(self.original(order).is_none(), "{id} is a second run under one idempotency key");
         let used_up = |run: &&Entry| run.promoted && run.date == date && !run.end.is_some_and(|end| end.1.is_waiver());
         let promoted = order.tool == Tool::Promoted && self.runs.values().filter(used_up).count() < PROMOTED_CALLS;
@@ -123,12 +125,16 @@ impl Auditor {
         let rate = if promoted { order.rate / 2 } else { order.rate };
         let hold = rate * Pico::from(order.units);
         let expected = self.obstacle(order, hold, own_key, &date);
-        let blocked_by = run.error.as_ref().filter(|_| run.status == RunStatus::Blocked).map(|error| &*error.code);
+        let blocked_by = match &run.error {
+            Some(error) if run.status == RunStatus::Blocked => Some(&*error.code),
+            _ => None,
+        };
         require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
         let reserved = if own_key || expected.is_some() { 0 } else { hold };
         require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
         if expected.is_none() {
-            let (order, accepted_at) = (order.clone(), run.created_at);
+            let order = order.clone();
+            let accepted_at = run.created_at;
             self.run_by_key.insert(order.idempotency_key.clone(), id.clone());
             let entry =
                 Entry { order, accepted_at, date, rate, promoted, own_key, end: None, spend: hold, refunded: 0 };
@@ -141,9 +147,10 @@ impl Auditor {
 
     /// Judges a receipt. Returns whether the run has just ended.
     pub fn read(&mut self, run: &Run, job: Option<&Job>) -> Checked<bool> {
-        let (id, billing) = (&run.run_id, &run.billing);
+        let Run { run_id: id, billing, .. } = run;
         let Some(entry) = self.runs.get_mut(id) else { return Ok(false) };
-        let (charge, reserved) = (pico(billing.customer_charge_usd), pico(billing.reserved_usd));
+        let charge = pico(billing.customer_charge_usd);
+        let reserved = pico(billing.reserved_usd);
         require!(charge <= reserved && reserved <= pico(billing.max_cost_usd), "{id} breaks charge ≤ hold ≤ cap");
         require!(billing.pricing_version == entry.order.rate.to_string(), "{id} lost the price it was accepted under");
         require!(

@@ -118,8 +118,14 @@ impl Callers {
 
 fn budget(random: &mut Rng) -> AccountCommand {
     let scope = random.choice([BudgetScope::Account, BudgetScope::Key, BudgetScope::Session]).unwrap();
-    let (is_key, is_session) = (scope == BudgetScope::Key, scope == BudgetScope::Session);
-    let id = random.choice(if is_key { KEYS } else { SESSIONS }).filter(|_| is_key || is_session).map(String::from);
+    let is_key = scope == BudgetScope::Key;
+    let is_session = scope == BudgetScope::Session;
+    let id = match scope {
+        BudgetScope::Key => random.choice(KEYS),
+        BudgetScope::Session => random.choice(SESSIONS),
+        _ => None,
+    };
+    let id = id.map(String::from);
     let mut cap =
         |applies: bool, cents: Pico| (applies && random.u8(..3) == 0).then(|| usd(random.i128(0..cents * CENT)));
     let budget = Budget {

@@ -15,7 +15,9 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let (options, started, mut tally) = (Options::parse(), Instant::now(), Tally::default());
+    let options = Options::parse();
+    let started = Instant::now();
+    let mut tally = Tally::default();
     for seed in options.seed.. {
         if let Err(finding) = simulate(seed, &mut tally) {
             eprintln!("seed {seed}: {finding}\nReplay it: cargo xtask simulate -- --seed {seed} --invocations 1");

@@ -72,8 +72,9 @@ impl Provider {
         let mut intake =
             Intake::new(&call.terms, None, status, |name| (name == "content-type").then(|| "text/json".into()));
         let (reply, _) = intake.push(text.as_bytes()).and(intake.finish()).expect("the reply is small");
-        let body = match call.output_blob.clone().filter(|_| reply.is_2xx()) {
+        let body = match call.output_blob.clone() {
             None => Body::Dropped,
+            Some(_) if !reply.is_2xx() => Body::Dropped,
             Some(key) if random.u8(..5) == 0 => Body::Blob(key),
             Some(_) => Body::Text(text),
         };

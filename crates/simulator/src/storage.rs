@@ -33,8 +33,14 @@ pub struct Storage {
 
 impl Storage {
     pub fn new() -> Self {
-        let (planned, happened, committed, wrote) = Default::default();
-        Self { native: NativeSql::new().expect("SQLite opens"), planned, happened, committed, wrote }
+        let native = NativeSql::new().expect("SQLite opens");
+        Self {
+            native,
+            planned: Slot::default(),
+            happened: Slot::default(),
+            committed: Slot::default(),
+            wrote: Slot::default(),
+        }
     }
 
     pub fn watch(&self) {
@@ -76,7 +82,8 @@ impl Sql for Storage {
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<(), SqlError> {
         let mut commit = Ok(());
         self.native.transaction(&mut || {
-            let (worked, wrote) = (work(), self.wrote.take());
+            let worked = work();
+            let wrote = self.wrote.take();
             commit = if worked { self.pass(wrote) } else { Ok(()) };
             self.committed.set(self.committed.get() || (worked && wrote && commit.is_ok()));
             worked && commit.is_ok()

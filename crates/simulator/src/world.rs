@@ -66,7 +66,8 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     pub fn new(seed: u64, tally: &'a mut Tally) -> Checked<Self> {
-        let (mut random, storage) = (Rng::with_seed(seed), Rc::new(Storage::new()));
+        let mut random = Rng::with_seed(seed);
+        let storage = Rc::new(Storage::new());
         let settings = Settings {
             send_slots: random.choice([1, 6, 128]).unwrap(),
             retention_ms: random.choice([MINUTE_MS, 7 * DAY_MS]).unwrap(),
@@ -208,7 +209,8 @@ impl<'a> World<'a> {
         request: Option<(&Request, &mut Option<Result<i64, Code>>)>,
         action: impl FnOnce(&mut Account, Millis),
     ) -> Checked {
-        let failure = self.random.choice([Failure::Crash, Failure::Error]).filter(|_| self.fault("planned failure"));
+        let failure =
+            if self.fault("planned failure") { self.random.choice([Failure::Crash, Failure::Error]) } else { None };
         self.storage.planned.set(failure.map(|failure| (failure, self.random.u32(..10) >> self.random.u8(..2))));
         self.storage.committed.set(false);
         let order = request.as_ref().and_then(|(request, _)| request.order.clone());
@@ -222,7 +224,8 @@ impl<'a> World<'a> {
         self.account.tick(self.now);
 
         let mut effects = self.account.take_effects();
-        let (happened, unspent) = (self.storage.happened.take(), self.storage.planned.take());
+        let happened = self.storage.happened.take();
+        let unspent = self.storage.planned.take();
         let due = self.account.next_due(self.now).map(|due| due.max(self.now.plus(1)));
         match happened {
             // The runtime stores an alarm together with the writes before it.
