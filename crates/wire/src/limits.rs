@@ -44,7 +44,7 @@ pub const OPEN_RUNS_MAX: usize = 1_000;
 pub const BLOCKED_RUNS_KEPT: i64 = 1_000;
 pub const LIVE_KEYS_MAX: i64 = 1_000;
 /// Sign-ins, and connected apps, for one key. One more ends the one that was used least recently.
-pub const PASSES_PER_KEY_MAX: i64 = 50;
+pub const DELEGATIONS_PER_KEY_MAX: i64 = 50;
 pub const SESSION_BUDGETS_MAX: i64 = 1_000;
 pub const GRANTS_MAX: usize = 1_000;
 pub const ACCOUNT_BYTES_MAX: u64 = 8_000_000_000;

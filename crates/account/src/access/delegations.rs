@@ -8,7 +8,7 @@ use toolbooth_auth::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
     Millis, Usd,
-    limits::PASSES_PER_KEY_MAX,
+    limits::DELEGATIONS_PER_KEY_MAX,
     run::CallerKind,
     time::{DAY_MS, MINUTE_MS},
 };
@@ -129,7 +129,7 @@ impl Delegations {
     pub fn add(&mut self, new: &Delegation, now: Millis) -> Result<(), SqlError> {
         let make_room = "DELETE FROM passes WHERE key_id = ?1 AND (ends_at <= ?2 OR id IN
             (SELECT id FROM passes WHERE key_id = ?1 AND is_app = ?3 ORDER BY ends_at DESC LIMIT -1 OFFSET ?4))";
-        let kept = PASSES_PER_KEY_MAX - 1;
+        let kept = DELEGATIONS_PER_KEY_MAX - 1;
         self.store.write(make_room, &[new.key_id().into(), now.into(), new.consent.is_some().into(), kept.into()])?;
         self.save(new)
     }
