@@ -119,6 +119,8 @@ pub fn standard() -> Sources {
     let absorbed = json!({"stop": "absorb", "timeout": "absorb"});
     let charged = json!({"stop": "charge", "timeout": "charge", "error": "charge"});
     let late = json!({"async": {"cost_after_ms": 700, "values": {"set": "/set"}, "result": {"method": "GET", "path": "/{set}/result"}}});
+    let always_charged = json!({"timeout": "charge", "error": "charge", "empty": "charge"});
+    let write = json!({"effects": "write", "pricing": {"rules": always_charged}, "response": outcomes});
     let tools = [
         ("flat", json!({})),
         ("seven", json!({"pricing": flat("0.07")})),
@@ -128,10 +130,8 @@ pub fn standard() -> Sources {
         ("get", json!({"request": {"method": "GET"}})),
         ("slow", json!({"max_duration_ms": 300_000})),
         ("quick", json!({"max_duration_ms": 1_000})),
-        (
-            "write",
-            json!({"max_duration_ms": 1_000, "effects": "write", "pricing": {"rules": {"timeout": "charge", "error": "charge", "empty": "charge"}}, "response": outcomes}),
-        ),
+        ("write", write.clone()),
+        ("write_quick", merged(write, json!({"max_duration_ms": 1_000}))),
         ("finder", json!({"response": outcomes})),
         ("safe", json!({"request": {"idempotency_header": "Idempotency-Key"}})),
         ("repeat", json!({"response": {"repeat_when": [{"status": [202]}]}})),

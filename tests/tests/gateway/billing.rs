@@ -145,7 +145,7 @@ async fn a_provider_error_has_an_origin_and_is_waived() {
 async fn a_tools_rules_can_charge_for_an_error_a_miss_or_a_timeout() {
     assert_eq!(run("mock.write", Reply::json("{}").status(404)).await.ending(), ("FAILED", "charged", "0.01"));
     assert_eq!(run("mock.write", Reply::json("{}")).await.ending(), ("COMPLETED", "charged", "0.01"));
-    assert_eq!(run("mock.write", Reply::ok().held()).await.ending(), ("TIMED_OUT", "charged", "0.01"));
+    assert_eq!(run("mock.write_quick", Reply::ok().held()).await.ending(), ("TIMED_OUT", "charged", "0.01"));
     // The operator's key being refused is never the caller's cost.
     assert_eq!(
         run("mock.write", Reply::json("{}").status(401)).await.ending(),
@@ -158,7 +158,7 @@ async fn a_timeouts_hint_repeats_the_key_and_the_run_id() {
     let read = run("mock.quick", Reply::ok().held()).await;
     assert_eq!(read.ending(), ("TIMED_OUT", "waived_timeout", "0"));
     assert!(read["latency_ms"].as_u64().unwrap() >= 1_000);
-    let write = run("mock.write", Reply::ok().held()).await;
+    let write = run("mock.write_quick", Reply::ok().held()).await;
     for (run, code) in [(read, "RETRY_WITH_NEW_KEY"), (write, "CHECK_BEFORE_RETRY")] {
         assert_has!(run["hints"][0], {"code": code, "params": {"run_id": run["run_id"], "idempotency_key": run["idempotency_key"]}});
     }

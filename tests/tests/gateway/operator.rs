@@ -123,7 +123,11 @@ async fn health_margin_disabling_and_webhooks_follow_real_runs() {
     hits.extend(times(1, &ann, "mock.finder", Reply::json("{}")).await);
     // Bob's bad inputs and forced timeouts must not hide what Ann is using.
     times(6, &bob, "mock.finder", Reply::ok().status(400)).await;
-    times(1, &ann, "mock.quick", Reply::ok()).await;
+    // On a busy machine, Ann's own call may miss the tool's one second.
+    let mut timed_out = 6;
+    while times(1, &ann, "mock.quick", Reply::ok()).await[0]["status"] == "TIMED_OUT" {
+        timed_out += 1;
+    }
     times(6, &bob, "mock.quick", Reply::ok().held()).await;
     times(3, &ann, "mock.get", Reply::ok().status(500)).await;
     times(3, &bob, "mock.get", Reply::ok().status(401)).await;
@@ -145,7 +149,7 @@ async fn health_margin_disabling_and_webhooks_follow_real_runs() {
         "latency": {"basis": "execution", "population": "completed", "samples": 6, "method": "nearest_rank", "p50_ms": p50, "p95_ms": p95},
         "last_success_at": hits.iter().map(|run| run.str("/completed_at")).max(),
     });
-    assert_has!(health("mock.quick").await, {"status": "degraded", "counts": {"timed_out": 6}});
+    assert_has!(health("mock.quick").await, {"status": "degraded", "counts": {"timed_out": timed_out}});
     assert_has!(health("mock.get").await, {"status": "outage", "provider_error_rate": 0.5, "platform_error_rate": 0.5, "p50_ms": null});
     assert_has!(health("mock.reported").await, {"status": "unknown"});
     let finds = async |tool_id: &str, all: bool| {
