@@ -1,10 +1,9 @@
 //! Checks on names, addresses and requests that need no price.
 
 use toolbooth_terms::{
-    connector::{Auth, BodyFormat, Connector, Place, RequestSpec},
+    connector::{Auth, BodyFormat, Connector, Place, RequestSpec, TASK_ID},
     pagination::PageStyle,
     request::{is_header_text, placeholders},
-    task::TASK_ID,
 };
 use toolbooth_wire::{json::pointer_to, limits::DURATION_MS_MAX};
 use url::{Host, Url};

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbooth_terms::{
-    connector::{Auth, Fixed, Pace, RequestSpec, ResponseSpec},
+    connector::{Auth, Fixed, Pace, RequestSpec, ResponseSpec, Task},
     pagination::Pagination,
-    task::Task,
 };
 use toolbooth_wire::{
     Exact,

@@ -7,9 +7,9 @@ use serde_json::Value;
 use toolbooth_terms::{
     Plan, Terms,
     bill::{Bill, Ending, Hold},
+    connector::TaskEnd,
     price::Measured,
     reply::Content,
-    task::TaskEnd,
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,

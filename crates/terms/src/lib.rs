@@ -11,7 +11,6 @@ pub mod price;
 pub mod quantity;
 pub mod reply;
 pub mod request;
-pub mod task;
 pub mod terms;
 pub mod verdict;
 

@@ -2,7 +2,7 @@
 
 use toolbooth_terms::{
     bill::{self, Ending},
-    task::TASK_ID,
+    connector::TASK_ID,
 };
 use toolbooth_wire::run::{BillingReason, Origin, Outcome, RunError, RunStatus};
 

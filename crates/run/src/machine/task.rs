@@ -2,8 +2,8 @@
 
 use toolbooth_terms::{
     bill::Ending,
+    connector::{TASK_ID, Task, TaskEnd},
     reply::Reply,
-    task::{TASK_ID, Task, TaskEnd},
     verdict,
 };
 use toolbooth_wire::{

@@ -1,13 +1,15 @@
 //! How a tool reaches its provider. Catalog sources are read straight into these types.
 
 mod request_spec;
+mod task;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{contract::Effects, run::Origin};
 
 pub use self::request_spec::{BodyFormat, BodySpec, Fixed, McpCall, Method, Parameter, Place, RequestSpec, Style};
-use crate::{condition::AnyOf, defaults::Defaults, is_default, pagination::Pagination, pointer::Pointer, task::Task};
+pub use self::task::{TASK_ID, Task, TaskEnd};
+use crate::{condition::AnyOf, defaults::Defaults, is_default, pagination::Pagination, pointer::Pointer};
 
 /// In `request.set`, this stands for the hold before the multiplier.
 pub const HOLD_PLACEHOLDER: &str = "$hold_usd";

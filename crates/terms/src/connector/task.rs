@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{connector::RequestSpec, pointer::Pointer, reply::Reply};
+use super::request_spec::RequestSpec;
+use crate::{pointer::Pointer, reply::Reply};
 
 pub const TASK_ID: &str = "task_id";
 const POLL_MS_DEFAULT: u32 = 1_000;
