@@ -51,17 +51,12 @@ impl Comparison<'_> {
         self.of_choice(old, new, at, &BTreeSet::new())
     }
 
-    /// `open` has the references being compared further up, which ends a recursion.
-    fn of_choice(&self, old: &Value, new: &Value, at: &str, open: &BTreeSet<String>) -> Vec<String> {
-        let mut open = open.clone();
-        if old["$ref"].as_str().is_some_and(|reference| !open.insert(reference.to_owned())) {
-            return Vec::new();
-        }
+    fn of_choice(&self, old: &Value, new: &Value, at: &str, open: &BTreeSet<*const Value>) -> Vec<String> {
         let old_choices = alternatives(self.old, old);
         let new_choices = alternatives(self.new, new);
         let mut losses = Vec::new();
         for old in &old_choices {
-            let against_each = new_choices.iter().map(|new| self.of_plain(old, new, at, &open));
+            let against_each = new_choices.iter().map(|new| self.of_plain(old, new, at, open));
             losses.extend(against_each.min_by_key(Vec::len).unwrap());
         }
         let old_types: Vec<&Value> = old_choices.iter().flat_map(|old| list(&old["type"])).collect();
@@ -72,7 +67,12 @@ impl Comparison<'_> {
         losses
     }
 
-    fn of_plain(&self, old: &Value, new: &Value, at: &str, open: &BTreeSet<String>) -> Vec<String> {
+    /// `open` has the schemas being compared further up, which ends a recursion.
+    fn of_plain(&self, old: &Value, new: &Value, at: &str, open: &BTreeSet<*const Value>) -> Vec<String> {
+        let open = &mut open.clone();
+        if !open.insert(old) {
+            return Vec::new();
+        }
         let mut losses = self.of_keywords(old, new, at);
         for (name, property) in old["properties"].as_object().into_iter().flatten() {
             match new["properties"].get(name) {
@@ -137,4 +137,11 @@ fn each_way_of_taking_something_away_is_found() {
     for (flow, old, new, loss) in cases {
         assert_eq!(Comparison { old: &old, new: &new, flow }.losses(&old, &new, ""), Vec::from_iter(loss));
     }
+}
+
+#[test]
+fn a_schema_that_holds_itself_is_compared_to_its_end() {
+    let nested = |kind| json!({"properties": {"a": {"type": kind}, "not": {"anyOf": [{"$ref": "#"}]}}});
+    let (old, new) = (&nested("string"), &nested("number"));
+    assert_eq!(Comparison { old, new, flow: Flow::Sent }.losses(old, new, ""), [r#"/a lost the type "string""#]);
 }
