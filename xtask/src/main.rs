@@ -26,6 +26,14 @@ struct Forwarded {
     arguments: Vec<std::ffi::OsString>,
 }
 
+impl Forwarded {
+    /// A help page is not worth the minutes that optimizing takes.
+    fn profile_for_measuring(&self) -> Profile {
+        let asks_for_help = self.arguments.iter().any(|argument| argument == "-h" || argument == "--help");
+        if asks_for_help { Profile::Quick } else { Profile::Optimized }
+    }
+}
+
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, runs and tests Toolbooth")]
 enum Task {
@@ -82,7 +90,9 @@ async fn perform(task: Task) -> Result<()> {
         Task::Dev(options) => dev::serve(options).await,
         Task::Test { arguments } => test::run_tests(&arguments),
         Task::Import(_) => setup::hand_over(setup::WORKBENCH, Profile::Quick),
-        Task::Bench(_) | Task::Eval(_) => setup::hand_over(setup::WORKBENCH, Profile::Optimized),
+        Task::Bench(forwarded) | Task::Eval(forwarded) => {
+            setup::hand_over(setup::WORKBENCH, forwarded.profile_for_measuring())
+        }
         Task::Diff(options) => diff::diff(&options),
         Task::Schemas => build::editor_schemas(&setup::root().join("schemas")),
         Task::Deploy(options) => deploy::deploy(&options),

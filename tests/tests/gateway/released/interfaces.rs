@@ -33,7 +33,13 @@ pub fn help_pages() -> BTreeMap<String, String> {
 }
 
 fn add_help(program: &Path, line: &str, pages: &mut BTreeMap<String, String>) {
-    let output = Command::new(program).args(line.split(' ').skip(1)).arg("-h").env_clear().output().unwrap();
+    let mut command = Command::new(program);
+    // A help page shows the values of its variables.
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TOOLBOOTH_")) {
+        command.env_remove(name);
+    }
+    let output = command.args(line.split(' ').skip(1)).arg("-h").output().unwrap();
+    assert!(output.status.success(), "{line}");
     let help = String::from_utf8(output.stdout).unwrap();
     let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     for name in commands.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
