@@ -63,7 +63,12 @@ impl Reopened {
         let account = self.account("resting");
         for (path, recorded) in self.facts["readings"].as_object().unwrap() {
             let reader = if path.starts_with("/admin/") { self.gateway.admin() } else { account.owner.clone() };
-            check_has(&reader.get(path).await.ok(), recorded);
+            let mut read: Value = reader.get(path).await.ok().clone();
+            if let Some(Value::Array(accounts)) = read.get_mut("accounts") {
+                // `dev` has just made an account of its own.
+                accounts.remove(0);
+            }
+            check_has(&read, recorded);
         }
         let result = async |run: &str| account.get(&format!("/v1/runs/{}/result", self.fact(run))).await.ok();
         assert_eq!(result("picture_run").await.bytes, PICTURE);
