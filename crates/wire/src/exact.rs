@@ -58,15 +58,49 @@ fn signed(text: &str) -> Result<BigDecimal, NumberFault> {
     BigDecimal::from_str(text).map_err(|_| NumberFault::Malformed)
 }
 
+/// A number as its significant digits, and how many places from their right end the point stands.
+///
+/// An input can hold many thousands of numbers, so this works on their text and does no long arithmetic.
+struct Digits {
+    sign: &'static str,
+    digits: String,
+    scale: i64,
+}
+
+impl Digits {
+    fn of(text: &str) -> Option<Self> {
+        check_size(text).ok()?;
+        let sign = if text.starts_with('-') { "-" } else { "" };
+        let unsigned = text.trim_start_matches('-');
+        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let written = [whole, fraction].concat();
+        let trimmed = written.trim_end_matches('0');
+        if trimmed.is_empty() {
+            return Some(Self { sign: "", digits: "0".to_owned(), scale: 0 });
+        }
+        let places = (trimmed.len() as i64).checked_sub(whole.len() as i64)?;
+        let scale = places.checked_sub(exponent.parse().ok()?)?;
+        Some(Self { sign, digits: trimmed.trim_start_matches('0').to_owned(), scale })
+    }
+}
+
 /// One spelling per value, without an exponent: `1e2` and `100.0` both give `100`.
 pub fn plain_spelling(text: &str) -> Option<String> {
-    signed(text).ok().map(|number| number.normalized().to_plain_string())
+    let Digits { sign, digits, scale } = Digits::of(text)?;
+    let places = scale.unsigned_abs() as usize;
+    if scale <= 0 {
+        return Some([sign, &digits, &"0".repeat(places)].concat());
+    }
+    let padded = format!("{}{digits}", "0".repeat(places.saturating_add(1).saturating_sub(digits.len())));
+    let (whole, fraction) = padded.split_at_checked(padded.len().checked_sub(places)?)?;
+    Some([sign, whole, ".", fraction].concat())
 }
 
 /// One spelling per value, never much longer than `text`.
 pub fn short_spelling(text: &str) -> Option<String> {
-    let (digits, scale) = signed(text).ok()?.normalized().into_bigint_and_exponent();
-    Some(format!("{digits}/{scale}"))
+    let Digits { sign, digits, scale } = Digits::of(text)?;
+    Some(format!("{sign}{digits}/{scale}"))
 }
 
 impl FromStr for Exact {
@@ -114,6 +148,10 @@ impl Exact {
     /// Whether it has more than `digits` digits before the point.
     pub fn exceeds_digits(&self, digits: i64) -> bool {
         self.0.order_of_magnitude() >= digits
+    }
+
+    pub fn is_multiple_of(&self, divisor: &Self) -> bool {
+        self.divide(divisor, 0).is_some_and(|(_, remainder, _)| remainder.is_zero())
     }
 
     pub fn plus(&self, other: &Self) -> Self {
@@ -209,5 +247,29 @@ pub(crate) fn decimal_schema(generator: &SchemaGenerator, description: &str, pat
         json_schema!({"description": description, "type": "string", "pattern": pattern})
     } else {
         json_schema!({"description": description, "type": ["string", "number"], "pattern": pattern, "minimum": 0})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stored request hashes hold the short spelling that `BigDecimal` gives.
+    #[test]
+    fn spellings_agree_with_long_arithmetic() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let mut digits = || (0..random.usize(1..6)).map(|_| random.choice(['0', '0', '1', '7']).unwrap()).collect();
+            let [whole, fraction]: [String; 2] = [digits(), digits()];
+            let sign = random.choice(["", "-"]).unwrap();
+            let fraction = if random.bool() { format!(".{fraction}") } else { String::new() };
+            let exponent = random.choice(["", "", "e0", "E+3", "e-2", "e-09", "e30"]).unwrap();
+            let text = format!("{sign}{whole}{fraction}{exponent}");
+
+            let number = BigDecimal::from_str(&text).unwrap().normalized();
+            assert_eq!(plain_spelling(&text).unwrap(), number.to_plain_string(), "{text}");
+            let (digits, scale) = number.into_bigint_and_exponent();
+            assert_eq!(short_spelling(&text).unwrap(), format!("{digits}/{scale}"), "{text}");
+        }
     }
 }
