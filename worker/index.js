@@ -62,6 +62,9 @@ export class HealthObject extends restarting(rust.HealthObject) {}
 export default {
   fetch(request, env, context) {
     generation();
-    return rust.fetch(request, env, context);
+    const response = rust.fetch(request, env, context);
+    // When a client hangs up, the runtime would abandon the Rust task, and its memory would never be freed.
+    context.waitUntil(response);
+    return response;
   },
 };

@@ -88,7 +88,7 @@ impl ProviderCall {
             let is_in_path = |name: &str| request::placeholders(&spec.path).any(|wanted| wanted == name);
             references.retain(|name, _| is_in_path(name) || spec.parameters.contains_key(name));
         }
-        request::build(connector, spec, &input, &Sender { run_id: &self.run_id, hold: self.hold, secret, user_agent })
+        request::build(connector, spec, input, &Sender { run_id: &self.run_id, hold: self.hold, secret, user_agent })
             .ok()
     }
 }

@@ -3,6 +3,8 @@
 //! During a deploy old and new code talk, so a field may be added, with a default, but any other change needs
 //! a new [`VERSION`]. A message that cannot be read is answered with a retryable 503 before any write.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use toolbooth_auth::{Actor, Consent, TokenExchange};
@@ -166,7 +168,8 @@ pub struct Invoke {
     /// Random hexadecimal, for the run's id.
     pub nonce: String,
     pub channel: Channel,
-    pub input: Box<RawValue>,
+    /// The edge keeps a share of it, to answer with.
+    pub input: Rc<RawValue>,
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
     /// `None` waits the default time, and for an async tool only until the provider has the task.

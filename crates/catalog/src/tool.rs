@@ -2,20 +2,20 @@
 
 use std::{cell::OnceCell, rc::Rc};
 
-use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::{Value, value::RawValue};
 use toolbooth_terms::{Plan, Terms, request::InputFault};
+use toolbooth_validation::Validator;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
     contract::Alternative,
     invoke::{InvokeRequest, Quote},
-    json,
-    limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX},
-    text::{digest, shorten},
+    json::Input,
+    limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX, INPUT_VALUES_MAX},
+    text::digest,
 };
 
 use crate::{
-    Live,
+    Catalog, Live,
     record::{DISABLED, Record},
     records::Timeline,
 };
@@ -83,13 +83,13 @@ impl Tool {
         Ok(!(live.has_secret)(&auth.secret))
     }
 
-    pub fn quote(&self, input: &Value, live: &Live<'_>) -> Result<Quote, ApiError> {
+    pub fn quote(&self, input: Value, live: &Live<'_>) -> Result<Quote, ApiError> {
         let Admitted { priced, maximum, .. } = self.price(self.priced(live)?, input)?;
         let Terms { pricing_version, tool_version, .. } = &priced.terms;
         Ok(Quote { maximum_usd: maximum, pricing_version: pricing_version.clone(), tool_version: tool_version.clone() })
     }
 
-    pub fn admit(&self, request: &InvokeRequest, live: &Live<'_>) -> Result<Admitted, ApiError> {
+    pub fn admit(&self, request: InvokeRequest, live: &Live<'_>) -> Result<Admitted, ApiError> {
         let priced = self.priced(live)?;
         let terms = &priced.terms;
         let changed = |code: Code, field: &str, current: &str| {
@@ -104,17 +104,29 @@ impl Tool {
         if request.pricing_version != terms.pricing_version {
             return Err(changed(Code::PricingChanged, "pricing_version", &terms.pricing_version));
         }
-        self.price(priced, &request.input)
+        self.price(priced, request.input)
     }
 
-    fn price(&self, priced: Rc<Priced>, input: &Value) -> Result<Admitted, ApiError> {
+    fn schema(&self) -> Result<&(Value, Validator), ApiError> {
         let compile = || {
             let schema = serde_json::from_str(self.contract.input_schema.get()).ok()?;
-            jsonschema::validator_for(&schema).ok().map(|validator| (schema, validator))
+            Validator::new(&schema).ok().map(|validator| (schema, validator))
         };
-        let (schema, validator) = self.schema.get_or_init(compile).as_ref().ok_or_else(crate::damaged)?;
+        self.schema.get_or_init(compile).as_ref().ok_or_else(crate::damaged)
+    }
+
+    fn price(&self, priced: Rc<Priced>, input: Value) -> Result<Admitted, ApiError> {
+        let (schema, validator) = self.schema()?;
         let (plan, maximum) = plan(&priced.terms, validator, input).map_err(|faults| self.invalid(schema, faults))?;
         Ok(Admitted { priced, plan, maximum })
+    }
+
+    fn refuse_sample(&self, sample: &Value) -> Result<Value, ApiError> {
+        let (schema, validator) = self.schema()?;
+        let mut faults = if sample.is_null() { Vec::new() } else { validator.first_faults(sample) };
+        faults.truncate(INPUT_FAULTS_MAX - 1);
+        faults.push(InputFault::whole(format!("has more than the limit of {INPUT_VALUES_MAX} values")));
+        Err(self.invalid(schema, faults))
     }
 
     fn invalid(&self, schema: &Value, faults: Vec<InputFault>) -> ApiError {
@@ -133,46 +145,25 @@ impl Tool {
 }
 
 /// Validates an input, fills in its defaults and prices it. The build runs each example through this too.
-pub fn plan(terms: &Terms, validator: &Validator, input: &Value) -> Result<(Plan, Usd), Vec<InputFault>> {
-    let whole = |message: String| vec![InputFault { pointer: String::new(), message }];
+pub fn plan(terms: &Terms, validator: &Validator, mut input: Value) -> Result<(Plan, Usd), Vec<InputFault>> {
+    let whole = |message: String| vec![InputFault::whole(message)];
     if !input.is_object() && !input.is_array() {
         return Err(whole("must be a JSON object or array".to_owned()));
     }
-    validate(validator, input)?;
-    let mut filled = input.clone();
+    validator.check(&input)?;
     let too_large = |_| whole(format!("grows past {BODY_BYTES_MAX} bytes when its defaults are filled in"));
-    if terms.connector.defaults.fill(&mut filled).map_err(too_large)? {
-        validate(validator, &filled)?;
+    if terms.connector.defaults.fill(&mut input).map_err(too_large)? {
+        validator.check(&input)?;
     }
-    terms.plan(&filled).map_err(|fault| vec![fault])
+    terms.plan(input).map_err(|fault| vec![fault])
 }
 
-fn validate(validator: &Validator, input: &Value) -> Result<(), Vec<InputFault>> {
-    /// Each fault costs memory, and a large input can have one for every item.
-    const ALL_FAULTS_BYTES_MAX: usize = 16 * 1024;
-    let Err(first) = validator.validate(input) else { return Ok(()) };
-    let errors = if json::text(input).len() <= ALL_FAULTS_BYTES_MAX {
-        validator.iter_errors(input).take(INPUT_FAULTS_MAX).collect()
-    } else {
-        vec![first]
-    };
-    Err(errors.iter().flat_map(faults).take(INPUT_FAULTS_MAX).collect())
-}
-
-fn faults(error: &ValidationError<'_>) -> Vec<InputFault> {
-    let at = error.instance_path().as_str();
-    let fault =
-        |pointer: String, message: &str| InputFault { pointer: shorten(&pointer, 300), message: shorten(message, 300) };
-    match error.kind() {
-        ValidationErrorKind::Required { property } => {
-            vec![fault(json::pointer_to(at, property.as_str().unwrap_or_default()), "is required")]
+impl Catalog {
+    /// Refuses an input that was too large to parse, with the faults that its start shows.
+    pub fn whole_input(&self, tool_id: &str, input: Input) -> Result<Value, ApiError> {
+        match input {
+            Input::Whole(input) => Ok(input),
+            Input::Sample(sample) => self.tool(tool_id)?.refuse_sample(&sample),
         }
-        ValidationErrorKind::AdditionalProperties { unexpected }
-        | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
-            let names = unexpected.iter().take(INPUT_FAULTS_MAX);
-            names.map(|name| fault(json::pointer_to(at, name), "is not accepted")).collect()
-        }
-        ValidationErrorKind::Enum { options } => vec![fault(at.to_owned(), &format!("must be one of {options}"))],
-        _ => vec![fault(at.to_owned(), error.masked_with("").to_string().trim_start())],
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,6 +10,7 @@ use toolbooth_terms::{
     Terms,
     reply::{Intake, Reply},
 };
+use toolbooth_validation::Validator;
 use toolbooth_wire::{
     Exact, Millis, Usd, json,
     run::{BillingReason, Outcome, RunStatus},
@@ -106,7 +106,7 @@ impl Case {
     fn play(&self, terms: Result<Terms, String>, validator: &Validator, example: Option<&Value>) -> Result<(), String> {
         let terms = terms?;
         let input = self.input.as_ref().or(example).ok_or("it needs an `input`, as the tool has no example")?;
-        let (plan, _) = toolbooth_catalog::plan(&terms, validator, input).map_err(|faults| {
+        let (plan, _) = toolbooth_catalog::plan(&terms, validator, input.clone()).map_err(|faults| {
             faults.iter().take(1).map(|fault| format!("`input{}` {}", fault.pointer, fault.message)).collect::<String>()
         })?;
         let replies = [&self.reply]

@@ -108,18 +108,17 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         !findings.has_errors() && document.is_whole() && checks::base_url(&connector.base_url, false).is_ok();
     for (index, example) in source.examples.iter().enumerate() {
         let at = format!("/examples/{index}/input");
-        if let Err(error) = validator.validate(&example.input) {
-            findings.error(
-                &format!("{at}{}", error.instance_path()),
-                format!("The example does not fit the schema: {error}."),
-            );
+        if let Some(fault) = validator.check(&example.input).err().into_iter().flatten().next() {
+            let message = format!("The example does not fit the schema: `input{}` {}.", fault.pointer, fault.message);
+            findings.error(&format!("{at}{}", fault.pointer), message);
             continue;
         }
         if !can_price {
             continue;
         }
-        let plans =
-            stretches.values().map(|stretch| toolbooth_catalog::plan(&terms_of(stretch), &validator, &example.input));
+        let plans = stretches
+            .values()
+            .map(|stretch| toolbooth_catalog::plan(&terms_of(stretch), &validator, example.input.clone()));
         if let Some(fault) = plans.filter_map(Result::err).flatten().next() {
             findings.error(&at, format!("The example cannot be run: `input{}` {}.", fault.pointer, fault.message));
         }
@@ -157,8 +156,8 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
     });
     let prices = stretches.map(|stretch| {
         let example = if can_price && stretch.pending.is_none() { source.examples.first() } else { None };
-        let ceiling =
-            example.and_then(|example| toolbooth_catalog::plan(&terms_of(stretch), &validator, &example.input).ok());
+        let ceiling = example
+            .and_then(|example| toolbooth_catalog::plan(&terms_of(stretch), &validator, example.input.clone()).ok());
         price::describe::listed(stretch, &offers.at(stretch.start).pricing, ceiling.map(|(_, ceiling)| ceiling))
     });
     let contract = contract(source, context, &terms_of(&stretches.first), &offers.first)?;

@@ -33,7 +33,9 @@ pub struct Parameters(Vec<(String, String)>);
 
 impl Parameters {
     pub fn parse(text: &[u8]) -> Self {
-        Self(url::form_urlencoded::parse(text).into_owned().filter(|(_, value)| !value.is_empty()).collect())
+        const PAIRS_MAX: usize = 100;
+        let given = url::form_urlencoded::parse(text).filter(|(_, value)| !value.is_empty());
+        Self(given.take(PAIRS_MAX).map(|(name, value)| (name.into_owned(), value.into_owned())).collect())
     }
 
     pub fn get(&self, name: &str) -> Result<Option<&str>, OauthError> {

@@ -106,7 +106,7 @@ impl Callers {
             nonce: format!("{:x}", random.u64(..)),
             unkeyed_tool: None,
             channel: Channel::Http,
-            input: json::raw(&json!({"units": order.units, "padding": padding})),
+            input: json::raw(&json!({"units": order.units, "padding": padding})).into(),
             max_cost_usd: Some(usd(order.cap)),
             session_id: Some(order.session.to_owned()),
             wait_ms: Some(0),

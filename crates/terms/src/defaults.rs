@@ -2,7 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::limits::{BODY_BYTES_MAX, JSON_DEPTH_MAX};
+use toolbooth_wire::{
+    json,
+    limits::{BODY_BYTES_MAX, JSON_DEPTH_MAX},
+};
+
+/// A value takes memory however short its text is, so each counts as this many bytes more.
+const BYTES_PER_VALUE: usize = 20;
 
 /// The parts of a schema that lead to a default. The first node is the root; a recursive schema makes a cycle.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +30,12 @@ pub struct Node {
 #[derive(Debug, PartialEq)]
 pub struct TooLarge;
 
+fn size_of_member(name: &str, value: &Value) -> usize {
+    let text = json::text(value);
+    let values = json::weigh(&text).unwrap_or(1);
+    values.saturating_mul(BYTES_PER_VALUE).saturating_add(name.len()).saturating_add(text.len())
+}
+
 impl Defaults {
     /// Returns whether anything was added.
     pub fn fill(&self, input: &mut Value) -> Result<bool, TooLarge> {
@@ -39,8 +51,7 @@ impl Defaults {
             Value::Object(members) => {
                 for (name, default) in &node.values {
                     if !members.contains_key(name) {
-                        *room =
-                            room.checked_sub(name.len().saturating_add(default.to_string().len())).ok_or(TooLarge)?;
+                        *room = room.checked_sub(size_of_member(name, default)).ok_or(TooLarge)?;
                         members.insert(name.clone(), default.clone());
                     }
                 }

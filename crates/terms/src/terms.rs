@@ -44,18 +44,18 @@ pub struct Plan {
 impl Terms {
     /// Prices a valid input with its defaults filled in, and checks that it can be sent.
     /// Returns the plan and the ceiling that any account would get.
-    pub fn plan(&self, input: &Value) -> Result<(Plan, Usd), InputFault> {
+    pub fn plan(&self, input: Value) -> Result<(Plan, Usd), InputFault> {
         let overflow = |at: Option<&Pointer>| InputFault {
             pointer: at.map(Pointer::to_string).unwrap_or_default(),
             message: "makes the maximum price too large to hold".to_owned(),
         };
         let read_by = |max| Quantity::leaves(max).into_iter().find_map(Quantity::input_pointer);
-        let tariff = self.price.bind(input).map_err(|meter| overflow(read_by(&meter.max)))?;
+        let tariff = self.price.bind(&input).map_err(|meter| overflow(read_by(&meter.max)))?;
         let hold = Hold::new(&self.price, &tariff, Deal::Standard)
             .ok_or_else(|| overflow(self.price.meters.iter().find_map(|meter| read_by(&meter.max))))?;
         let sender = Sender { run_id: "", hold: hold.base, secret: None, user_agent: "" };
+        let page = self.connector.pagination.as_ref().map(|pagination| pagination.page(&input)).unwrap_or_default();
         request::build(&self.connector, &self.connector.request, input, &sender)?;
-        let page = self.connector.pagination.as_ref().map(|pagination| pagination.page(input)).unwrap_or_default();
         Ok((Plan { tariff, page }, hold.amount))
     }
 

@@ -53,6 +53,12 @@ pub fn check_size(text: &str) -> Result<(), NumberFault> {
     Ok(())
 }
 
+/// How far a number's exponent moves its point, either way.
+pub fn exponent_size(text: &str) -> usize {
+    let Some((_, exponent)) = text.split_once(['e', 'E']) else { return 0 };
+    exponent.trim_start_matches(['+', '-']).parse().unwrap_or(usize::MAX)
+}
+
 fn signed(text: &str) -> Result<BigDecimal, NumberFault> {
     check_size(text)?;
     BigDecimal::from_str(text).map_err(|_| NumberFault::Malformed)

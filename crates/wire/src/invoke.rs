@@ -34,7 +34,7 @@ impl InvokeRequest {
             refuse_prices(fields)?;
             require_pricing_version(fields)?;
         }
-        let mut request: Self = json::decode(body)?;
+        let request: Self = json::decode(body)?;
         check_name("tool_id", &request.tool_id)?;
         check_name("pricing_version", &request.pricing_version)?;
         if let Some(id) = &request.session_id {
@@ -43,7 +43,6 @@ impl InvokeRequest {
         if let Some(version) = &request.tool_version {
             check_name("tool_version", version)?;
         }
-        request.input = tool_input(request.input)?;
         Ok(request)
     }
 
@@ -80,16 +79,6 @@ fn require_pricing_version(fields: &Map<String, Value>) -> Result<(), ApiError> 
             ),
         )),
         _ => Ok(()),
-    }
-}
-
-/// No input is `{}`. Models often send the input as a string of JSON, which is parsed.
-pub fn tool_input(input: Value) -> Result<Value, ApiError> {
-    match input {
-        Value::Null => Ok(Value::Object(Map::new())),
-        Value::String(text) if text.trim_start().starts_with(['{', '[']) => json::parse(&text)
-            .map_err(|cause| ApiError::invalid("input", format!("was sent as a string of JSON, which {cause}"))),
-        other => Ok(other),
     }
 }
 

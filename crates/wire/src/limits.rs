@@ -4,7 +4,13 @@ const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
 
 pub const BODY_BYTES_MAX: usize = MIB;
+pub const BODY_READ_S_MAX: i64 = 30;
 pub const JSON_DEPTH_MAX: usize = 64;
+/// Values in a tool's input, as `json::weigh` counts them. A parsed value takes about [`PARSED_VALUE_BYTES`].
+pub const INPUT_VALUES_MAX: usize = 200_000;
+/// Values in the rest of a request.
+pub const FIELD_VALUES_MAX: usize = 5_000;
+pub const PARSED_VALUE_BYTES: usize = 128;
 pub const NUMBER_CHARS_MAX: usize = 400;
 pub const NUMBER_EXPONENT_MAX: u64 = 400;
 pub const QUERY_CHARS_MAX: usize = 500;
@@ -22,7 +28,14 @@ pub const CATALOG_PAGE_MAX: u32 = 5_000;
 pub const LIST_PAGE_DEFAULT: u32 = 50;
 pub const LIST_PAGE_MAX: u32 = 200;
 pub const INPUT_FAULTS_MAX: usize = 20;
+/// Of checking an input against its schema. Looking at a value once is a step.
+pub const VALIDATION_STEPS_MAX: usize = 1_500_000;
+/// Longer text is not checked against a pattern that has to backtrack.
+pub const BACKTRACKED_BYTES_MAX: usize = 256;
 pub const URL_BYTES_MAX: usize = 16 * KIB;
+/// Of a query or a form. A name repeats for each item of a list, so a small input can make a lot of text.
+pub const FIELDS_MAX: usize = 20_000;
+pub const FIELD_BYTES_MAX: usize = 4 * MIB;
 
 pub const INVOKE_WAIT_S_DEFAULT: u32 = 25;
 pub const INVOKE_WAIT_S_MAX: u32 = 60;

@@ -2,7 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 use toolbooth_wire::{
-    ApiError, json,
+    ApiError,
+    json::InputText,
     limits::INVOKE_WAIT_S_MAX,
     routes::{self, Guard, Operation, Route},
     run::Channel,
@@ -29,9 +30,19 @@ pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
 async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&str]) -> Result<Reply, ApiError> {
     auth::limit_address(&gateway.env, request).await?;
     let principal = identify(gateway, route.guard, request).await?;
-    let arguments = match route.method {
-        "GET" | "DELETE" => Ok(Arguments::Query(request.url.query_pairs().into_owned().collect())),
-        _ => request.bytes().and_then(json::parse_body).map(Arguments::Body),
+    let mut input = InputText::default();
+    let arguments = if matches!(route.method, "GET" | "DELETE") {
+        Ok(Arguments::Query(request.url.query_pairs().into_owned().collect()))
+    } else {
+        let has_input = matches!(route.operation, Operation::Invoke | Operation::Quote);
+        let input_at: Option<&[&str]> = if has_input { Some(&["input"]) } else { None };
+        match request.json(gateway, &principal, input_at).await {
+            Ok(body) => {
+                input = body.input;
+                Ok(Arguments::Body(body.fields))
+            }
+            Err(error) => Err(error),
+        }
     };
     let invoke_header = |name: &str| if route.operation == Operation::Invoke { request.header(name) } else { None };
     let call = OperationRequest {
@@ -47,7 +58,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
         idempotency_key: invoke_header("idempotency-key").map(|key| unquoted(&key).to_owned()),
         wait_s: invoke_header("prefer").and_then(|prefer| preferred_wait(&prefer)),
     };
-    operations::perform(gateway, call).await
+    operations::perform(gateway, call, input).await
 }
 
 /// A cookie counts only when there is no header.

@@ -129,7 +129,7 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         credential: String,
     }
     request.require_method("POST")?;
-    let SignIn { credential } = json::decode(&json::parse_body(request.bytes()?)?)?;
+    let SignIn { credential } = json::decode(&request.json(gateway, &Principal::Anonymous, None).await?.fields)?;
     let credential = credential.trim();
     let secrets = settings::secrets(&gateway.env)?;
     let is_admin = auth::admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, credential));

@@ -1,9 +1,14 @@
-//! A request, with its body read within the limit.
+//! A request. Its body is read only once its sender is known, and only when the isolate has room for it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 
-use futures::StreamExt;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::BODY_BYTES_MAX};
+use toolbooth_room::{Claim, Lease};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode,
+    json::Body,
+    limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
+    time::SECOND_MS,
+};
 use url::Url;
 use worker::{
     js_sys::Uint8Array,
@@ -11,8 +16,28 @@ use worker::{
     web_sys::{Headers, Request},
 };
 
-/// An oversized body is read this far and thrown away, so that its sender gets the refusal and not a reset.
-const DISCARDED_BYTES_MAX: usize = 16 * BODY_BYTES_MAX;
+use crate::{
+    operations::{Gateway, Principal},
+    runtime::{
+        hop::DEADLINE_MS,
+        now,
+        rooms::{self, KIB, LARGE_BODIES, MIB, SMALL_BODIES, SMALL_BYTES_MAX},
+        stream::Pieces,
+        within,
+    },
+};
+
+const READ_MS: i64 = BODY_READ_S_MAX * SECOND_MS;
+/// Longer than any request takes.
+const LEASE_MS: i64 = READ_MS + INVOKE_WAIT_S_MAX as i64 * SECOND_MS + 3 * DEADLINE_MS;
+/// About what a request takes beside its body. That covers a few parsed values too.
+const REQUEST_BYTES: usize = 4 * KIB;
+const SMALL_SHARE: usize = 5 * MIB;
+const ACCOUNT_LARGE_SHARE: usize = 10 * MIB;
+const ANONYMOUS_LARGE_SHARE: usize = 2 * MIB;
+/// A refused body is read this far and thrown away, so that its sender gets the refusal and not a reset.
+const DISCARDED_BYTES_MAX: u64 = 16 * BODY_BYTES_MAX as u64;
+const DISCARD_MS: i64 = 5 * SECOND_MS;
 
 pub struct Incoming {
     request: Request,
@@ -21,30 +46,39 @@ pub struct Incoming {
     /// HEAD reads as GET.
     pub method: String,
     pub url: Url,
-    /// A fault here is reported only once the credential has been accepted.
-    body: Result<Vec<u8>, ApiError>,
+    pieces: OnceCell<Option<Pieces>>,
+    has_unread_body: Cell<bool>,
+    /// They last until the request is answered.
+    leases: RefCell<Vec<Lease>>,
+}
+
+fn broken<E>(_: E) -> ApiError {
+    ApiError::invalid("body", "could not be read to its end")
+}
+
+fn too_large() -> ApiError {
+    ApiError::too_large("The request body", BODY_BYTES_MAX)
 }
 
 impl Incoming {
-    pub async fn read(request: Request) -> worker::Result<Self> {
+    pub fn new(request: Request) -> worker::Result<Self> {
         let mut method = request.method();
         if method == "HEAD" {
             method = "GET".to_owned();
         }
-        let mut incoming =
-            Self { method, url: request.url().parse()?, body: Ok(Vec::new()), headers: OnceCell::new(), request };
-        if incoming.method != "GET" {
-            incoming.body = read_body(&incoming.request, incoming.header("content-length")).await;
-        }
-        Ok(incoming)
+        Ok(Self {
+            has_unread_body: Cell::new(method != "GET"),
+            method,
+            url: request.url().parse()?,
+            headers: OnceCell::new(),
+            pieces: OnceCell::new(),
+            leases: RefCell::default(),
+            request,
+        })
     }
 
     pub fn header(&self, name: &str) -> Option<String> {
         self.headers.get_or_init(|| self.request.headers()).get(name).ok().flatten()
-    }
-
-    pub fn bytes(&self) -> Result<&[u8], ApiError> {
-        self.body.as_deref().map_err(ApiError::clone)
     }
 
     pub fn require_method(&self, method: &str) -> Result<(), ApiError> {
@@ -55,32 +89,106 @@ impl Incoming {
         Err(ApiError::new(Code::MethodNotAllowed, "This route does not take that method.", hint)
             .with("allowed", [method]))
     }
+
+    /// See [`Body::parse`] for `input_at`.
+    pub async fn json(
+        &self,
+        gateway: &Gateway,
+        sender: &Principal,
+        input_at: Option<&[&str]>,
+    ) -> Result<Body, ApiError> {
+        let body = Body::parse(&self.bytes(gateway, sender).await?, input_at)?;
+        let parsed_bytes = body.weight.saturating_mul(PARSED_VALUE_BYTES);
+        if parsed_bytes > REQUEST_BYTES {
+            // It cannot wait, because the memory is already in use.
+            let lease = rooms::enter_now(&SMALL_BODIES, claim(sender.name(), parsed_bytes, SMALL_SHARE))?;
+            self.leases.borrow_mut().push(lease);
+        }
+        Ok(body)
+    }
+
+    /// The body can be read once.
+    pub async fn bytes(&self, gateway: &Gateway, sender: &Principal) -> Result<Vec<u8>, ApiError> {
+        let reading = async {
+            match self.announced_bytes() {
+                Some(length) if length > BODY_BYTES_MAX as u64 => Err(too_large()),
+                Some(length) => self.read_at_once(gateway, sender, length as usize).await,
+                None => self.read_in_pieces(gateway, sender).await,
+            }
+        };
+        let too_slow = || ApiError::invalid("body", format!("did not arrive within the limit of {BODY_READ_S_MAX} s"));
+        within(READ_MS, reading).await.ok_or_else(too_slow)?
+    }
+
+    fn announced_bytes(&self) -> Option<u64> {
+        self.header("content-length")?.parse().ok()
+    }
+
+    async fn read_at_once(&self, gateway: &Gateway, sender: &Principal, length: usize) -> Result<Vec<u8>, ApiError> {
+        self.make_room(gateway, sender, length).await?;
+        self.has_unread_body.set(false);
+        let buffer = JsFuture::from(self.request.array_buffer().map_err(broken)?).await.map_err(broken)?;
+        Ok(Uint8Array::new(&buffer).to_vec())
+    }
+
+    async fn read_in_pieces(&self, gateway: &Gateway, sender: &Principal) -> Result<Vec<u8>, ApiError> {
+        let mut bytes = Vec::new();
+        let mut room = 0;
+        while let Some(piece) = self.next_piece().await? {
+            let length = bytes.len().saturating_add(piece.length() as usize);
+            if length > BODY_BYTES_MAX {
+                return Err(too_large());
+            }
+            if length > room {
+                room = if length <= SMALL_BYTES_MAX { length.next_power_of_two() } else { BODY_BYTES_MAX };
+                self.make_room(gateway, sender, room).await?;
+                bytes.reserve_exact(room.saturating_sub(bytes.len()));
+            }
+            bytes.extend(piece.to_vec());
+        }
+        self.has_unread_body.set(false);
+        Ok(bytes)
+    }
+
+    async fn next_piece(&self) -> Result<Option<Uint8Array>, ApiError> {
+        match self.pieces.get_or_init(|| self.request.body().map(|body| Pieces::of(&body))) {
+            Some(pieces) => pieces.next().await.map_err(broken),
+            None => Ok(None),
+        }
+    }
+
+    /// Room for a body of `length` takes the place of any that the request had.
+    async fn make_room(&self, gateway: &Gateway, sender: &Principal, length: usize) -> Result<(), ApiError> {
+        let lease = if length <= SMALL_BYTES_MAX {
+            let amount = length.saturating_add(REQUEST_BYTES);
+            rooms::enter(&SMALL_BODIES, claim(sender.name(), amount, SMALL_SHARE)).await?
+        } else if let Principal::Key { account_id, .. } = sender {
+            // A key that has ended must not use up its account's share.
+            gateway.check_live(sender).await?;
+            rooms::enter(&LARGE_BODIES, claim(account_id, length, ACCOUNT_LARGE_SHARE)).await?
+        } else {
+            rooms::enter(&LARGE_BODIES, claim(sender.name(), length, ANONYMOUS_LARGE_SHARE)).await?
+        };
+        self.leases.replace(vec![lease]);
+        Ok(())
+    }
+
+    pub async fn discard_unread_body(&self) {
+        if !self.has_unread_body.get() || self.announced_bytes() > Some(DISCARDED_BYTES_MAX) {
+            return;
+        }
+        let discarding = async {
+            let mut discarded = 0u64;
+            while discarded <= DISCARDED_BYTES_MAX
+                && let Ok(Some(piece)) = self.next_piece().await
+            {
+                discarded = discarded.saturating_add(piece.length().into());
+            }
+        };
+        within(DISCARD_MS, discarding).await;
+    }
 }
 
-async fn read_body(request: &Request, length: Option<String>) -> Result<Vec<u8>, ApiError> {
-    let broken = || ApiError::invalid("body", "could not be read to its end");
-    let too_large = || ApiError::too_large("The request body", BODY_BYTES_MAX);
-
-    match length.and_then(|length| length.parse::<u64>().ok()) {
-        Some(length) if length <= BODY_BYTES_MAX as u64 => {
-            let bytes = JsFuture::from(request.array_buffer().map_err(|_| broken())?).await.map_err(|_| broken())?;
-            return Ok(Uint8Array::new(&bytes).to_vec());
-        }
-        Some(length) if length > DISCARDED_BYTES_MAX as u64 => return Err(too_large()),
-        _ => {}
-    }
-    let Ok(mut pieces) = worker::Request::from(Clone::clone(request)).stream() else { return Ok(Vec::new()) };
-    let mut bytes = Vec::new();
-    let mut length = 0usize;
-    while let Some(piece) = pieces.next().await {
-        if length > DISCARDED_BYTES_MAX {
-            break;
-        }
-        let piece = piece.map_err(|_| broken())?;
-        length = length.saturating_add(piece.len());
-        if length <= BODY_BYTES_MAX {
-            bytes.extend(piece);
-        }
-    }
-    if length <= BODY_BYTES_MAX { Ok(bytes) } else { Err(too_large()) }
+fn claim(holder: &str, amount: usize, share: usize) -> Claim<'_> {
+    Claim { holder, amount, share, until: now().plus(LEASE_MS) }
 }

@@ -7,7 +7,8 @@ use toolbooth_mcp::{
 };
 use toolbooth_oauth::is_loopback;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, json,
+    ApiError, Code, Hint, HintCode,
+    json::{self, Body, InputText},
     routes::{Guard, Operation},
     run::{Channel, Run, RunStatus},
 };
@@ -18,6 +19,8 @@ use crate::{
     operations::{self, Arguments, Gateway, OperationRequest, Payload, Principal, Reply, credential_missing},
     runtime::{catalog::catalog, settings},
 };
+
+const INPUT_AT: [&str; 3] = ["params", "arguments", "input"];
 
 pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
     let reply = |Response { status, body }: Response| {
@@ -60,7 +63,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
         authorization => auth::bearer(gateway, Guard::AnyKey, authorization, "/mcp").await?,
     };
     gateway.check_live(&principal).await?;
-    let message = json::parse_body(request.bytes()?)?;
+    let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(&INPUT_AT)).await?;
     let (envelope, tool, arguments) = match protocol::read(message, &|name| request.header(name)) {
         protocol::Request::Answered(response) => return Ok(response),
         protocol::Request::Call(envelope, tool, arguments) => (envelope, tool, arguments),
@@ -68,7 +71,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
     if tool.operation.route().guard != Guard::Open && matches!(principal, Principal::Anonymous) {
         return Err(credential_missing());
     }
-    let (content, is_error) = match call(gateway, tool, &principal, arguments).await {
+    let (content, is_error) = match call(gateway, tool, &principal, arguments, input).await {
         Ok(answered) => answered,
         // These two tell the host, not the model, to get a token or a wider one.
         Err(error)
@@ -92,6 +95,7 @@ async fn call(
     tool: &Tool,
     principal: &Principal,
     mut arguments: Value,
+    input: InputText,
 ) -> Result<(Box<RawValue>, bool), ApiError> {
     let outside = tool.take_outside(&mut arguments)?;
     let call = |operation: Operation, run_id: Option<String>, arguments: Value| OperationRequest {
@@ -103,17 +107,20 @@ async fn call(
         idempotency_key: outside.idempotency_key.clone(),
         wait_s: outside.wait_s,
     };
-    let content =
-        content_of(operations::perform(gateway, call(tool.operation, outside.run_id.clone(), arguments)).await?)?;
+    let content = content_of(
+        operations::perform(gateway, call(tool.operation, outside.run_id.clone(), arguments), input).await?,
+    )?;
     if !matches!(tool.operation, Operation::Invoke | Operation::GetRun | Operation::StopRun) {
         return Ok((content, false));
     }
     let mut run: Run = serde_json::from_str(content.get()).map_err(|_| operations::unexpected())?;
+    drop(content);
     run.input.take_if(|input| input.get().len() > ECHOED_INPUT_BYTES_MAX);
     if run.result.available && run.result.bytes > Some(OUTPUT_BYTES_MAX as usize) {
         let part = operations::perform(
             gateway,
             call(Operation::GetResult, Some(run.run_id.clone()), json!({"max_bytes": FIRST_PART_BYTES})),
+            InputText::default(),
         )
         .await;
         // A binary result has no parts, and keeps its hint to download it.

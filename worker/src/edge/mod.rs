@@ -14,8 +14,9 @@ use self::incoming::Incoming;
 use crate::operations::{Gateway, Reply};
 
 pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> worker::Result<web_sys::Response> {
-    let request = Incoming::read(request).await?;
-    let gateway = Gateway { env, context, origin: request.url.origin().ascii_serialization() };
+    let raw = Clone::clone(&request);
+    let request = Incoming::new(request)?;
+    let gateway = Gateway { env, context, origin: request.url.origin().ascii_serialization(), request: raw };
     let reply = if !is_for_any_origin(request.url.path()) {
         route(&gateway, &request).await
     } else if request.method == "OPTIONS" {
@@ -23,7 +24,9 @@ pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> wor
     } else {
         route(&gateway, &request).await.for_any_origin()
     };
-    reply.unless_unchanged(|| request.header("if-none-match")).into_response()
+    let response = reply.unless_unchanged(|| request.header("if-none-match")).into_response();
+    request.discard_unread_body().await;
+    response
 }
 
 /// With `*`, a browser lets another origin's page neither send a cookie nor read a reply that used one.

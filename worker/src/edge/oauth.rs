@@ -65,7 +65,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure>
     }
     match path {
         "/.well-known/oauth-authorization-server" => Ok(Reply::json(200, &server_metadata(&gateway.origin))),
-        "/oauth/register" => register(gateway, request),
+        "/oauth/register" => register(gateway, request).await,
         "/oauth/authorize" => {
             authorize(gateway, &Parameters::parse(request.url.query().unwrap_or_default().as_bytes()))
         }
@@ -81,11 +81,11 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure>
     }
 }
 
-fn register(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
+async fn register(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
     let secrets = settings::secrets(&gateway.env)?;
-    let metadata = request.bytes()?;
+    let metadata = request.bytes(gateway, &Principal::Anonymous).await?;
     let nonce = hex::encode(random::<6>()?);
-    Ok(Reply::json(201, &client::register(&secrets, metadata, nonce, now())?))
+    Ok(Reply::json(201, &client::register(&secrets, &metadata, nonce, now())?))
 }
 
 /// Anyone can register any redirect, so before the owner has seen it, an error goes back only to loopback. A client's
@@ -154,8 +154,9 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
     }
     let principal = cookies::identify(gateway, Guard::AnyKey, request).await?;
     gateway.check_live(&principal).await?;
+    let body = request.json(gateway, &principal, None).await?;
     let Principal::Key { account_id, actor } = principal else { return Err(credential_missing().into()) };
-    let Decision { query, scopes, budget } = json::decode(&json::parse_body(request.bytes()?)?)?;
+    let Decision { query, scopes, budget } = json::decode(&body.fields)?;
     let query = Parameters::parse(query.trim_start_matches('?').as_bytes());
     let client_id = query.require("client_id")?;
     let client = client_of(gateway, client_id).await?;
@@ -183,9 +184,13 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
     Ok(Reply::json(200, &json!({"redirect_to": back.with(Ok(&code))})))
 }
 
+async fn form_of(gateway: &Gateway, request: &Incoming) -> Result<Parameters, ApiError> {
+    Ok(Parameters::parse(&request.bytes(gateway, &Principal::Anonymous).await?))
+}
+
 async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
     let secrets = settings::secrets(&gateway.env)?;
-    let form = Parameters::parse(request.bytes()?);
+    let form = form_of(gateway, request).await?;
     let client_id = token::client_id(&secrets, &form, request.header("authorization").as_deref())?;
     let offer = token::offer(&secrets, &form, &client_id, &gateway.origin, [random()?, random()?])?;
     let exchanged =
@@ -206,7 +211,7 @@ async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failur
 
 /// RFC 7009. Holding one of a delegation's tokens is enough to end it, and a token that is not ours is no error.
 async fn revoke(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure> {
-    let token = settings::secrets(&gateway.env)?.verify(Parameters::parse(request.bytes()?).require("token")?);
+    let token = settings::secrets(&gateway.env)?.verify(form_of(gateway, request).await?.require("token")?);
     if let Some(token) = token.filter(|token| matches!(token.kind, Kind::Access | Kind::Refresh)) {
         gateway.end_delegation(token).await?;
     }

@@ -10,25 +10,29 @@ use futures::{channel::oneshot, future::join_all};
 use serde::de::IgnoredAny;
 use toolbooth_account::{
     Account, Handled, Shipment,
-    effect::Effect,
+    effect::{Effect, Ticket},
     message::{Answer, Message},
 };
 use toolbooth_health::{Delivery, SHARDS, shard_of};
+use toolbooth_room::{Claim, Lease};
 use toolbooth_run::Report;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
-use worker::{DurableObject, Env, Request, Response, State, durable_object};
+use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sys::Uint8Array};
 
 use super::provider;
 use crate::runtime::{
     blobs::Blobs,
     hop::{self, DEADLINE_MS, HealthCommand, Object},
-    log_failure, now, settings,
+    log_failure, now,
+    rooms::{self, LARGE_MESSAGES, MIB, SMALL_BYTES_MAX},
+    settings,
     sql::ObjectSql,
     within,
 };
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
 const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
+const LARGE_MESSAGES_SHARE: usize = 11 * MIB;
 
 #[durable_object]
 pub struct AccountObject(Rc<Shell>);
@@ -89,6 +93,11 @@ impl Shell {
     /// Acts on the account, does what that made due, and starts the effects. It has no `await`, so the writes
     /// and the alarm commit together, and the runtime holds each outgoing request until they have.
     fn turn<T>(self: &Rc<Self>, action: impl FnOnce(&mut Account, Millis) -> T) -> T {
+        self.turn_with_room(None, action)
+    }
+
+    /// `room` is held until the input that came with the message is in R2.
+    fn turn_with_room<T>(self: &Rc<Self>, room: Option<Lease>, action: impl FnOnce(&mut Account, Millis) -> T) -> T {
         let now = now();
         let mut account = self.account.borrow_mut();
         let value = action(&mut account, now);
@@ -106,6 +115,10 @@ impl Shell {
                 Effect::Log(line) => worker::console_log!("{line}"),
                 // Dropping the senders wakes the waiters.
                 Effect::Changed(run) => drop(self.waiters.borrow_mut().remove(&run)),
+                Effect::StoreInput { ticket, blob, text } => {
+                    let bytes = Uint8Array::from(text.as_bytes());
+                    self.state.wait_until(self.clone().store_input(ticket, blob, bytes, room.clone()));
+                }
                 slow => self.state.wait_until(self.clone().carry_out(slow)),
             }
         }
@@ -118,11 +131,6 @@ impl Shell {
                 let report = provider::perform(&self.env, &call).await;
                 self.turn(|account, now| account.report(call.ticket, report, now));
             }
-            Effect::StoreInput { ticket, blob, text } => {
-                let put = async { Blobs::of(&self.env).put(&blob, &text.as_bytes().into()).await };
-                let report = if storage_worked(put).await { Report::InputStored } else { Report::NotStored };
-                self.turn(|account, now| account.report(ticket, report, now));
-            }
             Effect::Delete(blobs) => {
                 let gone = storage_worked(Blobs::of(&self.env).delete(&blobs)).await;
                 self.turn(|account, now| account.deleted(&blobs, gone, now));
@@ -131,14 +139,33 @@ impl Shell {
                 let arrived = ship(&self.env, &shipment).await;
                 self.turn(|account, now| account.shipped(&shipment, arrived, now));
             }
-            Effect::Changed(_) | Effect::Log(_) => {}
+            Effect::Changed(_) | Effect::Log(_) | Effect::StoreInput { .. } => {}
         }
     }
 
+    async fn store_input(self: Rc<Self>, ticket: Ticket, blob: String, bytes: Uint8Array, _room: Option<Lease>) {
+        let is_stored = storage_worked(Blobs::of(&self.env).put(&blob, &bytes)).await;
+        let report = if is_stored { Report::InputStored } else { Report::NotStored };
+        self.turn(|account, now| account.report(ticket, report, now));
+    }
+
+    /// Edges all over the world can send to one object, and none of them knows what the others have under way.
+    async fn room_for(&self, request: &Request) -> Result<Option<Lease>, ApiError> {
+        let length = request.inner().headers().get("content-length").ok().flatten();
+        let amount: usize = length.and_then(|length| length.parse().ok()).unwrap_or(0);
+        if amount <= SMALL_BYTES_MAX {
+            return Ok(None);
+        }
+        let holder = self.state.id().to_string();
+        let claim = Claim { holder: &holder, amount, share: LARGE_MESSAGES_SHARE, until: now().plus(2 * DEADLINE_MS) };
+        rooms::enter(&LARGE_MESSAGES, claim).await.map(Some)
+    }
+
     async fn serve(self: &Rc<Self>, request: Request) -> Result<Answer, ApiError> {
+        let room = self.room_for(&request).await?;
         let message: Message = hop::receive(request).await?;
         settings::account(&self.env)?;
-        let waiting = match self.turn(|account, now| account.handle(message, now))? {
+        let waiting = match self.turn_with_room(room, |account, now| account.handle(message, now))? {
             Handled::Done(answer) => return Ok(answer),
             Handled::Run(waiting) => waiting,
         };

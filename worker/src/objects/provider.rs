@@ -55,14 +55,14 @@ async fn attempt(env: &Env, call: &ProviderCall, is_storing: &Cell<bool>) -> Res
         CallInput::Here(text) => build(text),
         CallInput::Blob(key) => {
             let bytes = blobs.read(key).await.map_err(storage_failed(Report::NotSent(Unsent::Storage)))?;
-            build(&String::from_utf8_lossy(&bytes))
+            build(&String::from_utf8_lossy(&bytes.to_vec()))
         }
     };
     let request = request.ok_or(Report::NotSent(Unsent::BadRequest))?;
     match &call.terms.connector.request.mcp {
         None => receive(call, &blobs, secret.as_deref(), send(request).await?, is_storing).await,
         Some(mcp) => {
-            let (exchange, _session) = upstream::call(mcp, &request).await?;
+            let (exchange, _session) = upstream::call(mcp, request).await?;
             receive(call, &blobs, secret.as_deref(), exchange, is_storing).await
         }
     }

@@ -10,8 +10,9 @@ use crate::runtime::outbound::HttpExchange;
 pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
     let mut redirects_left = REDIRECTS_MAX;
     loop {
-        let HttpRequest { method, url, headers, body } = &request;
-        let exchange = HttpExchange::send(&json::name(method), url.as_str(), headers, body.as_deref())
+        // Only a GET is redirected, so the body is not needed again.
+        let body = request.body.take();
+        let exchange = HttpExchange::send(&json::name(&request.method), request.url.as_str(), &request.headers, body)
             .await
             .map_err(|_| Report::Unreachable)?;
         let next = exchange.header("location").and_then(|location| request.redirected(exchange.status(), &location));

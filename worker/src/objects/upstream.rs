@@ -36,8 +36,9 @@ async fn greeting(exchange: &mut HttpExchange) -> Option<serde_json::Value> {
 }
 
 /// Returns the reply to the call, or the refusal of the key or the rate limit that ended the handshake.
-pub async fn call(call: &McpCall, request: &HttpRequest) -> Result<(HttpExchange, Session), Report> {
-    let mut session = Session(Conversation::new(request));
+pub async fn call(call: &McpCall, mut request: HttpRequest) -> Result<(HttpExchange, Session), Report> {
+    let arguments = request.body.take().unwrap_or_else(|| b"{}".to_vec());
+    let mut session = Session(Conversation::new(&request));
     if !call.stateless {
         let mut hello = send(session.0.initialize()).await?;
         match hello.status() {
@@ -53,7 +54,7 @@ pub async fn call(call: &McpCall, request: &HttpRequest) -> Result<(HttpExchange
             _ => return Err(Report::Unreachable),
         }
     }
-    let billable =
-        session.0.call(call, request.body.as_deref().unwrap_or(b"{}")).ok_or(Report::NotSent(Unsent::BadRequest))?;
+    let billable = session.0.call(call, &arguments).ok_or(Report::NotSent(Unsent::BadRequest))?;
+    drop(arguments);
     Ok((send(billable).await?, session))
 }

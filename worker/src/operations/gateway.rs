@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::Actor;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
-use worker::{Context, Env};
+use worker::{Context, Env, web_sys};
 
 use super::{Principal, unexpected};
 use crate::runtime::{
@@ -29,13 +29,16 @@ pub struct Gateway {
     pub context: Context,
     /// The scheme, host and port that it was called by.
     pub origin: String,
+    pub request: web_sys::Request,
 }
 
 impl Gateway {
     pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
         let deadline_ms = DEADLINE_MS.saturating_add(op.wait_ms().into());
         let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op };
-        let answer = hop::call(&self.env, Object::Account(account_id), &message, deadline_ms).await;
+        // The runtime keeps a request for only 30 s after its client has gone, so a wait must end then.
+        let hang_up = if message.op.wait_ms() > 0 { Some(self.request.signal()) } else { None };
+        let answer = hop::call_unless(&self.env, Object::Account(account_id), &message, deadline_ms, hang_up).await;
         if matches!(
             message.op,
             AccountCommand::RevokeKey { .. }

@@ -1,23 +1,23 @@
 //! Invoke: the edge resolves, validates and prices the call, and the account decides.
 
 use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke};
-use toolbooth_catalog::Admitted;
+use toolbooth_catalog::{Admitted, Live};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     invoke::{InvokeRequest, check_idempotency_key},
-    json,
+    json::{self, InputText},
     run::RunStatus,
 };
 
 use super::{Arguments, Gateway, OperationRequest, Reply, runs, unexpected};
 use crate::runtime::{catalog::catalog, random};
 
-pub async fn invoke(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
+pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
     let key = match &call.idempotency_key {
         Some(key) => key.clone(),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
     };
-    match run(gateway, call, &key).await {
+    match run(gateway, call, &key, input).await {
         Err(error) if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) => {
             Err(with_retry_key(error, &key))
         }
@@ -34,8 +34,8 @@ fn with_retry_key(mut error: ApiError, key: &str) -> ApiError {
     error.with("idempotency_key", key)
 }
 
-async fn run(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Reply, ApiError> {
-    let invoke = prepare(gateway, call, key).await;
+async fn run(gateway: &Gateway, call: &OperationRequest, key: &str, input: InputText) -> Result<Reply, ApiError> {
+    let invoke = gateway.live_for_invoke(|live| prepare(call, key, input, live)).await;
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
     let command = invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)));
     let mut receipt = match gateway.forward(call, command).await? {
@@ -45,38 +45,49 @@ async fn run(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Re
     };
     // The request has the same input as the run, so a large one need not be read back.
     let input_is_in_blob = receipt.input_blob.take().is_some();
-    if input_is_in_blob || receipt.run.status == RunStatus::Blocked {
-        receipt.run.input = input;
+    let mut run = runs::filled(gateway, *receipt).await?;
+    if input_is_in_blob || run.status == RunStatus::Blocked {
+        run.input = input.map(|input| (*input).to_owned());
     }
-    let run = runs::filled(gateway, *receipt).await?;
     Ok(Reply::json(run.http_status(), &run))
 }
 
-async fn prepare(gateway: &Gateway, call: &OperationRequest, key: &str) -> Result<Invoke, ApiError> {
+/// It has no `await`, so only one parsed input is ever in memory.
+fn prepare(
+    call: &OperationRequest,
+    key: &str,
+    input: InputText,
+    live: Result<&Live<'_>, ApiError>,
+) -> Result<Invoke, ApiError> {
     let Arguments::Body(body) = call.arguments.as_ref().map_err(ApiError::clone)? else { return Err(unexpected()) };
-    let request = InvokeRequest::from_body(body)?;
+    let mut request = InvokeRequest::from_body(body)?;
     check_idempotency_key(key)?;
+    request.input = catalog()?.whole_input(&request.tool_id, input.parse()?)?;
+
+    let fingerprint = request.fingerprint();
+    let input = json::raw(&request.input).into();
+    let max_cost_usd = request.max_cost_usd;
+    let session_id = request.session_id.clone();
     let mut unkeyed_tool = None;
-    let admit = gateway.live_for_invoke(|live| {
+    // A refusal goes to the account too, which may find that this is a retry of a run that it accepted.
+    let admission = live.and_then(|live| {
         let tool = catalog()?.tool(&request.tool_id)?;
         if tool.lacks_key(live)? {
             unkeyed_tool = Some(request.tool_id.clone());
         }
-        let Admitted { priced, plan, .. } = tool.admit(&request, live)?;
+        let Admitted { priced, plan, .. } = tool.admit(request, live)?;
         Ok(Admission { terms_id: priced.id.clone(), terms: priced.text.clone(), plan })
     });
-    // A refusal goes to the account too, which may find that this is a retry of a run that it accepted.
-    let admission = admit.await;
     Ok(Invoke {
         admission,
         unkeyed_tool,
         idempotency_key: key.to_owned(),
-        fingerprint: request.fingerprint(),
+        fingerprint,
         nonce: hex::encode(random::<8>()?),
         channel: call.channel,
-        input: json::raw(&request.input),
-        max_cost_usd: request.max_cost_usd,
-        session_id: request.session_id,
+        input,
+        max_cost_usd,
+        session_id,
         wait_ms: call.wait_s.map(|seconds| seconds.saturating_mul(1_000)),
     })
 }

@@ -118,11 +118,11 @@ impl Gateway {
     }
 
     /// For running a tool, which must not happen without knowing what is disabled.
-    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(&Live<'_>) -> Result<T, ApiError>) -> Result<T, ApiError> {
+    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(Result<&Live<'_>, ApiError>) -> T) -> T {
         self.cached(&HEALTH, read_health, 0, 0).await;
-        let disabled = self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
-        let disabled =
-            disabled.ok_or_else(|| ApiError::unavailable("The gateway could not learn which tools are disabled."))?;
-        self.view(&disabled, &Snapshot::default(), read)
+        match self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await {
+            Some(disabled) => self.view(&disabled, &Snapshot::default(), |live| read(Ok(live))),
+            None => read(Err(ApiError::unavailable("The gateway could not learn which tools are disabled."))),
+        }
     }
 }

@@ -16,7 +16,9 @@ use toolbooth_account::message::{AccountCommand, Answer};
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{
-    ApiError, json, query,
+    ApiError,
+    json::{self, InputText},
+    query,
     routes::{Guard, Operation, Route},
     run::Channel,
 };
@@ -102,7 +104,8 @@ impl Gateway {
     }
 }
 
-pub async fn perform(gateway: &Gateway, call: OperationRequest) -> Result<Reply, ApiError> {
+/// `input` is for the operations that take a tool's input.
+pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText) -> Result<Reply, ApiError> {
     use Operation::*;
     use toolbooth_wire::account::BudgetScope;
     let call = &call;
@@ -112,8 +115,8 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest) -> Result<Reply,
         Catalog => return tools::browse(gateway, call).await,
         Discover | SearchCatalog => return tools::search(gateway, call).await,
         RetrieveTools => return tools::retrieve(gateway, call).await,
-        Quote => return tools::quote(gateway, call).await,
-        Invoke => return invoke::invoke(gateway, call).await,
+        Quote => return tools::quote(gateway, call, input).await,
+        Invoke => return invoke::invoke(gateway, call, input).await,
         GetResult => return runs::result(gateway, call).await,
         GetUsage => return owner::usage(gateway, call).await,
         CreateKey | CreateAccountKey => return owner::create_key(gateway, call).await,

@@ -18,6 +18,15 @@ pub enum Principal {
 }
 
 impl Principal {
+    /// Tells it from other senders. All anonymous ones are one.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Key { actor: Actor::Key { id, .. } | Actor::Delegate { id, .. }, .. } => id,
+            Self::Admin | Self::Key { actor: Actor::Admin, .. } => "operator",
+            Self::Anonymous => "anonymous",
+        }
+    }
+
     pub fn is_delegate(&self) -> bool {
         matches!(self, Self::Key { actor: Actor::Delegate { .. }, .. })
     }

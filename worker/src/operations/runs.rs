@@ -11,18 +11,7 @@ use toolbooth_wire::{
 use worker::ResponseBody;
 
 use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
-use crate::runtime::{
-    blobs::Blobs,
-    hop::DEADLINE_MS,
-    log_failure, now,
-    pool::{Pool, lease},
-    within,
-};
-
-thread_local! {
-    /// Large results being read whole, to cut a part out.
-    static CUTTING: Pool<()> = const { Pool::new(1) };
-}
+use crate::runtime::{blobs::Blobs, hop::DEADLINE_MS, log_failure, rooms, within};
 
 async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Result<T, ApiError> {
     let result = within(DEADLINE_MS, work)
@@ -32,7 +21,7 @@ async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Resul
 }
 
 async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
-    from_storage(async { Blobs::of(&gateway.env).read(key).await }).await
+    Ok(from_storage(Blobs::of(&gateway.env).read(key)).await?.to_vec())
 }
 
 pub async fn filled(gateway: &Gateway, Receipt { mut run, input_blob, output_blob }: Receipt) -> Result<Run, ApiError> {
@@ -78,11 +67,8 @@ async fn with_bytes<T>(gateway: &Gateway, result: &StoredResult, work: impl FnOn
         ResultPlace::Blob(_) if result.content == Content::Binary => Ok(work(&[])),
         ResultPlace::Blob(key) if result.bytes <= INLINE_OUTPUT_BYTES_MAX => Ok(work(&read(gateway, key).await?)),
         ResultPlace::Blob(key) => {
-            from_storage(async {
-                let _turn = lease(&CUTTING, now().plus(DEADLINE_MS), || ()).await;
-                Ok(work(&Blobs::of(&gateway.env).read(key).await?))
-            })
-            .await
+            let _turn = rooms::large_answer().await?;
+            Ok(work(&read(gateway, key).await?))
         }
     }
 }

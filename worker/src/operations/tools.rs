@@ -4,7 +4,8 @@ use toolbooth_wire::{
     ApiError,
     contract::DescribeRequest,
     discover::DiscoverQuery,
-    invoke::{QuoteRequest, tool_input},
+    invoke::QuoteRequest,
+    json::InputText,
     retrieve::{Retrieval, RetrievalMeta, Retrieved},
     routes::Operation,
 };
@@ -32,11 +33,15 @@ pub async fn browse(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
     Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.browse(&query, live)).await?).with_etag())
 }
 
-pub async fn quote(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let QuoteRequest { tool_id, input } = call.arguments()?;
-    let input = tool_input(input)?;
-    let tool = catalog()?.tool(&tool_id)?;
-    Ok(Reply::json(200, &gateway.live(|live| tool.quote(&input, live)).await?))
+pub async fn quote(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
+    let QuoteRequest { tool_id, .. } = call.arguments()?;
+    let catalog = catalog()?;
+    // The input is parsed after the last wait, so that only one tree is ever in memory.
+    let quoting = gateway.live(|live| {
+        let input = catalog.whole_input(&tool_id, input.parse()?)?;
+        catalog.tool(&tool_id)?.quote(input, live)
+    });
+    Ok(Reply::json(200, &quoting.await?))
 }
 
 pub async fn search(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {

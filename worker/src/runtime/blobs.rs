@@ -1,6 +1,5 @@
 //! Large inputs and results, in R2. Bound directly, so that a JavaScript buffer is uploaded without a copy.
 
-use futures::StreamExt;
 use wasm_bindgen::prelude::*;
 use worker::{
     Env, Error, Result,
@@ -15,6 +14,13 @@ extern "C" {
     async fn put(this: &RawBucket, key: &str, bytes: &Uint8Array) -> std::result::Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = createMultipartUpload)]
     async fn create_upload(this: &RawBucket, key: &str) -> std::result::Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(method, catch)]
+    async fn get(this: &RawBucket, key: &str) -> std::result::Result<JsValue, JsValue>;
+
+    type RawObject;
+    #[wasm_bindgen(method, catch, js_name = arrayBuffer)]
+    async fn array_buffer(this: &RawObject) -> std::result::Result<JsValue, JsValue>;
 
     type RawUpload;
     #[wasm_bindgen(method, catch, js_name = uploadPart)]
@@ -31,6 +37,10 @@ pub struct Upload {
     raw: RawUpload,
     parts: Array,
     completed: bool,
+}
+
+fn missing() -> Error {
+    Error::RustError("the object is missing".to_owned())
 }
 
 impl Blobs {
@@ -52,17 +62,16 @@ impl Blobs {
     }
 
     pub async fn open(&self, key: &str) -> Result<worker::Object> {
-        self.0.get(key).execute().await?.ok_or(Error::RustError("the object is missing".to_owned()))
+        self.0.get(key).execute().await?.ok_or_else(missing)
     }
 
-    pub async fn read(&self, key: &str) -> Result<Vec<u8>> {
-        let object = self.open(key).await?;
-        let mut bytes = Vec::with_capacity(object.size() as usize);
-        let mut pieces = object.body().ok_or(Error::BodyUsed)?.stream()?;
-        while let Some(piece) = pieces.next().await {
-            bytes.extend(piece?);
+    /// The bytes stay outside wasm memory, which never shrinks, until the caller is ready to use them.
+    pub async fn read(&self, key: &str) -> Result<Uint8Array> {
+        let object = self.raw().get(key).await?;
+        if object.is_null() {
+            return Err(missing());
         }
-        Ok(bytes)
+        Ok(Uint8Array::new(&object.unchecked_into::<RawObject>().array_buffer().await?))
     }
 
     pub async fn delete(&self, keys: &[String]) -> Result<()> {

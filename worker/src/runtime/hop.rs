@@ -9,7 +9,7 @@ use worker::{
     Env, Request, Response,
     js_sys::{Promise, Uint8Array},
     wasm_bindgen_futures::{self, JsFuture},
-    web_sys::{self, RequestInit},
+    web_sys::{self, AbortSignal, RequestInit},
 };
 
 use super::{log_failure, within};
@@ -49,7 +49,12 @@ extern "C" {
     async fn fetch(this: &Stub, url: &str, init: &RequestInit) -> Result<JsValue, JsValue>;
 }
 
-async fn exchange(env: &Env, object: Object<'_>, message: String) -> worker::Result<String> {
+async fn exchange(
+    env: &Env,
+    object: Object<'_>,
+    message: String,
+    cancel: Option<&AbortSignal>,
+) -> worker::Result<String> {
     let namespace = |name: &str| super::settings::binding(env, name).0.unchecked_into::<Namespace>();
     let stub = match object {
         Object::Account(id) => namespace("ACCOUNTS").get_by_name(id),
@@ -59,6 +64,10 @@ async fn exchange(env: &Env, object: Object<'_>, message: String) -> worker::Res
     let init = RequestInit::new();
     init.set_method("POST");
     init.set_body(&Uint8Array::from(message.as_bytes()));
+    drop(message);
+    if cancel.is_some() {
+        init.set_signal(cancel);
+    }
     let response: web_sys::Response = stub?.fetch(&address(), &init).await?.unchecked_into();
     text(response.array_buffer()?).await
 }
@@ -75,10 +84,23 @@ pub async fn call<T: DeserializeOwned>(
     message: &impl Serialize,
     deadline_ms: i64,
 ) -> Result<T, ApiError> {
-    match within(deadline_ms, exchange(env, object, json::text(message))).await {
+    call_unless(env, object, message, deadline_ms, None).await
+}
+
+/// A call that stops waiting for its answer when `cancel` fires.
+pub async fn call_unless<T: DeserializeOwned>(
+    env: &Env,
+    object: Object<'_>,
+    message: &impl Serialize,
+    deadline_ms: i64,
+    cancel: Option<AbortSignal>,
+) -> Result<T, ApiError> {
+    match within(deadline_ms, exchange(env, object, json::text(message), cancel.as_ref())).await {
         Some(Ok(answer)) => serde_json::from_str(&answer).unwrap_or_else(|_| Err(mid_deploy())),
         Some(Err(error)) => {
-            log_failure("object_call_failed", error);
+            if !cancel.is_some_and(|cancel| cancel.aborted()) {
+                log_failure("object_call_failed", error);
+            }
             Err(ApiError::unavailable("The gateway could not reach its storage."))
         }
         None => Err(ApiError {

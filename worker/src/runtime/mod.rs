@@ -5,8 +5,10 @@ pub mod catalog;
 pub mod hop;
 pub mod outbound;
 pub mod pool;
+pub mod rooms;
 pub mod settings;
 pub mod sql;
+pub mod stream;
 
 use std::{pin::pin, time::Duration};
 

@@ -4,8 +4,10 @@ use wasm_bindgen::prelude::*;
 use worker::{
     js_sys::{Promise, Uint8Array},
     wasm_bindgen_futures::JsFuture,
-    web_sys::{AbortController, Headers, ReadableStreamDefaultReader, RequestInit, RequestRedirect, Response},
+    web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response},
 };
+
+use super::stream::Pieces;
 
 /// Wasm memory never shrinks, and every reply under way has a few copies of its current piece.
 const PIECE_BYTES_MAX: u32 = 32 * 1024;
@@ -15,16 +17,13 @@ extern "C" {
     #[wasm_bindgen(catch)]
     fn fetch(url: &str, init: &RequestInit) -> Result<Promise, JsValue>;
 
-    type Piece;
-    #[wasm_bindgen(method, getter)]
-    fn value(this: &Piece) -> Option<Uint8Array>;
 }
 
 /// Dropping it closes the connection, unless the reply was read to its end.
 pub struct HttpExchange {
     abort: Option<AbortController>,
     response: Option<Response>,
-    reader: Option<ReadableStreamDefaultReader>,
+    reader: Option<Pieces>,
     /// What the runtime has handed over and [`HttpExchange::read`] has not.
     unread: Option<Uint8Array>,
 }
@@ -43,7 +42,7 @@ impl HttpExchange {
         method: &str,
         url: &str,
         headers: &[(N, String)],
-        body: Option<&[u8]>,
+        body: Option<Vec<u8>>,
     ) -> Result<Self, Failed> {
         let init = RequestInit::new();
         let abort = AbortController::new()?;
@@ -54,11 +53,11 @@ impl HttpExchange {
         init.set_redirect(RequestRedirect::Manual);
         init.set_signal(Some(&abort.signal()));
         if let Some(bytes) = body {
-            init.set_body(&Uint8Array::from(bytes));
+            init.set_body(&Uint8Array::from(bytes.as_slice()));
         }
         let mut exchange = Self { abort: Some(abort), response: None, reader: None, unread: None };
         let response: Response = JsFuture::from(fetch(url, &init)?).await?.unchecked_into();
-        exchange.reader = response.body().map(|body| body.get_reader().unchecked_into());
+        exchange.reader = response.body().map(|body| Pieces::of(&body));
         exchange.response = Some(response);
         Ok(exchange)
     }
@@ -74,7 +73,7 @@ impl HttpExchange {
     /// The next piece of the body.
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>, Failed> {
         let piece = match (self.unread.take(), &self.reader) {
-            (None, Some(reader)) => JsFuture::from(reader.read()).await?.unchecked_into::<Piece>().value(),
+            (None, Some(reader)) => reader.next().await?,
             (unread, _) => unread,
         };
         let Some(piece) = piece else {

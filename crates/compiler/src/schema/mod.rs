@@ -5,10 +5,11 @@ pub mod facts;
 
 use std::collections::HashMap;
 
-use jsonschema::{Draft, Validator};
+use jsonschema::Draft;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use toolbooth_wire::json::pointer_to;
+use toolbooth_validation::{Validator, is_relaxed};
+use toolbooth_wire::{json::pointer_to, limits::BACKTRACKED_BYTES_MAX};
 
 use crate::report::Findings;
 
@@ -162,7 +163,25 @@ impl<'a> Schema<'a> {
             findings
                 .error(&format!("{AT}{}", error.instance_path()), format!("`input_schema` is not valid: {message}."));
         };
-        jsonschema::validator_for(self.root).map_err(invalid).ok()
+        let validator = Validator::new(self.root).map_err(invalid).ok()?;
+        self.warn_of_relaxed_patterns(findings);
+        Some(validator)
+    }
+
+    fn warn_of_relaxed_patterns(&self, findings: &mut Findings) {
+        for (at, schema) in &self.places {
+            // A character takes up to four bytes.
+            let longest = schema.get("maxLength").and_then(Value::as_u64).unwrap_or(u64::MAX).saturating_mul(4);
+            let may_be_long = longest > BACKTRACKED_BYTES_MAX as u64;
+            if may_be_long && schema.get("pattern").and_then(Value::as_str).is_some_and(is_relaxed) {
+                let message = format!(
+                    "The pattern cannot be matched in bounded time, so text over {BACKTRACKED_BYTES_MAX} bytes is \
+                     not checked against it. Add a `maxLength` of 64, or leave out lookarounds, backreferences and counts \
+                     in the thousands."
+                );
+                findings.warn(&format!("{AT}{at}/pattern"), message);
+            }
+        }
     }
 
     fn count_applied(

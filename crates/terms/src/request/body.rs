@@ -8,27 +8,22 @@ use super::{
     InputFault,
     style::{self, Fields},
 };
-use crate::connector::{BodyFormat, RequestSpec, Style};
+use crate::connector::{BodyFormat, Place, RequestSpec, Style};
 
 /// The content type and the bytes.
-pub fn build<'a>(
+pub fn build(
     spec: &RequestSpec,
-    input: &Value,
-    placed: impl Iterator<Item = (&'a String, &'a Value)>,
+    input: Value,
     fixed: Map<String, Value>,
 ) -> Result<Option<(String, Vec<u8>)>, InputFault> {
     let from = spec.body.from.as_deref();
-    let mut value = match from {
-        Some(name) => input.get(name).cloned().unwrap_or_default(),
-        None if input.is_array() => input.clone(),
-        None => Value::Object(placed.map(|(name, value)| (name.clone(), value.clone())).collect()),
-    };
+    let mut value = part_for_body(spec, input);
     let has_content = value.as_object().map_or(!value.is_null(), |members| !members.is_empty() || from.is_some());
     if !has_content && fixed.is_empty() && (from.is_some() || !spec.method.has_body()) {
         return Ok(None);
     }
     if let (Value::Object(members), None, BodyFormat::Json) = (&mut value, from, spec.body.format) {
-        *members = std::mem::take(members).into_iter().map(|(name, v)| (spec.wire_name(&name).to_owned(), v)).collect();
+        use_wire_names(spec, members);
     }
     overlay(&mut value, fixed);
     let no_members = Map::new();
@@ -45,6 +40,26 @@ pub fn build<'a>(
         BodyFormat::Binary => ("application/octet-stream", decode(from.unwrap_or_default(), &style::scalar(&value))?),
     };
     Ok(Some((spec.body.content_type.clone().unwrap_or_else(|| content_type.to_owned()), bytes)))
+}
+
+fn part_for_body(spec: &RequestSpec, mut input: Value) -> Value {
+    if let Some(name) = &spec.body.from {
+        return input.get_mut(name).map(Value::take).unwrap_or_default();
+    }
+    match &mut input {
+        Value::Array(_) => {}
+        Value::Object(members) => members.retain(|name, _| spec.place_of(name) == Place::Body),
+        _ => input = Value::Object(Map::new()),
+    }
+    input
+}
+
+fn use_wire_names(spec: &RequestSpec, members: &mut Map<String, Value>) {
+    if members.keys().any(|name| spec.wire_name(name) != name) {
+        let renamed =
+            std::mem::take(members).into_iter().map(|(name, value)| (spec.wire_name(&name).to_owned(), value));
+        *members = renamed.collect();
+    }
 }
 
 /// Fixed values win at every depth.
@@ -69,12 +84,13 @@ fn multipart(spec: &RequestSpec, members: &Map<String, Value>) -> Result<(String
     // Content cannot contain its own digest, so it cannot forge a boundary.
     let boundary = digest(json::text(members), 48);
     let mut bytes = Vec::new();
+    let mut fields = Fields::new(str::to_owned);
     for (input, value) in members {
         let style = match spec.style_of(input) {
             None if value.is_object() => Some(Style::Json),
             given => given,
         };
-        for (name, text) in Fields::of(input, spec.wire_name(input), value, style, str::to_owned)?.pairs {
+        for (name, text) in fields.of(input, spec.wire_name(input), value, style)? {
             let name = name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C");
             let (extra, content) = match style {
                 Some(Style::File) => {

@@ -8,7 +8,11 @@ use std::borrow::Cow;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use serde_json::{Map, Value};
-use toolbooth_wire::{Usd, json, limits::URL_BYTES_MAX};
+use toolbooth_wire::{
+    Usd, json,
+    limits::{NAME_CHARS_MAX, URL_BYTES_MAX},
+    text::shorten,
+};
 use url::Url;
 
 use crate::connector::{
@@ -40,10 +44,10 @@ pub struct InputFault {
 
 impl InputFault {
     fn at(input: &str, message: &str) -> Self {
-        Self { pointer: json::pointer_to("", input), message: message.to_owned() }
+        Self { pointer: json::pointer_to("", &shorten(input, NAME_CHARS_MAX)), message: message.to_owned() }
     }
 
-    fn whole(message: String) -> Self {
+    pub fn whole(message: String) -> Self {
         Self { pointer: String::new(), message }
     }
 }
@@ -84,10 +88,11 @@ impl RequestSpec {
     }
 }
 
+/// It takes the input apart instead of copying it, because a large one leaves no memory for a second.
 pub fn build(
     connector: &Connector,
     spec: &RequestSpec,
-    input: &Value,
+    input: Value,
     sender: &Sender<'_>,
 ) -> Result<HttpRequest, InputFault> {
     let no_members = Map::new();
@@ -120,7 +125,7 @@ pub fn build(
     if !cookies.is_empty() {
         set("cookie", cookies.join("; "));
     }
-    let body = body::build(spec, input, placed(Place::Body), filled_in(&spec.set.body, sender))?;
+    let body = body::build(spec, input, filled_in(&spec.set.body, sender))?;
     let body = body.map(|(content_type, bytes)| {
         set("content-type", content_type);
         bytes

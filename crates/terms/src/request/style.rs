@@ -1,15 +1,19 @@
 //! Turns JSON values into the text of paths, queries, headers and forms.
 
+use std::collections::HashSet;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use toolbooth_wire::{exact::plain_spelling, json, limits::BODY_BYTES_MAX};
+use toolbooth_wire::{
+    exact::plain_spelling,
+    json,
+    limits::{FIELD_BYTES_MAX, FIELDS_MAX},
+};
 
 use super::InputFault;
 use crate::connector::{RequestSpec, Style};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// A name repeats for each item of a list, so a small input can make a lot of text.
-const FIELD_BYTES_MAX: usize = 4 * BODY_BYTES_MAX;
 
 pub fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
@@ -44,27 +48,39 @@ pub fn joined(value: &Value, style: Option<Style>, escape: fn(&str) -> String) -
     parts.join(&separator)
 }
 
-/// Names with their values, where only the values have been through `escape`.
+/// Turns inputs into names with their values, and holds them all together to the limits.
 pub struct Fields {
-    pub pairs: Vec<(String, String)>,
+    /// Only the values go through it.
     escape: fn(&str) -> String,
-    bytes: usize,
+    pairs: Vec<(String, String)>,
+    fields_left: usize,
+    bytes_left: usize,
 }
 
 impl Fields {
+    pub fn new(escape: fn(&str) -> String) -> Self {
+        Self { escape, pairs: Vec::new(), fields_left: FIELDS_MAX, bytes_left: FIELD_BYTES_MAX }
+    }
+
     pub fn of(
+        &mut self,
         input: &str,
         name: &str,
         value: &Value,
         style: Option<Style>,
-        escape: fn(&str) -> String,
-    ) -> Result<Self, InputFault> {
-        let mut fields = Self { pairs: Vec::new(), escape, bytes: 0 };
-        fields.add(name, value, style).ok_or_else(|| InputFault::at(input, "is too large to send as fields"))?;
-        Ok(fields)
+    ) -> Result<Vec<(String, String)>, InputFault> {
+        if self.add(name, value, style).is_none() {
+            let limits = format!("{FIELDS_MAX} fields and {FIELD_BYTES_MAX} bytes");
+            return Err(InputFault::at(input, &format!("is too large to send as fields, past the limits of {limits}")));
+        }
+        Ok(std::mem::take(&mut self.pairs))
     }
 
     fn add(&mut self, name: &str, value: &Value, style: Option<Style>) -> Option<()> {
+        // Names that lead to no field take time all the same.
+        if value.is_null() || whole(value).is_some() {
+            self.bytes_left = self.bytes_left.checked_sub(name.len())?;
+        }
         let brackets = Some(Style::Brackets);
         match (value, style) {
             (Value::Null, _) => Some(()),
@@ -86,12 +102,14 @@ impl Fields {
     }
 
     fn push(&mut self, name: &str, value: &Value, style: Option<Style>) -> Option<()> {
-        if !value.is_null() {
-            let text = joined(value, style, self.escape);
-            self.bytes = self.bytes.saturating_add(name.len()).saturating_add(text.len());
-            self.pairs.push((name.to_owned(), text));
+        if value.is_null() {
+            return Some(());
         }
-        if self.bytes <= FIELD_BYTES_MAX { Some(()) } else { None }
+        let text = joined(value, style, self.escape);
+        self.fields_left = self.fields_left.checked_sub(1)?;
+        self.bytes_left = self.bytes_left.checked_sub(name.len())?.checked_sub(text.len())?;
+        self.pairs.push((name.to_owned(), text));
+        Some(())
     }
 }
 
@@ -110,13 +128,19 @@ pub fn encode_all<'a>(
     is_fixed: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>, InputFault> {
     let inputs: Vec<_> = inputs.collect();
+    let mut other_names = HashSet::new();
+    let mut fields = Fields::new(escape);
     let mut encoded = Vec::new();
     for (input, value) in &inputs {
         let style = spec.style_of(input);
-        for (name, text) in Fields::of(input, spec.wire_name(input), value, style, escape)?.pairs {
+        let is_spread = value.is_object() && style == Some(Style::Repeat);
+        if is_spread {
+            let others = inputs.iter().filter(|(other, _)| other != input);
+            other_names = others.map(|(other, _)| spec.wire_name(other)).collect();
+        }
+        for (name, text) in fields.of(input, spec.wire_name(input), value, style)? {
             // An object's members must not stand in for another input, which may have been priced.
-            let spread = value.is_object() && style == Some(Style::Repeat);
-            if spread && inputs.iter().any(|(other, _)| other != input && spec.wire_name(other) == name) {
+            if is_spread && other_names.contains(name.as_str()) {
                 return Err(InputFault::at(input, "has a member with the name of another input"));
             }
             if !is_fixed(name.split('[').next().unwrap_or(&name)) && !is_fixed(&name) {
@@ -129,6 +153,6 @@ pub fn encode_all<'a>(
 
 /// `;name=value` for each item or member.
 pub fn matrix(input: &str, name: &str, value: &Value) -> Result<String, InputFault> {
-    let pairs = Fields::of(input, name, value, Some(Style::Repeat), escape)?.pairs;
+    let pairs = Fields::new(escape).of(input, name, value, Some(Style::Repeat))?;
     Ok(pairs.iter().flat_map(|(name, text)| [";".to_owned(), escape(name), "=".to_owned(), text.clone()]).collect())
 }

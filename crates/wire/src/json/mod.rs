@@ -1,88 +1,49 @@
 //! Reading callers' JSON within the limits, and comparing JSON by value.
 
-use serde::de::DeserializeOwned;
+mod body;
+mod tokens;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+pub use self::{
+    body::{Body, Input, InputText},
+    tokens::weigh,
+};
 pub use crate::encode::{name, raw, text, value};
 use crate::{
     ApiError, Code, Hint, HintCode, exact,
-    limits::{BODY_BYTES_MAX, JSON_DEPTH_MAX, NUMBER_CHARS_MAX, NUMBER_EXPONENT_MAX},
+    limits::INPUT_VALUES_MAX,
     text::{UnknownName, shorten, without_position},
 };
-
-/// serde_json reads an object with such a key as a number or as more JSON, which would slip past the limits.
-const RESERVED_KEY_PREFIX: &str = "$serde_json::private";
 
 fn malformed(message: String) -> ApiError {
     ApiError::new(Code::InvalidRequest, message, Hint::new(HintCode::FixRequest, "Send one JSON object, in UTF-8."))
 }
 
-/// Parses a request body. An empty one is `{}`.
+fn syntax_fault(error: serde_json::Error) -> String {
+    format!("is not valid JSON: {error}")
+}
+
+/// Parses a request body that has no tool's input in it.
 pub fn parse_body(bytes: &[u8]) -> Result<Value, ApiError> {
-    if bytes.len() > BODY_BYTES_MAX {
-        return Err(ApiError::too_large("The request body", BODY_BYTES_MAX));
-    }
-    let text = std::str::from_utf8(bytes).map_err(|error| malformed(format!("The body is not UTF-8: {error}.")))?;
-    match text.trim_start_matches('\u{feff}').trim() {
-        "" => Ok(Value::Object(serde_json::Map::new())),
-        text => parse(text).map_err(|cause| malformed(format!("The body {cause}."))),
-    }
+    Ok(Body::parse(bytes, None)?.fields)
 }
 
 /// Parses untrusted JSON. The error continues a sentence about the text.
 pub fn parse(text: &str) -> Result<Value, String> {
-    check_bounds(text)?;
-    serde_json::from_str(text).map_err(|error| format!("is not valid JSON: {error}"))
+    let (value, _) = parse_within(text, INPUT_VALUES_MAX)?;
+    Ok(value)
 }
 
-fn check_bounds(text: &str) -> Result<(), String> {
-    let mut depth = 0usize;
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let length = match first {
-            '"' => string_length(rest),
-            '-' | '0'..='9' => {
-                rest.find(|c: char| !matches!(c, '0'..='9' | '-' | '+' | '.' | 'e' | 'E')).unwrap_or(rest.len())
-            }
-            other => other.len_utf8(),
-        };
-        let (token, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
-        match first {
-            '{' | '[' => depth = depth.saturating_add(1),
-            '}' | ']' => depth = depth.saturating_sub(1),
-            '"' if is_reserved(token) && after.trim_start().starts_with(':') => {
-                return Err(format!("has a key that starts with the reserved `{RESERVED_KEY_PREFIX}`"));
-            }
-            '-' | '0'..='9' if exact::check_size(token).is_err() => {
-                return Err(format!(
-                    "has a number, `{}`, that is malformed or past the limits of {NUMBER_CHARS_MAX} digits and an \
-                     exponent of {NUMBER_EXPONENT_MAX}",
-                    shorten(token, 30)
-                ));
-            }
-            _ => {}
-        }
-        if depth > JSON_DEPTH_MAX {
-            return Err(format!("has nesting deeper than the limit of {JSON_DEPTH_MAX}"));
-        }
-        rest = after;
+/// Returns the value and its weight.
+fn parse_within(text: &str, weight_max: usize) -> Result<(Value, usize), String> {
+    let weight = weigh(text)?;
+    if weight > weight_max {
+        serde_json::from_str::<IgnoredAny>(text).map_err(syntax_fault)?;
+        return Err(format!("has more than the limit of {weight_max} values"));
     }
-    Ok(())
-}
-
-fn string_length(text: &str) -> usize {
-    let mut escaped = false;
-    let closes = |byte: u8| {
-        let closes = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        closes
-    };
-    text.bytes().skip(1).position(closes).map_or(text.len(), |inner| inner.saturating_add(2))
-}
-
-fn is_reserved(quoted: &str) -> bool {
-    (quoted.starts_with("\"$") || quoted.starts_with("\"\\"))
-        && serde_json::from_str::<String>(quoted).is_ok_and(|key| key.starts_with(RESERVED_KEY_PREFIX))
+    Ok((serde_json::from_str(text).map_err(syntax_fault)?, weight))
 }
 
 /// Reads a request type out of parsed JSON, naming the field at fault.

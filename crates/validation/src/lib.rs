@@ -1,0 +1,151 @@
+//! Checks a tool's input against its schema, in bounded time and memory whatever the two hold.
+
+mod keywords;
+mod meter;
+mod node;
+mod pattern;
+#[cfg(test)]
+mod tests;
+
+use jsonschema::{PatternOptions, ValidationError, error::ValidationErrorKind};
+use serde_json::Value;
+use toolbooth_terms::request::InputFault;
+use toolbooth_wire::{
+    json,
+    limits::{INPUT_FAULTS_MAX, VALIDATION_STEPS_MAX},
+    text::shorten,
+};
+
+use self::{
+    meter::Tariff,
+    node::{Metered, Node},
+    pattern::Pattern,
+};
+
+/// For finding the faults of an input that has some. The library gathers them all before it returns any.
+const EXPLAINING_STEPS_MAX: usize = 500_000;
+const ERRORS_MAX: usize = 1_000;
+/// An error holds a copy of the `enum`, `const` or `not` that it is about. This is for all errors together.
+const QUOTED_VALUES_MAX: usize = 50_000;
+const EXPLAINED_PATH_BYTES_MAX: usize = 1_024;
+/// For the patterns of `patternProperties`, which the library matches itself.
+const NAME_BACKTRACKS_MAX: usize = 1_000;
+const FAULT_CHARS_MAX: usize = 300;
+
+pub struct Validator {
+    compiled: jsonschema::Validator<Metered>,
+    checking: Tariff,
+    explaining: Tariff,
+}
+
+/// Whether text past `BACKTRACKED_BYTES_MAX` goes unchecked by this pattern.
+pub fn is_relaxed(pattern: &str) -> bool {
+    Pattern::new(pattern).is_some_and(|pattern| pattern.backtracks())
+}
+
+/// The parts of a schema that make a step or an error cost more.
+#[derive(Default)]
+struct Costs {
+    largest_quote: usize,
+    has_backtracking_names: bool,
+}
+
+impl Costs {
+    fn gather(&mut self, schema: &Value) {
+        schema.as_array().into_iter().flatten().for_each(|item| self.gather(item));
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            match (keyword.as_str(), value) {
+                ("enum" | "const" | "not", _) => {
+                    let weight = json::weigh(&json::text(value)).unwrap_or(QUOTED_VALUES_MAX);
+                    self.largest_quote = self.largest_quote.max(weight);
+                }
+                ("patternProperties", Value::Object(patterns)) => {
+                    self.has_backtracking_names |=
+                        patterns.keys().any(|pattern| pattern.contains("(?") || is_relaxed(pattern));
+                }
+                _ => {}
+            }
+            self.gather(value);
+        }
+    }
+}
+
+impl Validator {
+    pub fn new(schema: &Value) -> Result<Self, ValidationError<'static>> {
+        let compiled = jsonschema::options_for::<Metered>()
+            .with_keyword("multipleOf", keywords::multiple_of)
+            .with_keyword("pattern", keywords::pattern)
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(NAME_BACKTRACKS_MAX))
+            // Older drafts have these parse or compile the text, which the meter cannot follow.
+            .without_content_media_type_support("application/json")
+            .with_format("regex", |_: &str| true)
+            .build(schema)?;
+
+        let mut costs = Costs::default();
+        costs.gather(schema);
+        let per_name = if costs.has_backtracking_names { NAME_BACKTRACKS_MAX } else { 1 };
+        let errors_max = QUOTED_VALUES_MAX.checked_div(costs.largest_quote).unwrap_or(ERRORS_MAX).clamp(2, ERRORS_MAX);
+        let checking = Tariff { steps: VALIDATION_STEPS_MAX, per_error: 1, per_name, path_bytes_max: usize::MAX };
+        let explaining = Tariff {
+            steps: EXPLAINING_STEPS_MAX,
+            per_error: EXPLAINING_STEPS_MAX.checked_div(errors_max).unwrap_or(1),
+            // An error also copies each name that is not accepted.
+            per_name: per_name.max(4),
+            path_bytes_max: EXPLAINED_PATH_BYTES_MAX,
+        };
+        Ok(Self { compiled, checking, explaining })
+    }
+
+    /// The error has at least one fault.
+    pub fn check(&self, input: &Value) -> Result<(), Vec<InputFault>> {
+        let (is_valid, is_decided) = meter::run(self.checking, || self.compiled.is_valid(Node::root(input)));
+        if !is_decided {
+            let message = format!("takes more than the limit of {VALIDATION_STEPS_MAX} steps to check; send less");
+            return Err(vec![InputFault::whole(message)]);
+        }
+        if is_valid {
+            return Ok(());
+        }
+        let faults = self.first_faults(input);
+        if faults.is_empty() {
+            let message =
+                format!("does not fit, and finding where takes more than the limit of {EXPLAINING_STEPS_MAX} steps");
+            return Err(vec![InputFault::whole(message)]);
+        }
+        Err(faults)
+    }
+
+    /// Those that can be found within the limits.
+    pub fn first_faults(&self, input: &Value) -> Vec<InputFault> {
+        let (errors, _) = meter::run(self.explaining, || self.compiled.iter_errors(Node::root(input)));
+        let sound = errors.take_while(|error| node::is_sound(error.instance()));
+        sound.flat_map(|error| faults(&error)).take(INPUT_FAULTS_MAX).collect()
+    }
+}
+
+fn faults(error: &ValidationError<'_>) -> Vec<InputFault> {
+    let at = error.instance_path().as_str();
+    let fault = |pointer: String, message: &str| InputFault {
+        pointer: shorten(&pointer, FAULT_CHARS_MAX),
+        message: shorten(message, FAULT_CHARS_MAX),
+    };
+    match error.kind() {
+        ValidationErrorKind::Required { property } => {
+            vec![fault(json::pointer_to(at, property.as_str().unwrap_or_default()), "is required")]
+        }
+        ValidationErrorKind::AdditionalProperties { unexpected }
+        | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
+            let names = unexpected.iter().take(INPUT_FAULTS_MAX);
+            names.map(|name| fault(json::pointer_to(at, name), "is not accepted")).collect()
+        }
+        ValidationErrorKind::PropertyNames { error } => {
+            let name = error.instance().as_str().map_or("has a name that".to_owned(), json::text);
+            vec![fault(at.to_owned(), &format!("{name} {}", error.masked_with("").to_string().trim_start()))]
+        }
+        ValidationErrorKind::AdditionalItems { limit } => {
+            vec![fault(at.to_owned(), &format!("may have at most {limit} items"))]
+        }
+        ValidationErrorKind::Enum { options } => vec![fault(at.to_owned(), &format!("must be one of {options}"))],
+        _ => vec![fault(at.to_owned(), error.masked_with("").to_string().trim_start())],
+    }
+}

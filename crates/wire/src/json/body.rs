@@ -1,0 +1,135 @@
+//! A request's body. A tool's input can be far larger than the rest, so it stays text until it is needed.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, value::RawValue};
+
+use super::{malformed, parse_within, tokens};
+use crate::{
+    ApiError,
+    limits::{BODY_BYTES_MAX, FIELD_VALUES_MAX, INPUT_VALUES_MAX},
+};
+
+/// The items of each list that are looked at for faults, in an input that is too large to parse.
+const SAMPLED_ITEMS: usize = 1_000;
+
+pub struct Body {
+    /// With null in the input's place.
+    pub fields: Value,
+    /// Of the fields.
+    pub weight: usize,
+    pub input: InputText,
+}
+
+/// A tool's input as it was sent.
+#[derive(Default)]
+pub struct InputText(String);
+
+pub enum Input {
+    Whole(Value),
+    /// It has too many values. This is the start of each of its lists, or null if that is too much as well.
+    Sample(Value),
+}
+
+fn body_fault(cause: String) -> ApiError {
+    malformed(format!("The body {cause}."))
+}
+
+impl Body {
+    /// `input_at` is the names that lead to a tool's input, if the request may have one. An empty body is `{}`.
+    pub fn parse(bytes: &[u8], input_at: Option<&[&str]>) -> Result<Self, ApiError> {
+        if bytes.len() > BODY_BYTES_MAX {
+            return Err(ApiError::too_large("The request body", BODY_BYTES_MAX));
+        }
+        let text = std::str::from_utf8(bytes).map_err(|error| body_fault(format!("is not UTF-8: {error}")))?;
+        let text = match text.trim_start_matches('\u{feff}').trim() {
+            "" => "{}",
+            text => text,
+        };
+        let Some((before, input, after)) = input_at.and_then(|names| split_at_member(text, names)) else {
+            return Self::of(text, InputText::default());
+        };
+        tokens::weigh(text).map_err(body_fault)?;
+        Self::of(&[before, "null", after].concat(), InputText(input.to_owned()))
+    }
+
+    fn of(fields: &str, input: InputText) -> Result<Self, ApiError> {
+        let (fields, weight) = parse_within(fields, FIELD_VALUES_MAX).map_err(body_fault)?;
+        Ok(Self { fields, weight, input })
+    }
+}
+
+/// The text before a nested member's value, the value, and the text after it.
+fn split_at_member<'a>(text: &'a str, names: &[&str]) -> Option<(&'a str, &'a str, &'a str)> {
+    let mut value = text;
+    for name in names {
+        let members: BTreeMap<String, &RawValue> = serde_json::from_str(value).ok()?;
+        value = members.get(*name)?.get();
+    }
+    let start = value.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
+    let (before, rest) = text.split_at_checked(start)?;
+    Some((before, value, rest.get(value.len()..)?))
+}
+
+impl InputText {
+    /// No input is `{}`. Models often send the input as a string of JSON, which is parsed.
+    pub fn parse(self) -> Result<Input, ApiError> {
+        if self.0.is_empty() {
+            return Ok(Input::Whole(Value::Object(Map::new())));
+        }
+        match read_input(self.0).map_err(body_fault)? {
+            Input::Whole(Value::Null) => Self::default().parse(),
+            Input::Whole(Value::String(text)) if text.trim_start().starts_with(['{', '[']) => read_input(text)
+                .map_err(|cause| ApiError::invalid("input", format!("was sent as a string of JSON, which {cause}"))),
+            input => Ok(input),
+        }
+    }
+}
+
+fn read_input(text: String) -> Result<Input, String> {
+    if tokens::weigh(&text)? <= INPUT_VALUES_MAX {
+        return serde_json::from_str(&text).map(Input::Whole).map_err(super::syntax_fault);
+    }
+    let sample = super::parse(&tokens::with_short_lists(&text, SAMPLED_ITEMS));
+    Ok(Input::Sample(sample.unwrap_or_default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn input_of(body: &str) -> Result<Input, ApiError> {
+        Body::parse(body.as_bytes(), Some(&["call", "input"]))?.input.parse()
+    }
+
+    #[test]
+    fn the_input_is_the_one_that_a_whole_parse_gives() {
+        let cases = [
+            (r#"{"call": {"input": {"a": 1}, "b": 2}}"#, json!({"a": 1})),
+            (r#"{"call": {"input": 1, "\u0069nput" : [2] }}"#, json!([2])),
+            (r#"{"call": {"input": " {\"a\": 1}"}}"#, json!({"a": 1})),
+            (r#"{"call": {"input": "text"}}"#, json!("text")),
+            (r#"{"call": {"input": null}}"#, json!({})),
+            (r#"{"call": 1, "input": [1]}"#, json!({})),
+        ];
+        for (body, expected) in cases {
+            assert!(matches!(input_of(body), Ok(Input::Whole(input)) if input == expected), "{body}");
+        }
+    }
+
+    #[test]
+    fn only_the_input_may_have_many_values() {
+        let zeros = |count| json!(vec![0; count]);
+        let body = |input| json!({"call": {"input": input}}).to_string();
+        assert!(matches!(input_of(&body(zeros(INPUT_VALUES_MAX - 3))), Ok(Input::Whole(_))));
+        for input in [zeros(INPUT_VALUES_MAX - 2), zeros(INPUT_VALUES_MAX).to_string().into()] {
+            assert!(matches!(input_of(&body(input)), Ok(Input::Sample(start)) if start == zeros(SAMPLED_ITEMS)));
+        }
+        let elsewhere = json!({"other": zeros(FIELD_VALUES_MAX)}).to_string();
+        assert!(input_of(&elsewhere).err().unwrap().message.contains("limit of 5000 values"));
+        let unclosed = body(zeros(FIELD_VALUES_MAX)).replace("]}}", "");
+        assert!(input_of(&unclosed).err().unwrap().message.contains("not valid JSON"));
+    }
+}
