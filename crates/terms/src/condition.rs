@@ -20,6 +20,11 @@ pub trait Subject {
     fn http_status(&self) -> Option<u16>;
     fn value(&self, at: &Pointer) -> Option<Cow<'_, Value>>;
 
+    /// Whether it has the kind of content in which `at` could name a place.
+    fn can_have(&self, _at: &Pointer) -> bool {
+        true
+    }
+
     fn is_empty(&self, at: &Pointer) -> bool {
         self.value(at).is_none_or(|value| match value.as_ref() {
             Value::Null => true,
@@ -67,18 +72,35 @@ pub enum State {
 
 impl Condition {
     pub fn holds(&self, subject: &impl Subject) -> bool {
+        self.verdict(subject) == Some(true)
+    }
+
+    /// `None` when the subject says nothing either way. Then neither the condition nor its `not` holds.
+    fn verdict(&self, subject: &impl Subject) -> Option<bool> {
         match self {
-            Self::Status(statuses) => subject.http_status().is_some_and(|status| statuses.contains(&status)),
-            Self::In(at, values) => subject.value(at).is_some_and(|seen| values.iter().any(|v| json::same(v, &seen))),
-            Self::Contains(at, wanted) => subject.value(at).is_some_and(|seen| match (seen.as_ref(), wanted) {
-                (Value::Array(items), _) => items.iter().any(|item| json::same(item, wanted)),
-                (Value::String(text), Value::String(part)) => text.contains(part.as_str()),
-                _ => false,
-            }),
-            Self::Is(at, State::Empty) => subject.is_empty(at),
-            Self::Is(at, State::Set) => subject.is_set(at),
-            Self::All(conditions) => conditions.iter().all(|condition| condition.holds(subject)),
-            Self::Not(condition) => !condition.holds(subject),
+            Self::Status(statuses) => Some(subject.http_status().is_some_and(|status| statuses.contains(&status))),
+            Self::All(conditions) => {
+                let verdicts: Vec<_> = conditions.iter().map(|condition| condition.verdict(subject)).collect();
+                if verdicts.contains(&Some(false)) {
+                    return Some(false);
+                }
+                if verdicts.contains(&None) { None } else { Some(true) }
+            }
+            Self::Not(condition) => condition.verdict(subject).map(|holds| !holds),
+            // Anything at all is a whole, which is empty or not.
+            Self::Is(at, State::Empty) if *at == Pointer::default() => Some(subject.is_empty(at)),
+            Self::In(at, _) | Self::Contains(at, _) | Self::Is(at, _) if !subject.can_have(at) => None,
+            Self::Is(at, State::Empty) => Some(subject.is_empty(at)),
+            Self::Is(at, State::Set) => Some(subject.is_set(at)),
+            Self::In(at, values) => {
+                Some(subject.value(at).is_some_and(|seen| values.iter().any(|value| json::same(value, &seen))))
+            }
+            Self::Contains(at, wanted) => match subject.value(at) {
+                Some(seen) => Some(contains(&seen, wanted)),
+                // It is there, but too long to have been kept.
+                None if subject.is_set(at) => None,
+                None => Some(false),
+            },
         }
     }
 
@@ -96,6 +118,14 @@ impl Condition {
             Self::In(at, _) | Self::Contains(at, _) | Self::Is(at, _) => Some(at),
             _ => None,
         }
+    }
+}
+
+fn contains(whole: &Value, wanted: &Value) -> bool {
+    match (whole, wanted) {
+        (Value::Array(items), _) => items.iter().any(|item| json::same(item, wanted)),
+        (Value::String(text), Value::String(part)) => text.contains(part.as_str()),
+        _ => false,
     }
 }
 

@@ -180,3 +180,9 @@ async fn a_slow_call_answers_202_and_can_be_polled() {
     });
     assert_has!(replay.ok(), {"run_id": run["run_id"], "status": "COMPLETED", "provider_response": {"request_id": "req-1"}, "channel": "http"});
 }
+
+#[tokio::test]
+async fn a_reply_that_is_not_json_is_not_taken_for_an_empty_one() {
+    let csv = Reply::bytes("text/csv", "email\na@example.com\n");
+    assert_eq!(run("mock.finder", csv).await.ending(), ("COMPLETED", "charged", "0.01"));
+}

@@ -7,6 +7,8 @@ mod probe;
 mod redact;
 mod rpc;
 mod scan;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 
@@ -155,6 +157,21 @@ impl Subject for Reply {
 
     fn value(&self, at: &Pointer) -> Option<Cow<'_, Value>> {
         json::parse(self.text(at)?).ok().map(Cow::Owned)
+    }
+
+    fn can_have(&self, at: &Pointer) -> bool {
+        if self.bytes == 0 {
+            return true;
+        }
+        if self.content != Content::Json {
+            return false;
+        }
+        let Some(first_step) = at.steps().into_iter().next() else { return true };
+        match self.head.trim_ascii() {
+            [b'{', ..] | b"null" => true,
+            [b'[', items @ ..] => first_step.parse::<usize>().is_ok() || items.trim_ascii() == b"]",
+            _ => false,
+        }
     }
 
     fn is_empty(&self, at: &Pointer) -> bool {
