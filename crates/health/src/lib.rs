@@ -70,6 +70,14 @@ pub struct Delivery {
     pub batches: Vec<(i64, BTreeMap<String, Activity>)>,
 }
 
+impl Delivery {
+    pub fn tools_with_implausible_usage(&self) -> impl Iterator<Item = &String> {
+        let tools = self.batches.iter().flat_map(|(_, tools)| tools);
+        let flagged = tools.filter(|(_, activity)| activity.takings.values().any(|day| day.implausible_cost_runs > 0));
+        flagged.map(|(tool_id, _)| tool_id)
+    }
+}
+
 pub struct Shard {
     sql: Rc<dyn Sql>,
 }

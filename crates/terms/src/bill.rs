@@ -13,6 +13,10 @@ use crate::{
     quantity::Gap,
 };
 
+/// A reported cost is not believed if it is past both this many ceilings and this amount.
+const PLAUSIBLE_CEILINGS: u64 = 10;
+const PLAUSIBLE_USD: Usd = Usd::from_cents(1_000);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     /// The ceiling before the multiplier: the most that the provider should bill.
@@ -137,20 +141,24 @@ fn who_pays(price: &Price, hold: &Hold, ending: Ending, cost: &Cost) -> Payer {
 /// What the work cost at the provider's price.
 enum Cost {
     Known(Unrounded),
-    /// The provider reported more than can be counted.
-    Overflowed,
+    /// The provider reported more than can be believed.
+    Implausible,
     /// The provider did not say, or said something that is not a quantity.
     Unknown,
 }
 
+fn is_plausible(cost: Usd, hold: &Hold) -> bool {
+    cost <= PLAUSIBLE_USD || cost.exact() <= hold.base.exact().times(&Exact::from(PLAUSIBLE_CEILINGS))
+}
+
 impl Cost {
-    fn of(price: &Price, tariff: &Tariff, ending: Ending, measured: &Measured) -> Self {
+    fn of(price: &Price, tariff: &Tariff, hold: &Hold, ending: Ending, measured: &Measured) -> Self {
         if matches!(ending, Ending::Lost(_)) {
             return Self::Unknown;
         }
         match price.of_usage(tariff, measured) {
-            Ok(amount) => Self::Known(amount),
-            Err(Gap::Overflow) => Self::Overflowed,
+            Ok(amount) if amount.rounded().is_some_and(|cost| is_plausible(cost, hold)) => Self::Known(amount),
+            Ok(_) | Err(Gap::Overflow) => Self::Implausible,
             Err(Gap::Missing | Gap::Invalid) => Self::Unknown,
         }
     }
@@ -159,19 +167,30 @@ impl Cost {
         matches!(self, Self::Unknown)
     }
 
+    /// One run, with what its provider is owed.
+    fn takings(&self, hold: &Hold) -> Takings {
+        Takings {
+            owed_usd: self.owed(hold),
+            unknown_cost_runs: self.is_unknown().into(),
+            implausible_cost_runs: matches!(self, Self::Implausible).into(),
+            ..one_run()
+        }
+    }
+
     /// For the receipt.
     fn base(&self) -> Option<Usd> {
         match self {
             Self::Known(amount) => amount.rounded(),
-            Self::Overflowed | Self::Unknown => None,
+            Self::Implausible | Self::Unknown => None,
         }
     }
 
-    /// What the provider is taken to be owed. An unknown cost counts as the most that it should be.
+    /// What the provider is taken to be owed. An unknown cost counts as the most that it should be. An implausible
+    /// one counts as twice that, so that it shows as a loss without swamping every other figure.
     fn owed(&self, hold: &Hold) -> Usd {
         match self {
             Self::Known(amount) => amount.rounded().unwrap_or(Usd::MAX),
-            Self::Overflowed => Usd::MAX,
+            Self::Implausible => hold.base.saturating_add(hold.base),
             Self::Unknown => hold.base,
         }
     }
@@ -180,14 +199,14 @@ impl Cost {
     fn asked(&self, hold: &Hold, percent: u8) -> Option<Usd> {
         match self {
             Self::Known(amount) => amount.clone().percent(percent).times(&hold.multiplier),
-            Self::Overflowed | Self::Unknown => None,
+            Self::Implausible | Self::Unknown => None,
         }
     }
 }
 
 /// The charge is never more than the hold, whatever was measured.
 pub fn settle(price: &Price, tariff: &Tariff, hold: &Hold, ending: Ending, measured: &Measured) -> Bill {
-    let cost = Cost::of(price, tariff, ending, measured);
+    let cost = Cost::of(price, tariff, hold, ending, measured);
     let payer = who_pays(price, hold, ending, &cost);
     let nothing_owed = matches!(payer, Payer::Nobody(_));
     let meters = receipt_lines(price, tariff, measured, nothing_owed);
@@ -215,9 +234,7 @@ fn key_owner_pays(reason: BillingReason, cost: &Cost, hold: &Hold, meters: Vec<U
 }
 
 fn operator_pays(reason: BillingReason, cost: &Cost, hold: &Hold, meters: Vec<Usage>) -> Bill {
-    let owed = cost.owed(hold);
-    let takings =
-        Takings { owed_usd: owed, waived_usd: owed, unknown_cost_runs: cost.is_unknown().into(), ..one_run() };
+    let takings = Takings { waived_usd: cost.owed(hold), ..cost.takings(hold) };
     Bill { reason, base: cost.base(), spent: Usd::ZERO, takings, meters }
 }
 
@@ -231,7 +248,7 @@ fn customer_pays(cost: &Cost, hold: &Hold, percent: u8, meters: Vec<Usage>) -> B
     let cost_nothing = owed.is_zero() && charge.is_zero();
     let reason = if cost_nothing { BillingReason::ZeroBase } else { reason };
     let beyond_ceiling = owed.saturating_sub(hold.base);
-    let takings = Takings { owed_usd: owed, charged_usd: charge, capped_usd: beyond_ceiling, ..one_run() };
+    let takings = Takings { charged_usd: charge, capped_usd: beyond_ceiling, ..cost.takings(hold) };
     Bill { reason, base: cost.base(), spent: charge, takings, meters }
 }
 

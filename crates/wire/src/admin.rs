@@ -169,6 +169,8 @@ pub struct Takings {
     /// The part of `owed_usd` above the hold.
     pub capped_usd: Usd,
     pub unknown_cost_runs: u64,
+    /// The provider reported more usage than can be believed, so each counts as twice its hold.
+    pub implausible_cost_runs: u64,
 }
 
 impl Takings {
@@ -180,6 +182,7 @@ impl Takings {
         self.waived_usd = self.waived_usd.saturating_add(other.waived_usd);
         self.capped_usd = self.capped_usd.saturating_add(other.capped_usd);
         self.unknown_cost_runs = self.unknown_cost_runs.saturating_add(other.unknown_cost_runs);
+        self.implausible_cost_runs = self.implausible_cost_runs.saturating_add(other.implausible_cost_runs);
     }
 
     /// Provider cost that was not charged.

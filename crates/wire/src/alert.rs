@@ -13,6 +13,8 @@ pub enum AlertKind {
     BudgetNearlySpent,
     #[serde(rename = "balance.low")]
     BalanceLow,
+    #[serde(rename = "tool.implausible_usage")]
+    ImplausibleUsage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

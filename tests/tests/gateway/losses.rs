@@ -51,3 +51,31 @@ async fn a_task_that_fails_after_its_cancel_was_refused_has_failed_and_was_not_s
 async fn a_missing_provider_key_is_reported_before_a_fault_in_the_input() {
     account("1").await.invoke("keyless.flat", json!({"wrong": 1})).await.refused(409, "TOOL_NOT_EXECUTABLE");
 }
+
+async fn loss_today(account: &toolbooth_tests::Account) -> String {
+    account.admin("GET", "", serde_json::Value::Null).await.ok().str("/loss_today_usd").to_owned()
+}
+
+#[tokio::test]
+async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
+    let hook = Script::new([Reply::ok()]);
+    let url = format!("{}/{}", *toolbooth_tests::provider::URL, hook.tag);
+    let setup = Setup::new("absurd").env("TOOLBOOTH_WEBHOOK_URL", &url).env("TOOLBOOTH_WEBHOOK_SECRET", "hook secret");
+    let gateway = setup.start();
+    let account = gateway.account("5").await;
+    for cost in ["1e300", "1e14", "10.01"] {
+        let script = Script::new([Reply::json(format!(r#"{{"cost": {cost}}}"#))]);
+        let run = account.invoke("mock.reported", script.input()).await;
+        assert_eq!(run.ending(), ("COMPLETED", "charged_capped", "0.1"), "{cost}");
+    }
+    assert_eq!(loss_today(&account).await, "0.3");
+
+    hook.until_seen("", 1).await;
+    assert_has!(hook.seen()[0].json(), {"type": "tool.implausible_usage", "data": {"tool_id": "mock.reported"}});
+    let counted = async || {
+        let margin = gateway.admin().get("/admin/v1/margin").await;
+        (margin["total"]["takings"]["runs"] == 3).then_some(margin)
+    };
+    let margin = toolbooth_tests::eventually("the margin report", 60, counted).await;
+    assert_has!(margin["total"], {"takings": {"owed_usd": "0.6", "implausible_cost_runs": 3}, "margin_usd": "-0.3"});
+}

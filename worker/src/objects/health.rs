@@ -3,10 +3,10 @@
 use std::{cell::Cell, rc::Rc};
 
 use serde_json::{json, value::RawValue};
-use toolbooth_health::{BUCKET_MS, Shard};
+use toolbooth_health::{BUCKET_MS, Delivery, Shard};
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    Millis,
+    ApiError, Millis,
     alert::{Alert, AlertKind},
     json,
 };
@@ -33,7 +33,7 @@ impl DurableObject for HealthObject {
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
-        hop::answer(&hop::receive(request).await.and_then(|op| self.handle(op).map_err(refusal)))
+        hop::answer(&self.serve(request).await)
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
@@ -45,6 +45,26 @@ impl DurableObject for HealthObject {
 }
 
 impl HealthObject {
+    async fn serve(&self, request: Request) -> Result<Box<RawValue>, ApiError> {
+        let command = hop::receive(request).await?;
+        if let HealthCommand::Ingest(delivery) = &command {
+            self.warn_of_implausible_usage(delivery).await?;
+        }
+        self.handle(command).map_err(refusal)
+    }
+
+    /// After an error the delivery comes again.
+    async fn warn_of_implausible_usage(&self, delivery: &Delivery) -> Result<(), ApiError> {
+        let alert = |tool_id: &String| {
+            let data = json!({"tool_id": tool_id, "account_id": delivery.account_id});
+            Alert { kind: AlertKind::ImplausibleUsage, subject: tool_id.clone(), data }
+        };
+        if super::directory::raise(&self.env, delivery.tools_with_implausible_usage().map(alert).collect()).await {
+            return Ok(());
+        }
+        Err(ApiError::unavailable("An alert could not be raised."))
+    }
+
     fn handle(&self, op: HealthCommand) -> Result<Box<RawValue>, SqlError> {
         let shard = Shard::open(self.sql.clone())?;
         Ok(match op {

@@ -149,6 +149,7 @@ fn log_line(account_id: &str, run: &Run, terms: &Terms, bill: &Bill) -> String {
         "reserved_usd": run.reserved(),
         "charged_usd": bill.charge(),
         "owed_usd": bill.takings.owed_usd,
+        "implausible_usage": bill.takings.implausible_cost_runs > 0,
         "own_key": run.hold.own_key,
     });
     line.to_string()
