@@ -79,3 +79,19 @@ async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
     let margin = toolbooth_tests::eventually("the margin report", 60, counted).await;
     assert_has!(margin["total"], {"takings": {"owed_usd": "0.6", "implausible_cost_runs": 3}, "margin_usd": "-0.3"});
 }
+
+#[tokio::test]
+async fn cloudflares_own_replies_tell_never_sent_from_may_have_been_billed() {
+    let never_sent = ("PROVIDER_UNREACHABLE", "waived_provider_error", "0");
+    let unknown = ("OUTCOME_UNKNOWN", "waived_unknown_cost", "0.01");
+    for (statuses, (code, reason, loss)) in [(&[521, 523, 525, 526, 530][..], never_sent), (&[520, 522, 524], unknown)]
+    {
+        for status in statuses {
+            let account = toolbooth_tests::gateway::account("1").await;
+            // This tool charges for its provider's errors.
+            let run = account.invoke("mock.write", Script::new([Reply::ok().status(*status)]).input()).await;
+            assert_eq!((run.ending(), run.str("/error/code")), (("FAILED", reason, "0"), code), "{status}");
+            assert_eq!(loss_today(&account).await, loss, "{status}");
+        }
+    }
+}

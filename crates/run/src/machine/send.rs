@@ -14,10 +14,16 @@ use crate::{
 
 /// Sends of a request that is safe to repeat, when the provider cannot be reached.
 const SENDS_MAX: u32 = 3;
+/// Cloudflare makes up a reply with one of these when its request never arrived.
+const NEVER_ARRIVED: [u16; 5] = [521, 523, 525, 526, 530];
+/// And with one of these when it may have arrived, but no answer came.
+const NO_ANSWER: [u16; 3] = [520, 522, 524];
 
 impl Machine<'_> {
     pub(super) fn sent(&mut self, report: Report) {
         match report {
+            Report::Replied(reply, _) if NEVER_ARRIVED.contains(&reply.status) => self.unreachable(),
+            Report::Replied(reply, _) if NO_ANSWER.contains(&reply.status) => self.no_answer(reply.status),
             Report::Replied(reply, body) => self.answered(&reply, body),
             Report::NotSent(cause) => self.not_sent(&cause),
             Report::Deadline => self.overdue(),
@@ -73,6 +79,16 @@ impl Machine<'_> {
         let message = "The provider could not be reached, or closed the connection without answering.";
         let error = RunError::new("PROVIDER_UNREACHABLE", message, Origin::Provider, self.is_safe_again());
         self.fail(error, Ending::Unbilled(BillingReason::WaivedProviderError));
+    }
+
+    fn no_answer(&mut self, status: u16) {
+        self.progress.unanswered = true;
+        if self.may_send_again() {
+            return self.send_again();
+        }
+        let message = format!("The provider may have had the request, but gave no answer (HTTP {status} on the way).");
+        let error = RunError::new("OUTCOME_UNKNOWN", message, Origin::Provider, self.is_safe_again());
+        self.fail(error, Ending::Lost(BillingReason::WaivedUnknownCost));
     }
 
     fn may_send_again(&self) -> bool {

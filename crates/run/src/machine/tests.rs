@@ -42,6 +42,8 @@ failed      -          -          COMPLETED$   COMPLETED$   RUNNING:recost RUNNI
 garbled     -          -          FAILED!      FAILED!      FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0         COMPLETED$
 404         -          -          FAILED0      FAILED0      FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0         COMPLETED$
 500         -          -          FAILED0      FAILED0      FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+521         -          -          FAILED0      RUNNING:send FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+524         -          -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 not_sent    -          -          FAILED0      FAILED0      FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 unreachable -          -          FAILED0      RUNNING:send FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 interrupted -          -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
@@ -101,7 +103,7 @@ fn event(terms: &Terms, name: &str) -> Event {
         "lost" => return Event::Lost,
         "stored" => Report::InputStored,
         "garbled" => replied(terms, 200, "{"),
-        "404" | "500" => replied(terms, name.parse().unwrap(), "{}"),
+        "404" | "500" | "521" | "524" => replied(terms, name.parse().unwrap(), "{}"),
         "not_sent" => Report::NotSent(Unsent::Storage),
         "unreachable" => Report::Unreachable,
         "interrupted" => Report::Interrupted,
