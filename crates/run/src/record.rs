@@ -130,6 +130,9 @@ pub struct Progress {
     pub measured: Option<Measured>,
     /// How the provider says that its task ended, and what that will cost.
     pub outcome: Option<(TaskEnd, Ending)>,
+    /// The deadline passed while nobody was looking, so the task has until this time for a last poll.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reprieve_until: Option<Millis>,
 }
 
 /// An id holds the run's number, so finding a run needs no index, and a nonce, so ids cannot be guessed.
@@ -230,8 +233,13 @@ impl Run {
         }
     }
 
-    /// The duration counts from the start. A run that waited in line still gets at least half of it.
     pub fn deadline(&self, terms: &Terms) -> Millis {
+        let reprieve_until = self.progress.as_ref().and_then(|progress| progress.reprieve_until);
+        self.planned_deadline(terms).max(reprieve_until.unwrap_or_default())
+    }
+
+    /// The duration counts from the start. A run that waited in line still gets at least half of it.
+    pub(crate) fn planned_deadline(&self, terms: &Terms) -> Millis {
         let duration = terms.connector.max_duration_ms;
         let latest = self.created_at.plus(QUEUE_MS).plus(duration);
         let Some(started_at) = self.started_at else { return latest.minus(i64::from(duration / 2)) };

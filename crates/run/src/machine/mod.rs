@@ -26,6 +26,10 @@ use crate::{
 
 /// A deadline noticed this late was missed by us, not by the provider.
 const NOTICED_LATE_MS: i64 = 30 * SECOND_MS;
+/// A task whose deadline is noticed this late may have finished while the runtime was down.
+const UNWATCHED_MS: i64 = SECOND_MS;
+/// For a last poll, and for fetching what it finds.
+const REPRIEVE_MS: i64 = 20 * SECOND_MS;
 
 struct Machine<'a> {
     run: &'a mut Run,
@@ -79,7 +83,19 @@ impl Machine<'_> {
     }
 
     fn overdue(&mut self) {
-        let noticed_late = self.now.since(self.run.deadline(self.terms)) > NOTICED_LATE_MS;
+        let was_unwatched = self.now.since(self.run.deadline(self.terms)) >= UNWATCHED_MS;
+        let has_task = self.run.provider.task_id.is_some() && self.run.status.is_open();
+        if !was_unwatched || !has_task || self.progress.reprieve_until.is_some() {
+            return self.run_out_of_time();
+        }
+        self.progress.reprieve_until = Some(self.now.plus(REPRIEVE_MS));
+        let step = if self.progress.outcome.is_some() { self.progress.step } else { Step::Poll };
+        self.next(step, 0);
+    }
+
+    fn run_out_of_time(&mut self) {
+        let noticed_at = self.progress.reprieve_until.map_or(self.now, |until| until.minus(REPRIEVE_MS));
+        let noticed_late = noticed_at.since(self.run.planned_deadline(self.terms)) > NOTICED_LATE_MS;
         if self.run.started_at.is_none() {
             let message = "The run waited too long behind the account's other runs, and was never sent.";
             self.run.error = Some(RunError::new("QUEUE_TIMEOUT", message, Origin::Client, true));

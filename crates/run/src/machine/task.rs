@@ -139,6 +139,8 @@ impl Machine<'_> {
     fn keep_waiting(&mut self, task: &Task) {
         if self.run.provider.task_id.is_none() {
             self.fail_unusable("PROVIDER_REPLY_INVALID", "The provider's reply has no task id.", false);
+        } else if self.progress.reprieve_until.is_some() {
+            self.run_out_of_time();
         } else if self.owes_a_cancel() {
             self.next(Step::Cancel, 0);
         } else {

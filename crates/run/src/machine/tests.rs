@@ -119,11 +119,13 @@ fn play(story: &str) -> String {
     let (kind, happenings) = story.split_once(':').unwrap();
     let terms = terms(kind);
     let mut run = new_run(&terms);
+    let mut now = NOW;
     for name in happenings.split_whitespace() {
         match name {
             "store" => run.schedule(Step::StoreInput, NOW),
-            "begin" => drop(run.begin_step(NOW)),
-            _ => drop(advance(&mut run, &terms, event(&terms, name), NOW)),
+            "begin" => drop(run.begin_step(now)),
+            "downtime" => now = now.plus(600_000),
+            _ => drop(advance(&mut run, &terms, event(&terms, name), now)),
         }
     }
     let payer = match &run.bill {
@@ -162,6 +164,11 @@ fn longer_stories_end_as_they_should() {
         ("safe: begin lost begin 500", "FAILED!"),
         ("safe: begin lost begin 404", "FAILED0"),
         ("safe: begin lost begin done", "COMPLETED$"),
+        ("task: begin running downtime overdue begin done begin done begin done", "COMPLETED$"),
+        ("task: begin running downtime overdue begin 500 begin done", "RUNNING:recost"),
+        ("task: begin running downtime overdue begin running", "TIMED_OUT!:cleanup"),
+        ("task: begin running downtime overdue downtime overdue", "TIMED_OUT!:cleanup"),
+        ("task: begin running begin done begin done downtime overdue begin done", "COMPLETED$"),
         ("task: begin running begin 404 begin 404 begin 404 begin 404 begin 404", "FAILED!:cleanup"),
         ("task: begin running stop begin done begin failed begin failed", "STOPPED0"),
         ("task: begin running stop begin 404 begin done begin done begin done", "COMPLETED$"),
