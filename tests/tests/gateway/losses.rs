@@ -1,7 +1,7 @@
 //! What counts against the loss allowance, and what a repeat or a cancel that is refused means.
 
 use serde_json::{Value, json};
-use toolbooth_tests::{Account, Reply, Script, assert_has, gateway::account};
+use toolbooth_tests::{Account, Reply, Script, Setup, assert_has, eventually, gateway::account, provider};
 
 async fn loss(account: &Account) -> String {
     account.admin("GET", "", Value::Null).await.str("/loss_today_usd").to_owned()
@@ -52,14 +52,10 @@ async fn a_missing_provider_key_is_reported_before_a_fault_in_the_input() {
     account("1").await.invoke("keyless.flat", json!({"wrong": 1})).await.refused(409, "TOOL_NOT_EXECUTABLE");
 }
 
-async fn loss_today(account: &toolbooth_tests::Account) -> String {
-    account.admin("GET", "", serde_json::Value::Null).await.ok().str("/loss_today_usd").to_owned()
-}
-
 #[tokio::test]
 async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
     let hook = Script::new([Reply::ok()]);
-    let url = format!("{}/{}", *toolbooth_tests::provider::URL, hook.tag);
+    let url = format!("{}/{}", *provider::URL, hook.tag);
     let setup = Setup::new("absurd").env("TOOLBOOTH_WEBHOOK_URL", &url).env("TOOLBOOTH_WEBHOOK_SECRET", "hook secret");
     let gateway = setup.start();
     let account = gateway.account("5").await;
@@ -68,7 +64,7 @@ async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
         let run = account.invoke("mock.reported", script.input()).await;
         assert_eq!(run.ending(), ("COMPLETED", "charged_capped", "0.1"), "{cost}");
     }
-    assert_eq!(loss_today(&account).await, "0.3");
+    assert_eq!(loss(&account).await, "0.3");
 
     hook.until_seen("", 1).await;
     assert_has!(hook.seen()[0].json(), {"type": "tool.implausible_usage", "data": {"tool_id": "mock.reported"}});
@@ -76,7 +72,7 @@ async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
         let margin = gateway.admin().get("/admin/v1/margin").await;
         (margin["total"]["takings"]["runs"] == 3).then_some(margin)
     };
-    let margin = toolbooth_tests::eventually("the margin report", 60, counted).await;
+    let margin = eventually("the margin report", 60, counted).await;
     assert_has!(margin["total"], {"takings": {"owed_usd": "0.6", "implausible_cost_runs": 3}, "margin_usd": "-0.3"});
 }
 
@@ -87,11 +83,11 @@ async fn cloudflares_own_replies_tell_never_sent_from_may_have_been_billed() {
     for (statuses, (code, reason, loss)) in [(&[521, 523, 525, 526, 530][..], never_sent), (&[520, 522, 524], unknown)]
     {
         for status in statuses {
-            let account = toolbooth_tests::gateway::account("1").await;
+            let account = account("1").await;
             // This tool charges for its provider's errors.
             let run = account.invoke("mock.write", Script::new([Reply::ok().status(*status)]).input()).await;
             assert_eq!((run.ending(), run.str("/error/code")), (("FAILED", reason, "0"), code), "{status}");
-            assert_eq!(loss_today(&account).await, loss, "{status}");
+            assert_eq!(loss(&account).await, loss, "{status}");
         }
     }
 }

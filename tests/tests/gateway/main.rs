@@ -24,6 +24,7 @@ mod released;
 mod restarts;
 mod results;
 mod search;
+mod secrets;
 mod tasks;
 mod upstream;
 mod workbench;

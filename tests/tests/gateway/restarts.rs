@@ -77,3 +77,21 @@ async fn open_runs_resume_after_a_crash_on_the_terms_they_had() {
     assert_eq!(queued.seen()[0].json()["data"], large["data"]);
     assert_eq!(account.wallet().await, ["0.94", "0"]);
 }
+
+#[tokio::test]
+async fn a_task_that_finished_during_downtime_is_polled_once_more() {
+    let start: toolbooth_wire::Millis = "2027-03-01T00:00:00Z".parse().unwrap();
+    let mut gateway = Setup::new("downtime").clock_at(start).start();
+    let account = gateway.account("1").await;
+    let [finished, endless] = [(); 2].map(|()| Script::task(&[r#"{"status":"running"}"#]));
+    let runs =
+        [account.invoke("mock.task", finished.input()).await, account.invoke("mock.task", endless.input()).await];
+
+    gateway.process.lock().unwrap().kill();
+    finished.on("poll", [Reply::json(r#"{"status":"done","units":3}"#)]);
+    gateway.setup.env.push(("TOOLBOOTH_PROBE_CLOCK".to_owned(), start.plus(3_600_000).to_string()));
+    gateway.crash_and_restart();
+    let account = gateway.rejoin(&account);
+    assert_eq!(account.ended(&runs[0]).await.ending(), ("COMPLETED", "charged", "0.03"));
+    assert_eq!(account.ended(&runs[1]).await.ending(), ("TIMED_OUT", "waived_timeout", "0"));
+}

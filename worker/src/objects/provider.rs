@@ -98,6 +98,9 @@ async fn receive(
         };
         bytes_read = bytes_read.saturating_add(piece.len());
         let clean = intake.push(&piece).map_err(oversize)?;
+        if intake.is_finished() {
+            break;
+        }
         if let Some(spool) = &mut spool {
             is_storing.set(true);
             spool.write(&clean).await.map_err(storage_failed(Report::NotStored))?;

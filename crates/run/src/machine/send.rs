@@ -115,7 +115,7 @@ impl Machine<'_> {
         if let Some(error) = verdict::error(connector, reply, self.run.hold.own_key) {
             self.refused(reply, error, was_unanswered);
         } else if reply.garbled {
-            let message = "The provider's reply is not the JSON that it claims to be.";
+            let message = "The provider's reply is not the JSON that it claims to be, or its compression is unknown.";
             self.fail_unusable("PROVIDER_REPLY_INVALID", message, true);
         } else if let Some(task) = &connector.task {
             self.observe(task, reply, body);

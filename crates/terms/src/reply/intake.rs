@@ -27,13 +27,14 @@ pub struct Intake {
     scanner: Scanner,
     /// The first bytes, until there are enough to tell a byte-order mark.
     opening: Option<Vec<u8>>,
+    /// A credential in it could not be seen, so none of it is passed on.
+    is_withheld: bool,
 }
 
 impl Intake {
     /// `header` looks one up by name.
     pub fn new(terms: &Terms, secret: Option<&str>, status: u16, header: impl Fn(&str) -> Option<String>) -> Self {
-        let encoded = terms.connector.auth.as_ref().zip(secret).map(|(auth, secret)| auth.encoded(secret));
-        let redactor = Redactor::new(secret.into_iter().chain(encoded.as_deref().filter(|text| Some(*text) != secret)));
+        let redactor = Redactor::new(secret, terms.connector.auth.as_ref().is_some_and(|auth| auth.base64));
         let metered = terms.price.meters.iter().map(|meter| &meter.used);
         let metered = metered.chain(terms.price.offer.iter().map(|offer| &offer.pixels)).flat_map(|used| used.leaves());
         let metered = metered.filter_map(|leaf| match leaf {
@@ -44,7 +45,8 @@ impl Intake {
         let headers =
             names.filter_map(|name| Some((name.to_owned(), shorten(&redactor.text(&header(name)?), HEADER_CHARS_MAX))));
         let headers = headers.collect();
-        Self::watching(terms.watches(), redactor, status, headers)
+        let is_withheld = secret.is_some() && header("content-encoding").is_some_and(|name| stays_compressed(&name));
+        Self { is_withheld, ..Self::watching(terms.watches(), redactor, status, headers) }
     }
 
     fn watching(watches: Vec<Watch>, redactor: Redactor, status: u16, headers: Vec<(String, String)>) -> Self {
@@ -66,11 +68,16 @@ impl Intake {
         reply.content_type = media_type.unwrap_or_default().trim().to_ascii_lowercase();
         reply.content = content_of(&reply.content_type);
         let opening = if reply.content == Content::Binary { None } else { Some(Vec::new()) };
-        Self { reply, redactor, scanner: Scanner::default(), opening }
+        Self { reply, redactor, scanner: Scanner::default(), opening, is_withheld: false }
     }
 
     pub fn is_binary(&self) -> bool {
         self.reply.content == Content::Binary
+    }
+
+    /// Whether the rest of the reply is of no use.
+    pub fn is_finished(&self) -> bool {
+        self.is_withheld && self.reply.garbled
     }
 
     pub fn bytes_max(&self) -> usize {
@@ -79,6 +86,10 @@ impl Intake {
 
     /// Returns the bytes to store.
     pub fn push(&mut self, piece: &[u8]) -> Result<Vec<u8>, Oversize> {
+        if self.is_withheld {
+            self.reply.garbled = true;
+            return Ok(Vec::new());
+        }
         let mut clean = Vec::with_capacity(piece.len());
         match self.opening.take() {
             None => self.redactor.push(piece, &mut clean),
@@ -105,7 +116,7 @@ impl Intake {
         if reply.content != Content::Binary && self.scanner.finish(&mut Probes(&mut reply.watched)) {
             reply.content = Content::Json;
         } else if reply.content != Content::Binary {
-            reply.garbled = reply.content == Content::Json && reply.bytes > 0;
+            reply.garbled |= reply.content == Content::Json && reply.bytes > 0;
             reply.content = Content::Text;
             reply.watched.clear();
         }
@@ -126,6 +137,13 @@ impl Intake {
         }
         Ok(())
     }
+}
+
+/// The runtime undoes `gzip` and `br`, when the header says exactly that.
+fn stays_compressed(content_encoding: &str) -> bool {
+    const COMPRESSIONS: [&str; 5] = ["gzip", "br", "deflate", "zstd", "compress"];
+    let named = content_encoding.to_ascii_lowercase();
+    !["gzip", "br"].contains(&content_encoding) && COMPRESSIONS.iter().any(|name| named.contains(name))
 }
 
 /// Providers often label JSON as plain text or not at all, so every textual reply is scanned.

@@ -71,7 +71,7 @@ pub struct Reply {
     pub content: Content,
     pub content_type: String,
     pub bytes: usize,
-    /// It should have been JSON, and is not.
+    /// It should have been JSON and is not, or it is compressed in a way that cannot be read.
     pub garbled: bool,
     headers: Vec<(String, String)>,
     watched: Vec<Watched>,

@@ -3,18 +3,18 @@ use serde_json::{Value, json};
 use super::{Intake, Reply};
 use crate::Terms;
 
-pub fn terms(auth: Value, response: Value) -> Terms {
+fn terms(response: Value) -> Terms {
     let terms = json!({
         "tool_id": "p.t", "provider": "p", "lane": "p", "tool_version": "1", "pricing_version": "1", "access": "shared",
         "connector": {"base_url": "https://provider.invalid", "max_duration_ms": 5_000, "effects": "read",
-                      "request": {"method": "GET", "path": "/"}, "auth": auth, "response": response},
+                      "request": {"method": "GET", "path": "/"}, "response": response},
         "price": {"multiplier": 1, "meters": []},
     });
     serde_json::from_str(&terms.to_string()).unwrap()
 }
 
 fn holds(condition: &Value, content_type: &str, body: &str) -> bool {
-    let terms = terms(Value::Null, json!({"empty_when": condition}));
+    let terms = terms(json!({"empty_when": condition}));
     let mut intake = Intake::new(&terms, None, 200, |name| (name == "content-type").then(|| content_type.to_owned()));
     intake.push(body.as_bytes()).unwrap();
     let reply: Reply = intake.finish().unwrap().0;
