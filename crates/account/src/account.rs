@@ -1,6 +1,6 @@
 //! The account as its shell sees it. Every change is one transaction, whose effects leave only if it commits.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use serde_json::json;
 use toolbooth_auth::Actor;
@@ -11,7 +11,7 @@ use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, error::check_name, 
 use crate::{
     access::who::unknown_key,
     agenda::{Agenda, Topic, Work},
-    effect::{Effect, Ticket},
+    effect::{Effect, READ_DISABLED_MS, Ticket},
     message::{AccountCommand, Answer, Message},
     reports::outbox::Shipment,
     runs::traffic::Traffic,
@@ -29,7 +29,7 @@ const HEARTBEAT_MS: i64 = 10 * SECOND_MS;
 const REST_MS: i64 = 2 * SECOND_MS;
 /// A shipment or deletion that never reported back is tried again after this long.
 const CHORE_MS: i64 = 60 * SECOND_MS;
-const RUNS_PER_TICK_MAX: usize = 200;
+const RUNS_PER_TICK_MAX: usize = 64;
 
 pub struct Account {
     sql: Rc<dyn Sql>,
@@ -104,6 +104,14 @@ impl Account {
         }
     }
 
+    /// `None` if the list could not be read.
+    pub fn read_disabled(&mut self, ids: Option<BTreeSet<String>>, now: Millis) {
+        self.agenda.put_off(Topic::ReadDisabled, now);
+        if let Some(state) = &self.state {
+            self.traffic.learn_disabled(ids, &state.runs, state.time(now));
+        }
+    }
+
     pub fn shipped(&mut self, shipment: &Shipment, arrived: bool, now: Millis) {
         self.chore_ended(Topic::Ship, arrived, now, |turn| Ok(turn.shipped(shipment)?));
     }
@@ -137,8 +145,10 @@ impl Account {
             let Some(state) = &self.state else { return };
             let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return };
             let time = state.time(now);
-            if matches!(work, Work::Ship | Work::Delete) {
-                self.agenda.put_off(work.topic(), time.plus(CHORE_MS));
+            match work {
+                Work::Ship | Work::Delete => self.agenda.put_off(work.topic(), time.plus(CHORE_MS)),
+                Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
+                Work::Run(..) | Work::Sweep => {}
             }
             self.attempt(work.topic(), time, |turn| turn.attend(work));
         }

@@ -13,6 +13,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
     Run(i64),
+    ReadDisabled,
     Ship,
     Delete,
     Sweep,
@@ -21,6 +22,7 @@ pub enum Topic {
 #[derive(Clone, Copy)]
 pub enum Work {
     Run(i64, Due),
+    ReadDisabled,
     Ship,
     Delete,
     Sweep,
@@ -30,6 +32,7 @@ impl Work {
     pub fn topic(self) -> Topic {
         match self {
             Self::Run(seq, _) => Topic::Run(seq),
+            Self::ReadDisabled => Topic::ReadDisabled,
             Self::Ship => Topic::Ship,
             Self::Delete => Topic::Delete,
             Self::Sweep => Topic::Sweep,
@@ -76,8 +79,13 @@ impl Agenda {
         };
         let loads = LaneLoads::of(&state.runs);
         for active in state.runs.all_active() {
-            if let Some((at, due)) = traffic.due(active, &loads, state.time(now)) {
-                add(at, Work::Run(active.run.seq, due));
+            let time = state.time(now);
+            match traffic.due(active, &loads, time) {
+                Some((at, Due::Begin)) if traffic.disabled().is_needed_by(&active.run, at.max(time)) => {
+                    add(at, Work::ReadDisabled);
+                }
+                Some((at, due)) => add(at, Work::Run(active.run.seq, due)),
+                None => {}
             }
         }
         if let Some(at) = state.outbox.shipment_due_at(now) {

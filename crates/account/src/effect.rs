@@ -12,6 +12,8 @@ use toolbooth_wire::{Millis, Usd};
 
 use crate::reports::outbox::Shipment;
 
+pub const READ_DISABLED_MS: i64 = 1_500;
+
 /// Names one attempt at one step of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket {
@@ -28,6 +30,8 @@ pub enum Effect {
         blob: String,
         text: String,
     },
+    /// Answer with [`crate::Account::read_disabled`], within [`READ_DISABLED_MS`].
+    ReadDisabled,
     /// Answer with [`crate::Account::deleted`].
     Delete(Vec<String>),
     /// Answer with [`crate::Account::shipped`].

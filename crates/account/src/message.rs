@@ -122,6 +122,21 @@ impl AccountCommand {
         }
     }
 
+    /// Whether it may take away something that a waiting run was accepted on.
+    pub(crate) fn is_switch(&self) -> bool {
+        matches!(
+            self,
+            Self::Change(_)
+                | Self::Grant { .. }
+                | Self::RevokeKey { .. }
+                | Self::SetAllowList { .. }
+                | Self::Exchange(_)
+                | Self::EndDelegation { .. }
+                | Self::RevokeApp { .. }
+                | Self::SetBudget { .. }
+        )
+    }
+
     /// Who may give this command. The table of routes decides, for every command that has a route.
     pub(crate) fn guard(&self) -> Guard {
         let operation = match self {

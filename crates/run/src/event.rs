@@ -1,6 +1,7 @@
 //! What can happen to a run.
 
 use toolbooth_terms::reply::Reply;
+use toolbooth_wire::run::RunError;
 
 /// How a step went.
 #[derive(Debug)]
@@ -44,6 +45,8 @@ pub enum Event {
     Lost,
     Overdue,
     Stop,
+    /// What allowed the run no longer does. It ends a run that has not been sent, for this reason.
+    Withdrawn(Box<RunError>),
 }
 
 impl Event {

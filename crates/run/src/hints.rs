@@ -18,7 +18,8 @@ pub fn hints(run: &Run, terms: &Terms, result: &RunResult) -> Vec<Hint> {
     let mut hints = Vec::new();
     if let Some(error) = &run.error {
         hints.extend(error.hints.iter().cloned());
-        if run.status != RunStatus::Blocked {
+        // These two never reached the provider, and their own hints say why.
+        if !matches!(run.status, RunStatus::Blocked | RunStatus::Stopped) {
             hints.push(after_failure(run, terms, error));
         }
     }

@@ -39,7 +39,8 @@ enum Event {
     Request(Box<Request>),
     /// The alarm fires when nothing is due.
     SpareAlarm,
-    // A crash loses these three.
+    // A crash loses these four.
+    DisabledRead,
     Report(Ticket, Report),
     Shipped(Shipment, bool),
     Deleted(Vec<String>, bool),
@@ -150,6 +151,9 @@ impl<'a> World<'a> {
                     self.after(5, Event::Report(ticket, Report::Unreachable));
                 }
                 return self.turn(false, None, |account, now| account.report(ticket, report, now));
+            }
+            Event::DisabledRead => {
+                return self.turn(false, None, |account, now| account.read_disabled(Some(Default::default()), now));
             }
             Event::Shipped(sent, ok) => return self.turn(false, None, |account, now| account.shipped(&sent, ok, now)),
             Event::Deleted(keys, ok) => return self.turn(false, None, |account, now| account.deleted(&keys, ok, now)),
@@ -287,6 +291,7 @@ impl<'a> World<'a> {
                 let acknowledged = !lost && !self.fault("lost acknowledgement");
                 self.after(20, Event::Shipped(shipment, acknowledged));
             }
+            Effect::ReadDisabled => self.after(20, Event::DisabledRead),
             Effect::Changed(_) | Effect::Log(_) => {}
         }
         Ok(())

@@ -25,6 +25,7 @@ mod restarts;
 mod results;
 mod search;
 mod secrets;
+mod switches;
 mod tasks;
 mod upstream;
 mod workbench;

@@ -10,7 +10,7 @@ use futures::{channel::oneshot, future::join_all};
 use serde::de::IgnoredAny;
 use toolbooth_account::{
     Account, Handled, Shipment,
-    effect::{Effect, Ticket},
+    effect::{Effect, READ_DISABLED_MS, Ticket},
     message::{Answer, Message},
 };
 use toolbooth_health::{Delivery, SHARDS, shard_of};
@@ -22,6 +22,7 @@ use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sy
 use super::provider;
 use crate::runtime::{
     blobs::Blobs,
+    disabled,
     hop::{self, DEADLINE_MS, HealthCommand, Object},
     log_failure, now,
     rooms::{self, LARGE_MESSAGES, MIB, SMALL_BYTES_MAX},
@@ -130,6 +131,10 @@ impl Shell {
             Effect::Call(call) => {
                 let report = provider::perform(&self.env, &call).await;
                 self.turn(|account, now| account.report(call.ticket, report, now));
+            }
+            Effect::ReadDisabled => {
+                let ids = disabled::from_directory(&self.env, READ_DISABLED_MS).await.ok();
+                self.turn(|account, now| account.read_disabled(ids, now));
             }
             Effect::Delete(blobs) => {
                 let gone = storage_worked(Blobs::of(&self.env).delete(&blobs)).await;

@@ -2,6 +2,7 @@
 
 pub mod blobs;
 pub mod catalog;
+pub mod disabled;
 pub mod hop;
 pub mod outbound;
 pub mod pool;

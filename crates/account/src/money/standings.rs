@@ -3,8 +3,10 @@
 use toolbooth_run::Run;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    Millis, Usd,
+    ApiError, Code, Hint, HintCode, Millis, Usd,
     account::{Budget, BudgetScope, BudgetStanding, Period},
+    json,
+    run::RunStatus,
     time::DAY_MS,
 };
 
@@ -25,12 +27,35 @@ pub struct Limits {
     pub standings: Vec<BudgetStanding>,
 }
 
+impl Limits {
+    /// For a run whose own hold is among those that the standings count.
+    pub fn check_still_covers(&self, run: &Run) -> Result<(), ApiError> {
+        let hint = || Hint::new(HintCode::AskOwner, "Ask the account's owner to raise it.");
+        if let Some(cap) = self.per_call
+            && run.hold.amount > cap
+        {
+            return Err(ApiError::new(Code::MaxCostExceeded, format!("A budget now allows {cap} a call."), hint()));
+        }
+        let is_overrun = |budget: &&BudgetStanding| budget.spent_usd.saturating_add(budget.held_usd) > budget.limit_usd;
+        match self.standings.iter().find(is_overrun) {
+            Some(budget) if !run.hold.amount.is_zero() => {
+                let scope = json::name(&budget.scope);
+                let period = json::name(&budget.period);
+                let message = format!("The {scope}'s {period} budget of {} no longer covers it.", budget.limit_usd);
+                Err(ApiError::new(Code::BudgetExceeded, message, hint().with("budget", budget)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 /// The account's budgets at one moment.
 pub struct Standings<'a> {
     budgets: &'a Budgets,
     keys: &'a Keys,
     runs: &'a Runs,
     now: Millis,
+    last_waiting_run: i64,
 }
 
 /// Whose budget it is, and which runs count against it.
@@ -42,7 +67,12 @@ struct Holder<'a> {
 
 impl<'a> Standings<'a> {
     pub fn new(budgets: &'a Budgets, keys: &'a Keys, runs: &'a Runs, now: Millis) -> Self {
-        Self { budgets, keys, runs, now }
+        Self { budgets, keys, runs, now, last_waiting_run: i64::MAX }
+    }
+
+    /// Leaves out the runs that wait behind this one, so that a lowered budget goes to the oldest.
+    pub fn up_to(self, run: i64) -> Self {
+        Self { last_waiting_run: run, ..self }
     }
 
     pub fn limits(&self, bearer: &Bearer, session_id: Option<&str>) -> Result<Limits, SqlError> {
@@ -117,7 +147,8 @@ impl<'a> Standings<'a> {
 
     fn standing(&self, holder: &Holder<'_>, period: Period, limit_usd: Usd, spent_usd: Usd) -> BudgetStanding {
         let start = period_start(period, self.now);
-        let open = self.runs.open().filter(|run| run.created_at >= start && (holder.counts)(run));
+        let is_behind = |run: &Run| run.status == RunStatus::Ready && run.seq > self.last_waiting_run;
+        let open = self.runs.open().filter(|run| run.created_at >= start && (holder.counts)(run) && !is_behind(run));
         let held_usd = Usd::total(open.map(|run| run.hold.amount));
         BudgetStanding {
             scope: holder.scope,

@@ -1,5 +1,6 @@
 //! The account's runs: their table, how they are read, what is under way, and when their payloads go.
 
+pub mod disabled;
 pub mod listing;
 pub mod reading;
 pub mod retention;

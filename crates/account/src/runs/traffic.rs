@@ -1,18 +1,24 @@
 //! What this process has under way, and so which run may go next. A crash loses it, which is how lost steps are
 //! recognized.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, run::RunStatus};
 
-use super::table::{Active, Runs};
+use super::{
+    disabled::DisabledCopy,
+    table::{Active, Runs},
+};
 
 pub struct Traffic {
     send_slots: usize,
     flights: BTreeMap<i64, Flight>,
     /// When each paced lane may send next.
     lanes: HashMap<String, Millis>,
+    /// Waiting runs that may no longer be allowed.
+    doubted: BTreeSet<i64>,
+    disabled: DisabledCopy,
 }
 
 /// A step that is being carried out.
@@ -30,6 +36,7 @@ pub enum Due {
     Lost,
     Unreported,
     Overdue,
+    Recheck,
     Begin,
 }
 
@@ -57,7 +64,33 @@ impl<'a> LaneLoads<'a> {
 
 impl Traffic {
     pub fn new(send_slots: usize) -> Self {
-        Self { send_slots, flights: BTreeMap::new(), lanes: HashMap::new() }
+        Self {
+            send_slots,
+            flights: BTreeMap::new(),
+            lanes: HashMap::new(),
+            doubted: BTreeSet::new(),
+            disabled: DisabledCopy::default(),
+        }
+    }
+
+    /// Something that allows runs has changed, so each that waits is checked again.
+    pub fn doubt_waiting_runs(&mut self, runs: &Runs) {
+        let waiting = runs.open().filter(|run| run.status == RunStatus::Ready);
+        self.doubted = waiting.map(|run| run.seq).collect();
+    }
+
+    pub fn end_doubt(&mut self, run: i64) {
+        self.doubted.remove(&run);
+    }
+
+    pub fn disabled(&self) -> &DisabledCopy {
+        &self.disabled
+    }
+
+    pub fn learn_disabled(&mut self, ids: Option<BTreeSet<String>>, runs: &Runs, now: Millis) {
+        if self.disabled.update(ids, now) {
+            self.doubt_waiting_runs(runs);
+        }
     }
 
     pub fn has_flights(&self) -> bool {
@@ -105,6 +138,9 @@ impl Traffic {
     pub fn due(&self, active: &Active, loads: &LaneLoads<'_>, now: Millis) -> Option<(Millis, Due)> {
         let Active { run, terms } = active;
         let progress = run.progress.as_ref()?;
+        if self.doubted.contains(&run.seq) {
+            return Some((now, Due::Recheck));
+        }
         if progress.begun {
             return Some(match self.flights.get(&run.seq) {
                 Some(flight) => (flight.give_up_at, Due::Unreported),

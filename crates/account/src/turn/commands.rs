@@ -30,6 +30,9 @@ impl Turn<'_> {
         let state = &mut *self.state;
         let who = Who::authenticate(actor, &state.keys, &state.delegations, now)?;
         who.check(command.guard())?;
+        if command.is_switch() {
+            self.traffic.doubt_waiting_runs(&state.runs);
+        }
         match command {
             AccountCommand::Create { .. } | AccountCommand::Inspect => done(&self.inspect()),
             AccountCommand::Change(change) => done(&self.change_account(&change)),

@@ -25,7 +25,11 @@ impl Turn<'_> {
                 self.traffic.end_flight(seq);
                 self.apply(seq, Event::Report(Report::Deadline))
             }
+            Due::Recheck => self.withdraw_unless_allowed(seq).map(drop),
             Due::Begin => {
+                if self.withdraw_unless_allowed(seq)? {
+                    return Ok(());
+                }
                 let Some(Active { mut run, terms }) = self.state.runs.active(seq).cloned() else { return Ok(()) };
                 self.begin_step(&mut run, &terms, None)?;
                 Ok(self.state.runs.update(&run, None)?)

@@ -6,6 +6,7 @@ mod drive;
 mod operator;
 mod owner;
 mod permit;
+mod recheck;
 mod settle;
 pub mod waiting;
 
@@ -53,6 +54,7 @@ impl<'a> Turn<'a> {
         let state = &mut *self.state;
         match work {
             Work::Run(seq, due) => self.attend_run(seq, due)?,
+            Work::ReadDisabled => self.effects.push(Effect::ReadDisabled),
             Work::Ship => {
                 let shipment = state.outbox.next_shipment(state.profile.id(), self.settings.shipment_batches)?;
                 self.effects.push(Effect::Ship(shipment));

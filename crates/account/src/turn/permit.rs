@@ -38,7 +38,7 @@ impl Turn<'_> {
         Ok(self.state.promotions.deal(terms, &self.state.runs, self.now))
     }
 
-    fn check_not_suspended(&self) -> Result<(), ApiError> {
+    pub(super) fn check_not_suspended(&self) -> Result<(), ApiError> {
         if !self.state.profile.is_suspended() {
             return Ok(());
         }
@@ -46,7 +46,7 @@ impl Turn<'_> {
         Err(ApiError::new(Code::Forbidden, "The account is suspended.", hint).with("suspended", true))
     }
 
-    fn check_grant(&self, terms: &Terms) -> Result<(), ApiError> {
+    pub(super) fn check_grant(&self, terms: &Terms) -> Result<(), ApiError> {
         if terms.access != Access::Granted || self.state.profile.is_granted(terms) {
             return Ok(());
         }

@@ -50,6 +50,7 @@ pub fn advance(run: &mut Run, terms: &Terms, event: Event, now: Millis) -> Optio
     }
     match (event, machine.progress.step) {
         (Event::Stop, _) => machine.stop(),
+        (Event::Withdrawn(reason), _) => machine.withdraw(*reason),
         (Event::Overdue, _) => machine.overdue(),
         (Event::Report(Report::InputStored), Step::StoreInput) => machine.next(Step::Send, 0),
         (_, Step::StoreInput) => machine.not_sent(&Unsent::Storage),
@@ -122,6 +123,13 @@ impl Machine<'_> {
             if !self.progress.begun && self.progress.step == Step::Poll {
                 self.next(Step::Cancel, 0);
             }
+        }
+    }
+
+    fn withdraw(&mut self, reason: RunError) {
+        if self.run.status == RunStatus::Ready {
+            self.run.error = Some(reason);
+            self.stop();
         }
     }
 

@@ -8,7 +8,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{
     Millis, json,
-    run::{Caller, Channel},
+    run::{Caller, Channel, Origin, RunError},
 };
 
 use crate::{Body, Event, Order, Report, Run, Step, Unsent, advance};
@@ -33,6 +33,7 @@ const STATES: [(&str, &str); 11] = [
 const TABLE: &str = "
 event       storing    queued     sent         safe         submitted      polling            cancelling       recosting      fetching      cleaning           over
 stop        STOPPED0   STOPPED0   RUNNING:send RUNNING:send STOPPING:send  STOPPING:poll      STOPPING:cancel  RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+withdrawn   STOPPED0   STOPPED0   RUNNING:send RUNNING:send RUNNING:send   RUNNING:poll       STOPPING:cancel  RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 overdue     TIMED_OUT0 TIMED_OUT0 TIMED_OUT0   TIMED_OUT0   TIMED_OUT0     TIMED_OUT0:cleanup STOPPED0:cleanup FAILED!        FAILED!       TIMED_OUT0:cleanup COMPLETED$
 lost        FAILED0    -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 stored      READY:send -          -            -            -              -                  -                -              -             -                  COMPLETED$
@@ -100,6 +101,7 @@ fn event(terms: &Terms, name: &str) -> Event {
     Event::Report(match name {
         "stop" => return Event::Stop,
         "overdue" => return Event::Overdue,
+        "withdrawn" => return Event::Withdrawn(Box::new(RunError::new("FORBIDDEN", "", Origin::Client, false))),
         "lost" => return Event::Lost,
         "stored" => Report::InputStored,
         "garbled" => replied(terms, 200, "{"),

@@ -1,0 +1,47 @@
+//! The account's copy of the operator's disabled tools. The edge checks a new call, so this is only for runs that wait.
+
+use std::collections::BTreeSet;
+
+use toolbooth_run::Run;
+use toolbooth_terms::Terms;
+use toolbooth_wire::{Millis, run::RunStatus, time::SECOND_MS};
+
+const FRESH_MS: i64 = 500;
+/// While the list cannot be read, runs go on with the last copy.
+const AFTER_FAILURE_MS: i64 = 10 * SECOND_MS;
+/// A run that has waited only for its input to be stored is as good as new for this long.
+const STORING_MS: i64 = 2 * SECOND_MS;
+
+#[derive(Default)]
+pub struct DisabledCopy {
+    ids: BTreeSet<String>,
+    usable_until: Millis,
+}
+
+impl DisabledCopy {
+    /// `None` if it could not be read. Returns whether the list has changed.
+    pub fn update(&mut self, ids: Option<BTreeSet<String>>, now: Millis) -> bool {
+        let Some(ids) = ids else {
+            self.usable_until = now.plus(AFTER_FAILURE_MS);
+            return false;
+        };
+        let has_changed = ids != self.ids;
+        self.ids = ids;
+        self.usable_until = now.plus(FRESH_MS);
+        has_changed
+    }
+
+    /// Whether the list must be read before the run's next step, which is at `time`.
+    pub fn is_needed_by(&self, run: &Run, time: Millis) -> bool {
+        run.status == RunStatus::Ready && time >= self.usable_until && !is_just_stored(run, time)
+    }
+
+    /// An old copy may list a tool that has been enabled since.
+    pub fn surely_has(&self, terms: &Terms, now: Millis) -> bool {
+        now < self.usable_until && (self.ids.contains(&terms.tool_id) || self.ids.contains(&terms.provider))
+    }
+}
+
+fn is_just_stored(run: &Run, time: Millis) -> bool {
+    run.input_blob.is_some() && time.since(run.created_at) < STORING_MS
+}

@@ -1,0 +1,64 @@
+//! A run that has waited is checked again before it is sent, so that a switch stops spending at once.
+
+use toolbooth_run::{Event, Run};
+use toolbooth_sql::TransactionError;
+use toolbooth_terms::Terms;
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode, json,
+    run::{Origin, RunError, RunStatus},
+};
+
+use super::Turn;
+use crate::{access::who::Bearer, runs::table::Active};
+
+impl Turn<'_> {
+    /// Returns whether it ended the run.
+    pub(super) fn withdraw_unless_allowed(&mut self, seq: i64) -> Result<bool, TransactionError> {
+        self.traffic.end_doubt(seq);
+        let Some(Active { run, terms }) = self.state.runs.active(seq) else { return Ok(false) };
+        if run.status != RunStatus::Ready {
+            return Ok(false);
+        }
+        match self.check_still_allowed(run, terms) {
+            Ok(()) => Ok(false),
+            Err(TransactionError::Refused(refusal)) => {
+                self.apply(seq, Event::Withdrawn(Box::new(reason(refusal))))?;
+                Ok(true)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn check_still_allowed(&self, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
+        let bearer = self.bearer_of(run)?;
+        self.check_not_suspended()?;
+        if self.traffic.disabled().surely_has(terms, self.now) {
+            let message = format!("The operator has disabled `{}`.", terms.tool_id);
+            let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.");
+            return Err(ApiError::new(Code::ToolNotExecutable, message, hint).into());
+        }
+        bearer.key().check_allowed(&terms.tool_id, &terms.provider)?;
+        if !run.hold.own_key {
+            self.check_grant(terms)?;
+        }
+        let limits = self.state.standings(self.now).up_to(run.seq).limits(&bearer, run.session_id.as_deref())?;
+        Ok(limits.check_still_covers(run)?)
+    }
+
+    fn bearer_of(&self, run: &Run) -> Result<Bearer, TransactionError> {
+        let key = self.state.keys.get(&run.caller.key_id)?;
+        key.check_live(self.now)?;
+        let Some(app_id) = &run.app_id else { return Ok(Bearer::new(key, None)) };
+        match self.state.delegations.find(app_id)? {
+            Some(app) => Ok(Bearer::new(key, Some(app))),
+            None => Err(ApiError::unauthorized("The app has been disconnected.").into()),
+        }
+    }
+}
+
+fn reason(refusal: ApiError) -> RunError {
+    let message = format!("{} The run was not sent.", refusal.message);
+    let mut reason = RunError::new(&json::name(&refusal.code), message, Origin::Client, false);
+    reason.hints = refusal.hints;
+    reason
+}
