@@ -27,6 +27,7 @@ pub struct Reply {
     held: bool,
     cut_short: bool,
     chunked: bool,
+    stalls: bool,
 }
 
 impl Reply {
@@ -40,6 +41,7 @@ impl Reply {
             held: false,
             cut_short: false,
             chunked: false,
+            stalls: false,
         }
     }
 
@@ -78,6 +80,11 @@ impl Reply {
     /// The connection breaks after the body's bytes, before its end.
     pub fn cut_short(self) -> Self {
         Self { cut_short: true, ..self }
+    }
+
+    /// After the body's bytes, nothing more comes until [`Script::release`].
+    pub fn stalling(self) -> Self {
+        Self { stalls: true, ..self }
     }
 }
 
@@ -157,6 +164,13 @@ async fn answer(request: Request) -> Response {
             futures::stream::iter([Ok(reply.body)]),
             futures::stream::once(broken),
         )),
+        false if reply.stalls => {
+            let end = async move { released.wait_for(|released| *released).await.map(|_| Bytes::new()) };
+            Body::from_stream(futures::StreamExt::chain(
+                futures::stream::iter([Ok(reply.body)]),
+                futures::stream::once(end),
+            ))
+        }
         false if reply.chunked => Body::from_stream(futures::stream::iter([std::io::Result::Ok(reply.body)])),
         false => Body::from(reply.body),
     };

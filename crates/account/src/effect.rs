@@ -32,7 +32,7 @@ pub enum Effect {
     },
     /// Answer with [`crate::Account::read_disabled`], within [`READ_DISABLED_MS`].
     ReadDisabled,
-    /// Answer with [`crate::Account::deleted`].
+    /// A key that ends in `/` is a whole folder. Answer with [`crate::Account::deleted`].
     Delete(Vec<String>),
     /// Answer with [`crate::Account::shipped`].
     Ship(Shipment),
@@ -69,6 +69,11 @@ pub enum Credential {
     Operator(String),
     /// The account's own, sealed. If it has been removed the call fails: the operator's never stands in.
     Own(Option<String>),
+}
+
+/// Where the pieces of a reply may lie until they are joined as `blob`.
+pub fn pieces_folder(blob: &str) -> String {
+    format!("{blob}/")
 }
 
 impl ProviderCall {

@@ -19,7 +19,7 @@ use toolbooth_run::Report;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sys::Uint8Array};
 
-use super::provider;
+use super::{provider, tidying::Tidying};
 use crate::runtime::{
     blobs::Blobs,
     disabled,
@@ -129,8 +129,10 @@ impl Shell {
     async fn carry_out(self: Rc<Self>, effect: Effect) {
         match effect {
             Effect::Call(call) => {
-                let report = provider::perform(&self.env, &call).await;
+                let tidying = Tidying::default();
+                let report = provider::perform(&self.env, &call, &tidying).await;
                 self.turn(|account, now| account.report(call.ticket, report, now));
+                tidying.carry_out().await;
             }
             Effect::ReadDisabled => {
                 let ids = disabled::from_directory(&self.env, READ_DISABLED_MS).await.ok();

@@ -3,9 +3,11 @@
 mod account;
 mod directory;
 mod health;
+mod parts;
 mod provider;
 mod send;
 mod spool;
+mod tidying;
 mod upstream;
 
 use toolbooth_sql::TransactionError;

@@ -10,15 +10,15 @@ use toolbooth_terms::{
 };
 use worker::Env;
 
-use super::{send::send, spool::Spool, upstream};
+use super::{parts::Destination, send::send, spool::Spool, tidying::Tidying, upstream};
 use crate::runtime::{blobs::Blobs, log_failure, now, outbound::HttpExchange, settings, within};
 
 /// Conditions on an error reply see this much of it.
 const ERROR_BYTES_READ_MAX: usize = 1024 * 1024;
 
-pub async fn perform(env: &Env, call: &ProviderCall) -> Report {
+pub async fn perform(env: &Env, call: &ProviderCall, tidying: &Tidying) -> Report {
     let is_storing = Cell::new(false);
-    match within(call.deadline.since(now()), attempt(env, call, &is_storing)).await {
+    match within(call.deadline.since(now()), attempt(env, call, tidying, &is_storing)).await {
         Some(Ok(report) | Err(report)) => report,
         // The provider has answered, and the delay is ours.
         None if is_storing.get() => Report::Stalled,
@@ -47,7 +47,7 @@ fn storage_failed(report: Report) -> impl FnOnce(worker::Error) -> Report {
     }
 }
 
-async fn attempt(env: &Env, call: &ProviderCall, is_storing: &Cell<bool>) -> Result<Report, Report> {
+async fn attempt(env: &Env, call: &ProviderCall, tidying: &Tidying, is_storing: &Cell<bool>) -> Result<Report, Report> {
     let blobs = Blobs::of(env);
     let secret = secret(env, call)?;
     let build = |input: &str| call.request(input, secret.as_deref(), &settings::user_agent(env));
@@ -59,18 +59,20 @@ async fn attempt(env: &Env, call: &ProviderCall, is_storing: &Cell<bool>) -> Res
         }
     };
     let request = request.ok_or(Report::NotSent(Unsent::BadRequest))?;
+    let to =
+        call.output_blob.as_deref().map(|key| Destination { blobs: &blobs, key, deadline: call.deadline, tidying });
     match &call.terms.connector.request.mcp {
-        None => receive(call, &blobs, secret.as_deref(), send(request).await?, is_storing).await,
+        None => receive(call, to, secret.as_deref(), send(request).await?, is_storing).await,
         Some(mcp) => {
-            let (exchange, _session) = upstream::call(mcp, request).await?;
-            receive(call, &blobs, secret.as_deref(), exchange, is_storing).await
+            let (exchange, _session) = upstream::call(mcp, request, tidying).await?;
+            receive(call, to, secret.as_deref(), exchange, is_storing).await
         }
     }
 }
 
 async fn receive(
     call: &ProviderCall,
-    blobs: &Blobs,
+    to: Option<Destination<'_>>,
     secret: Option<&str>,
     mut exchange: HttpExchange,
     is_storing: &Cell<bool>,
@@ -82,15 +84,18 @@ async fn receive(
         if name == "content-type" && is_rpc { Some("application/json".to_owned()) } else { exchange.header(name) }
     };
     let mut intake = Intake::new(&call.terms, secret, exchange.status(), header);
-    let announced = exchange.header("content-length").and_then(|length| length.parse().ok());
-    let mut spool = match &call.output_blob {
-        Some(key) if is_2xx => Some(Spool::new(blobs, key, call.deadline, announced)),
+    let mut spool = match to {
+        Some(to) if is_2xx => Some(Spool::new(to, &call.account_id)),
         _ => None,
     };
     let oversize = |Oversize(limit)| Report::Oversize(limit);
     let mut bytes_read = 0usize;
     while (is_2xx || bytes_read < ERROR_BYTES_READ_MAX) && !rpc.as_ref().is_some_and(RpcAnswer::is_complete) {
-        let piece = match exchange.read().await {
+        let read = match &mut spool {
+            Some(spool) => spool.wait_for(exchange.read()).await.map_err(storage_failed(Report::NotStored))?,
+            None => exchange.read().await,
+        };
+        let piece = match read {
             Ok(Some(piece)) => rpc.as_mut().map(|rpc| rpc.push(&piece)).unwrap_or(piece),
             Ok(None) if is_rpc => return Err(Report::Interrupted),
             Err(_) if is_2xx => return Err(Report::Interrupted),

@@ -1,117 +1,162 @@
 //! Holds a reply until it is known to fit a row, and otherwise streams it to R2.
 //!
-//! R2 needs each part's length in advance and a reply's is not known, so parts are gathered in buffers that the
-//! whole isolate shares. A reply that has no buffer yet is not read, which slows its provider down.
+//! No reply waits for memory that a stalled provider holds. A large one that finds no upload buffer is stored in
+//! pieces, which are joined at its end. A slow one stores what it has as a piece when others need its room.
 
-use std::rc::Rc;
+use std::pin::pin;
 
+use toolbooth_account::effect::pieces_folder;
+use toolbooth_room::{Claim, Lease};
 use toolbooth_run::Body;
 use toolbooth_wire::{
     Millis,
     limits::{INLINE_OUTPUT_BYTES_MAX, ROW_PAYLOAD_BYTES_MAX},
 };
-use worker::{Result, js_sys::Uint8Array};
+use worker::{Error, Result};
 
+use super::parts::{Destination, Parts};
 use crate::runtime::{
-    blobs::{Blobs, Upload},
-    pool::{Pool, lease},
+    now,
+    rooms::{self, MIB, REPLY_HEADS},
+    within,
 };
 
-/// R2's smallest. Every part but the last must be the same size.
-const PART_BYTES: u32 = 5 * 1024 * 1024;
-
-thread_local! {
-    /// 8 MiB, for replies up to the inline limit, so that they need not wait behind large ones.
-    static SMALL: Pool<()> = const { Pool::new(32) };
-    /// 15 MiB.
-    static PARTS: Pool<Uint8Array> = const { Pool::new(3) };
-}
+const HEAD_BYTES_MAX: usize = INLINE_OUTPUT_BYTES_MAX;
+const ACCOUNT_SHARE: usize = 4 * MIB;
+/// A reply keeps its room this long before it must give way.
+const TURN_MS: i64 = 500;
 
 pub struct Spool<'a> {
-    blobs: &'a Blobs,
-    key: &'a str,
-    deadline: Millis,
-    /// The provider said that it is too large to be inline.
-    is_large: bool,
+    to: Destination<'a>,
+    account_id: &'a str,
+    /// What has not been stored. It needs room once it is larger than a row.
     head: Vec<u8>,
-    head_lease: Option<Rc<()>>,
-    /// The buffer, and how much of it is filled.
-    part: Option<(Rc<Uint8Array>, u32)>,
-    upload: Option<Upload>,
+    /// With the time at which it must give way.
+    room: Option<(Lease, Millis)>,
+    pieces: usize,
+    parts: Option<Parts<'a>>,
+}
+
+fn no_memory() -> Error {
+    Error::RustError("no memory came free before the deadline".to_owned())
 }
 
 impl<'a> Spool<'a> {
-    pub fn new(blobs: &'a Blobs, key: &'a str, deadline: Millis, announced_bytes: Option<usize>) -> Self {
-        Self {
-            blobs,
-            key,
-            deadline,
-            is_large: announced_bytes > Some(INLINE_OUTPUT_BYTES_MAX),
-            head: Vec::new(),
-            head_lease: None,
-            part: None,
-            upload: None,
-        }
+    pub fn new(to: Destination<'a>, account_id: &'a str) -> Self {
+        Self { to, account_id, head: Vec::new(), room: None, pieces: 0, parts: None }
     }
 
     pub async fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let total = self.head.len().saturating_add(bytes.len());
-        if self.part.is_none() && !self.is_large && total <= INLINE_OUTPUT_BYTES_MAX {
-            if total > ROW_PAYLOAD_BYTES_MAX && self.head_lease.is_none() {
-                self.head_lease = Some(lease(&SMALL, self.deadline, || ()).await);
-                self.head.reserve_exact(INLINE_OUTPUT_BYTES_MAX.saturating_sub(self.head.len()));
-            }
-            self.head.extend_from_slice(bytes);
-            return Ok(());
+        if self.parts.is_none() && self.head.len().saturating_add(bytes.len()) > HEAD_BYTES_MAX {
+            self.empty_full_head().await?;
         }
-        if self.part.is_none() {
-            self.part = Some((lease(&PARTS, self.deadline, || Uint8Array::new_with_length(PART_BYTES)).await, 0));
-            let head = std::mem::take(&mut self.head);
-            self.fill(&head).await?;
-            self.head_lease = None;
+        if let Some(parts) = &mut self.parts {
+            return parts.write(bytes).await;
         }
-        self.fill(bytes).await
+        if self.room.is_none() && self.head.len().saturating_add(bytes.len()) > ROW_PAYLOAD_BYTES_MAX {
+            let lease = rooms::wait_for(&REPLY_HEADS, self.claim(), self.to.deadline).await.ok_or_else(no_memory)?;
+            self.room = Some((lease, now().plus(TURN_MS)));
+            self.head.reserve_exact(HEAD_BYTES_MAX.saturating_sub(self.head.len()));
+        }
+        self.head.extend_from_slice(bytes);
+        self.give_way().await
     }
 
-    async fn fill(&mut self, mut bytes: &[u8]) -> Result<()> {
-        while !bytes.is_empty()
-            && let Some((buffer, filled)) = &mut self.part
-        {
-            if *filled == PART_BYTES {
-                let upload = match self.upload.take() {
-                    Some(upload) => upload,
-                    None => self.blobs.begin_upload(self.key).await?,
-                };
-                self.upload.insert(upload).add(buffer).await?;
-                *filled = 0;
+    /// Waits for the provider's next bytes, and gives way meanwhile if it must.
+    pub async fn wait_for<T>(&mut self, reading: impl Future<Output = T>) -> Result<T> {
+        let mut reading = pin!(reading);
+        while self.room.is_some() {
+            if let Some(read) = within(TURN_MS, reading.as_mut()).await {
+                return Ok(read);
             }
-            let (fits, rest) =
-                bytes.split_at_checked(PART_BYTES.saturating_sub(*filled) as usize).unwrap_or((bytes, &[]));
-            let end = filled.saturating_add(fits.len() as u32);
-            buffer.subarray(*filled, end).copy_from(fits);
-            *filled = end;
-            bytes = rest;
+            self.give_way().await?;
+        }
+        Ok(reading.await)
+    }
+
+    fn claim(&self) -> Claim<'a> {
+        Claim { holder: self.account_id, amount: HEAD_BYTES_MAX, share: ACCOUNT_SHARE, until: self.to.deadline }
+    }
+
+    async fn give_way(&mut self) -> Result<()> {
+        let has_had_its_turn = self.room.as_ref().is_some_and(|(_, until)| now() >= *until);
+        if has_had_its_turn && rooms::enter_now(&REPLY_HEADS, self.claim()).is_err() {
+            self.store_piece().await?;
+            self.leave_room();
         }
         Ok(())
     }
 
-    /// When this returns a blob, it is stored.
-    pub async fn finish(self, is_binary: bool) -> Result<Body> {
-        match (&self.part, self.upload) {
-            (None, _) if self.head.is_empty() || (self.head.len() <= ROW_PAYLOAD_BYTES_MAX && !is_binary) => {
-                match String::from_utf8(self.head) {
-                    Ok(text) => return Ok(Body::Text(text)),
-                    // A row holds only UTF-8, and the result must come back byte for byte.
-                    Err(error) => self.blobs.put(self.key, &error.as_bytes().into()).await?,
-                }
-            }
-            (None, _) => self.blobs.put(self.key, &self.head.as_slice().into()).await?,
-            (Some((buffer, filled)), None) => self.blobs.put(self.key, &buffer.subarray(0, *filled)).await?,
-            (Some((buffer, filled)), Some(upload)) => {
-                upload.add(&buffer.subarray(0, *filled)).await?;
-                upload.complete().await?;
-            }
+    fn leave_room(&mut self) {
+        self.head = Vec::new();
+        self.room = None;
+    }
+
+    async fn empty_full_head(&mut self) -> Result<()> {
+        if self.pieces == 0
+            && let Some(parts) = Parts::for_streaming(self.to).await
+        {
+            self.parts.insert(parts).write(&self.head).await?;
+            self.leave_room();
+            return Ok(());
         }
-        Ok(Body::Blob(self.key.to_owned()))
+        self.store_piece().await
+    }
+
+    fn piece_key(&self, number: usize) -> String {
+        format!("{}{number}", pieces_folder(self.to.key))
+    }
+
+    async fn store_piece(&mut self) -> Result<()> {
+        let key = self.piece_key(self.pieces);
+        self.pieces = self.pieces.saturating_add(1);
+        self.to.blobs.put(&key, &self.head.as_slice().into()).await?;
+        self.head.clear();
+        Ok(())
+    }
+
+    async fn join_pieces(&mut self) -> Result<()> {
+        self.store_piece().await?;
+        self.leave_room();
+        let mut parts = Parts::for_joining(self.to).await.ok_or_else(no_memory)?;
+        for number in 0..self.pieces {
+            parts.write(&self.to.blobs.read(&self.piece_key(number)).await?.to_vec()).await?;
+        }
+        parts.finish().await?;
+        self.to.blobs.delete(&[pieces_folder(self.to.key)]).await?;
+        self.pieces = 0;
+        Ok(())
+    }
+
+    /// When this returns a blob, it is stored.
+    pub async fn finish(mut self, is_binary: bool) -> Result<Body> {
+        if let Some(parts) = self.parts.take() {
+            parts.finish().await?;
+        } else if self.pieces > 0 {
+            self.join_pieces().await?;
+        } else if let Some(text) = self.text_for_row(is_binary) {
+            return Ok(Body::Text(text));
+        } else {
+            self.to.blobs.put(self.to.key, &self.head.as_slice().into()).await?;
+        }
+        Ok(Body::Blob(self.to.key.to_owned()))
+    }
+
+    /// A row holds only UTF-8, and the result must come back byte for byte.
+    fn text_for_row(&self, is_binary: bool) -> Option<String> {
+        if self.head.len() > ROW_PAYLOAD_BYTES_MAX || (is_binary && !self.head.is_empty()) {
+            return None;
+        }
+        std::str::from_utf8(&self.head).ok().map(String::from)
+    }
+}
+
+impl Drop for Spool<'_> {
+    fn drop(&mut self) {
+        if self.pieces > 0 {
+            let blobs = self.to.blobs.clone();
+            let folder = pieces_folder(self.to.key);
+            self.to.tidying.add(async move { drop(blobs.delete(&[folder]).await) });
+        }
     }
 }

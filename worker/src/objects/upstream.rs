@@ -6,21 +6,21 @@ use toolbooth_terms::{
     reply::RpcAnswer,
     request::HttpRequest,
 };
-use toolbooth_wire::{json, limits::BODY_BYTES_MAX};
-use worker::wasm_bindgen_futures::spawn_local;
+use toolbooth_wire::json;
 
-use super::send::send;
-use crate::runtime::{outbound::HttpExchange, within};
+use super::{send::send, tidying::Tidying};
+use crate::runtime::outbound::HttpExchange;
 
-const FAREWELL_MS: i64 = 5_000;
+/// Many handshakes can be under way at once.
+const GREETING_BYTES_MAX: usize = 128 * 1024;
 
 /// Dropping it ends the session, however the call went and without holding the run up.
-pub struct Session(Conversation);
+pub struct Session<'a>(Conversation, &'a Tidying);
 
-impl Drop for Session {
+impl Drop for Session<'_> {
     fn drop(&mut self) {
         if let Some(request) = self.0.farewell() {
-            spawn_local(async { drop(within(FAREWELL_MS, send(request)).await) });
+            self.1.add(async { drop(send(request).await) });
         }
     }
 }
@@ -29,16 +29,20 @@ impl Drop for Session {
 async fn greeting(exchange: &mut HttpExchange) -> Option<serde_json::Value> {
     let mut reader = RpcAnswer::new(exchange.header("content-type").as_deref());
     let mut bytes = Vec::new();
-    while !reader.is_complete() && bytes.len() <= BODY_BYTES_MAX {
+    while !reader.is_complete() && bytes.len() <= GREETING_BYTES_MAX {
         bytes.extend(reader.push(&exchange.read().await.ok()??));
     }
     json::parse_body(&bytes).ok()
 }
 
 /// Returns the reply to the call, or the refusal of the key or the rate limit that ended the handshake.
-pub async fn call(call: &McpCall, mut request: HttpRequest) -> Result<(HttpExchange, Session), Report> {
+pub async fn call<'a>(
+    call: &McpCall,
+    mut request: HttpRequest,
+    tidying: &'a Tidying,
+) -> Result<(HttpExchange, Session<'a>), Report> {
     let arguments = request.body.take().unwrap_or_else(|| b"{}".to_vec());
-    let mut session = Session(Conversation::new(&request));
+    let mut session = Session(Conversation::new(&request), tidying);
     if !call.stateless {
         let mut hello = send(session.0.initialize()).await?;
         match hello.status() {

@@ -31,12 +31,12 @@ extern "C" {
     async fn abort(this: &RawUpload) -> std::result::Result<JsValue, JsValue>;
 }
 
+#[derive(Clone)]
 pub struct Blobs(worker::Bucket);
 
 pub struct Upload {
     raw: RawUpload,
     parts: Array,
-    completed: bool,
 }
 
 fn missing() -> Error {
@@ -58,7 +58,7 @@ impl Blobs {
     }
 
     pub async fn begin_upload(&self, key: &str) -> Result<Upload> {
-        Ok(Upload { raw: self.raw().create_upload(key).await?.unchecked_into(), parts: Array::new(), completed: false })
+        Ok(Upload { raw: self.raw().create_upload(key).await?.unchecked_into(), parts: Array::new() })
     }
 
     pub async fn open(&self, key: &str) -> Result<worker::Object> {
@@ -74,8 +74,30 @@ impl Blobs {
         Ok(Uint8Array::new(&object.unchecked_into::<RawObject>().array_buffer().await?))
     }
 
+    /// A key that ends in `/` stands for every key that starts with it.
     pub async fn delete(&self, keys: &[String]) -> Result<()> {
-        self.0.delete_multiple(keys.iter().map(String::as_str).collect()).await
+        let (folders, files): (Vec<&str>, Vec<&str>) =
+            keys.iter().map(String::as_str).partition(|key| key.ends_with('/'));
+        for folder in folders {
+            self.delete_folder(folder).await?;
+        }
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.0.delete_multiple(files).await
+    }
+
+    async fn delete_folder(&self, folder: &str) -> Result<()> {
+        loop {
+            let listed = self.0.list().prefix(folder).execute().await?;
+            let keys: Vec<String> = listed.objects().iter().map(worker::Object::key).collect();
+            if !keys.is_empty() {
+                self.0.delete_multiple(keys).await?;
+            }
+            if !listed.truncated() {
+                return Ok(());
+            }
+        }
     }
 }
 
@@ -85,19 +107,12 @@ impl Upload {
         Ok(())
     }
 
-    pub async fn complete(mut self) -> Result<()> {
-        self.raw.complete(&self.parts).await?;
-        self.completed = true;
-        Ok(())
+    pub async fn complete(&self) -> Result<()> {
+        Ok(self.raw.complete(&self.parts).await.map(drop)?)
     }
-}
 
-impl Drop for Upload {
-    fn drop(&mut self) {
-        if !self.completed {
-            // If this fails too, R2 removes the parts after a week.
-            let raw: RawUpload = JsValue::clone(&self.raw).unchecked_into();
-            wasm_bindgen_futures::spawn_local(async move { drop(raw.abort().await) });
-        }
+    /// If this fails, R2 removes the parts after a week.
+    pub async fn abort(self) {
+        drop(self.raw.abort().await);
     }
 }

@@ -1,7 +1,6 @@
-//! Shares the isolate's memory among every request and object in it.
+//! Large buffers that are used again, because the runtime collects garbage too late to keep within its memory.
 //!
-//! Waiters poll instead of being woken: a task woken from another request would run in that request's I/O
-//! context and fail. Leases expire, because the runtime can abandon a task without dropping it.
+//! As in [`super::rooms`], waiters poll and leases lapse.
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -37,10 +36,16 @@ impl<T> Pool<T> {
     }
 }
 
-/// Waits for a place, which is free again when the result is dropped. The caller must be done by `until`.
-pub async fn lease<T>(pool: &'static std::thread::LocalKey<Pool<T>>, until: Millis, make: fn() -> T) -> Rc<T> {
+/// Waits for a place until `give_up_at`. It is free again when the result is dropped, which must be by `until`.
+pub async fn lease<T>(
+    pool: &'static std::thread::LocalKey<Pool<T>>,
+    give_up_at: Millis,
+    until: Millis,
+    make: fn() -> T,
+) -> Option<Rc<T>> {
     loop {
-        if let Some(value) = pool.with(|pool| pool.try_lease(until, make)) {
+        let value = pool.with(|pool| pool.try_lease(until, make));
+        if value.is_some() || now() >= give_up_at {
             return value;
         }
         sleep(POLL_MS).await;

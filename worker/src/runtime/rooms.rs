@@ -23,6 +23,8 @@ thread_local! {
     pub static LARGE_BODIES: Room = const { Room::new(13 * MIB) };
     /// Inputs on their way from an account to R2.
     pub static LARGE_MESSAGES: Room = const { Room::new(13 * MIB) };
+    /// The starts of providers' replies.
+    pub static REPLY_HEADS: Room = const { Room::new(6 * MIB) };
     /// Answers that are built from much stored data. It counts them, not their bytes.
     static LARGE_ANSWERS: Room = const { Room::new(1) };
 }

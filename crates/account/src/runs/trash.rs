@@ -6,8 +6,8 @@ use toolbooth_sql::SqlError;
 
 use crate::store::Store;
 
-/// R2 deletes up to 1,000 keys in a call.
-const DELETED_AT_ONCE_MAX: i64 = 500;
+/// Each folder among them takes a call of its own, and they all have one deadline.
+const DELETED_AT_ONCE_MAX: i64 = 100;
 
 pub struct Trash {
     store: Rc<Store>,

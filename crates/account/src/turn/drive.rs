@@ -9,7 +9,7 @@ use toolbooth_wire::{ApiError, Code, Hint, HintCode, json, run::RunStatus};
 
 use super::Turn;
 use crate::{
-    effect::{CallInput, Credential, Effect, ProviderCall, Ticket},
+    effect::{CallInput, Credential, Effect, ProviderCall, Ticket, pieces_folder},
     runs::{
         table::Active,
         traffic::{Due, Flight},
@@ -108,12 +108,16 @@ impl Turn<'_> {
         let Some(Active { mut run, terms }) = self.state.runs.active(seq).cloned() else { return Ok(()) };
         let was_open = run.status.is_open();
         let may_have_stored = event.may_have_stored();
+        let was_lost = matches!(event, Event::Lost);
         let step_blob = run.step_output_key(&terms, self.state.profile.id());
 
         let output = advance(&mut run, &terms, event, self.now);
 
         if may_have_stored && let Some(blob) = step_blob {
             self.discard_unless_result(Some(&run), &blob)?;
+            if was_lost {
+                self.state.trash.add(&pieces_folder(&blob))?;
+            }
         }
         let has_ended = was_open && !run.status.is_open();
         if has_ended {

@@ -1,0 +1,99 @@
+//! Uploads a large reply to R2. R2 needs each part's length in advance and a reply's is not known, so a part is
+//! gathered in one of a few buffers that the whole isolate shares.
+
+use std::rc::Rc;
+
+use toolbooth_wire::Millis;
+use worker::{Result, js_sys::Uint8Array};
+
+use super::tidying::Tidying;
+use crate::runtime::{
+    blobs::{Blobs, Upload},
+    now,
+    pool::{Pool, lease},
+};
+
+/// R2's smallest. Every part but the last must be the same size.
+const PART_BYTES: u32 = 5 * 1024 * 1024;
+const STREAMING_WAIT_MS: i64 = 500;
+
+thread_local! {
+    /// A provider that stalls can keep one of these until its deadline.
+    static STREAMING: Pool<Uint8Array> = const { Pool::new(2) };
+    /// This one is only for replies that have arrived in full, so no provider can hold it up.
+    static JOINING: Pool<Uint8Array> = const { Pool::new(1) };
+}
+
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    pub blobs: &'a Blobs,
+    pub key: &'a str,
+    pub deadline: Millis,
+    pub tidying: &'a Tidying,
+}
+
+pub struct Parts<'a> {
+    to: Destination<'a>,
+    buffer: Rc<Uint8Array>,
+    filled: u32,
+    upload: Option<Upload>,
+}
+
+fn new_buffer() -> Uint8Array {
+    Uint8Array::new_with_length(PART_BYTES)
+}
+
+impl<'a> Parts<'a> {
+    /// `None` if no buffer comes free soon.
+    pub async fn for_streaming(to: Destination<'a>) -> Option<Self> {
+        let buffer = lease(&STREAMING, now().plus(STREAMING_WAIT_MS), to.deadline, new_buffer).await?;
+        Some(Self { to, buffer, filled: 0, upload: None })
+    }
+
+    pub async fn for_joining(to: Destination<'a>) -> Option<Self> {
+        let buffer = lease(&JOINING, to.deadline, to.deadline, new_buffer).await?;
+        Some(Self { to, buffer, filled: 0, upload: None })
+    }
+
+    pub async fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
+        while !bytes.is_empty() {
+            if self.filled == PART_BYTES {
+                self.upload_buffer().await?;
+            }
+            let room = PART_BYTES.saturating_sub(self.filled) as usize;
+            let (fits, rest) = bytes.split_at_checked(room).unwrap_or((bytes, &[]));
+            let end = self.filled.saturating_add(fits.len() as u32);
+            self.buffer.subarray(self.filled, end).copy_from(fits);
+            self.filled = end;
+            bytes = rest;
+        }
+        Ok(())
+    }
+
+    async fn upload_buffer(&mut self) -> Result<()> {
+        let upload = match self.upload.take() {
+            Some(upload) => upload,
+            None => self.to.blobs.begin_upload(self.to.key).await?,
+        };
+        self.upload.insert(upload).add(&self.buffer.subarray(0, self.filled)).await?;
+        self.filled = 0;
+        Ok(())
+    }
+
+    pub async fn finish(mut self) -> Result<()> {
+        let last = self.buffer.subarray(0, self.filled);
+        let Some(upload) = &self.upload else { return self.to.blobs.put(self.to.key, &last).await };
+        upload.add(&last).await?;
+        upload.complete().await?;
+        self.upload = None;
+        Ok(())
+    }
+}
+
+impl Drop for Parts<'_> {
+    fn drop(&mut self) {
+        if let Some(upload) = self.upload.take() {
+            self.to.tidying.add(upload.abort());
+        }
+    }
+}
