@@ -104,6 +104,18 @@ impl Account {
         }
     }
 
+    /// Whoever was carrying the step out is gone, and may have sent its request.
+    pub fn lose(&mut self, ticket: Ticket) {
+        if self.traffic.is_current(ticket.run, ticket.attempt) {
+            self.traffic.end_flight(ticket.run);
+        }
+    }
+
+    /// Runs past this many more requests keep waiting, so their time does not start while the shell has a queue.
+    pub fn limit_departures(&mut self, most: usize) {
+        self.traffic.limit_departures(most);
+    }
+
     /// `None` if the list could not be read.
     pub fn read_disabled(&mut self, ids: Option<BTreeSet<String>>, now: Millis) {
         self.agenda.put_off(Topic::ReadDisabled, now);

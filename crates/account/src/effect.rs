@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolbooth_run::Step;
 use toolbooth_terms::{
@@ -15,7 +16,7 @@ use crate::reports::outbox::Shipment;
 pub const READ_DISABLED_MS: i64 = 1_500;
 
 /// Names one attempt at one step of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket {
     pub run: i64,
     pub attempt: u32,
@@ -42,6 +43,7 @@ pub enum Effect {
 }
 
 /// One request to a provider.
+#[derive(Serialize, Deserialize)]
 pub struct ProviderCall {
     pub ticket: Ticket,
     pub account_id: String,
@@ -57,12 +59,14 @@ pub struct ProviderCall {
     pub output_blob: Option<String>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum CallInput {
     /// JSON text.
     Here(String),
     Blob(String),
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Credential {
     None,
     /// The name of the operator's secret.

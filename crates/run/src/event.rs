@@ -1,10 +1,11 @@
 //! What can happen to a run.
 
+use serde::{Deserialize, Serialize};
 use toolbooth_terms::reply::Reply;
 use toolbooth_wire::run::RunError;
 
 /// How a step went.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Report {
     InputStored,
     Replied(Box<Reply>, Body),
@@ -22,15 +23,17 @@ pub enum Report {
     Deadline,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Unsent {
     Storage,
     NoCredential,
     BadRequest,
+    /// Its time was up before it could leave.
+    Late,
 }
 
 /// Where a reply's bytes went.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Body {
     Text(String),
     Blob(String),

@@ -55,6 +55,8 @@ pub struct Run {
     pub refunded: Usd,
     /// Otherwise the input is in the row.
     pub input_blob: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_blob_bytes: Option<usize>,
     pub output: Option<Output>,
     pub next_page: Option<Value>,
     pub expires_at: Option<Millis>,
@@ -174,6 +176,7 @@ impl Run {
             bill: None,
             refunded: Usd::ZERO,
             input_blob: None,
+            input_blob_bytes: None,
             output: None,
             next_page: None,
             expires_at: None,
@@ -206,6 +209,11 @@ impl Run {
 
     pub fn step(&self) -> Option<Step> {
         self.progress.as_ref().map(|progress| progress.step)
+    }
+
+    /// The size of the large input that its next step sends, which is in memory until the provider answers.
+    pub fn bytes_to_send(&self) -> usize {
+        if self.step() == Some(Step::Send) { self.input_blob_bytes.unwrap_or(0) } else { 0 }
     }
 
     pub fn charge(&self) -> Usd {

@@ -80,14 +80,14 @@ async fn absurd_usage_is_capped_flagged_and_counted_at_twice_its_hold() {
 async fn cloudflares_own_replies_tell_never_sent_from_may_have_been_billed() {
     let never_sent = ("PROVIDER_UNREACHABLE", "waived_provider_error", "0");
     let unknown = ("OUTCOME_UNKNOWN", "waived_unknown_cost", "0.01");
-    for (statuses, (code, reason, loss)) in [(&[521, 523, 525, 526, 530][..], never_sent), (&[520, 522, 524], unknown)]
+    for (statuses, (code, reason, lost)) in [(&[521, 523, 525, 526, 530][..], never_sent), (&[520, 522, 524], unknown)]
     {
         for status in statuses {
             let account = account("1").await;
             // This tool charges for its provider's errors.
             let run = account.invoke("mock.write", Script::new([Reply::ok().status(*status)]).input()).await;
             assert_eq!((run.ending(), run.str("/error/code")), (("FAILED", reason, "0"), code), "{status}");
-            assert_eq!(loss(&account).await, loss, "{status}");
+            assert_eq!(loss(&account).await, lost, "{status}");
         }
     }
 }

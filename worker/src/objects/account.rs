@@ -1,4 +1,4 @@
-//! The object that holds one account.
+//! The object that holds one account. The same class also serves as a [`Sender`].
 
 use std::{
     cell::{Cell, RefCell},
@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use futures::{channel::oneshot, future::join_all};
+use futures::channel::oneshot;
 use serde::de::IgnoredAny;
 use toolbooth_account::{
     Account, Handled, Shipment,
@@ -19,7 +19,10 @@ use toolbooth_run::Report;
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sys::Uint8Array};
 
-use super::{provider, tidying::Tidying};
+use super::{
+    connections::{Connections, News},
+    sender::{self, Sender},
+};
 use crate::runtime::{
     blobs::Blobs,
     disabled,
@@ -36,7 +39,7 @@ const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
 const LARGE_MESSAGES_SHARE: usize = 11 * MIB;
 
 #[durable_object]
-pub struct AccountObject(Rc<Shell>);
+pub struct AccountObject(Rc<Shell>, Sender);
 
 struct Shell {
     state: State,
@@ -47,6 +50,7 @@ struct Shell {
     /// The time of the alarm that this instance set.
     alarm: Cell<Option<Millis>>,
     waiters: RefCell<HashMap<i64, Vec<oneshot::Sender<()>>>>,
+    connections: Connections,
 }
 
 impl DurableObject for AccountObject {
@@ -54,10 +58,16 @@ impl DurableObject for AccountObject {
         let sql = ObjectSql::of(&state);
         // Open runs must still settle when a setting is wrong. New requests are refused below.
         let account = RefCell::new(Account::new(sql.clone(), settings::account(&env).unwrap_or_default()));
-        Self(Rc::new(Shell { state, env, sql, account, alarm: Cell::new(None), waiters: RefCell::default() }))
+        let connections = Connections::default();
+        let shell =
+            Shell { state, env, sql, account, alarm: Cell::new(None), waiters: RefCell::default(), connections };
+        Self(Rc::new(shell), Sender::default())
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        if request.inner().url() == sender::ADDRESS {
+            return self.1.take(&self.0.state, &self.0.env, &request).await;
+        }
         hop::answer(&self.0.serve(request).await)
     }
 
@@ -101,6 +111,7 @@ impl Shell {
     fn turn_with_room<T>(self: &Rc<Self>, room: Option<Lease>, action: impl FnOnce(&mut Account, Millis) -> T) -> T {
         let now = now();
         let mut account = self.account.borrow_mut();
+        account.limit_departures(self.connections.room_in_queue());
         let value = action(&mut account, now);
         account.tick(now);
         let effects = account.take_effects();
@@ -120,6 +131,10 @@ impl Shell {
                     let bytes = Uint8Array::from(text.as_bytes());
                     self.state.wait_until(self.clone().store_input(ticket, blob, bytes, room.clone()));
                 }
+                call @ Effect::Call(_) => {
+                    self.connections.join_queue();
+                    self.state.wait_until(self.clone().carry_out(call));
+                }
                 slow => self.state.wait_until(self.clone().carry_out(slow)),
             }
         }
@@ -129,21 +144,26 @@ impl Shell {
     async fn carry_out(self: Rc<Self>, effect: Effect) {
         match effect {
             Effect::Call(call) => {
-                let tidying = Tidying::default();
-                let report = provider::perform(&self.env, &call, &tidying).await;
-                self.turn(|account, now| account.report(call.ticket, report, now));
-                tidying.carry_out().await;
+                let tell = |news: News| {
+                    self.turn(|account, now| match news {
+                        News::QueueMoved => {}
+                        News::Report(report) => account.report(call.ticket, report, now),
+                        News::Lost => account.lose(call.ticket),
+                    });
+                };
+                self.connections.call(&self.env, &call, tell).await;
             }
             Effect::ReadDisabled => {
-                let ids = disabled::from_directory(&self.env, READ_DISABLED_MS).await.ok();
+                let reading = self.connections.errand(disabled::from_directory(&self.env, READ_DISABLED_MS));
+                let ids = within(READ_DISABLED_MS, reading).await.and_then(Result::ok);
                 self.turn(|account, now| account.read_disabled(ids, now));
             }
             Effect::Delete(blobs) => {
-                let gone = storage_worked(Blobs::of(&self.env).delete(&blobs)).await;
+                let gone = self.connections.chore(storage_worked(Blobs::of(&self.env).delete(&blobs))).await;
                 self.turn(|account, now| account.deleted(&blobs, gone, now));
             }
             Effect::Ship(shipment) => {
-                let arrived = ship(&self.env, &shipment).await;
+                let arrived = self.connections.chore(ship(&self.env, &shipment)).await;
                 self.turn(|account, now| account.shipped(&shipment, arrived, now));
             }
             Effect::Changed(_) | Effect::Log(_) | Effect::StoreInput { .. } => {}
@@ -151,7 +171,7 @@ impl Shell {
     }
 
     async fn store_input(self: Rc<Self>, ticket: Ticket, blob: String, bytes: Uint8Array, _room: Option<Lease>) {
-        let is_stored = storage_worked(Blobs::of(&self.env).put(&blob, &bytes)).await;
+        let is_stored = self.connections.errand(storage_worked(Blobs::of(&self.env).put(&blob, &bytes))).await;
         let report = if is_stored { Report::InputStored } else { Report::NotStored };
         self.turn(|account, now| account.report(ticket, report, now));
     }
@@ -202,9 +222,10 @@ async fn storage_worked(work: impl Future<Output = worker::Result<()>>) -> bool 
 
 /// Receivers ignore batches that they have seen, so after any failure the whole shipment can go again.
 async fn ship(env: &Env, shipment: &Shipment) -> bool {
-    let arrivals = join_all((0..SHARDS).map(|shard| ship_to_shard(env, shipment, shard))).await;
-    if arrivals.contains(&false) {
-        return false;
+    for shard in 0..SHARDS {
+        if !ship_to_shard(env, shipment, shard).await {
+            return false;
+        }
     }
     let alerts = shipment.batches.iter().flat_map(|(_, batch)| batch.alerts.clone()).collect();
     super::directory::raise(env, alerts).await

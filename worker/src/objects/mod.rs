@@ -1,11 +1,13 @@
 //! The Durable Objects. Each is a shell around plain Rust: it stores, sends and keeps the alarm.
 
 mod account;
+mod connections;
 mod directory;
 mod health;
 mod parts;
 mod provider;
 mod send;
+mod sender;
 mod spool;
 mod tidying;
 mod upstream;

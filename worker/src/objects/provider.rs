@@ -17,6 +17,9 @@ use crate::runtime::{blobs::Blobs, log_failure, now, outbound::HttpExchange, set
 const ERROR_BYTES_READ_MAX: usize = 1024 * 1024;
 
 pub async fn perform(env: &Env, call: &ProviderCall, tidying: &Tidying) -> Report {
+    if now() >= call.deadline {
+        return Report::NotSent(Unsent::Late);
+    }
     let is_storing = Cell::new(false);
     match within(call.deadline.since(now()), attempt(env, call, tidying, &is_storing)).await {
         Some(Ok(report) | Err(report)) => report,

@@ -20,6 +20,8 @@ pub const DEADLINE_MS: i64 = 15 * SECOND_MS;
 #[derive(Clone, Copy)]
 pub enum Object<'a> {
     Account(&'a str),
+    /// One of an account's senders.
+    Sender(&'a str, usize),
     Directory,
     Health(u8),
 }
@@ -49,15 +51,20 @@ extern "C" {
     async fn fetch(this: &Stub, url: &str, init: &RequestInit) -> Result<JsValue, JsValue>;
 }
 
-async fn exchange(
+/// Posts once, and returns as soon as the reply's headers have come.
+pub async fn post(
     env: &Env,
     object: Object<'_>,
+    address: &str,
     message: String,
     cancel: Option<&AbortSignal>,
-) -> worker::Result<String> {
+) -> worker::Result<web_sys::Response> {
     let namespace = |name: &str| super::settings::binding(env, name).0.unchecked_into::<Namespace>();
     let stub = match object {
         Object::Account(id) => namespace("ACCOUNTS").get_by_name(id),
+        Object::Sender(account_id, number) => {
+            namespace("ACCOUNTS").get_by_name(&format!("{account_id}/sender/{number}"))
+        }
         Object::Directory => namespace("DIRECTORY").get_by_name("directory"),
         Object::Health(shard) => namespace("HEALTH").get_by_name(&shard.to_string()),
     };
@@ -68,8 +75,16 @@ async fn exchange(
     if cancel.is_some() {
         init.set_signal(cancel);
     }
-    let response: web_sys::Response = stub?.fetch(&address(), &init).await?.unchecked_into();
-    text(response.array_buffer()?).await
+    Ok(stub?.fetch(address, &init).await?.unchecked_into())
+}
+
+async fn exchange(
+    env: &Env,
+    object: Object<'_>,
+    message: String,
+    cancel: Option<&AbortSignal>,
+) -> worker::Result<String> {
+    text(post(env, object, &address(), message, cancel).await?.array_buffer()?).await
 }
 
 /// Bytes cross into and out of wasm in one copy, where strings are converted a character at a time.
@@ -119,6 +134,10 @@ pub async fn receive<T: DeserializeOwned>(request: Request) -> Result<T, ApiErro
     if request.inner().url() != address() {
         return Err(mid_deploy());
     }
+    read(&request).await
+}
+
+pub async fn read<T: DeserializeOwned>(request: &Request) -> Result<T, ApiError> {
     let body = request.inner().array_buffer().map_err(|_| mid_deploy())?;
     let message = text(body).await.map_err(|_| mid_deploy())?;
     serde_json::from_str(&message).map_err(|_| mid_deploy())

@@ -11,8 +11,13 @@ use super::{
     table::{Active, Runs},
 };
 
+/// Of large inputs that one account has on their way to providers.
+const SENT_BYTES_MAX: usize = 12 * 1024 * 1024;
+
 pub struct Traffic {
     send_slots: usize,
+    /// How many more requests the shell can take just now.
+    departures_left: usize,
     flights: BTreeMap<i64, Flight>,
     /// When each paced lane may send next.
     lanes: HashMap<String, Millis>,
@@ -28,6 +33,7 @@ pub struct Flight {
     pub attempt: u32,
     /// When to stop waiting for a report.
     pub give_up_at: Millis,
+    pub bytes: usize,
 }
 
 /// What a run needs next.
@@ -66,6 +72,7 @@ impl Traffic {
     pub fn new(send_slots: usize) -> Self {
         Self {
             send_slots,
+            departures_left: usize::MAX,
             flights: BTreeMap::new(),
             lanes: HashMap::new(),
             doubted: BTreeSet::new(),
@@ -93,6 +100,15 @@ impl Traffic {
         }
     }
 
+    pub fn limit_departures(&mut self, most: usize) {
+        self.departures_left = most;
+    }
+
+    fn has_room_for(&self, bytes: usize) -> bool {
+        bytes == 0
+            || self.flights.values().map(|flight| flight.bytes).fold(bytes, usize::saturating_add) <= SENT_BYTES_MAX
+    }
+
     pub fn has_flights(&self) -> bool {
         !self.flights.is_empty()
     }
@@ -110,7 +126,8 @@ impl Traffic {
     }
 
     /// A request is leaving, so the lane's next must wait its gap.
-    pub fn keep_pace(&mut self, terms: &Terms, now: Millis) {
+    pub fn depart(&mut self, terms: &Terms, now: Millis) {
+        self.departures_left = self.departures_left.saturating_sub(1);
         let gap_ms = terms.pace.gap_ms();
         if gap_ms > 0 {
             self.lanes.insert(terms.lane.clone(), now.plus(gap_ms));
@@ -119,7 +136,7 @@ impl Traffic {
 
     /// When the lane's next request may go. `None` until some other run frees a place.
     fn opening(&self, terms: &Terms, is_first: bool, loads: &LaneLoads<'_>) -> Option<Millis> {
-        if self.flights.len() >= self.send_slots {
+        if self.flights.len() >= self.send_slots || self.departures_left == 0 {
             return None;
         }
         if is_first && loads.is_full(terms) {
@@ -147,7 +164,8 @@ impl Traffic {
                 None => (now, Due::Lost),
             });
         }
-        let opening = self.opening(terms, run.started_at.is_none(), loads);
+        let has_room = self.has_room_for(run.bytes_to_send());
+        let opening = if has_room { self.opening(terms, run.started_at.is_none(), loads) } else { None };
         let begin_at = opening.map(|at| at.max(progress.due_at));
         if !run.status.is_open() {
             return Some((begin_at?, Due::Begin));

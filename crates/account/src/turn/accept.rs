@@ -109,6 +109,7 @@ impl Turn<'_> {
     fn store_open(&mut self, mut run: Run, terms: &Rc<Terms>, input: &str) -> Result<(), SqlError> {
         if !fits_in_row(input) {
             run.input_blob = Some(run.blob_key(self.state.profile.id(), "input"));
+            run.input_blob_bytes = Some(input.len());
             run.schedule(Step::StoreInput, self.now);
             self.begin_step(&mut run, terms, Some(input))?;
             return self.state.runs.insert(&run, terms, None);

@@ -56,13 +56,18 @@ impl Turn<'_> {
         let Some((step, attempt)) = run.begin_step(self.now) else { return Ok(()) };
         let ticket = Ticket { run: run.seq, attempt };
         let deadline = run.step_deadline(terms, self.now);
-        self.begun.push(Flight { run: run.seq, attempt, give_up_at: deadline.plus(WATCHDOG_MS) });
+        self.begun.push(Flight {
+            run: run.seq,
+            attempt,
+            give_up_at: deadline.plus(WATCHDOG_MS),
+            bytes: run.bytes_to_send(),
+        });
 
         if let (Step::StoreInput, Some(blob), Some(text)) = (step, &run.input_blob, input) {
             self.effects.push(Effect::StoreInput { ticket, blob: blob.clone(), text: text.to_owned() });
             return Ok(());
         }
-        self.traffic.keep_pace(terms, self.now);
+        self.traffic.depart(terms, self.now);
         let account_id = self.state.profile.id();
         let call = ProviderCall {
             ticket,

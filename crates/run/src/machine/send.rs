@@ -61,6 +61,10 @@ impl Machine<'_> {
                 let key_owner = if self.run.hold.own_key { Origin::Client } else { Origin::Platform };
                 RunError::new("CREDENTIAL_MISSING", message, key_owner, false)
             }
+            Unsent::Late => {
+                let message = "The gateway could not send the request in time. Nothing was sent.";
+                RunError::new("QUEUE_TIMEOUT", message, Origin::Platform, true)
+            }
             Unsent::BadRequest => {
                 let message = "The request could not be built. Nothing was sent.";
                 RunError::new("REQUEST_NOT_BUILT", message, Origin::Platform, false)

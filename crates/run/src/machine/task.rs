@@ -29,7 +29,7 @@ impl Machine<'_> {
         let step = self.progress.step;
         let refused = match &report {
             Report::Replied(reply, _) => !reply.is_2xx() && reply.status < 500 && ![408, 429].contains(&reply.status),
-            Report::NotSent(cause) => !matches!(cause, Unsent::Storage),
+            Report::NotSent(cause) => !matches!(cause, Unsent::Storage | Unsent::Late),
             _ => false,
         };
         let wait_ms = if let Report::Replied(reply, _) = &report { reply.retry_after_ms() } else { None };

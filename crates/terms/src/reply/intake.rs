@@ -52,7 +52,7 @@ impl Intake {
     fn watching(watches: Vec<Watch>, redactor: Redactor, status: u16, headers: Vec<(String, String)>) -> Self {
         let watched = watches.into_iter().map(|watch| {
             let probe = Probe::new(&watch.at, 0..0);
-            Watched { watch, probe, kept: (0, Vec::new()) }
+            Watched { watch, probe, kept: Vec::new(), kept_from: 0 }
         });
         let mut reply = Reply {
             status,
@@ -165,9 +165,9 @@ impl Watched {
     /// Copies the part of `piece`, which starts at `offset`, that belongs to the watched value.
     fn keep(&mut self, piece: &[u8], offset: usize) {
         let Some(found) = &self.probe.found else { return };
-        let (start, text) = &mut self.kept;
-        if *start != found.start {
-            *start = found.start;
+        let text = &mut self.kept;
+        if self.kept_from != found.start {
+            self.kept_from = found.start;
             text.clear();
         }
         let end = found.end.map_or(piece.len(), |end| end.saturating_sub(offset));

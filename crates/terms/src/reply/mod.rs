@@ -29,7 +29,7 @@ use crate::{condition::Subject, pointer::Pointer};
 const REQUEST_ID_HEADERS: [&str; 2] = ["x-request-id", "request-id"];
 
 /// A place in the reply that something will ask about.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Watch {
     pub at: Pointer,
     /// Keep the value, not only its kind and size.
@@ -56,16 +56,18 @@ pub enum Content {
     Binary,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Watched {
     watch: Watch,
     probe: Probe,
     /// The value's text so far, and the offset that it starts at.
-    kept: (usize, Vec<u8>),
+    #[serde(with = "hex")]
+    kept: Vec<u8>,
+    kept_from: usize,
 }
 
 /// What is known of a reply once its bytes have gone by. Credentials are already out of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
     pub content: Content,
@@ -75,6 +77,7 @@ pub struct Reply {
     pub garbled: bool,
     headers: Vec<(String, String)>,
     watched: Vec<Watched>,
+    #[serde(with = "hex")]
     head: Vec<u8>,
 }
 
@@ -104,7 +107,7 @@ impl Reply {
     fn text(&self, at: &Pointer) -> Option<&str> {
         let watched = self.watched.iter().find(|watched| watched.watch.at == *at && watched.watch.keep)?;
         let found = watched.probe.found.as_ref()?;
-        let (_, text) = &watched.kept;
+        let text = &watched.kept;
         let length = found.end?.checked_sub(found.start)?;
         if text.len() != length {
             return None;

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::scan::{Kind, Segment, Visitor};
 use crate::pointer::Pointer;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Found {
     pub kind: Kind,
     pub start: usize,
@@ -19,7 +21,7 @@ pub struct Found {
     pub taken: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
     segments: Vec<String>,
     /// How many of the values now open lie on the pointer's path.

@@ -6,7 +6,7 @@ use toolbooth_wire::limits::REPLY_DEPTH_MAX;
 /// No pointer in a catalog has a longer segment.
 const KEY_BYTES_MAX: usize = 4 * 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Kind {
     Object,
     Array,

@@ -1,0 +1,191 @@
+//! Shares out an account's connections. Cloudflare lets an object await headers on six, and queues any more unseen,
+//! so an account uses five: three for its own calls to providers, and two for everything that is quick.
+//!
+//! Further calls are handed to senders. A handover is never repeated once a sender may have taken it.
+
+use std::cell::{Cell, RefCell};
+
+use async_lock::Semaphore;
+use toolbooth_account::effect::ProviderCall;
+use toolbooth_run::Report;
+use toolbooth_wire::{Millis, json, time::MINUTE_MS};
+use worker::{Env, web_sys};
+
+use super::{
+    provider,
+    sender::{self, Handover},
+    tidying::Tidying,
+};
+use crate::runtime::{
+    hop::{self, DEADLINE_MS, Object},
+    log_failure, now,
+    stream::Pieces,
+    within,
+};
+
+const OWN_CALLS: usize = 3;
+const ERRANDS: usize = 2;
+/// Calls that have begun and have not left yet.
+const QUEUED_MAX: usize = 32;
+/// After a call's deadline, for its sender to tidy up.
+const SENDER_SLACK_MS: i64 = MINUTE_MS;
+
+/// What the account is told of one of its calls.
+pub enum News {
+    /// There is room for another in a queue that was full.
+    QueueMoved,
+    Report(Report),
+    /// Its request may have been sent.
+    Lost,
+}
+
+pub struct Connections {
+    own_calls: Semaphore,
+    errands: Semaphore,
+    /// Chores may wait long for an object that is down, so they get only one of the errands' connections.
+    chores: Semaphore,
+    queued: Cell<usize>,
+    /// The calls that each sender has.
+    sender_loads: RefCell<Vec<usize>>,
+}
+
+impl Default for Connections {
+    fn default() -> Self {
+        Self {
+            own_calls: Semaphore::new(OWN_CALLS),
+            errands: Semaphore::new(ERRANDS),
+            chores: Semaphore::new(1),
+            queued: Cell::new(0),
+            sender_loads: RefCell::default(),
+        }
+    }
+}
+
+/// One of a sender's places, for as long as it is held.
+struct Place<'a> {
+    loads: &'a RefCell<Vec<usize>>,
+    sender: usize,
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        if let Some(load) = self.loads.borrow_mut().get_mut(self.sender) {
+            *load = load.saturating_sub(1);
+        }
+    }
+}
+
+enum Handed<'a> {
+    Taken(web_sys::Response, Place<'a>),
+    /// The sender runs another release, and has not sent it.
+    Refused,
+    Unknown,
+}
+
+impl Connections {
+    /// `request` must have one connection at a time.
+    pub async fn errand<T>(&self, request: impl Future<Output = T>) -> T {
+        let _connection = self.errands.acquire().await;
+        request.await
+    }
+
+    pub async fn chore<T>(&self, request: impl Future<Output = T>) -> T {
+        let _turn = self.chores.acquire().await;
+        self.errand(request).await
+    }
+
+    pub fn room_in_queue(&self) -> usize {
+        QUEUED_MAX.saturating_sub(self.queued.get())
+    }
+
+    /// It comes before each [`Connections::call`], in the turn that began it.
+    pub fn join_queue(&self) {
+        self.queued.set(self.queued.get().saturating_add(1));
+    }
+
+    fn leave_queue(&self, tell: &impl Fn(News)) {
+        let was_full = self.room_in_queue() == 0;
+        self.queued.set(self.queued.get().saturating_sub(1));
+        if was_full {
+            tell(News::QueueMoved);
+        }
+    }
+
+    pub async fn call(&self, env: &Env, call: &ProviderCall, tell: impl Fn(News)) {
+        let _connection = match self.own_calls.try_acquire() {
+            Some(connection) => connection,
+            None => match self.hand_over(env, call, now()).await {
+                Handed::Refused => self.own_calls.acquire().await,
+                Handed::Unknown => {
+                    self.leave_queue(&tell);
+                    return tell(News::Lost);
+                }
+                Handed::Taken(response, _place) => {
+                    self.leave_queue(&tell);
+                    return follow(&response, call.deadline.plus(SENDER_SLACK_MS), tell).await;
+                }
+            },
+        };
+        self.leave_queue(&tell);
+        let tidying = Tidying::default();
+        tell(News::Report(provider::perform(env, call, &tidying).await));
+        tidying.carry_out().await;
+    }
+
+    async fn hand_over(&self, env: &Env, call: &ProviderCall, begun_at: Millis) -> Handed<'_> {
+        let _connection = self.errands.acquire().await;
+        let mut first_sender = 0;
+        loop {
+            let place = self.place_from(first_sender);
+            let sender = Object::Sender(&call.account_id, place.sender);
+            let message = json::text(&Handover { call, begun_at });
+            let response = match within(DEADLINE_MS, hop::post(env, sender, sender::ADDRESS, message, None)).await {
+                Some(Ok(response)) => response,
+                Some(Err(error)) => {
+                    log_failure("handover_failed", error);
+                    return Handed::Unknown;
+                }
+                None => return Handed::Unknown,
+            };
+            match response.status() {
+                sender::TAKEN => return Handed::Taken(response, place),
+                // It still has calls from before this object restarted.
+                sender::FULL => first_sender = place.sender.saturating_add(1),
+                // An earlier release answers 200 to an address that it does not know.
+                200 | sender::UNREADABLE => return Handed::Refused,
+                _ => return Handed::Unknown,
+            }
+        }
+    }
+
+    fn place_from(&self, first_sender: usize) -> Place<'_> {
+        let mut loads = self.sender_loads.borrow_mut();
+        let has_place = |sender: &usize| loads.get(*sender).is_none_or(|load| *load < sender::PLACES);
+        let sender = (first_sender..usize::MAX).find(has_place).unwrap_or(first_sender);
+        if sender >= loads.len() {
+            loads.resize(sender.saturating_add(1), 0);
+        }
+        if let Some(load) = loads.get_mut(sender) {
+            *load = load.saturating_add(1);
+        }
+        Place { loads: &self.sender_loads, sender }
+    }
+}
+
+/// Passes on a sender's report, and returns when the sender has done with the call.
+async fn follow(response: &web_sys::Response, until: Millis, tell: impl Fn(News)) {
+    let Some(body) = response.body().map(|body| Pieces::of(&body)) else { return tell(News::Lost) };
+    match within(until.since(now()), read_report(&body)).await.flatten() {
+        Some(report) => tell(News::Report(report)),
+        None => return tell(News::Lost),
+    }
+    within(until.since(now()), body.next()).await;
+}
+
+async fn read_report(body: &Pieces) -> Option<Report> {
+    let mut line = Vec::new();
+    while !line.ends_with(b"\n") {
+        line.extend(body.next().await.ok()??.to_vec());
+    }
+    serde_json::from_slice(&line).ok()
+}
