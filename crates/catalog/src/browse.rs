@@ -6,7 +6,7 @@ use toolbooth_wire::{
     error::count_within,
     find::{CatalogQuery, Topic},
     json,
-    limits::CATALOG_PAGE_MAX,
+    limits::{CATALOG_PAGE_BYTES, CATALOG_PAGE_MAX},
 };
 
 use crate::{Catalog, Live, filter::Filters, record::View, records::Facet};
@@ -38,6 +38,9 @@ impl Catalog {
             }
             tools.push_str(&record.to_json(View::Candidate(None), live).ok_or_else(crate::damaged)?);
             last_id = Some(record.schedule.tool_id);
+            if tools.len() >= CATALOG_PAGE_BYTES {
+                break;
+            }
         }
         let next_cursor = json::text(&remaining.next().and(last_id));
 

@@ -7,7 +7,7 @@ use toolbooth_wire::{
     find::{FindRequest, FindResponse, Match, check_query},
     health::HealthStatus,
     json,
-    limits::{FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX},
+    limits::{FIND_BYTES_MAX, FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX},
 };
 
 use crate::{
@@ -66,12 +66,14 @@ impl Catalog {
         }
         let Results { found, words } = self.ranked(&request.query, limit, &selection, live)?;
         let has_contracts = request.include_contract == Some(true);
-        let candidate = |Found { record, score, matched_words, .. }: &Found| {
-            let relevance = Relevance { score: *score, matched_words, with_contract: has_contracts };
-            record.to_json(View::Candidate(Some(relevance)), live)
-        };
-        let candidates = found.iter().map(candidate).collect::<Option<Vec<_>>>().ok_or_else(crate::damaged)?.join(",");
-        let (quality, hints) = judge(found.first(), has_contracts, words, selection.hints);
+        let (candidates, without_contract) = candidates(&found, has_contracts, live)?;
+        let (quality, mut hints) = judge(found.first(), has_contracts, words, selection.hints);
+        if let Some(first) = without_contract.first() {
+            let message = format!(
+                "To keep within {FIND_BYTES_MAX} bytes, the contracts of `tool_ids` were left out. Describe those that you need."
+            );
+            hints.push(Hint::describe(first, message).with("tool_ids", &without_contract));
+        }
         Ok([
             r#"{"object":"find_result","match":"#,
             &json::text(&quality),
@@ -155,6 +157,31 @@ impl Catalog {
         let hits = index.search(text, Depth::Best(most), &self.weights, None).hits;
         hits.iter().take(most).filter_map(|hit| Some(self.record(hit.tool).ok()?.schedule.tool_id)).collect()
     }
+}
+
+/// Returns the candidates as JSON, and the ids of those whose contract was wanted but did not fit.
+fn candidates<'a>(
+    found: &'a [Found],
+    has_contracts: bool,
+    live: &Live<'_>,
+) -> Result<(String, Vec<&'a str>), ApiError> {
+    let mut written = Vec::new();
+    let mut without_contract = Vec::new();
+    let mut bytes_left = FIND_BYTES_MAX;
+    for Found { record, score, matched_words, .. } in found {
+        let write = |with_contract: bool| {
+            let relevance = Relevance { score: *score, matched_words, with_contract };
+            record.to_json(View::Candidate(Some(relevance)), live).ok_or_else(crate::damaged)
+        };
+        let mut candidate = write(has_contracts)?;
+        if has_contracts && candidate.len() > bytes_left {
+            candidate = write(false)?;
+            without_contract.push(record.schedule.tool_id.as_str());
+        }
+        bytes_left = bytes_left.saturating_sub(candidate.len());
+        written.push(candidate);
+    }
+    Ok((written.join(","), without_contract))
 }
 
 fn judge(

@@ -102,6 +102,10 @@ impl dyn Sql + '_ {
 pub struct Row(pub Vec<Cell>);
 
 impl Row {
+    fn text_bytes(&self) -> usize {
+        (0..self.0.len()).filter_map(|column| self.text(column)).map(str::len).sum()
+    }
+
     pub fn int(&self, column: usize) -> Option<i64> {
         if let Some(Cell::Int(number)) = self.0.get(column) { Some(*number) } else { None }
     }
@@ -181,15 +185,27 @@ impl Paging {
     /// Runs `sql`, whose first two columns are a record and its number, and whose last two parameters are
     /// the number to stay below and the limit. Returns the rows and the next cursor.
     pub fn rows(&self, db: &dyn Sql, sql: &str, params: &[Cell]) -> Result<(Vec<Row>, Option<String>), SqlError> {
-        let bounds = [self.before.into(), (self.limit as i64).saturating_add(1).into()];
-        let mut rows = db.query(sql, &[params, &bounds].concat())?;
-        let has_more = rows.len() > self.limit;
-        rows.truncate(self.limit);
-        if !has_more {
-            return Ok((rows, None));
+        // A row can be large, so only a few are read before the page's size is looked at.
+        const ROWS_AT_ONCE: usize = 26;
+        let mut page = Vec::new();
+        let mut bytes = 0usize;
+        let mut before = self.before;
+        loop {
+            let wanted = self.limit.saturating_sub(page.len()).saturating_add(1).min(ROWS_AT_ONCE);
+            let rows = db.query(sql, &[params, &[before.into(), (wanted as i64).into()]].concat())?;
+            let is_the_end = rows.len() < wanted;
+            for row in rows {
+                if page.len() == self.limit || bytes >= limits::LIST_PAGE_BYTES {
+                    return Ok((page, Some(before.to_string())));
+                }
+                before = row.int(1).unwrap_or(0);
+                bytes = bytes.saturating_add(row.text_bytes());
+                page.push(row);
+            }
+            if is_the_end {
+                return Ok((page, None));
+            }
         }
-        let cursor = rows.last().and_then(|row| row.int(1)).map(|number| number.to_string());
-        Ok((rows, cursor))
     }
 
     pub fn records<T: DeserializeOwned>(

@@ -213,6 +213,9 @@ pub struct AppInfo {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AppList {
     pub apps: Vec<AppInfo>,
+    /// There are more than the 1,000 that were renewed last.
+    #[serde(default)]
+    pub truncated: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

@@ -27,6 +27,12 @@ pub const SEARCH_LISTED_MAX: usize = 2_000;
 pub const CATALOG_PAGE_MAX: u32 = 5_000;
 pub const LIST_PAGE_DEFAULT: u32 = 50;
 pub const LIST_PAGE_MAX: u32 = 200;
+/// A page ends after the item that takes it past its size, and its cursor leads on.
+pub const LIST_PAGE_BYTES: usize = 2 * MIB;
+pub const CATALOG_PAGE_BYTES: usize = 4 * MIB;
+/// Find leaves out the contracts that would take its answer past this.
+pub const FIND_BYTES_MAX: usize = MIB;
+pub const APPS_LISTED_MAX: usize = 1_000;
 pub const INPUT_FAULTS_MAX: usize = 20;
 /// Of checking an input against its schema. Looking at a value once is a step.
 pub const VALIDATION_STEPS_MAX: usize = 1_500_000;

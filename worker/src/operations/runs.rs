@@ -1,11 +1,12 @@
 //! Runs and their results, with what is in R2 put back in.
 
 use toolbooth_account::message::{AccountCommand, Answer, ResultPlace, StoredResult};
+use toolbooth_room::Lease;
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
     ApiError,
-    limits::{INLINE_OUTPUT_BYTES_MAX, POLL_WAIT_S_MAX},
+    limits::{BODY_BYTES_MAX, INLINE_OUTPUT_BYTES_MAX, POLL_WAIT_S_MAX},
     run::{PartQuery, Run, WaitQuery},
 };
 use worker::ResponseBody;
@@ -24,7 +25,17 @@ async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
     Ok(from_storage(Blobs::of(&gateway.env).read(key)).await?.to_vec())
 }
 
+/// A key starts with its account's id.
+async fn room_to_read(key: &str, bytes: usize) -> Result<Lease, ApiError> {
+    rooms::stored_read(key.split('/').next().unwrap_or(key), bytes).await
+}
+
 pub async fn filled(gateway: &Gateway, Receipt { mut run, input_blob, output_blob }: Receipt) -> Result<Run, ApiError> {
+    let input_bytes = if input_blob.is_some() { BODY_BYTES_MAX } else { 0 };
+    let output_bytes = if output_blob.is_some() { run.result.bytes.unwrap_or(INLINE_OUTPUT_BYTES_MAX) } else { 0 };
+    let Some(any_key) = input_blob.as_ref().or(output_blob.as_ref().map(|(key, _)| key)) else { return Ok(run) };
+    let _room = room_to_read(any_key, input_bytes.saturating_add(output_bytes)).await?;
+
     // An open run's input may still be on its way to R2.
     if let Some(key) = input_blob {
         run.input = read(gateway, &key).await.ok().and_then(|bytes| part::as_value(Content::Json, &bytes));
@@ -65,7 +76,10 @@ async fn with_bytes<T>(gateway: &Gateway, result: &StoredResult, work: impl FnOn
     match &result.place {
         ResultPlace::Here(text) => Ok(work(text.as_bytes())),
         ResultPlace::Blob(_) if result.content == Content::Binary => Ok(work(&[])),
-        ResultPlace::Blob(key) if result.bytes <= INLINE_OUTPUT_BYTES_MAX => Ok(work(&read(gateway, key).await?)),
+        ResultPlace::Blob(key) if result.bytes <= INLINE_OUTPUT_BYTES_MAX => {
+            let _room = room_to_read(key, result.bytes).await?;
+            Ok(work(&read(gateway, key).await?))
+        }
         ResultPlace::Blob(key) => {
             let _turn = rooms::large_answer().await?;
             Ok(work(&read(gateway, key).await?))

@@ -15,7 +15,7 @@ pub const MIB: usize = 1024 * KIB;
 /// Bodies and messages over this size have rooms of their own, so they cannot crowd out the usual ones.
 pub const SMALL_BYTES_MAX: usize = 64 * KIB;
 const BRIEF_WAIT_MS: i64 = 3 * SECOND_MS;
-const LARGE_ANSWER_WAIT_MS: i64 = 15 * SECOND_MS;
+const LONG_WAIT_MS: i64 = 15 * SECOND_MS;
 const POLL_MS: i64 = 15;
 
 thread_local! {
@@ -23,6 +23,8 @@ thread_local! {
     pub static LARGE_BODIES: Room = const { Room::new(13 * MIB) };
     /// Inputs on their way from an account to R2.
     pub static LARGE_MESSAGES: Room = const { Room::new(13 * MIB) };
+    /// Inputs and results that are read back from R2 for a receipt.
+    static STORED_READS: Room = const { Room::new(8 * MIB) };
     /// The starts of providers' replies.
     pub static REPLY_HEADS: Room = const { Room::new(6 * MIB) };
     /// Answers that are built from much stored data. It counts them, not their bytes.
@@ -55,9 +57,16 @@ pub fn enter_now(room: SharedRoom, claim: Claim<'_>) -> Result<Lease, ApiError> 
 
 /// Waits for the turn to build one.
 pub async fn large_answer() -> Result<Lease, ApiError> {
-    let give_up_at = now().plus(LARGE_ANSWER_WAIT_MS);
-    let claim = Claim { holder: "", amount: 1, share: 1, until: give_up_at.plus(2 * LARGE_ANSWER_WAIT_MS) };
+    let give_up_at = now().plus(LONG_WAIT_MS);
+    let claim = Claim { holder: "", amount: 1, share: 1, until: give_up_at.plus(2 * LONG_WAIT_MS) };
     wait_for(&LARGE_ANSWERS, claim, give_up_at).await.ok_or_else(full)
+}
+
+/// Waits for room to read `bytes` back from R2.
+pub async fn stored_read(account_id: &str, bytes: usize) -> Result<Lease, ApiError> {
+    let give_up_at = now().plus(LONG_WAIT_MS);
+    let claim = Claim { holder: account_id, amount: bytes, share: 6 * MIB, until: give_up_at.plus(2 * LONG_WAIT_MS) };
+    wait_for(&STORED_READS, claim, give_up_at).await.ok_or_else(full)
 }
 
 fn full() -> ApiError {

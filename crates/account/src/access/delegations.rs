@@ -116,13 +116,21 @@ impl Delegations {
         self.store.record("SELECT record FROM passes WHERE id = ?", &[id.into()])
     }
 
-    /// The apps that have exchanged their code, and whose key is live.
-    pub fn connected_apps(&self, now: Millis) -> Result<Vec<Delegation>, SqlError> {
+    /// The apps that have exchanged their code and whose key is live, the most recently renewed first. They can be
+    /// narrowed to one key or one app.
+    pub fn connected_apps(
+        &self,
+        key_id: Option<&str>,
+        app_id: Option<&str>,
+        most: usize,
+        now: Millis,
+    ) -> Result<Vec<Delegation>, SqlError> {
         let select = "SELECT passes.record FROM passes JOIN keys ON keys.id = key_id
-            WHERE is_app = 1 AND passes.ends_at > ?1 AND coalesce(keys.ends_at > ?1, 1) ORDER BY passes.ends_at DESC";
-        let mut apps: Vec<Delegation> = self.store.records(select, &[now.into()])?;
-        apps.retain(|app| !app.tokens.is_empty());
-        Ok(apps)
+            WHERE is_app = 1 AND passes.ends_at > ?1 AND coalesce(keys.ends_at > ?1, 1)
+            AND key_id = coalesce(?2, key_id) AND passes.id = coalesce(?3, passes.id)
+            AND json_array_length(passes.record, '$.tokens') > 0
+            ORDER BY passes.ends_at DESC LIMIT ?4";
+        self.store.records(select, &[now.into(), key_id.into(), app_id.into(), (most as i64).into()])
     }
 
     /// It makes room by ending those of its key and kind that would end soonest.

@@ -122,8 +122,11 @@ impl Keys {
         Ok(key)
     }
 
-    pub fn live(&self, now: Millis) -> Result<Vec<Key>, SqlError> {
-        self.store.records("SELECT record FROM keys WHERE ends_at IS NULL OR ends_at > ?", &[now.into()])
+    /// Without their allow-lists, which can be large.
+    pub fn live_in_brief(&self, now: Millis) -> Result<Vec<Key>, SqlError> {
+        let select = "SELECT json_remove(record, '$.info.allowed_tools', '$.info.allowed_providers') FROM keys
+            WHERE ends_at IS NULL OR ends_at > ?";
+        self.store.records(select, &[now.into()])
     }
 
     pub fn list(&self, query: &PageQuery) -> Result<KeyPage, TransactionError> {

@@ -4,6 +4,7 @@ use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::{AppInfo, AppList, Budget, BudgetInfo, BudgetList, BudgetScope, Whoami},
+    limits::APPS_LISTED_MAX,
 };
 
 use super::Turn;
@@ -35,7 +36,7 @@ impl Turn<'_> {
 
     pub(super) fn list_budgets(&self) -> Result<BudgetList, SqlError> {
         let mut budgets = vec![self.account_budget()];
-        for key in self.state.keys.live(self.now)? {
+        for key in self.state.keys.live_in_brief(self.now)? {
             budgets.push(self.key_budget(&key));
         }
         for (id, budget) in self.state.budgets.of_all_sessions()? {
@@ -84,9 +85,11 @@ impl Turn<'_> {
     }
 
     pub(super) fn list_apps(&self, who: &Who) -> Result<AppList, SqlError> {
-        let connected = self.state.delegations.connected_apps(self.now)?;
-        let visible = connected.iter().filter(|app| who.may_see(app.key_id(), Some(app.id())));
-        Ok(AppList { apps: visible.filter_map(|app| self.app_info(app)).collect() })
+        let delegations = &self.state.delegations;
+        let connected =
+            delegations.connected_apps(who.confined_to_key(), who.confined_to_app(), APPS_LISTED_MAX + 1, self.now)?;
+        let apps = connected.iter().take(APPS_LISTED_MAX).filter_map(|app| self.app_info(app)).collect();
+        Ok(AppList { apps, truncated: connected.len() > APPS_LISTED_MAX })
     }
 
     fn app_info(&self, app: &Delegation) -> Option<AppInfo> {

@@ -1,5 +1,6 @@
 //! Reads a provider's reply as it streams past, without building a tree of it.
 
+mod characters;
 mod intake;
 mod outline;
 pub mod part;

@@ -11,6 +11,7 @@ use toolbooth_wire::{
 
 use super::{
     Content,
+    characters::Characters,
     outline::outline,
     probe::Probe,
     scan::{Kind, Scanner},
@@ -37,24 +38,20 @@ struct Slice {
     first_text: Option<String>,
 }
 
-fn characters(text: &str, wanted: Range<usize>, bytes_max: usize) -> Slice {
-    let mut bytes = 0usize;
-    let fits = |c: &char| {
-        // As long as it can be once it is escaped.
-        bytes = bytes.saturating_add(match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => 2,
-            ..' ' => 6,
-            _ => c.len_utf8(),
-        });
-        bytes <= bytes_max
-    };
-    let part: String = text.chars().skip(wanted.start).take(wanted.len()).take_while(fits).collect();
-    Slice {
-        text: json::text(&part),
-        taken: part.chars().count(),
-        total: Some(text.chars().count()),
-        ..Slice::default()
+impl From<Characters> for Slice {
+    fn from(characters: Characters) -> Self {
+        Self {
+            text: characters.as_json(),
+            taken: characters.taken(),
+            total: Some(characters.total()),
+            ..Self::default()
+        }
     }
+}
+
+/// Gathering stops soon after it is certain that the part is too large.
+fn characters(wanted: Range<usize>, bytes_max: usize) -> Characters {
+    Characters::new(wanted, bytes_max.min(3 * RESULT_PART_BYTES_MAX))
 }
 
 fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -> Result<Slice, ApiError> {
@@ -67,17 +64,24 @@ fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -
     let part = |range: Range<usize>| bytes.get(range).unwrap_or_default();
     let whole = found.start..found.end.unwrap_or(found.start);
     let window = found.window.unwrap_or_default();
-    let as_it_is = || Slice { text: String::from_utf8_lossy(part(whole.clone())).into_owned(), ..Slice::default() };
+    let as_it_is = || {
+        if whole.len() > RESULT_PART_BYTES_MAX {
+            return Err(too_large(1));
+        }
+        Ok(Slice { text: String::from_utf8_lossy(part(whole.clone())).into_owned(), ..Slice::default() })
+    };
     let (open, close) = match found.kind {
         Kind::Array | Kind::Object if window.len() > RESULT_PART_BYTES_MAX => return Err(too_large(found.children)),
         Kind::Array => ('[', ']'),
         Kind::Object => ('{', '}'),
         // Half of a surrogate pair is valid JSON but not text, so such a string comes whole.
         Kind::String => {
-            return Ok(serde_json::from_slice::<String>(part(whole.clone()))
-                .map_or_else(|_| as_it_is(), |text| characters(&text, wanted, bytes_max)));
+            return match characters(wanted, bytes_max).of_json_string(part(whole.clone())) {
+                Some(characters) => Ok(characters.into()),
+                None => as_it_is(),
+            };
         }
-        _ => return Ok(as_it_is()),
+        _ => return as_it_is(),
     };
     let mut slice = Slice {
         text: format!("{open}{}{close}", String::from_utf8_lossy(part(window.clone()))),
@@ -118,7 +122,7 @@ pub fn cut(content: Content, bytes: &[u8], query: &PartQuery) -> Result<ResultPa
     let wanted = offset..offset.saturating_add(limit);
     let Slice { text, taken, total, outline, first_text } = match content {
         Content::Binary => return Err(ApiError::invalid("pointer", "cannot be used on a binary result")),
-        Content::Text if pointer.is_empty() => characters(&String::from_utf8_lossy(bytes), wanted, bytes_max),
+        Content::Text if pointer.is_empty() => characters(wanted, bytes_max).of_text(bytes).into(),
         Content::Text => return Err(nothing_at(&pointer)),
         Content::Json => of_json(bytes, &at, wanted, bytes_max)?,
     };
