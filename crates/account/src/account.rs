@@ -56,13 +56,13 @@ impl Account {
 
     /// Like every method that takes `now`, it should be followed by [`Account::tick`].
     pub fn handle(&mut self, message: Message, now: Millis) -> Result<Handled, ApiError> {
-        let Message { account_id, actor, op } = message;
+        let Message { account_id, actor, op, page } = message;
         if actor == Actor::Admin
             && let AccountCommand::Create { name } = &op
         {
             self.create(account_id, name, now)?;
         }
-        let failure = match self.transact(now, |turn| turn.obey(&actor, op)) {
+        let failure = match self.transact(now, |turn| turn.obey(&actor, op, page)) {
             Ok(handled) => return Ok(handled),
             Err(failure) => self.refusal(failure),
         };

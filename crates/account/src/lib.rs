@@ -26,6 +26,7 @@ pub use self::{
     reports::{
         csv::usage_csv,
         outbox::{Batch, Shipment},
+        usage::UsageLines,
     },
     settings::Settings,
     turn::waiting::{Handled, Waiting},

@@ -25,6 +25,17 @@ pub struct Message {
     pub account_id: String,
     pub actor: Actor,
     pub op: AccountCommand,
+    /// Lets a long report come as [`Answer::Page`]s. An edge that does not know of pages gets it all at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Page {
+    First,
+    /// Only the account reads it.
+    After(Box<RawValue>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -207,6 +218,8 @@ pub struct Admission {
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
     Json(Box<RawValue>),
+    /// A part of the answer, and the page to ask for next. The last part comes as `Json`.
+    Page(Box<RawValue>, Page),
     Run(Box<Receipt>),
     /// A run that the edge can pass on as it is, with the status that invoke answers it with.
     WholeRun(u16, Box<RawValue>),

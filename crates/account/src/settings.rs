@@ -11,6 +11,8 @@ pub struct Settings {
     pub low_balance: Usd,
     /// The most batches of health reports that leave together.
     pub shipment_batches: usize,
+    /// The stored rows that one page of an audit or a usage report reads.
+    pub page_rows: usize,
 }
 
 impl Default for Settings {
@@ -21,6 +23,7 @@ impl Default for Settings {
             loss_allowance: Usd::from_cents(500),
             low_balance: Usd::from_cents(100),
             shipment_batches: 64,
+            page_rows: 1_000,
         }
     }
 }

@@ -10,9 +10,9 @@ use toolbooth_terms::{Terms, reply::Intake};
 use toolbooth_wire::{Millis, json, time::DAY_MS};
 
 use crate::{
-    Account, Handled, Settings,
+    Account, Handled, Settings, UsageLines,
     effect::{Effect, ProviderCall},
-    message::{Answer, Message},
+    message::{Answer, Message, Page},
 };
 
 struct Bench {
@@ -67,7 +67,7 @@ impl Bench {
     /// A refusal is `{"error": …}`.
     fn ask(&mut self, actor: Actor, command: Value) -> Value {
         let op = serde_json::from_str(&command.to_string()).unwrap();
-        let handled = self.account.handle(Message { account_id: "test".to_owned(), actor, op }, self.now);
+        let handled = self.account.handle(Message { account_id: "test".to_owned(), actor, op, page: None }, self.now);
         self.tick();
         let answer = handled.and_then(|handled| match handled {
             Handled::Done(answer) => Ok(answer),
@@ -234,4 +234,62 @@ fn a_key_that_could_lift_its_own_limit_is_refused() {
         settings["scopes"] = json!(["manage"]);
         assert_eq!(outcome(&Bench::new(json!({})).add_key("owner", settings)), "INVALID_REQUEST", "{limit}");
     }
+}
+
+impl Bench {
+    /// Reads a report page by page, with `between` after each page but the last.
+    fn pages(&mut self, command: Value, mut between: impl FnMut(&mut Self)) -> Vec<Value> {
+        let mut pages = Vec::new();
+        let mut page = Page::First;
+        loop {
+            let op = serde_json::from_str(&command.to_string()).unwrap();
+            let message = Message { account_id: "test".to_owned(), actor: Actor::Admin, op, page: Some(page) };
+            let Ok(Handled::Done(answer)) = self.account.handle(message, self.now) else { panic!("it was refused") };
+            match answer {
+                Answer::Page(part, next) => {
+                    pages.push(part.get().parse().unwrap());
+                    page = next;
+                    between(self);
+                }
+                Answer::Json(last) => return [pages, vec![last.get().parse().unwrap()]].concat(),
+                other => panic!("{other:?}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn long_reports_come_in_pages_and_are_right_while_the_account_goes_on() {
+    let mut bench = Bench::new(json!({}));
+    bench.account = Account::new(bench.sql.clone(), Settings { page_rows: 100, ..Settings::default() });
+    bench.operate(json!({"credit": {"amount_usd": "100", "reference": "more"}}));
+    let mut run_ids = Vec::new();
+    for session in 0..600 {
+        bench.answer_all();
+        let run = bench.invoke(key("agent"), &terms("shared"), json!({"session_id": session.to_string()}));
+        run_ids.push(run["run_id"].clone());
+    }
+
+    let at_once = bench.operate(json!("audit"));
+    let pages = bench.pages(json!("audit"), |bench| {
+        bench.answer_all();
+        let run_id = run_ids.pop().unwrap();
+        assert_eq!(
+            outcome(&bench.operate(json!({"refund": {"run_id": run_id, "refund": {"reference": run_id}}}))),
+            "done"
+        );
+        bench.call(json!({}));
+    });
+    assert!(pages.len() > 10);
+    assert_eq!((pages.last().unwrap(), &at_once["ok"], &at_once["held_usd"]), (&at_once, &json!(true), &json!("0.1")));
+
+    let query = json!({"usage": {"group_by": ["tool"]}});
+    let at_once = bench.operate(query.clone());
+    let mut lines = UsageLines::default();
+    let pages = bench.pages(query, |_| ());
+    assert_eq!(pages.len(), 2);
+    for page in pages {
+        lines.add_page(serde_json::from_str(&page["rows"].to_string()).unwrap()).unwrap();
+    }
+    assert_eq!(json!(lines.into_report(String::new(), String::new()).rows), at_once["rows"]);
 }

@@ -68,6 +68,8 @@ pub const SESSION_BUDGETS_MAX: i64 = 1_000;
 pub const GRANTS_MAX: usize = 1_000;
 pub const ACCOUNT_BYTES_MAX: u64 = 8_000_000_000;
 pub const USAGE_ROWS_MAX: usize = 50_000;
+/// Of the days and ids that head a usage report's rows.
+pub const USAGE_BYTES_MAX: usize = 6 * MIB;
 pub const PROVIDER_KEY_CHARS_MIN: usize = 8;
 pub const PROVIDER_KEY_CHARS_MAX: usize = 4 * KIB;
 pub const FEEDBACK_KEPT: i64 = 10_000;

@@ -34,11 +34,15 @@ pub struct Gateway {
 
 impl Gateway {
     pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
-        let deadline_ms = DEADLINE_MS.saturating_add(op.wait_ms().into());
-        let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op };
+        self.send(&Message { account_id: account_id.to_owned(), actor: actor.clone(), op, page: None }).await
+    }
+
+    pub async fn send(&self, message: &Message) -> Result<Answer, ApiError> {
+        let account_id = &message.account_id;
+        let deadline_ms = DEADLINE_MS.saturating_add(message.op.wait_ms().into());
         // The runtime keeps a request for only 30 s after its client has gone, so a wait must end then.
         let hang_up = if message.op.wait_ms() > 0 { Some(self.request.signal()) } else { None };
-        let answer = hop::call_unless(&self.env, Object::Account(account_id), &message, deadline_ms, hang_up).await;
+        let answer = hop::call_unless(&self.env, Object::Account(account_id), message, deadline_ms, hang_up).await;
         if matches!(
             message.op,
             AccountCommand::RevokeKey { .. }

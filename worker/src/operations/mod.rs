@@ -7,6 +7,7 @@ mod live;
 mod owner;
 mod principal;
 mod reply;
+mod reports;
 mod runs;
 mod tools;
 
@@ -91,7 +92,7 @@ impl Gateway {
         match self.forward(call, op).await? {
             Answer::Json(body) | Answer::WholeRun(_, body) => Ok(Reply::json(200, &body)),
             Answer::Run(receipt) => Ok(Reply::json(200, &runs::filled(self, *receipt).await?)),
-            Answer::Result(_) => Err(unexpected()),
+            Answer::Result(_) | Answer::Page(..) => Err(unexpected()),
         }
     }
 
@@ -118,7 +119,7 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText
         Quote => return tools::quote(gateway, call, input).await,
         Invoke => return invoke::invoke(gateway, call, input).await,
         GetResult => return runs::result(gateway, call).await,
-        GetUsage => return owner::usage(gateway, call).await,
+        GetUsage => return reports::usage(gateway, call).await,
         CreateKey | CreateAccountKey => return owner::create_key(gateway, call).await,
         CreateAccount => return admin::create_account(gateway, call).await,
         ListAccounts => {
@@ -160,7 +161,7 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText
         Grant => admin::known(call.subject()).map(|id| AccountCommand::Grant { id, granted: true }),
         RemoveGrant => Ok(AccountCommand::Grant { id: call.subject(), granted: false }),
         Refund => call.arguments().map(|refund| AccountCommand::Refund { run_id: call.subject(), refund }),
-        AuditAccount => Ok(AccountCommand::Audit),
+        AuditAccount => return reports::audit(gateway, call).await,
     };
     gateway.relay(call, op).await
 }

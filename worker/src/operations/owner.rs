@@ -1,15 +1,15 @@
-//! The owner's operations that need something of the edge: its secret, the catalog or a format.
+//! The owner's operations that need something of the edge: its secret or the catalog.
 
-use toolbooth_account::{message::AccountCommand, usage_csv};
+use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::secrets::Kind;
 use toolbooth_terms::request::is_header_text;
 use toolbooth_wire::{
     ApiError,
-    account::{Budget, BudgetScope, Format, KeyInfo, NewCredential, UsageQuery, UsageReport},
+    account::{Budget, BudgetScope, KeyInfo, NewCredential},
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
 };
 
-use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
+use super::{Gateway, OperationRequest, Reply, unexpected};
 use crate::runtime::{catalog::catalog, random, settings};
 
 pub async fn create_key(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
@@ -43,15 +43,4 @@ pub fn sealed_credential(gateway: &Gateway, call: &OperationRequest) -> Result<A
     }
     let sealed = settings::secrets(&gateway.env)?.seal(call.account()?.0, &provider, &secret, random()?);
     Ok(AccountCommand::SetCredential { provider, sealed: Some(sealed.ok_or_else(unexpected)?) })
-}
-
-pub async fn usage(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let query = call.arguments::<UsageQuery>();
-    if !query.as_ref().is_ok_and(|query| query.format == Some(Format::Csv)) {
-        return gateway.relay(call, query.map(AccountCommand::Usage)).await;
-    }
-    let report: UsageReport = gateway.fetch(call, query.map(AccountCommand::Usage)).await?;
-    let csv = Payload::Bytes(usage_csv(&report).ok_or_else(unexpected)?);
-    Ok(Reply::new(200, "text/csv; charset=utf-8", csv)
-        .into_download(&format!("usage-{}-{}.csv", report.from, report.to)))
 }

@@ -109,6 +109,11 @@ impl Ledger {
         Err(conflict.with("entry", entry).into())
     }
 
+    /// By the table, not the counter.
+    pub fn last_entry(&self) -> Result<i64, SqlError> {
+        self.store.number("SELECT max(seq) FROM ledger", &[])
+    }
+
     /// In order.
     pub fn after(&self, entry_id: i64, limit: i64) -> Result<Vec<LedgerEntry>, SqlError> {
         let select = "SELECT record FROM ledger WHERE seq > ? ORDER BY seq LIMIT ?";

@@ -8,16 +8,16 @@ use toolbooth_sql::{Cell, Row, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis, Usd,
     account::{Dimension, UsageQuery, UsageReport, UsageRow, report_days},
-    limits::USAGE_ROWS_MAX,
+    limits::{USAGE_BYTES_MAX, USAGE_ROWS_MAX},
 };
 
 use crate::store::{Saved, Store, recent::Recent};
 
-const BATCH_ROWS: i64 = 2_000;
+const BATCH_ROWS: usize = 500;
 
 /// The runs that are counted together. Without a session, its id is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Group {
+pub struct Group {
     day: i64,
     tool_id: String,
     key_id: String,
@@ -75,6 +75,51 @@ impl Sums {
     }
 }
 
+/// The lines of a report, which its pages are added to.
+#[derive(Default)]
+pub struct UsageLines {
+    lines: BTreeMap<Heading, Sums>,
+    heading_bytes: usize,
+}
+
+impl UsageLines {
+    fn add(&mut self, heading: Heading, more: Sums) -> Result<(), ApiError> {
+        if !self.lines.contains_key(&heading) {
+            self.heading_bytes =
+                heading.iter().flatten().map(String::len).fold(self.heading_bytes, usize::saturating_add);
+        }
+        let line = self.lines.entry(heading).or_default();
+        *line = line.plus(more);
+        if self.lines.len() <= USAGE_ROWS_MAX && self.heading_bytes <= USAGE_BYTES_MAX {
+            return Ok(());
+        }
+        let limits = format!("{USAGE_ROWS_MAX} rows or {USAGE_BYTES_MAX} bytes of names");
+        Err(ApiError::invalid(
+            "group_by",
+            format!("gives more than the limit of {limits}; ask for fewer days or groups"),
+        ))
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.lines.len() > BATCH_ROWS
+    }
+
+    pub fn add_page(&mut self, rows: Vec<UsageRow>) -> Result<(), ApiError> {
+        for row in rows {
+            let UsageRow { runs, completed, charged_usd, refunded_usd, own_key_usd, .. } = row;
+            let sums = Sums { runs, completed, charged_usd, refunded_usd, own_key_usd };
+            self.add([row.day, row.tool_id, row.key_id, row.session_id], sums)?;
+        }
+        Ok(())
+    }
+
+    pub fn into_report(self, from: String, to: String) -> UsageReport {
+        let total = self.lines.values().copied().fold(Sums::default(), Sums::plus).row(Heading::default());
+        let rows = self.lines.into_iter().map(|(heading, sums)| sums.row(heading)).collect();
+        UsageReport { from, to, rows, total }
+    }
+}
+
 pub struct Usage {
     store: Rc<Store>,
     saved: Saved<Fields>,
@@ -106,6 +151,10 @@ impl Usage {
         let recent = &mut self.saved.edit().usage;
         let sums = recent.get(&group).map_or(more, |sums| sums.plus(more));
         let Some((group, sums)) = recent.put(group, sums) else { return Ok(()) };
+        self.add_to_table(&group, sums)
+    }
+
+    fn add_to_table(&self, group: &Group, sums: Sums) -> Result<(), SqlError> {
         let mut row = group.cells();
         let select = "SELECT record FROM usage WHERE day = ? AND tool_id = ? AND key_id = ? AND session_id = ?";
         let stored: Sums = self.store.record(select, &row)?.unwrap_or_default();
@@ -113,37 +162,51 @@ impl Usage {
         self.store.write("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
     }
 
-    pub fn report(&self, query: &UsageQuery, now: Millis) -> Result<UsageReport, TransactionError> {
+    /// Reports on about `rows_max` of the stored rows that follow `after`. Returns where to go on, unless that was all.
+    pub fn report(
+        &mut self,
+        query: &UsageQuery,
+        after: Option<Group>,
+        rows_max: usize,
+        now: Millis,
+    ) -> Result<(UsageReport, Option<Group>), TransactionError> {
         const NEXT: &str = "SELECT day, tool_id, key_id, session_id, record FROM usage
             WHERE (day, tool_id, key_id, session_id) > (?, ?, ?, ?) AND day <= ? ORDER BY 1, 2, 3, 4 LIMIT ?";
         let (from, to) = report_days(query.from, query.to, now)?;
         let group_by = query.group_by.as_deref().unwrap_or(&[Dimension::Day]);
-        let mut lines = BTreeMap::<Heading, Sums>::new();
-        let mut count = |group: &Group, more: Sums| {
-            let line = lines.entry(group.heading(group_by)).or_default();
-            *line = line.plus(more);
-            if lines.len() <= USAGE_ROWS_MAX {
-                return Ok(());
+        let mut lines = UsageLines::default();
+        let is_first_page = after.is_none();
+        let mut last = after.unwrap_or(Group { day: from.0, ..Group::default() });
+        if is_first_page {
+            if self.is_longer_than(rows_max, from, to)? {
+                // Between pages these could move to the table, and be counted twice.
+                self.move_recent_to_table()?;
             }
-            let problem = format!("gives more than the limit of {USAGE_ROWS_MAX} rows; ask for fewer days or groups");
-            Err(ApiError::invalid("group_by", problem))
-        };
-        for (group, sums) in self.saved.usage.iter().filter(|(group, _)| (from.0..=to.0).contains(&group.day)) {
-            count(group, *sums)?;
+            for (group, sums) in self.saved.usage.iter().filter(|(group, _)| (from.0..=to.0).contains(&group.day)) {
+                lines.add(group.heading(group_by), *sums)?;
+            }
         }
-        let mut last = Group { day: from.0, ..Group::default() };
-        loop {
-            let rows = self.store.rows(NEXT, &[last.cells(), vec![to.into(), BATCH_ROWS.into()]].concat())?;
-            if rows.is_empty() {
-                break;
-            }
+        for _ in (0..=rows_max).step_by(BATCH_ROWS) {
+            let rows = self.store.rows(NEXT, &[last.cells(), vec![to.into(), (BATCH_ROWS as i64).into()]].concat())?;
             for row in &rows {
                 last = Group::of(row);
-                count(&last, row.json(4)?)?;
+                lines.add(last.heading(group_by), row.json(4)?)?;
+            }
+            if rows.len() < BATCH_ROWS {
+                return Ok((lines.into_report(from.date(), to.date()), None));
             }
         }
-        let total = lines.values().copied().fold(Sums::default(), Sums::plus).row(Heading::default());
-        let rows = lines.into_iter().map(|(heading, sums)| sums.row(heading)).collect();
-        Ok(UsageReport { from: from.date(), to: to.date(), rows, total })
+        Ok((lines.into_report(from.date(), to.date()), Some(last)))
+    }
+
+    fn is_longer_than(&self, rows: usize, from: Millis, to: Millis) -> Result<bool, SqlError> {
+        let Ok(rows) = i32::try_from(rows) else { return Ok(false) };
+        let select = "SELECT EXISTS (SELECT 1 FROM usage WHERE day BETWEEN ? AND ? LIMIT 1 OFFSET ?)";
+        Ok(self.store.number(select, &[from.into(), to.into(), i64::from(rows).into()])? > 0)
+    }
+
+    fn move_recent_to_table(&mut self) -> Result<(), SqlError> {
+        let recent = std::mem::take(&mut self.saved.edit().usage);
+        recent.iter().try_for_each(|(group, sums)| self.add_to_table(group, *sums))
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     access::who::Who,
-    message::{AccountCommand, Answer},
+    message::{AccountCommand, Answer, Page},
     runs::retention,
 };
 
@@ -24,7 +24,12 @@ fn reading(run: i64, wait_ms: u32) -> Result<Handled, TransactionError> {
 }
 
 impl Turn<'_> {
-    pub fn obey(&mut self, actor: &Actor, command: AccountCommand) -> Result<Handled, TransactionError> {
+    pub fn obey(
+        &mut self,
+        actor: &Actor,
+        command: AccountCommand,
+        page: Option<Page>,
+    ) -> Result<Handled, TransactionError> {
         let now = self.now;
         let wait_ms = command.wait_ms();
         let state = &mut *self.state;
@@ -42,7 +47,7 @@ impl Turn<'_> {
                 let run = state.runs.readable(&who, &run_id)?;
                 done(&self.refund(run, &refund)?)
             }
-            AccountCommand::Audit => done(&self.audit()?),
+            AccountCommand::Audit => Ok(Handled::Done(self.audit(page)?)),
 
             AccountCommand::CreateKey { key_id, hash, key } => done(&state.keys.create(key_id, hash, key, now)?),
             AccountCommand::Keys(query) => done(&state.keys.list(&query)?),
@@ -72,7 +77,7 @@ impl Turn<'_> {
 
             AccountCommand::Wallet => done(&state.wallet()),
             AccountCommand::Ledger(query) => done(&state.ledger.list(&query)?),
-            AccountCommand::Usage(query) => done(&state.usage.report(&query, now)?),
+            AccountCommand::Usage(query) => Ok(Handled::Done(self.usage(&query, page)?)),
 
             AccountCommand::Check(_) => done(&()),
             AccountCommand::Whoami(query) => done(&self.whoami(who.bearer()?, query.session_id.as_deref())?),

@@ -5,6 +5,7 @@ mod commands;
 mod drive;
 mod operator;
 mod owner;
+mod pages;
 mod permit;
 mod recheck;
 mod settle;

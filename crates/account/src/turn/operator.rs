@@ -1,18 +1,15 @@
 //! What only the operator does to an account.
 
 use toolbooth_run::Run;
-use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError,
-    account::{EntryKind, LedgerEntry, Period, Wallet},
-    admin::{AccountChange, AccountInfo, Audit, NewCredit, NewRefund, Posted, Takings},
+    account::{EntryKind, LedgerEntry, Wallet},
+    admin::{AccountChange, AccountInfo, NewCredit, NewRefund, Posted, Takings},
 };
 
 use super::Turn;
-use crate::{
-    money::ledger::Posting,
-    reports::{audit::audit, usage::Sums},
-};
+use crate::{money::ledger::Posting, reports::usage::Sums};
 
 impl Turn<'_> {
     pub(super) fn inspect(&self) -> AccountInfo {
@@ -48,11 +45,6 @@ impl Turn<'_> {
             self.state.profile.remove_grant(&id);
         }
         Ok(self.inspect())
-    }
-
-    pub(super) fn audit(&self) -> Result<Audit, SqlError> {
-        let counted_spend = self.state.budgets.account_spend().of(Period::Total, self.now);
-        audit(&self.state.ledger, &self.state.runs, counted_spend)
     }
 
     pub(super) fn credit(&mut self, credit: &NewCredit) -> Result<Posted, TransactionError> {

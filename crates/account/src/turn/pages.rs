@@ -1,0 +1,49 @@
+//! The reports that read a whole table. Each message reads one page, so that none takes long.
+
+use serde::de::DeserializeOwned;
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::{
+    ApiError,
+    account::{Period, UsageQuery},
+    json,
+};
+
+use super::Turn;
+use crate::{
+    message::{Answer, Page},
+    reports::audit::Recount,
+};
+
+fn position<T: DeserializeOwned>(page: Option<&Page>) -> Result<Option<T>, ApiError> {
+    let Some(Page::After(position)) = page else { return Ok(None) };
+    serde_json::from_str(position.get())
+        .map_err(|_| ApiError::unavailable("The gateway was updated during the report."))
+}
+
+impl Turn<'_> {
+    fn rows_max(&self, page: Option<&Page>) -> usize {
+        if page.is_some() { self.settings.page_rows } else { usize::MAX }
+    }
+
+    pub(super) fn audit(&self, page: Option<Page>) -> Result<Answer, TransactionError> {
+        let state = &*self.state;
+        let counted_spend = state.budgets.account_spend().of(Period::Total, self.now);
+        let mut recount = match position(page.as_ref())? {
+            Some(recount) => recount,
+            None => Recount::begin(&state.ledger, &state.runs, counted_spend)?,
+        };
+        if recount.advance(&state.ledger, &state.runs, self.rows_max(page.as_ref()))? {
+            return Ok(Answer::Json(json::raw(&recount.compare())));
+        }
+        Ok(Answer::Page(json::raw(&()), Page::After(json::raw(&recount))))
+    }
+
+    pub(super) fn usage(&mut self, query: &UsageQuery, page: Option<Page>) -> Result<Answer, TransactionError> {
+        let rows_max = self.rows_max(page.as_ref());
+        let (report, last) = self.state.usage.report(query, position(page.as_ref())?, rows_max, self.now)?;
+        Ok(match last {
+            Some(last) => Answer::Page(json::raw(&report), Page::After(json::raw(&last))),
+            None => Answer::Json(json::raw(&report)),
+        })
+    }
+}
