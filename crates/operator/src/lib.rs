@@ -60,11 +60,11 @@ impl OperatorRecords {
                 let (accounts, next_cursor) = Paging::new(query.limit, query.cursor.as_deref())?.records(sql, select, &[])?;
                 Ok(json::raw(&AccountPage { accounts, next_cursor }))
             }
-            OperatorCommand::Disabled => self.disabled(),
+            OperatorCommand::Disabled => Ok(json::raw(&self.disabled()?)),
             OperatorCommand::SetDisabled { id, disabled } => {
                 let change = if disabled { "INSERT OR IGNORE INTO disabled VALUES (?)" } else { "DELETE FROM disabled WHERE id = ?" };
                 sql.run(change, &[(&id).into()])?;
-                self.disabled()
+                Ok(json::raw(&self.disabled()?))
             }
             OperatorCommand::AddFeedback(feedback) => Ok(json::raw(&self.add_feedback(feedback, now)?)),
             OperatorCommand::Feedback(query) => {
@@ -78,9 +78,9 @@ impl OperatorRecords {
         })
     }
 
-    fn disabled(&self) -> Result<Box<RawValue>, TransactionError> {
+    pub fn disabled(&self) -> Result<Disabled, SqlError> {
         let rows = self.sql.query("SELECT id FROM disabled", &[])?;
-        Ok(json::raw(&Disabled { disabled: rows.iter().filter_map(|row| row.text(0)).map(String::from).collect() }))
+        Ok(Disabled { disabled: rows.iter().filter_map(|row| row.text(0)).map(String::from).collect() })
     }
 
     fn add_feedback(&self, feedback: NewFeedback, now: Millis) -> Result<Feedback, TransactionError> {

@@ -1,16 +1,18 @@
 //! The object that holds the operator's records and sends the webhook.
 
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
-use futures::future::join_all;
+use futures::{future::join_all, lock::Mutex};
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use toolbooth_operator::{OperatorCommand, OperatorRecords, webhook::Outgoing};
 use toolbooth_sql::SqlError;
-use toolbooth_wire::{alert::Alert, time::MINUTE_MS};
+use toolbooth_wire::{ApiError, alert::Alert, time::MINUTE_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use super::refusal;
 use crate::runtime::{
+    disabled,
     hop::{self, DEADLINE_MS, Object},
     log_failure, now,
     outbound::HttpExchange,
@@ -20,6 +22,7 @@ use crate::runtime::{
 };
 
 const WEBHOOK_MS: i64 = 10_000;
+const COPY_MS: i64 = 5_000;
 
 /// Returns whether the alerts are taken care of. With no webhook set, they are dropped.
 pub async fn raise(env: &Env, alerts: Vec<Alert>) -> bool {
@@ -33,23 +36,19 @@ pub async fn raise(env: &Env, alerts: Vec<Alert>) -> bool {
 pub struct DirectoryObject {
     env: Env,
     sql: Rc<ObjectSql>,
+    /// Whether the copy of the disabled list in R2 is known to be up to date, or about to be.
+    is_copied: Cell<bool>,
+    /// Copies are written in order.
+    copying: Mutex<()>,
 }
 
 impl DurableObject for DirectoryObject {
     fn new(state: State, env: Env) -> Self {
-        Self { env, sql: ObjectSql::of(&state) }
+        Self { env, sql: ObjectSql::of(&state), is_copied: Cell::new(false), copying: Mutex::new(()) }
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
-        hop::answer(&hop::receive(request).await.and_then(|op: OperatorCommand| {
-            let records = OperatorRecords::open(self.sql.clone()).map_err(refusal)?;
-            let raises = matches!(op, OperatorCommand::Raise(_));
-            let answer = records.handle(op, now()).map_err(refusal)?;
-            if raises {
-                records.next_due().and_then(|due| self.sql.set_alarm(due)).map_err(refusal)?;
-            }
-            Ok(answer)
-        }))
+        hop::answer(&self.serve(request).await)
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
@@ -61,6 +60,38 @@ impl DurableObject for DirectoryObject {
 }
 
 impl DirectoryObject {
+    async fn serve(&self, request: Request) -> Result<Box<RawValue>, ApiError> {
+        let command: OperatorCommand = hop::receive(request).await?;
+        let records = OperatorRecords::open(self.sql.clone()).map_err(refusal)?;
+        let raises = matches!(command, OperatorCommand::Raise(_));
+        let changes_list = matches!(command, OperatorCommand::SetDisabled { .. });
+        let answer = records.handle(command, now()).map_err(refusal)?;
+        if raises {
+            records.next_due().and_then(|due| self.sql.set_alarm(due)).map_err(refusal)?;
+        }
+        if !self.is_copied.replace(true) || changes_list {
+            self.copy_disabled(&records, changes_list).await.map_err(refusal)?;
+        }
+        Ok(answer)
+    }
+
+    /// After a failure, the next message tries again.
+    async fn copy_disabled(&self, records: &OperatorRecords, has_changed: bool) -> Result<(), SqlError> {
+        let _turn = self.copying.lock().await;
+        let list = records.disabled()?;
+        if list.disabled.is_empty()
+            && !has_changed
+            && within(COPY_MS, disabled::from_copy(&self.env)).await.flatten().is_none()
+        {
+            return Ok(());
+        }
+        if !matches!(within(COPY_MS, disabled::write_copy(&self.env, &list)).await, Some(Ok(()))) {
+            log_failure("payload_storage_failed", "the disabled list could not be copied");
+            self.is_copied.set(false);
+        }
+        Ok(())
+    }
+
     async fn send_due(&self) -> Result<(), SqlError> {
         self.sql.set_alarm(Some(now().plus(MINUTE_MS)))?;
         let records = OperatorRecords::open(self.sql.clone())?;

@@ -53,12 +53,7 @@ async fn run(gateway: &Gateway, call: &OperationRequest, key: &str, input: Input
 }
 
 /// It has no `await`, so only one parsed input is ever in memory.
-fn prepare(
-    call: &OperationRequest,
-    key: &str,
-    input: InputText,
-    live: Result<&Live<'_>, ApiError>,
-) -> Result<Invoke, ApiError> {
+fn prepare(call: &OperationRequest, key: &str, input: InputText, live: &Live<'_>) -> Result<Invoke, ApiError> {
     let Arguments::Body(body) = call.arguments.as_ref().map_err(ApiError::clone)? else { return Err(unexpected()) };
     let mut request = InvokeRequest::from_body(body)?;
     check_idempotency_key(key)?;
@@ -70,8 +65,7 @@ fn prepare(
     let session_id = request.session_id.clone();
     let mut unkeyed_tool = None;
     // A refusal goes to the account too, which may find that this is a retry of a run that it accepted.
-    let admission = live.and_then(|live| {
-        let tool = catalog()?.tool(&request.tool_id)?;
+    let admission = catalog()?.tool(&request.tool_id).and_then(|tool| {
         if tool.lacks_key(live)? {
             unkeyed_tool = Some(request.tool_id.clone());
         }

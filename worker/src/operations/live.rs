@@ -7,13 +7,14 @@ use std::{cell::RefCell, collections::BTreeSet, rc::Rc, thread::LocalKey};
 use futures::future::{join, try_join_all};
 use toolbooth_catalog::Live;
 use toolbooth_health::SHARDS;
-use toolbooth_wire::{ApiError, Millis, admin::Disabled, health::Snapshot, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Millis, health::Snapshot, time::SECOND_MS};
 use worker::Env;
 
 use super::Gateway;
 use crate::runtime::{
+    disabled,
     hop::{self, DEADLINE_MS, HealthCommand, Object},
-    now, settings, sleep,
+    now, settings, sleep, within,
 };
 
 const REFRESH_MS: i64 = 30 * SECOND_MS;
@@ -22,6 +23,8 @@ const USABLE_MS: i64 = 55 * SECOND_MS;
 const RETRY_MS: i64 = 5 * SECOND_MS;
 /// How long a reader waits to replace a copy that is too old, before it makes do.
 const READER_WAIT_MS: i64 = 500;
+/// How long the directory, and then its copy, each get to say what is disabled.
+const SOURCE_WAIT_MS: i64 = 2 * SECOND_MS;
 const INVOKE_WAIT_MS: i64 = RETRY_MS;
 const POLL_MS: i64 = 2;
 
@@ -54,10 +57,13 @@ pub fn set_disabled(disabled: BTreeSet<String>) {
     store(&DISABLED, disabled, now().plus(1));
 }
 
+/// A directory that is down must not stop invoke. Failing it and its copy, what was last known stands.
 async fn read_disabled(env: Env) -> Result<BTreeSet<String>, ApiError> {
-    Ok(hop::call::<Disabled>(&env, Object::Directory, &toolbooth_operator::OperatorCommand::Disabled, DEADLINE_MS)
-        .await?
-        .disabled)
+    if let Ok(ids) = disabled::from_directory(&env, SOURCE_WAIT_MS).await {
+        return Ok(ids);
+    }
+    let copy = within(SOURCE_WAIT_MS, disabled::from_copy(&env)).await.flatten();
+    Ok(copy.unwrap_or_else(|| DISABLED.with_borrow(|cached| (*cached.value).clone())))
 }
 
 async fn read_health(env: Env) -> Result<Snapshot, ApiError> {
@@ -117,12 +123,10 @@ impl Gateway {
         self.view(&disabled.unwrap_or_default(), &health.unwrap_or_default(), read)
     }
 
-    /// For running a tool, which must not happen without knowing what is disabled.
-    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(Result<&Live<'_>, ApiError>) -> T) -> T {
+    /// For running a tool. A new isolate first waits to learn what is disabled.
+    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(&Live<'_>) -> T) -> T {
         self.cached(&HEALTH, read_health, 0, 0).await;
-        match self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await {
-            Some(disabled) => self.view(&disabled, &Snapshot::default(), |live| read(Ok(live))),
-            None => read(Err(ApiError::unavailable("The gateway could not learn which tools are disabled."))),
-        }
+        let disabled = self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
+        self.view(&disabled.unwrap_or_default(), &Snapshot::default(), read)
     }
 }
