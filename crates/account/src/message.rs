@@ -81,6 +81,9 @@ pub enum AccountCommand {
     #[serde(rename = "end_pass")]
     EndDelegation {
         id: String,
+        /// Of the token that asks. One that no longer works ends nothing.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hash: Option<String>,
     },
     Apps,
     RevokeApp {

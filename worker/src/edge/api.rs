@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use toolbooth_wire::{
-    ApiError,
+    ApiError, Code,
     json::InputText,
     limits::INVOKE_WAIT_S_MAX,
     routes::{self, Guard, Operation, Route},
@@ -28,7 +28,6 @@ pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
 }
 
 async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&str]) -> Result<Reply, ApiError> {
-    auth::limit_address(&gateway.env, request).await?;
     let principal = identify(gateway, route.guard, request).await?;
     let mut input = InputText::default();
     let arguments = if matches!(route.method, "GET" | "DELETE") {
@@ -61,19 +60,19 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
     operations::perform(gateway, call, input).await
 }
 
-/// A cookie counts only when there is no header.
 async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Result<Principal, ApiError> {
-    if guard == Guard::Open && !settings::is_private(&gateway.env)? {
-        return Ok(Principal::Anonymous);
-    }
-    let principal = match request.header("authorization") {
-        None => cookies::identify(gateway, guard, request).await?,
-        header => auth::bearer(gateway, guard, header, "/v1").await?,
+    let is_public = guard == Guard::Open && !settings::is_private(&gateway.env)?;
+    // A cookie counts only when there is no header.
+    let shown = match request.header("authorization") {
+        None if is_public => Ok(Principal::Anonymous),
+        None => cookies::identify(gateway, guard, request).await,
+        header => auth::bearer(gateway, guard, header, "/v1").await,
     };
-    if guard == Guard::Open {
-        gateway.check_live(&principal).await?;
+    match auth::limit_strangers(gateway, request, shown).await {
+        Err(error) if is_public && error.code != Code::RateLimited => Ok(Principal::Anonymous),
+        Ok(principal) if guard == Guard::Open && !is_public => gateway.check_live(&principal).await.map(|()| principal),
+        other => other,
     }
-    Ok(principal)
 }
 
 /// The IETF draft for `Idempotency-Key` puts it in quotes.

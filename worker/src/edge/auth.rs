@@ -6,7 +6,7 @@ use worker::Env;
 
 use super::Incoming;
 use crate::{
-    operations::{Gateway, Principal, credential_missing},
+    operations::{Gateway, Principal, credential_missing, is_known_live},
     runtime::{log_failure, settings},
 };
 
@@ -40,10 +40,33 @@ pub async fn bearer(
 pub async fn holder(gateway: &Gateway, text: &str, kinds: &[Kind], path: &str) -> Result<Principal, ApiError> {
     let token = settings::secrets(&gateway.env)?.verify(text).filter(|token| kinds.contains(&token.kind));
     let token = token.ok_or_else(|| ApiError::unauthorized("The key is not valid."))?;
-    // A key can sign in again and again, so an account's sign-ins and apps share one rate limit.
-    let counted_as = if token.kind == Kind::Key { &token.id } else { &token.account_id };
+    let actor = token.actor(format!("{}{path}", gateway.origin));
+    // A key can sign in again and again, so an account's sign-ins and apps share one rate limit. A token that may
+    // have ended has a limit of its own.
+    let counted_as = match token.kind {
+        Kind::Key => &token.id,
+        _ if is_known_live(&token.account_id, &actor) => &token.account_id,
+        _ => &token.hash,
+    };
     limit(&gateway.env, "RATE_PER_KEY", || counted_as.clone()).await?;
-    Ok(Principal::Key { actor: token.actor(format!("{}{path}", gateway.origin)), account_id: token.account_id })
+    Ok(Principal::Key { actor, account_id: token.account_id })
+}
+
+/// Applies the limit for addresses to a caller who has shown no credential of ours. Agents that run on Workers all
+/// have one address, so the others must not count against it.
+pub async fn limit_strangers(
+    gateway: &Gateway,
+    request: &Incoming,
+    identified: Result<Principal, ApiError>,
+) -> Result<Principal, ApiError> {
+    let is_stranger = match &identified {
+        Ok(principal) => matches!(principal, Principal::Anonymous),
+        Err(error) => error.code != Code::RateLimited,
+    };
+    if is_stranger {
+        limit_address(&gateway.env, request).await?;
+    }
+    identified
 }
 
 pub async fn limit_address(env: &Env, request: &Incoming) -> Result<(), ApiError> {

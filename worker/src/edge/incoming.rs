@@ -162,12 +162,10 @@ impl Incoming {
         let lease = if length <= SMALL_BYTES_MAX {
             let amount = length.saturating_add(REQUEST_BYTES);
             rooms::enter(&SMALL_BODIES, claim(sender.name(), amount, SMALL_SHARE)).await?
-        } else if let Principal::Key { account_id, .. } = sender {
-            // A key that has ended must not use up its account's share.
-            gateway.check_live(sender).await?;
+        } else if let Some(account_id) = live_account(gateway, sender).await {
             rooms::enter(&LARGE_BODIES, claim(account_id, length, ACCOUNT_LARGE_SHARE)).await?
         } else {
-            rooms::enter(&LARGE_BODIES, claim(sender.name(), length, ANONYMOUS_LARGE_SHARE)).await?
+            rooms::enter(&LARGE_BODIES, claim(Principal::Anonymous.name(), length, ANONYMOUS_LARGE_SHARE)).await?
         };
         self.leases.replace(vec![lease]);
         Ok(())
@@ -187,6 +185,13 @@ impl Incoming {
         };
         within(DISCARD_MS, discarding).await;
     }
+}
+
+/// A key that has ended must not use up its account's share.
+async fn live_account<'a>(gateway: &Gateway, sender: &'a Principal) -> Option<&'a str> {
+    let Principal::Key { account_id, .. } = sender else { return None };
+    gateway.check_live(sender).await.ok()?;
+    Some(account_id)
 }
 
 fn claim(holder: &str, amount: usize, share: usize) -> Claim<'_> {

@@ -56,12 +56,12 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
         check_origin(gateway, &origin)?;
     }
     request.require_method("POST")?;
-    auth::limit_address(&gateway.env, request).await?;
     // A bad token is challenged at once, so that the host signs in again before it needs to.
-    let principal = match request.header("authorization") {
-        None if !settings::is_private(&gateway.env)? => Principal::Anonymous,
-        authorization => auth::bearer(gateway, Guard::AnyKey, authorization, "/mcp").await?,
+    let shown = match request.header("authorization") {
+        None if !settings::is_private(&gateway.env)? => Ok(Principal::Anonymous),
+        authorization => auth::bearer(gateway, Guard::AnyKey, authorization, "/mcp").await,
     };
+    let principal = auth::limit_strangers(gateway, request, shown).await?;
     gateway.check_live(&principal).await?;
     let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(&INPUT_AT)).await?;
     let (envelope, tool, arguments) = match protocol::read(message, &|name| request.header(name)) {

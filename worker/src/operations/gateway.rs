@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 use serde::de::DeserializeOwned;
 use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::Actor;
-use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Millis, time::SECOND_MS};
 use worker::{Context, Env, web_sys};
 
 use super::{Principal, unexpected};
@@ -43,22 +43,33 @@ impl Gateway {
         // The runtime keeps a request for only 30 s after its client has gone, so a wait must end then.
         let hang_up = if message.op.wait_ms() > 0 { Some(self.request.signal()) } else { None };
         let answer = hop::call_unless(&self.env, Object::Account(account_id), message, deadline_ms, hang_up).await;
-        if matches!(
+        let ends_access = matches!(
             message.op,
             AccountCommand::RevokeKey { .. }
                 | AccountCommand::RevokeApp { .. }
                 | AccountCommand::EndDelegation { .. }
                 | AccountCommand::Exchange(_)
-        ) {
-            forget_liveness(account_id);
+        );
+        match &answer {
+            Ok(_) if ends_access => forget_liveness(account_id),
+            Ok(_) if matches!(message.actor, Actor::Delegate { .. }) => note_live(account_id, &message.actor),
+            Err(error) if error.code == Code::Unauthorized => forget_actor(account_id, &message.actor),
+            _ => {}
         }
         answer
     }
 
     /// For the holder of one of its tokens. A delegation whose account is gone has ended already.
     pub async fn end_delegation(&self, token: toolbooth_auth::secrets::Token) -> Result<(), ApiError> {
-        match self.ask(&token.account_id, &Actor::Admin, AccountCommand::EndDelegation { id: token.id }).await {
-            Err(error) if error.code != toolbooth_wire::Code::AccountNotFound => Err(error),
+        match self
+            .ask(
+                &token.account_id,
+                &Actor::Admin,
+                AccountCommand::EndDelegation { id: token.id, hash: Some(token.hash) },
+            )
+            .await
+        {
+            Err(error) if error.code != Code::AccountNotFound => Err(error),
             _ => Ok(()),
         }
     }
@@ -76,22 +87,33 @@ impl Gateway {
     /// Refuses a key or token that has ended, for a request that would not otherwise reach its account.
     pub async fn check_live(&self, principal: &Principal) -> Result<(), ApiError> {
         let Principal::Key { account_id, actor } = principal else { return Ok(()) };
-        let live_until = LIVE_UNTIL.with_borrow(|accounts| accounts.get(account_id)?.get(actor).copied());
-        if live_until.is_some_and(|until| now() < until) {
-            return Ok(());
+        if !is_known_live(account_id, actor) {
+            self.ask(account_id, actor, AccountCommand::Check(None)).await?;
+            note_live(account_id, actor);
         }
-        self.ask(account_id, actor, AccountCommand::Check(None)).await?;
-        LIVE_UNTIL.with_borrow_mut(|accounts| {
-            if accounts.len() >= LIVE_ACCOUNTS_CACHED_MAX {
-                accounts.clear();
-            }
-            let now = now();
-            let actors = accounts.entry(account_id.clone()).or_default();
-            actors.retain(|_, until| now < *until);
-            actors.insert(actor.clone(), now.plus(LIVENESS_MS));
-        });
         Ok(())
     }
+}
+
+pub fn is_known_live(account_id: &str, actor: &Actor) -> bool {
+    let live_until = LIVE_UNTIL.with_borrow(|accounts| accounts.get(account_id)?.get(actor).copied());
+    live_until.is_some_and(|until| now() < until)
+}
+
+fn note_live(account_id: &str, actor: &Actor) {
+    LIVE_UNTIL.with_borrow_mut(|accounts| {
+        if accounts.len() >= LIVE_ACCOUNTS_CACHED_MAX {
+            accounts.clear();
+        }
+        let now = now();
+        let actors = accounts.entry(account_id.to_owned()).or_default();
+        actors.retain(|_, until| now < *until);
+        actors.insert(actor.clone(), now.plus(LIVENESS_MS));
+    });
+}
+
+fn forget_actor(account_id: &str, actor: &Actor) {
+    LIVE_UNTIL.with_borrow_mut(|accounts| accounts.get_mut(account_id)?.remove(actor));
 }
 
 /// The isolate that revoked something need not wait to hear of it.

@@ -26,7 +26,7 @@ use toolbooth_wire::{
 
 use self::gateway::decoded;
 pub use self::{
-    gateway::Gateway,
+    gateway::{Gateway, is_known_live},
     principal::{Principal, credential_missing},
     reply::{Payload, Reply},
 };

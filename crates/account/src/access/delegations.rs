@@ -74,9 +74,12 @@ impl Delegation {
         if self.consent.is_some() { CallerKind::Oauth } else { CallerKind::Session }
     }
 
+    fn is_current(&self, hash: &str, now: Millis) -> bool {
+        self.tokens.iter().any(|(token, end)| token == hash && now < *end)
+    }
+
     pub fn accepts(&self, hash: &str, resource: &str, now: Millis) -> bool {
-        let is_current = self.tokens.iter().any(|(token, end)| token == hash && now < *end);
-        is_current && self.consent().is_none_or(|consent| covers(&consent.resource, resource))
+        self.is_current(hash, now) && self.consent().is_none_or(|consent| covers(&consent.resource, resource))
     }
 
     fn renew(&mut self, offer: TokenExchange, now: Millis) {
@@ -155,6 +158,15 @@ impl Delegations {
 
     pub fn end(&mut self, id: &str) -> Result<(), SqlError> {
         self.store.write("DELETE FROM passes WHERE id = ?", &[id.into()])
+    }
+
+    /// Ends it if `hash` is of one of its tokens that still works.
+    pub fn end_for_holder(&mut self, id: &str, hash: &str, now: Millis) -> Result<(), SqlError> {
+        let Some(found) = self.find(id)? else { return Ok(()) };
+        if found.is_current(hash, now) || found.next.as_deref() == Some(hash) {
+            self.end(id)?;
+        }
+        Ok(())
     }
 
     pub fn end_all_of_key(&mut self, key_id: &str) -> Result<(), SqlError> {

@@ -61,7 +61,10 @@ impl Turn<'_> {
                 done(&state.delegations.add(&delegation, now)?)
             }
             AccountCommand::Exchange(offer) => done(&state.delegations.exchange(offer, &state.keys, now)?),
-            AccountCommand::EndDelegation { id } => done(&state.delegations.end(&id)?),
+            AccountCommand::EndDelegation { id, hash } => match hash {
+                Some(hash) => done(&state.delegations.end_for_holder(&id, &hash, now)?),
+                None => done(&state.delegations.end(&id)?),
+            },
             AccountCommand::Apps => done(&self.list_apps(&who)?),
             AccountCommand::RevokeApp { id } => done(&self.revoke_app(&who, &id)?),
             AccountCommand::Budgets => done(&self.list_budgets()?),
