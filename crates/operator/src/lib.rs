@@ -17,13 +17,16 @@ use toolbooth_wire::{
     limits::{FEEDBACK_BYTES_MAX, FEEDBACK_KEPT},
 };
 
-const MIGRATIONS: &[&[&str]] = &[&[
-    "CREATE TABLE accounts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",
-    "CREATE TABLE disabled (id TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE feedback (seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, record TEXT NOT NULL)",
-    "CREATE TABLE alerts (topic TEXT PRIMARY KEY, raised_at INTEGER NOT NULL, due_at INTEGER, tries INTEGER NOT NULL, body TEXT NOT NULL) WITHOUT ROWID",
-    "CREATE INDEX alerts_due ON alerts (due_at) WHERE due_at IS NOT NULL",
-]];
+const MIGRATIONS: &[&[&str]] = &[
+    &[
+        "CREATE TABLE accounts (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",
+        "CREATE TABLE disabled (id TEXT PRIMARY KEY) WITHOUT ROWID",
+        "CREATE TABLE feedback (seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, record TEXT NOT NULL)",
+        "CREATE TABLE alerts (topic TEXT PRIMARY KEY, raised_at INTEGER NOT NULL, due_at INTEGER, tries INTEGER NOT NULL, body TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX alerts_due ON alerts (due_at) WHERE due_at IS NOT NULL",
+    ],
+    &["CREATE TABLE signed_out (ends_at INTEGER PRIMARY KEY)"],
+];
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,10 +34,16 @@ pub enum OperatorCommand {
     AddAccount(AccountListing),
     Accounts(PageQuery),
     Disabled,
-    SetDisabled { id: String, disabled: bool },
+    SetDisabled {
+        id: String,
+        disabled: bool,
+    },
     AddFeedback(NewFeedback),
     Feedback(FeedbackQuery),
     Raise(Vec<Alert>),
+    /// An operator's sign-in is known by the millisecond at which it ends.
+    SignOut(Millis),
+    IsSignedOut(Millis),
 }
 
 pub struct OperatorRecords {
@@ -73,6 +82,14 @@ impl OperatorRecords {
                 let paging = Paging::new(query.limit, query.cursor.as_deref())?;
                 let (feedback, next_cursor) = paging.records(sql, select, &[kind.as_ref().into()])?;
                 Ok(json::raw(&FeedbackPage { feedback, next_cursor }))
+            }
+            OperatorCommand::SignOut(ends_at) => {
+                sql.run("DELETE FROM signed_out WHERE ends_at < ?", &[now.into()])?;
+                Ok(json::raw(&sql.run("INSERT OR IGNORE INTO signed_out VALUES (?)", &[ends_at.into()])?))
+            }
+            OperatorCommand::IsSignedOut(ends_at) => {
+                let found = sql.number("SELECT count(*) FROM signed_out WHERE ends_at = ?", &[ends_at.into()])?;
+                Ok(json::raw(&(found > 0)))
             }
             OperatorCommand::Raise(alerts) => Ok(json::raw(&alerts.iter().try_for_each(|alert| self.raise(alert, now))?)),
         })

@@ -7,12 +7,16 @@ use toolbooth_auth::{
     SIGN_IN_MS,
     secrets::{Kind, same_secret},
 };
+use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, account::Whoami, json, routes::Guard};
 
 use super::{Incoming, auth};
 use crate::{
     operations::{Gateway, Principal, Reply, credential_missing},
-    runtime::{now, random, settings},
+    runtime::{
+        hop::{self, DEADLINE_MS, Object},
+        now, random, settings,
+    },
 };
 
 /// One browser can be signed in both ways at once.
@@ -81,9 +85,19 @@ fn operator_until(gateway: &Gateway, request: &Incoming) -> Option<Millis> {
     end.parse().ok().map(Millis)
 }
 
+async fn is_operator(gateway: &Gateway, request: &Incoming) -> Result<bool, ApiError> {
+    let Some(end) = operator_until(gateway, request).filter(|end| now() < *end) else { return Ok(false) };
+    match hop::call::<bool>(&gateway.env, Object::Directory, &OperatorCommand::IsSignedOut(end), DEADLINE_MS).await {
+        Ok(is_signed_out) => Ok(!is_signed_out),
+        // A directory that does not know the question has never recorded a sign-out.
+        Err(error) if error == hop::mid_deploy() => Ok(true),
+        Err(error) => Err(error),
+    }
+}
+
 pub async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Result<Principal, ApiError> {
     let admits_operator = matches!(guard, Guard::Admin | Guard::Open);
-    if admits_operator && operator_until(gateway, request).is_some_and(|end| now() < end) {
+    if admits_operator && is_operator(gateway, request).await? {
         check_same_origin(gateway, request)?;
         return Ok(Principal::Admin);
     }
@@ -154,6 +168,9 @@ async fn sign_out(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErr
         && token.kind == Kind::Cookie
     {
         gateway.end_delegation(token).await?;
+    }
+    if let Some(end) = operator_until(gateway, request) {
+        hop::call::<()>(&gateway.env, Object::Directory, &OperatorCommand::SignOut(end), DEADLINE_MS).await?;
     }
     Ok(Reply::json(200, &json!({}))
         .with_cookie(Cookie::Account.set(request, ""))
