@@ -28,7 +28,12 @@ pub enum Command {
     /// List accounts
     Accounts(Page),
     /// Make an account
-    Create { name: String },
+    Create {
+        name: String,
+        /// The Cloudflare region where its agents are, such as weur or enam
+        #[arg(long, value_name = "REGION")]
+        location_hint: Option<String>,
+    },
     /// Show an account, and change it with the flags
     Account {
         account_id: String,
@@ -104,7 +109,10 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
             "accounts",
             &[("account", "/account_id"), ("name", "/name"), ("created", "/created_at")],
         ),
-        Command::Create { name } => screen.record(&call("POST", &["accounts"], json!({"name": name}))?, ACCOUNT),
+        Command::Create { name, location_hint } => {
+            let account = json!({"name": name, "location_hint": location_hint});
+            screen.record(&call("POST", &["accounts"], account)?, ACCOUNT)
+        }
         Command::Account { account_id, suspended, loss_allowance_usd } => {
             let method = if suspended.is_some() || loss_allowance_usd.is_some() { "PATCH" } else { "GET" };
             screen.record(

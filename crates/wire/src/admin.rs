@@ -12,6 +12,25 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct NewAccount {
     pub name: String,
+    /// Where the account's agents are. It cannot be changed later. The default is near whoever makes this request.
+    pub location_hint: Option<LocationHint>,
+}
+
+/// One of Cloudflare's regions.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LocationHint {
+    Wnam,
+    Enam,
+    Sam,
+    Weur,
+    Eeur,
+    Apac,
+    ApacNe,
+    ApacSe,
+    Oc,
+    Afr,
+    Me,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +38,8 @@ pub struct AccountListing {
     pub account_id: String,
     pub name: String,
     pub created_at: Millis,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location_hint: Option<LocationHint>,
 }
 
 /// Newest first.

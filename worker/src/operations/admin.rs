@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use serde_json::value::RawValue;
-use toolbooth_account::message::AccountCommand;
+use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::{Actor, secrets::account_id};
 use toolbooth_health::SHARDS;
 use toolbooth_operator::OperatorCommand;
@@ -26,10 +26,17 @@ pub async fn directory(gateway: &Gateway, op: OperatorCommand) -> Result<Reply, 
 }
 
 pub async fn create_account(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
-    let NewAccount { name } = call.arguments()?;
+    let NewAccount { name, location_hint } = call.arguments()?;
     let account_id = account_id(random()?);
-    gateway.ask(&account_id, &Actor::Admin, AccountCommand::Create { name: name.clone() }).await?;
-    directory(gateway, OperatorCommand::AddAccount(AccountListing { account_id, name, created_at: now() })).await
+    let object = match location_hint {
+        Some(hint) => Object::NewAccount(&account_id, hint),
+        None => Object::Account(&account_id),
+    };
+    let op = AccountCommand::Create { name: name.clone() };
+    let message = Message { account_id: account_id.clone(), actor: Actor::Admin, op, page: None };
+    hop::call::<Answer>(&gateway.env, object, &message, DEADLINE_MS).await?;
+    let listing = AccountListing { account_id, name, created_at: now(), location_hint };
+    directory(gateway, OperatorCommand::AddAccount(listing)).await
 }
 
 /// A slip in a tool or provider id would otherwise look like success and do nothing.

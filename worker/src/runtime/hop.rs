@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolbooth_account::message::VERSION;
 use toolbooth_health::Delivery;
-use toolbooth_wire::{ApiError, Code, Millis, json, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Millis, admin::LocationHint, json, time::SECOND_MS};
 use wasm_bindgen::prelude::*;
 use worker::{
     Env, Request, Response,
-    js_sys::{Promise, Uint8Array},
+    js_sys::{JSON, Promise, Uint8Array},
     wasm_bindgen_futures::{self, JsFuture},
     web_sys::{self, AbortSignal, RequestInit},
 };
@@ -20,6 +20,8 @@ pub const DEADLINE_MS: i64 = 15 * SECOND_MS;
 #[derive(Clone, Copy)]
 pub enum Object<'a> {
     Account(&'a str),
+    /// Only an object's first call decides where it lives.
+    NewAccount(&'a str, LocationHint),
     /// One of an account's senders.
     Sender(&'a str, usize),
     Directory,
@@ -46,6 +48,9 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = getByName)]
     fn get_by_name(this: &Namespace, name: &str) -> Result<Stub, JsValue>;
 
+    #[wasm_bindgen(method, catch, js_name = getByName)]
+    fn get_with_options(this: &Namespace, name: &str, options: &JsValue) -> Result<Stub, JsValue>;
+
     type Stub;
     #[wasm_bindgen(method, catch)]
     async fn fetch(this: &Stub, url: &str, init: &RequestInit) -> Result<JsValue, JsValue>;
@@ -64,6 +69,10 @@ pub async fn post(
         Object::Account(id) => namespace("ACCOUNTS").get_by_name(id),
         Object::Sender(account_id, number) => {
             namespace("ACCOUNTS").get_by_name(&format!("{account_id}/sender/{number}"))
+        }
+        Object::NewAccount(id, hint) => {
+            let options = JSON::parse(&serde_json::json!({"locationHint": hint}).to_string())?;
+            namespace("ACCOUNTS").get_with_options(id, &options)
         }
         Object::Directory => namespace("DIRECTORY").get_by_name("directory"),
         Object::Health(shard) => namespace("HEALTH").get_by_name(&shard.to_string()),
