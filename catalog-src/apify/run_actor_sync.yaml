@@ -1,6 +1,6 @@
 title: Run a quick Apify actor in one call
 description: >-
-  Runs an actor that ends within five minutes and returns its dataset in the same call.
+  Runs an actor that ends within 110 seconds and returns its dataset in the same call.
 capability: actor.run
 tags: [actor, scraper]
 use_cases:
@@ -24,8 +24,8 @@ request:
   method: POST
   path: "/actors/{actorId}/run-sync-get-dataset-items"
   body: { from: input }
-  set: { query: { timeout: 290, limit: 1000 } }
-max_duration_ms: 310000
+  set: { query: { timeout: 110, limit: 1000 } }
+max_duration_ms: 120000
 # This reply does not say what the run cost, so the price is the operator's own: a flat rate for each call.
 pricing:
   meters:

@@ -27,7 +27,7 @@ output:
 limits: { max_characters: 10000 }
 request: { method: POST, path: "/text-to-speech/{voice_id}", set: { query: { output_format: mp3_44100_128 } } }
 effects: read
-max_duration_ms: 240000
+max_duration_ms: 120000
 pricing:
   source:
     summary: Per input character (unconfirmed)

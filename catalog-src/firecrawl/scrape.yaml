@@ -30,7 +30,7 @@ output:
     data.markdown is the content, and data.metadata.statusCode is the page's own status.
 request: { method: POST, path: /scrape }
 effects: read
-max_duration_ms: 130000
+max_duration_ms: 120000
 pricing:
   source:
     summary: 1 credit a page

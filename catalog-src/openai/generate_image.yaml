@@ -26,7 +26,7 @@ output:
 limits: { max_images: 2 }
 request: { method: POST, path: /images/generations }
 effects: read
-max_duration_ms: 240000
+max_duration_ms: 120000
 pricing:
   source:
     summary: Per million input and output tokens (unconfirmed)

@@ -35,7 +35,7 @@ output:
     choices lists message.content and finish_reason.
 request: { method: POST, path: /chat/completions, set: { body: { stream: false } } }
 effects: read
-max_duration_ms: 180000
+max_duration_ms: 120000
 response:
   # A failure during generation arrives as a 200.
   error_when: [{ at: /error, is: set }]

@@ -6,6 +6,8 @@ use crate::{price::source::PricingSource, report::Findings, source::ToolSource};
 
 const DESCRIPTION_CHARS_MIN: usize = 30;
 const PRICE_AGE_DAYS_MAX: i64 = 180;
+/// Cloudflare gives up on a silent origin soon after this.
+const SILENCE_MS_MAX: u32 = 120_000;
 
 pub fn weak_spots(source: &ToolSource, today: Millis, findings: &mut Findings) {
     if source.examples.is_empty() {
@@ -16,6 +18,13 @@ pub fn weak_spots(source: &ToolSource, today: Millis, findings: &mut Findings) {
         |text: &String| text.trim().chars().count() < DESCRIPTION_CHARS_MIN || Some(text) == source.title.as_ref();
     if source.description.as_ref().is_some_and(is_thin) {
         findings.warn("/description", "The description is thin. Say what the tool takes and what it returns.");
+    }
+    if source.task.is_none() && source.max_duration_ms.is_some_and(|duration| duration > SILENCE_MS_MAX) {
+        let message = format!(
+            "Cloudflare gives up on a provider that has not begun to answer after about {SILENCE_MS_MAX} ms. \
+             Lower `max_duration_ms`, or use the provider's `async` form."
+        );
+        findings.warn("/max_duration_ms", message);
     }
     let periods = match &source.pricing {
         Some(PricingSource::One(period)) => std::slice::from_ref(&**period),

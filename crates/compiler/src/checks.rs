@@ -39,6 +39,18 @@ pub fn base_url(text: &str, production: bool) -> Result<(), String> {
     Ok(())
 }
 
+/// Cloudflare fetches neither a bare address nor a name that only a private network knows.
+pub fn is_unreachable_from_cloudflare(base_url: &str) -> bool {
+    const PRIVATE_ENDINGS: [&str; 4] = [".local", ".internal", ".lan", ".home.arpa"];
+    match Url::parse(base_url).as_ref().map(Url::host) {
+        Ok(Some(Host::Domain(name))) => {
+            !name.contains('.') || PRIVATE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        }
+        Ok(Some(Host::Ipv4(_) | Host::Ipv6(_))) => true,
+        Ok(None) | Err(_) => false,
+    }
+}
+
 fn header_name(name: &str, at: &str, findings: &mut Findings) {
     const TRANSPORT: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "upgrade"];
     let is_token =

@@ -188,6 +188,16 @@ fn read_tool(
     }
     let context = tool::Context { tool_id, provider_id, provider, taxonomy, overrides, has_own_pace };
     let compiled = tool::compile(&document, &context, &mut findings);
+    if options.production
+        && included
+        && let Some(compiled) = &compiled
+        && checks::is_unreachable_from_cloudflare(&compiled.server)
+    {
+        findings.warn(
+            "/base_url",
+            format!("Cloudflare reaches only public host names, so calls to `{}` will fail.", compiled.server),
+        );
+    }
     if included
         && document.is_whole()
         && let Some(today) = options.today

@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 use worker::{
     js_sys::{Promise, Uint8Array},
     wasm_bindgen_futures::JsFuture,
-    web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response},
+    web_sys::{AbortController, Headers, RequestCache, RequestInit, RequestRedirect, Response},
 };
 
 use super::stream::Pieces;
@@ -51,6 +51,8 @@ impl HttpExchange {
         init.set_method(method);
         init.set_headers(&all);
         init.set_redirect(RequestRedirect::Manual);
+        // A paid reply must come from the provider, and must not be kept for another caller.
+        init.set_cache(RequestCache::NoStore);
         init.set_signal(Some(&abort.signal()));
         if let Some(bytes) = body {
             init.set_body(&Uint8Array::from(bytes.as_slice()));
