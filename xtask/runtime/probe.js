@@ -1,5 +1,6 @@
 // The entry under `dev --probe`: the unchanged Worker, plus GET /__probe with what it has used so far.
 // POST /__probe with {"move_clock_ms": N} moves its clock.
+// TOOLBOOTH_PROBE_MESSAGES logs what objects are asked and answer. TOOLBOOTH_PROBE_DOWN names a class that fails.
 
 import "./probe-setup.js";
 import worker, * as objects from "./index.js";
@@ -17,10 +18,20 @@ function tally() {
   cursors = [];
 }
 
+async function logged(object, request, answer) {
+  const message = await request.clone().text();
+  const response = await answer();
+  console.log(JSON.stringify({ event: "message", object, message, answer: await response.clone().text() }));
+  return response;
+}
+
 function counted(Inner) {
   return class extends Inner {
+    #env;
+
     constructor(state, env) {
       super(state, env);
+      this.#env = env;
       startClock(env);
       const { storage } = state;
       const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
@@ -36,6 +47,8 @@ function counted(Inner) {
 
     fetch(request) {
       probe.object_requests += 1;
+      if (this.#env.TOOLBOOTH_PROBE_DOWN === Inner.name) throw new Error(`${Inner.name} is down`);
+      if (this.#env.TOOLBOOTH_PROBE_MESSAGES) return logged(Inner.name, request, () => super.fetch(request));
       return super.fetch(request);
     }
   };

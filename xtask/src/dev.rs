@@ -22,7 +22,7 @@ use crate::{
     local_account::Local,
     model::Model,
     setup::{self, progress, root},
-    site,
+    site::{self, Scrutiny},
     watch::Watcher,
 };
 
@@ -54,12 +54,27 @@ pub struct Options {
     /// Count memory, rows and alarms, and report them at /__probe
     #[arg(long)]
     probe: bool,
+    /// Also log each of Cloudflare's limits that is passed, which local workerd does not enforce
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     model: Model,
 }
 
 async fn listen(port: u16) -> std::io::Result<TcpListener> {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await
+}
+
+impl Options {
+    fn scrutiny(&self) -> Scrutiny {
+        if self.strict {
+            Scrutiny::Strict
+        } else if self.probe {
+            Scrutiny::Probe
+        } else {
+            Scrutiny::None
+        }
+    }
 }
 
 pub async fn serve(options: Options) -> Result<()> {
@@ -101,14 +116,15 @@ pub async fn serve(options: Options) -> Result<()> {
     setup::side_by_side([&build_catalog, &setup::node_tools, &build_worker])?;
     let mut variables = site::variables(&secrets.into_inner().unwrap_or_default())?;
     let admin_token = variables.entry(ADMIN_TOKEN.to_owned()).or_insert(local.admin_token.clone()).clone();
-    let config = site::write(&site, &variables, options.rate_limit, options.probe)?;
+    let config = site::write(&site, &variables, options.rate_limit, options.scrutiny())?;
 
-    let Options { rate_limit, probe, .. } = options;
+    let rate_limit = options.rate_limit;
+    let scrutiny = options.scrutiny();
     let token = admin_token.clone();
     watcher.start(move |secrets| {
         let mut variables = site::variables(secrets)?;
         variables.insert(ADMIN_TOKEN.to_owned(), token.clone());
-        site::write(&site, &variables, rate_limit, probe).map(drop)
+        site::write(&site, &variables, rate_limit, scrutiny).map(drop)
     });
     tokio::spawn(toolbooth_sandbox::serve(sandbox));
     drop(reserved);

@@ -61,15 +61,36 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
         .with_context(|| format!("writing {}", path.display()))
 }
 
-/// Returns the configuration's path. `rate_limit` is for both addresses and keys; `None` turns them off.
-pub fn write(folder: &Path, variables: &Variables, rate_limit: Option<u32>, probe: bool) -> Result<PathBuf> {
-    let mut config = without_build()?;
-    if probe {
-        for script in ["probe.js", "probe-clock.js", "probe-setup.js"] {
-            fs::copy(root().join("xtask/runtime").join(script), folder.join("build").join(script))?;
-        }
-        config.insert("main".to_owned(), "build/probe.js".into());
+/// What runs around the Worker. Each does all that the one before it does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scrutiny {
+    None,
+    Probe,
+    Strict,
+}
+
+fn add_scrutiny(config: &mut Table, folder: &Path, scrutiny: Scrutiny) -> Result<()> {
+    let entry = match scrutiny {
+        Scrutiny::None => return Ok(()),
+        Scrutiny::Probe => "build/probe.js",
+        Scrutiny::Strict => "build/strict.js",
+    };
+    for script in ["probe.js", "probe-clock.js", "probe-setup.js", "strict.js", "strict-limits.js"] {
+        fs::copy(root().join("xtask/runtime").join(script), folder.join("build").join(script))?;
     }
+    config.insert("main".to_owned(), entry.into());
+    if scrutiny == Scrutiny::Strict
+        && let Some(Value::Array(flags)) = config.get_mut("compatibility_flags")
+    {
+        flags.push("nodejs_als".into());
+    }
+    Ok(())
+}
+
+/// Returns the configuration's path. `rate_limit` is for both addresses and keys; `None` turns them off.
+pub fn write(folder: &Path, variables: &Variables, rate_limit: Option<u32>, scrutiny: Scrutiny) -> Result<PathBuf> {
+    let mut config = without_build()?;
+    add_scrutiny(&mut config, folder, scrutiny)?;
     if let (Some(Value::Array(mut limits)), Some(limit)) = (config.remove("ratelimits"), rate_limit) {
         for simple in limits.iter_mut().filter_map(|entry| entry.get_mut("simple")?.as_table_mut()) {
             simple.insert("limit".to_owned(), limit.into());

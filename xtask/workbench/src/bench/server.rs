@@ -55,7 +55,7 @@ impl Server {
 
     /// With `/__probe`, and the debugger on `inspector_port`.
     pub fn probed(folder: &Path, variables: &Variables, inspector_port: u16) -> Result<Self> {
-        let config = site::write(folder, variables, None, true)?;
+        let config = site::write(folder, variables, None, site::Scrutiny::Probe)?;
         let port = free_port()?;
         let scripts = root().join("xtask/runtime");
         let mut node = setup::node()?;
