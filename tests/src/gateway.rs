@@ -57,6 +57,12 @@ impl Setup {
         self
     }
 
+    /// Also counts what Cloudflare limits.
+    pub fn strict(mut self) -> Self {
+        self.arguments.push("--strict".to_owned());
+        self
+    }
+
     pub fn on_port(self, port: u16) -> Self {
         Self { port, ..self }
     }
@@ -127,6 +133,13 @@ impl Gateway {
     /// For a gateway that is probed.
     pub async fn move_clock(&self, ms: i64) {
         self.anonymous().post("/__probe", json!({"move_clock_ms": ms})).await.ok();
+    }
+
+    /// For a strict gateway. Returns the most that it has used of each.
+    pub async fn assert_within_limits(&self) -> Value {
+        let strict = self.anonymous().get("/__probe").await.ok()["strict"].clone();
+        assert_eq!(strict["passed"], json!([]), "{strict}");
+        strict["peaks"].clone()
     }
 
     /// `kill -9`, then a start on another port with the same state and the sources as they now are.

@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod client;
 pub mod gateway;
+pub mod hostile;
 pub mod oauth;
 pub mod process;
 pub mod provider;

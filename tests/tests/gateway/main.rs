@@ -10,6 +10,7 @@ mod footprint;
 mod httpbin;
 mod import;
 mod launch;
+mod limits;
 mod losses;
 mod mcp;
 mod oauth;

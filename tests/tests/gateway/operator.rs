@@ -192,3 +192,13 @@ async fn health_margin_disabling_and_webhooks_follow_real_runs() {
         eventually("the tool to return", 60, async || finds("mock.free", false).await.then_some(())).await;
     }
 }
+
+#[tokio::test]
+async fn an_account_can_be_placed_near_its_agents() {
+    let admin = toolbooth_tests::Gateway::shared().admin();
+    let made = admin.post("/admin/v1/accounts", json!({"name": "Far", "location_hint": "apac"})).await.ok();
+    assert_eq!(made["location_hint"], "apac");
+    admin.get(&format!("/admin/v1/accounts/{}", made.str("/account_id"))).await.ok();
+    let refused = admin.post("/admin/v1/accounts", json!({"name": "Far", "location_hint": "mars"})).await;
+    assert!(refused.refused(400, "INVALID_REQUEST").str("/error/message").contains("weur"));
+}

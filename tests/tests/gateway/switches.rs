@@ -1,16 +1,20 @@
 //! Each switch ends the runs that wait, for free and with the reason.
 
 use serde_json::{Value, json};
-use toolbooth_tests::{Account, Answer, Client, Gateway, Reply, Script, Setup, assert_has, gateway::account};
+use toolbooth_tests::{
+    Account, Answer, Client, Gateway, Reply, Script, Setup, assert_has, eventually,
+    gateway::account,
+    oauth::{App, Browser},
+};
 
 /// One run that its provider holds, and five that wait behind it.
-pub struct Queue {
+struct Queue {
     script: Script,
     runs: Vec<Answer>,
 }
 
 impl Queue {
-    pub async fn of(caller: &Client, tool_id: &str) -> Self {
+    async fn of(caller: &Client, tool_id: &str) -> Self {
         let script = Script::new([Reply::ok().held()]);
         let mut runs = Vec::new();
         for _ in 0..6 {
@@ -22,7 +26,7 @@ impl Queue {
     }
 
     /// The first `sent` are charged, and the others end with `code`.
-    pub async fn assert_ends(self, account: &Account, sent: usize, code: &str) {
+    async fn assert_ends(self, account: &Account, sent: usize, code: &str) {
         self.script.release();
         for run in &self.runs[..sent] {
             assert_eq!(account.ended(run).await.ending(), ("COMPLETED", "charged", "0.01"));
@@ -90,4 +94,54 @@ async fn a_disabled_tool_a_lost_grant_and_an_expired_key_end_waiting_runs() {
     let queue = Queue::of(&account, "mock.queued").await;
     account.admin("DELETE", "/grants/mock.queued", Value::Null).await.ok();
     queue.assert_ends(&account, 1, "FORBIDDEN").await;
+}
+
+#[tokio::test]
+async fn disconnecting_an_app_ends_its_waiting_runs_and_a_dead_token_cannot() {
+    let account = account("1").await;
+    let app = App::register().await;
+    let (first, refresh) = app.connect(&Browser::sign_in(&account).await, "/v1", json!({})).await;
+    let second = app.post("/oauth/token", refresh.clone()).await.ok();
+    let third = app
+        .post("/oauth/token", json!({"grant_type": "refresh_token", "refresh_token": second["refresh_token"]}))
+        .await
+        .ok();
+    for dead in [&json!(first.token), &refresh["refresh_token"]] {
+        app.post("/oauth/revoke", json!({"token": dead})).await.ok();
+    }
+
+    let queue = Queue::of(&first.with_token(third.str("/access_token")), ONE_AT_A_TIME).await;
+    app.post("/oauth/revoke", json!({"token": third["refresh_token"]})).await.ok();
+    queue.assert_ends(&account, 1, "UNAUTHORIZED").await;
+}
+
+#[tokio::test]
+async fn the_operators_sign_out_ends_that_cookie_and_no_other() {
+    let admin = Gateway::shared().admin();
+    let (left, stayed) = (Browser::sign_in(&admin).await, Browser::sign_in(&admin).await);
+    left.send("GET", "/admin/v1/disabled", Value::Null).await.ok();
+    left.send("DELETE", "/session", Value::Null).await.ok();
+    left.send("GET", "/admin/v1/disabled", Value::Null).await.refused(401, "UNAUTHORIZED");
+    stayed.send("GET", "/admin/v1/disabled", Value::Null).await.ok();
+}
+
+#[tokio::test]
+async fn a_dead_token_and_a_busy_address_limit_nobody_else() {
+    let gateway = Setup::new("rates").flag("--rate-limit", 40).start();
+    let account = gateway.account("1").await;
+    let (app, browser) = (App::register_at(&gateway).await, Browser::sign_in(&account).await);
+    let (dead, _) = app.connect(&browser, "/v1", json!({})).await;
+    let (live, _) = app.connect(&browser, "/v1", json!({})).await;
+    dead.get("/v1/whoami").await.ok();
+    app.post("/oauth/revoke", json!({"token": dead.token})).await.ok();
+
+    for sender in [dead, gateway.anonymous(), account.with_token("forged")] {
+        let is_limited = async || (sender.get("/v1/whoami").await.status == 429).then_some(());
+        eventually("the limit", 60, is_limited).await;
+    }
+    for client in [&live, &live, &account.owner] {
+        client.get("/v1/whoami").await.ok();
+        client.post("/v1/find", json!({"query": "flat"})).await.ok();
+    }
+    browser.send("GET", "/v1/wallet", Value::Null).await.ok();
 }
