@@ -15,7 +15,8 @@ use crate::runtime::{
 
 /// R2's smallest. Every part but the last must be the same size.
 const PART_BYTES: u32 = 5 * 1024 * 1024;
-const STREAMING_WAIT_MS: i64 = 500;
+/// If no buffer has changed hands for this long, their holders are taken to have stalled.
+const STALLED_MS: i64 = 1_500;
 
 thread_local! {
     /// A provider that stalls can keep one of these until its deadline.
@@ -44,14 +45,16 @@ fn new_buffer() -> Uint8Array {
 }
 
 impl<'a> Parts<'a> {
-    /// `None` if no buffer comes free soon.
+    /// It waits while the queue moves, for at most a quarter of the time that is left.
     pub async fn for_streaming(to: Destination<'a>) -> Option<Self> {
-        let buffer = lease(&STREAMING, now().plus(STREAMING_WAIT_MS), to.deadline, new_buffer).await?;
+        let latest = now().plus(to.deadline.since(now()) / 4);
+        let give_up_at = || STREAMING.with(Pool::last_leased_at).plus(STALLED_MS).min(latest);
+        let buffer = lease(&STREAMING, give_up_at, to.deadline, new_buffer).await?;
         Some(Self { to, buffer, filled: 0, upload: None })
     }
 
     pub async fn for_joining(to: Destination<'a>) -> Option<Self> {
-        let buffer = lease(&JOINING, to.deadline, to.deadline, new_buffer).await?;
+        let buffer = lease(&JOINING, || to.deadline, to.deadline, new_buffer).await?;
         Some(Self { to, buffer, filled: 0, upload: None })
     }
 

@@ -2,7 +2,10 @@
 //!
 //! As in [`super::rooms`], waiters poll and leases lapse.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use toolbooth_wire::Millis;
 
@@ -16,11 +19,16 @@ pub struct Pool<T> {
     places: usize,
     /// The value's other owner, if any, is the lease that runs until the time.
     held: RefCell<Vec<(Rc<T>, Millis)>>,
+    last_leased_at: Cell<Millis>,
 }
 
 impl<T> Pool<T> {
     pub const fn new(places: usize) -> Self {
-        Self { places, held: RefCell::new(Vec::new()) }
+        Self { places, held: RefCell::new(Vec::new()), last_leased_at: Cell::new(Millis(0)) }
+    }
+
+    pub fn last_leased_at(&self) -> Millis {
+        self.last_leased_at.get()
     }
 
     fn try_lease(&self, until: Millis, make: fn() -> T) -> Option<Rc<T>> {
@@ -32,6 +40,7 @@ impl<T> Pool<T> {
         }
         let (value, end) = held.iter_mut().find(|(value, _)| Rc::strong_count(value) == 1)?;
         *end = until;
+        self.last_leased_at.set(now);
         Some(value.clone())
     }
 }
@@ -39,13 +48,13 @@ impl<T> Pool<T> {
 /// Waits for a place until `give_up_at`. It is free again when the result is dropped, which must be by `until`.
 pub async fn lease<T>(
     pool: &'static std::thread::LocalKey<Pool<T>>,
-    give_up_at: Millis,
+    give_up_at: impl Fn() -> Millis,
     until: Millis,
     make: fn() -> T,
 ) -> Option<Rc<T>> {
     loop {
         let value = pool.with(|pool| pool.try_lease(until, make));
-        if value.is_some() || now() >= give_up_at {
+        if value.is_some() || now() >= give_up_at() {
             return value;
         }
         sleep(POLL_MS).await;

@@ -81,7 +81,7 @@ fn a_credential_is_redacted_in_any_spelling_wherever_the_pieces_break() {
                 _ => char::from(byte).to_string(),
             })
             .collect();
-        let before = random.choice(["", "sk-a", "%", "\\", "s"]).unwrap();
+        let before = random.choice(["", "sk-a", "%", "\\n", "s"]).unwrap();
         let (_, stored) = stream(&terms, Some(secret), format!("{before}{spelled}{spelled}sk-").as_bytes(), random);
         assert_eq!(String::from_utf8(stored).unwrap(), format!("{before}[REDACTED][REDACTED]sk-"), "seed {seed}");
     }
