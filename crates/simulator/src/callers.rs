@@ -1,12 +1,13 @@
-//! Agents that retry, race and stop, an owner who changes budgets and an operator who credits and refunds.
+//! Agents that retry, race and stop, and an owner and an operator who change what they may do.
 
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 use toolbooth_account::message::{AccountCommand, Admission, Invoke};
 use toolbooth_auth::Actor;
 use toolbooth_wire::{
+    Millis,
     account::{Budget, BudgetScope},
     admin::{NewCredit, NewRefund},
     json,
@@ -20,7 +21,12 @@ use crate::{
 };
 
 /// More keys and sessions than the account keeps in its own row.
-pub const KEYS: [&str; 3] = ["k0", "k1", "k2"];
+pub const KEYS: [&str; 5] = ["k0", "k1", "k2", REVOKED_KEY, EXPIRING_KEY];
+const REVOKED_KEY: &str = "k3";
+const EXPIRING_KEY: &str = "k4";
+/// Each with its key. The second may be disconnected.
+const APPS: [(&str, &str); 2] = [("a0", "k0"), ("a1", "k1")];
+const RESOURCE: &str = "r";
 const SESSIONS: [&str; 3] = ["s0", "s1", "s2"];
 pub const CENT: Pico = 10_000_000_000;
 
@@ -29,6 +35,7 @@ pub const CENT: Pico = 10_000_000_000;
 pub struct Order {
     pub idempotency_key: String,
     pub key: &'static str,
+    pub app: Option<&'static str>,
     pub session: &'static str,
     pub tool: Tool,
     pub rate: Pico,
@@ -36,11 +43,15 @@ pub struct Order {
     pub cap: Pico,
 }
 
+pub type Agent = (&'static str, Option<&'static str>);
+
 #[derive(Clone)]
 pub struct Request {
     pub actor: Actor,
     pub op: AccountCommand,
     pub order: Option<Order>,
+    /// The key and the app, if an agent sent it.
+    pub agent: Option<Agent>,
 }
 
 #[derive(Default)]
@@ -50,12 +61,74 @@ pub struct Callers {
     admissions: HashMap<(Pico, u8, u32), Admission>,
 }
 
-pub fn actor(key: &str) -> Actor {
-    Actor::Key { id: key.to_owned(), hash: key.to_owned() }
+fn holder_of(id: &str) -> Actor {
+    Actor::Delegate { id: id.to_owned(), hash: id.to_owned(), resource: RESOURCE.to_owned() }
+}
+
+fn by_agent(agent: Agent, op: AccountCommand, order: Option<Order>) -> Request {
+    let actor = match agent {
+        (_, Some(app)) => holder_of(app),
+        (key, None) => Actor::Key { id: key.to_owned(), hash: key.to_owned() },
+    };
+    Request { actor, op, order, agent: Some(agent) }
+}
+
+fn any_agent(random: &mut Rng) -> Agent {
+    if random.u8(..4) > 0 {
+        return (random.choice(KEYS).unwrap(), None);
+    }
+    let (app, key) = random.choice(APPS).unwrap();
+    (key, Some(app))
+}
+
+fn command(written: Value) -> AccountCommand {
+    serde_json::from_str(&written.to_string()).expect("the command is valid")
+}
+
+/// Its tokens always have the same hashes.
+fn renewal(app: &str) -> AccountCommand {
+    command(json!({"exchange": {"pass_id": app, "offered": "next", "client": "c", "access": app, "refresh": "next"}}))
+}
+
+/// What makes the account, its keys and its apps.
+pub fn opening(now: Millis, random: &mut Rng) -> Vec<Request> {
+    let mut requests = vec![by_operator(AccountCommand::Create { name: "Simulated".to_owned() })];
+    requests.push(by_operator(AccountCommand::Grant { id: Tool::Paced.id(), granted: true }));
+    for id in KEYS {
+        let expires_at = (id == EXPIRING_KEY).then(|| now.plus(random.i64(1..200_000)));
+        let key = json!({"name": "agent", "scopes": ["invoke"], "expires_at": expires_at});
+        requests.push(by_operator(command(json!({"create_key": {"key_id": id, "hash": id, "key": key}}))));
+    }
+    for (app, key) in APPS {
+        let sign_in = format!("sign-in to {key}");
+        let consent = json!({
+            "name": app, "client": "c", "redirect_uri": "", "challenge": "", "resource": RESOURCE,
+            "scopes": ["invoke"], "budget": {"day_usd": usd(random.i128(0..30 * CENT))},
+        });
+        let approval = command(json!({"open_pass": {"id": app, "hash": "next", "consent": consent}}));
+        requests.push(by_agent((key, None), command(json!({"open_pass": {"id": sign_in, "hash": sign_in}})), None));
+        requests.push(Request { actor: holder_of(&sign_in), ..by_operator(approval) });
+        requests.push(by_operator(renewal(app)));
+    }
+    requests
+}
+
+fn switch(random: &mut Rng) -> AccountCommand {
+    match random.u8(..40) {
+        0 => AccountCommand::RevokeKey { key_id: REVOKED_KEY.to_owned() },
+        1 => AccountCommand::RevokeApp { id: APPS[1].0.to_owned() },
+        2..14 => command(json!({"change": {"suspended": random.u8(..8) == 0}})),
+        14..22 => AccountCommand::Grant { id: Tool::Paced.id(), granted: random.u8(..4) > 0 },
+        22..30 => {
+            let tools = random.bool().then(|| random.choose_multiple(TOOLS.map(Tool::id), 6));
+            command(json!({"set_allow_list": {"key_id": random.choice(KEYS), "list": {"allowed_tools": tools}}}))
+        }
+        _ => renewal(random.choice(APPS).unwrap().0),
+    }
 }
 
 pub fn by_operator(op: AccountCommand) -> Request {
-    Request { actor: Actor::Admin, op, order: None }
+    Request { actor: Actor::Admin, op, order: None, agent: None }
 }
 
 impl Callers {
@@ -76,6 +149,10 @@ impl Callers {
                 provider: KEYED_PROVIDER.to_owned(),
                 sealed: random.bool().then(String::new),
             },
+            (21..27, _) => switch(random),
+            (27..30, Some(run_id)) => {
+                return by_agent(any_agent(random), AccountCommand::Run { run_id, wait_ms: 0 }, None);
+            }
             _ => return self.invoke(random),
         })
     }
@@ -83,9 +160,11 @@ impl Callers {
     fn invoke(&mut self, random: &mut Rng) -> Request {
         self.price_changes += u32::from(random.u8(..40) == 0);
         let tool = random.choice(TOOLS).unwrap();
+        let (key, app) = any_agent(random);
         let fresh = Order {
             idempotency_key: self.orders.len().to_string(),
-            key: random.choice(KEYS).unwrap(),
+            key,
+            app,
             session: random.choice(SESSIONS).unwrap(),
             tool,
             rate: tool.rate(self.price_changes),
@@ -112,7 +191,7 @@ impl Callers {
             wait_ms: Some(0),
             admission: Ok(admission.or_insert_with(|| order.tool.admission(order.rate, order.units)).clone()),
         };
-        Request { actor: actor(order.key), op: AccountCommand::Invoke(Box::new(call)), order: Some(order) }
+        by_agent((order.key, order.app), AccountCommand::Invoke(Box::new(call)), Some(order))
     }
 }
 

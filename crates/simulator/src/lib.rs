@@ -12,6 +12,7 @@ macro_rules! require {
 
 mod auditor;
 mod callers;
+mod directory;
 mod provider;
 mod storage;
 mod tools;

@@ -1,4 +1,4 @@
-//! A provider that may hang, lie or double its usage, and that remembers what it was sent and what it said.
+//! A provider that may hang, lie, double its usage or echo its key, and that remembers what it was sent and said.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,6 +10,11 @@ use toolbooth_terms::reply::Intake;
 
 use crate::{Checked, tools::Tool};
 
+pub const SECRET: &str = "sk-simulated/key";
+/// What is left of [`SECRET`] in each way that it is echoed, when it is not redacted.
+pub const SECRET_TRACE: &str = "sk-simulated";
+pub const ABSURD_USAGE: i64 = i64::MAX;
+
 #[derive(Default)]
 pub struct Provider {
     pub jobs: HashMap<String, Job>,
@@ -19,65 +24,142 @@ pub struct Provider {
 
 #[derive(Default)]
 pub struct Job {
-    pub sends: u32,
+    pub exchanges: Vec<Exchange>,
     asked_to_repeat: bool,
     cancelled: bool,
     end: Option<&'static str>,
-    /// Every usage that it reported.
-    pub told: Vec<i64>,
-    /// Some reply had no usable usage.
-    pub withheld: bool,
+}
+
+/// One step of a run, as the provider saw it.
+pub struct Exchange {
+    pub attempt: u32,
+    pub step: Step,
+    pub outcome: Outcome,
+    /// The account was told the outcome, and stored it.
+    pub is_heard: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    NeverArrived,
+    /// It arrived, and no answer came before the deadline.
+    Silence,
+    /// It arrived, and the answer was lost on its way.
+    Broken,
+    Answered(Said),
+}
+
+#[derive(Clone, Copy)]
+pub struct Said {
+    pub status: u16,
+    pub is_garbled: bool,
+    pub is_empty: bool,
+    /// `None` if it gave none that can be used.
+    pub usage: Option<i64>,
+    pub end: Option<&'static str>,
+}
+
+impl Job {
+    fn note(&mut self, call: &ProviderCall, outcome: Outcome) {
+        self.exchanges.push(Exchange { attempt: call.ticket.attempt, step: call.step, outcome, is_heard: false });
+    }
+
+    pub fn sends(&self) -> impl DoubleEndedIterator<Item = &Exchange> {
+        self.exchanges.iter().filter(|exchange| exchange.step == Step::Send)
+    }
+
+    fn say(&mut self, step: Step, status: u16, units: u32, random: &mut Rng) -> Said {
+        self.asked_to_repeat = status == 202;
+        self.cancelled |= status == 200 && matches!(step, Step::Cancel | Step::Cleanup);
+        if step == Step::Poll && self.end.is_none() && random.u8(..4) == 0 {
+            let ends = if self.cancelled { ["cancelled", "cancelled", "done"] } else { ["done", "done", "failed"] };
+            self.end = random.choice(ends);
+        }
+        let usage = match random.u8(..40) {
+            0 | 1 => None,
+            2 => Some(ABSURD_USAGE),
+            3..7 => Some(2 * i64::from(units)),
+            _ => Some(random.u32(..=units).into()),
+        };
+        Said { status, is_garbled: random.u8(..60) == 0, is_empty: random.u8(..15) == 0, usage, end: self.end }
+    }
 }
 
 impl Provider {
-    /// Returns how long the answer takes, and the answer.
-    pub fn receive(&mut self, call: &ProviderCall, tool: Tool, units: u32, random: &mut Rng) -> Checked<(i64, Report)> {
+    /// A crash came between the commit and the request.
+    pub fn miss(&mut self, call: &ProviderCall) {
+        self.jobs.entry(call.run_id.clone()).or_default().note(call, Outcome::NeverArrived);
+    }
+
+    pub fn note_heard(&mut self, run_id: &str, attempt: u32) {
+        let exchanges = self.jobs.get_mut(run_id).into_iter().flat_map(|job| &mut job.exchanges);
+        exchanges.filter(|exchange| exchange.attempt == attempt).for_each(|exchange| exchange.is_heard = true);
+    }
+
+    /// Returns how long the answer takes, which is at most `left_ms`, and the answer.
+    pub fn receive(
+        &mut self,
+        call: &ProviderCall,
+        (tool, units): (Tool, u32),
+        left_ms: i64,
+        random: &mut Rng,
+    ) -> Checked<(i64, Report)> {
         let job = self.jobs.entry(call.run_id.clone()).or_default();
         if call.step == Step::Send {
-            job.sends += 1;
             let may_repeat = tool == Tool::Safe || std::mem::take(&mut job.asked_to_repeat);
-            require!(job.sends == 1 || may_repeat, "{} ({tool:?}) sent its billable request again", call.run_id);
+            require!(
+                job.sends().count() == 0 || may_repeat,
+                "{} ({tool:?}) sent its billable request again",
+                call.run_id
+            );
         }
         let delay_ms = random.i64(1..3_000) >> random.u8(..6);
-        let status = match random.u8(..100) {
-            0..3 => return Ok((i64::MAX, Report::Deadline)),
-            3..5 => return Ok((delay_ms, Report::Unreachable)),
-            5 => return Ok((delay_ms, random.choice([Report::Interrupted, Report::NotStored]).unwrap())),
-            6..12 => random.choice([401, 404, 429, 500, 503]).unwrap(),
-            12..50 if tool == Tool::Repeating => 202,
-            _ => 200,
-        };
-        job.asked_to_repeat = status == 202;
-        job.cancelled |= status == 200 && matches!(call.step, Step::Cancel | Step::Cleanup);
-        if call.step == Step::Poll && job.end.is_none() && random.u8(..4) == 0 {
-            job.end = random.choice(if job.cancelled {
-                ["cancelled", "cancelled", "done"]
-            } else {
-                ["done", "done", "failed"]
-            });
+        let fate = random.u8(..100);
+        if fate < 3 || delay_ms >= left_ms {
+            job.note(call, Outcome::Silence);
+            return Ok((left_ms, Report::Deadline));
         }
-        let usage = match random.u8(..20) {
-            0 => random.choice([Value::Null, json!(-1), json!("many")]).unwrap(),
-            1 | 2 => json!(2 * units),
-            _ => json!(random.u32(..=units)),
+        let mut answer = |status: u16, random: &mut Rng| {
+            let said = job.say(call.step, status, units, random);
+            (Outcome::Answered(said), reply(call, said, random))
         };
-        match usage.as_i64().filter(|usage| *usage >= 0) {
-            Some(usage) => job.told.push(usage),
-            None => job.withheld = true,
-        }
-        let mut text =
-            json!({"id": "task", "status": job.end, "units": usage, "empty": random.u8(..15) == 0}).to_string();
-        text.truncate(if random.u8(..60) == 0 { 9 } else { text.len() });
-
-        let mut intake =
-            Intake::new(&call.terms, None, status, |name| (name == "content-type").then(|| "text/json".into()));
-        let (reply, _) = intake.push(text.as_bytes()).and(intake.finish()).expect("the reply is small");
-        let body = match call.output_blob.clone() {
-            None => Body::Dropped,
-            Some(_) if !reply.is_2xx() => Body::Dropped,
-            Some(key) if random.u8(..5) == 0 => Body::Blob(key),
-            Some(_) => Body::Text(text),
+        let (outcome, report) = match fate {
+            3 => (Outcome::NeverArrived, Report::Unreachable),
+            4 => (Outcome::NeverArrived, answer(521, random).1),
+            5 => (Outcome::Broken, random.choice([Report::Interrupted, Report::NotStored]).unwrap()),
+            6 => (Outcome::Broken, answer(524, random).1),
+            7..13 => answer(random.choice([401, 404, 429, 500, 503]).unwrap(), random),
+            13..50 if tool == Tool::Repeating => answer(202, random),
+            _ => answer(200, random),
         };
-        Ok((delay_ms, Report::Replied(Box::new(reply), body)))
+        job.note(call, outcome);
+        Ok((delay_ms, report))
     }
+}
+
+/// What the shell makes of it.
+fn reply(call: &ProviderCall, said: Said, random: &mut Rng) -> Report {
+    let unusable = random.choice([Value::Null, json!(-1), json!("many")]).unwrap();
+    let usage = said.usage.map_or(unusable, Value::from);
+    let echo = SECRET.replace('/', random.choice(["/", r"\/", "%2F", "%252F"]).unwrap());
+    let mut text =
+        json!({"id": "task", "status": said.end, "units": usage, "empty": said.is_empty, "key": echo}).to_string();
+    if said.is_garbled {
+        text.truncate(9);
+    }
+    let header = |name: &str| match name {
+        "content-type" => Some("text/json".to_owned()),
+        "x-request-id" => Some(echo.clone()),
+        _ => None,
+    };
+    let mut intake = Intake::new(&call.terms, Some(SECRET), said.status, header);
+    let start = intake.push(text.as_bytes()).expect("the reply is small");
+    let (reply, end) = intake.finish().expect("the reply is small");
+    let body = match call.output_blob.clone() {
+        None => Body::Dropped,
+        Some(_) if !reply.is_2xx() => Body::Dropped,
+        Some(key) if random.u8(..5) == 0 => Body::Blob(key),
+        Some(_) => Body::Text(String::from_utf8([start, end].concat()).expect("the reply is text")),
+    };
+    Report::Replied(Box::new(reply), body)
 }

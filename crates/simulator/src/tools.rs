@@ -26,6 +26,7 @@ pub enum Tool {
     LateTask,
     /// Half price for the first calls of each day.
     Promoted,
+    /// It needs a grant, and the operator may disable it.
     Paced,
     Keyed,
 }
@@ -35,6 +36,10 @@ use Tool::*;
 pub const TOOLS: [Tool; 9] = [Metered, Flat, Safe, Repeating, Task, LateTask, Promoted, Paced, Keyed];
 
 impl Tool {
+    pub fn id(self) -> String {
+        format!("{self:?}")
+    }
+
     pub fn is_task(self) -> bool {
         matches!(self, Task | LateTask)
     }
@@ -61,7 +66,8 @@ impl Tool {
         });
         let text = json::raw(&json!({
             "tool_id": format!("{self:?}"), "provider": format!("{self:?}"), "lane": format!("{self:?}"),
-            "tool_version": "1", "pricing_version": rate.to_string(), "access": "shared",
+            "tool_version": "1", "pricing_version": rate.to_string(),
+            "access": if self == Paced { "granted" } else { "shared" },
             "pace": if self == Paced { json!({"per_second": 1, "concurrency": 2}) } else { json!({}) },
             "connector": {
                 "base_url": "https://provider.invalid",

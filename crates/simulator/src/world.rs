@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde::de::DeserializeOwned;
 use toolbooth_account::{
     Account, Handled, Settings, Shipment,
-    effect::{Effect, Ticket},
+    effect::{Effect, ProviderCall, Ticket},
     message::{AccountCommand, Answer, Message, ResultPlace},
 };
 use toolbooth_auth::Actor;
@@ -16,7 +16,7 @@ use toolbooth_sql::native::NativeSql;
 use toolbooth_wire::{
     ApiError, Code, Millis, Usd,
     account::{UsageQuery, UsageReport},
-    admin::{Audit, Takings},
+    admin::{AccountInfo, Audit, Takings},
     json,
     run::{Run, RunStatus},
     time::{DAY_MS, HOUR_MS, MINUTE_MS},
@@ -25,10 +25,12 @@ use toolbooth_wire::{
 use crate::{
     Checked, Tally,
     auditor::Auditor,
-    callers::{Callers, KEYS, Request, by_operator},
+    callers::{self, CENT, Callers, Request, by_operator},
+    directory::Directory,
     pico,
-    provider::Provider,
+    provider::{Provider, SECRET_TRACE},
     storage::{Failure, Storage},
+    usd,
 };
 
 const REQUESTS: u32 = 300;
@@ -41,7 +43,8 @@ enum Event {
     SpareAlarm,
     // A crash loses these four.
     DisabledRead,
-    Report(Ticket, Report),
+    /// With its run's id, if a provider gave it.
+    Report(Ticket, Report, Option<String>),
     Shipped(Shipment, bool),
     Deleted(Vec<String>, bool),
 }
@@ -61,6 +64,7 @@ pub struct World<'a> {
     health: Shard,
     callers: Callers,
     provider: Provider,
+    directory: Directory,
     auditor: Auditor,
     tally: &'a mut Tally,
 }
@@ -72,7 +76,7 @@ impl<'a> World<'a> {
         let settings = Settings {
             send_slots: random.choice([1, 6, 128]).unwrap(),
             retention_ms: random.choice([MINUTE_MS, 7 * DAY_MS]).unwrap(),
-            loss_allowance: Usd::MAX,
+            loss_allowance: random.choice([Usd::MAX, Usd::MAX, usd(10 * CENT)]).unwrap(),
             shipment_batches: random.choice([1, 2, 64]).unwrap(),
             ..Settings::default()
         };
@@ -91,13 +95,14 @@ impl<'a> World<'a> {
             health: Shard::open(Rc::new(NativeSql::new().map_err(|error| error.0)?)).map_err(|error| error.0)?,
             callers: Callers::default(),
             provider: Provider::default(),
+            directory: Directory::default(),
             auditor: Auditor::default(),
             tally,
         };
-        world.ask(AccountCommand::Create { name: "Simulated".to_owned() })?;
-        for id in KEYS {
-            let key = serde_json::from_str(r#"{"name": "agent", "scopes": ["invoke"]}"#).expect("the key is valid");
-            world.ask(AccountCommand::CreateKey { key_id: id.to_owned(), hash: id.to_owned(), key })?;
+        world.auditor.loss_allowance = pico(world.settings.loss_allowance);
+        for Request { actor, op, .. } in callers::opening(now, &mut world.random) {
+            world.auditor.applied(&op, now);
+            world.account.handle(message(actor, op), now).map_err(|error| error.to_string())?;
         }
         world.storage.watch();
         Ok(world)
@@ -125,7 +130,7 @@ impl<'a> World<'a> {
                 }
                 Some(alarm) => {
                     self.now = self.now.max(alarm);
-                    self.turn(true, None, |_, _| ())?;
+                    self.turn(true, None, |_| ())?;
                 }
                 None => match self.queue.pop_first() {
                     None => return self.close(),
@@ -142,23 +147,36 @@ impl<'a> World<'a> {
         match event {
             Event::Think => self.think(),
             Event::Request(request) => return self.serve(&request),
-            Event::SpareAlarm => return self.turn(true, None, |_, _| ()),
-            Event::Report(ticket, report) => {
-                if let Report::Replied(_, Body::Blob(key)) = &report {
-                    self.provider.blobs.insert(key.clone());
-                }
-                if self.fault("doubled report") {
-                    self.after(5, Event::Report(ticket, Report::Unreachable));
-                }
-                return self.turn(false, None, |account, now| account.report(ticket, report, now));
-            }
+            Event::SpareAlarm => return self.turn(true, None, |_| ()),
+            Event::Report(ticket, report, run_id) => return self.report(ticket, report, run_id),
             Event::DisabledRead => {
-                return self.turn(false, None, |account, now| account.read_disabled(Some(Default::default()), now));
+                let fails = self.fault("directory down");
+                let ids = self.directory.read(fails, self.now);
+                return self.turn(false, None, |world| world.account.read_disabled(ids, world.now));
             }
-            Event::Shipped(sent, ok) => return self.turn(false, None, |account, now| account.shipped(&sent, ok, now)),
-            Event::Deleted(keys, ok) => return self.turn(false, None, |account, now| account.deleted(&keys, ok, now)),
+            Event::Shipped(sent, ok) => {
+                return self.turn(false, None, |world| world.account.shipped(&sent, ok, world.now));
+            }
+            Event::Deleted(keys, ok) => {
+                return self.turn(false, None, |world| world.account.deleted(&keys, ok, world.now));
+            }
         }
         Ok(())
+    }
+
+    fn report(&mut self, ticket: Ticket, report: Report, run_id: Option<String>) -> Checked {
+        if let Report::Replied(_, Body::Blob(key)) = &report {
+            self.provider.blobs.insert(key.clone());
+        }
+        if self.fault("doubled report") {
+            self.after(5, Event::Report(ticket, Report::Unreachable, None));
+        }
+        self.turn(false, None, |world| {
+            world.account.report(ticket, report, world.now);
+            if let (Some(run_id), None) = (run_id, world.storage.happened.get()) {
+                world.provider.note_heard(&run_id, ticket.attempt);
+            }
+        })
     }
 
     fn think(&mut self) {
@@ -173,6 +191,9 @@ impl<'a> World<'a> {
         if self.fault("repeated alarm") {
             self.after(delay, Event::SpareAlarm);
         }
+        if self.random.u8(..15) == 0 {
+            self.directory.set(self.random.u8(..3) == 0, self.now);
+        }
         self.requests_left -= 1;
         // Now and then, to just before the next midnight.
         let pause = match self.random.u8(..150) {
@@ -186,13 +207,29 @@ impl<'a> World<'a> {
     }
 
     fn serve(&mut self, request: &Request) -> Checked {
+        if request.order.as_ref().is_some_and(|order| self.directory.has_disabled(order.tool)) {
+            // The edge refuses it.
+            return Ok(());
+        }
         let original = request.order.as_ref().and_then(|order| self.auditor.original(order));
         let original = original.map(|(run_id, same)| same.then(|| run_id.to_owned()));
         self.tally.note(if request.order.is_some() { "invocations" } else { "other requests" });
         let mut answer = None;
-        self.turn(false, Some((request, &mut answer)), |_, _| ())?;
+        self.turn(false, Some((request, &mut answer)), |_| ())?;
+        let (Some((key, app)), false) = (request.agent, answer == Some(Err(Code::Unavailable))) else { return Ok(()) };
+        let is_shut_out = self.auditor.switches.shuts_out(key, app, self.now);
+        require!(is_shut_out == (answer == Some(Err(Code::Unauthorized))), "{key} and {app:?} got {answer:?}");
+        if is_shut_out {
+            return Ok(());
+        }
+        if let AccountCommand::Run { run_id, .. } = &request.op {
+            let order = &self.auditor.runs[run_id].order;
+            let is_own = order.key == key && (app.is_none() || order.app == app);
+            require!(is_own == answer.is_some_and(|run| run.is_ok()), "{key} and {app:?} got {answer:?} for {run_id}");
+            self.tally.note(if is_own { "reads of own runs" } else { "reads of others' runs" });
+        }
         match (original, answer) {
-            (None, _) | (_, Some(Err(Code::Unavailable))) => {}
+            (None, _) => {}
             (Some(None), answer) => {
                 require!(answer == Some(Err(Code::IdempotencyKeyConflict)), "a changed request got {answer:?}");
                 self.tally.note("conflicts");
@@ -211,7 +248,7 @@ impl<'a> World<'a> {
         &mut self,
         is_alarm: bool,
         request: Option<(&Request, &mut Option<Result<i64, Code>>)>,
-        action: impl FnOnce(&mut Account, Millis),
+        action: impl FnOnce(&mut Self),
     ) -> Checked {
         let failure =
             if self.fault("planned failure") { self.random.choice([Failure::Crash, Failure::Error]) } else { None };
@@ -220,11 +257,11 @@ impl<'a> World<'a> {
         let order = request.as_ref().and_then(|(request, _)| request.order.clone());
         if let Some((Request { actor, op, .. }, answer)) = request {
             let handled = self.account.handle(message(actor.clone(), op.clone()), self.now);
-            handled.iter().for_each(|_| self.auditor.applied(op));
+            handled.iter().for_each(|_| self.auditor.applied(op, self.now));
             let run = |handled| if let Handled::Run(waiting) = handled { waiting.run } else { 0 };
             *answer = Some(handled.map(run).map_err(|error| error.code));
         }
-        action(&mut self.account, self.now);
+        action(self);
         self.account.tick(self.now);
 
         let mut effects = self.account.take_effects();
@@ -240,8 +277,9 @@ impl<'a> World<'a> {
         }
         // A crash that no write met comes after the commit, when some requests have already left.
         let crashed = happened.or(unspent.map(|(failure, _)| failure)) == Some(Failure::Crash);
+        let mut missed = Vec::new();
         if crashed {
-            effects.truncate(self.random.usize(..=effects.len()));
+            missed = effects.split_off(self.random.usize(..=effects.len()));
             self.account = Account::new(self.storage.clone(), self.settings.clone());
         }
         if happened.is_some() || crashed {
@@ -250,6 +288,12 @@ impl<'a> World<'a> {
         }
         self.audit(order.as_ref())?;
         effects.into_iter().try_for_each(|effect| self.carry_out(effect))?;
+        for effect in missed {
+            if let Effect::Call(call) = effect {
+                self.auditor.departs(&call, self.now)?;
+                self.provider.miss(&call);
+            }
+        }
         if crashed {
             self.queue.retain(|_, event| matches!(event, Event::Think | Event::Request(_)));
             self.now = self.now.plus(self.random.i64(0..120_000) >> self.random.u8(..10));
@@ -258,23 +302,28 @@ impl<'a> World<'a> {
         Ok(())
     }
 
+    fn call(&mut self, call: &ProviderCall) -> Checked {
+        self.auditor.departs(call, self.now)?;
+        let order = &self.auditor.runs[&call.run_id].order;
+        if !self.provider.jobs.contains_key(&call.run_id) {
+            self.directory.check_belief(order.tool, false, self.now)?;
+        }
+        let left_ms = call.deadline.since(self.now);
+        let (delay, report) = self.provider.receive(call, (order.tool, order.units), left_ms, &mut self.random)?;
+        if !self.fault("lost report") {
+            self.after(delay, Event::Report(call.ticket, report, Some(call.run_id.clone())));
+        }
+        Ok(())
+    }
+
     fn carry_out(&mut self, effect: Effect) -> Checked {
         match effect {
-            Effect::Call(call) => {
-                let order = &self.auditor.runs.get(&call.run_id).ok_or("a run that was not stored was sent")?.order;
-                let (delay, report) = self.provider.receive(&call, order.tool, order.units, &mut self.random)?;
-                let left = call.deadline.since(self.now);
-                if !self.fault("lost report") {
-                    self.after(
-                        delay.min(left),
-                        Event::Report(call.ticket, if delay < left { report } else { Report::Deadline }),
-                    );
-                }
-            }
+            Effect::Call(call) => self.call(&call)?,
             Effect::StoreInput { ticket, blob, .. } => {
                 let failed = self.fault("object storage");
                 self.provider.blobs.extend((!failed).then_some(blob));
-                self.after(20, Event::Report(ticket, if failed { Report::NotStored } else { Report::InputStored }));
+                let report = if failed { Report::NotStored } else { Report::InputStored };
+                self.after(20, Event::Report(ticket, report, None));
             }
             Effect::Delete(keys) => {
                 let failed = self.fault("object storage");
@@ -292,7 +341,8 @@ impl<'a> World<'a> {
                 self.after(20, Event::Shipped(shipment, acknowledged));
             }
             Effect::ReadDisabled => self.after(20, Event::DisabledRead),
-            Effect::Changed(_) | Effect::Log(_) => {}
+            Effect::Log(line) => require!(!line.contains(SECRET_TRACE), "a log line has the provider's key: {line}"),
+            Effect::Changed(_) => {}
         }
         Ok(())
     }
@@ -321,8 +371,15 @@ impl<'a> World<'a> {
                 self.auditor.began(&run, order)?;
                 run.error.iter().for_each(|error| self.tally.note(&format!("blocked: {}", error.code)));
             }
-            if !self.auditor.read(&run, self.provider.jobs.get(&run.run_id))? {
+            require!(!json::text(&run).contains(SECRET_TRACE), "{} shows the provider's key", run.run_id);
+            if !self.auditor.read(&run, self.provider.jobs.get(&run.run_id), self.disturbed_at)? {
                 continue;
+            }
+            if let (RunStatus::Stopped, Some(reason)) = (run.status, &run.error) {
+                self.tally.note(&format!("withdrawn: {}", reason.code));
+                if reason.code == "TOOL_NOT_EXECUTABLE" {
+                    self.directory.check_belief(self.auditor.runs[&run.run_id].order.tool, true, self.now)?;
+                }
             }
             self.tally.note(&format!("ended: {} {}", json::name(&run.status), json::name(&run.billing.reason)));
             if run.status == RunStatus::Completed {
@@ -336,8 +393,8 @@ impl<'a> World<'a> {
                 require!(is_stored, "{} completed before its result was stored", run.run_id);
             }
         }
-        let wallet = self.fetch(AccountCommand::Wallet)?;
-        self.auditor.check(&wallet, self.now, self.disturbed_at)
+        let account: AccountInfo = self.fetch(AccountCommand::Inspect)?;
+        self.auditor.check(&account, self.now, self.disturbed_at)
     }
 
     /// Nothing more will happen, so nothing may be left.
@@ -354,6 +411,8 @@ impl<'a> World<'a> {
             reported == expected,
             "the margin report has {reported:?} runs, charges and refunds, not {expected:?}"
         );
+        let lost: i128 = self.auditor.losses.values().sum();
+        require!(pico(total.loss()) == lost, "the margin report has a loss of {}, not {lost}", total.loss());
         let usage: UsageReport =
             self.fetch(AccountCommand::Usage(UsageQuery { from: Some(Millis(0)), ..UsageQuery::default() }))?;
         let reported = (usage.total.runs as usize, pico(usage.total.charged_usd), pico(usage.total.refunded_usd));

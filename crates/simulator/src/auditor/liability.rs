@@ -1,0 +1,98 @@
+//! Works out who pays for a run from what its provider saw and said.
+//!
+//! Of the receipt it takes only the status, and only where time alone decided between endings.
+
+use toolbooth_run::Step;
+use toolbooth_wire::run::RunStatus;
+
+use crate::{
+    provider::{Exchange, Job, Outcome, Said},
+    tools::Tool,
+};
+
+/// With the units used, if they are known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Liability {
+    Nobody,
+    Customer(i64),
+    Operator(Option<i64>),
+}
+
+const UNKNOWN: Liability = Liability::Operator(None);
+
+fn customer(usage: Option<i64>) -> Liability {
+    usage.map_or(UNKNOWN, Liability::Customer)
+}
+
+impl Exchange {
+    /// A usable answer that the account has.
+    fn accepted(&self) -> Option<Said> {
+        match self.outcome {
+            Outcome::Answered(said) if self.is_heard && said.status == 200 && !said.is_garbled => Some(said),
+            _ => None,
+        }
+    }
+
+    /// The account cannot know whether the provider acted.
+    fn is_in_doubt(&self) -> bool {
+        !self.is_heard || matches!(self.outcome, Outcome::Broken)
+    }
+}
+
+pub fn of(job: &Job, tool: Tool, units: u32, status: RunStatus) -> Liability {
+    let mut sends = job.sends().rev();
+    let Some(last) = sends.next() else { return Liability::Nobody };
+    let was_in_doubt = sends.any(Exchange::is_in_doubt);
+    let flat = Liability::Customer(units.into());
+    let timeout = match tool {
+        _ if was_in_doubt => UNKNOWN,
+        Tool::Flat => flat,
+        Tool::Task | Tool::LateTask => UNKNOWN,
+        _ => Liability::Nobody,
+    };
+    if !last.is_heard {
+        return if status == RunStatus::TimedOut { timeout } else { UNKNOWN };
+    }
+    let said = match last.outcome {
+        Outcome::Answered(said) => said,
+        Outcome::Silence => return timeout,
+        Outcome::NeverArrived if !was_in_doubt => return Liability::Nobody,
+        Outcome::NeverArrived | Outcome::Broken => return UNKNOWN,
+    };
+    match said.status {
+        202 => timeout,
+        401 | 429 | 500.. if was_in_doubt => UNKNOWN,
+        404 | 500.. if tool == Tool::Flat => flat,
+        400.. => Liability::Nobody,
+        _ if said.is_garbled => UNKNOWN,
+        _ if tool.is_task() => of_task(job, tool, status),
+        _ if said.is_empty => Liability::Nobody,
+        _ if tool == Tool::Flat => flat,
+        _ => customer(said.usage),
+    }
+}
+
+fn of_task(job: &Job, tool: Tool, status: RunStatus) -> Liability {
+    let last_of = |steps: &[Step]| {
+        job.exchanges.iter().rev().filter(|exchange| steps.contains(&exchange.step)).find_map(Exchange::accepted)
+    };
+    let Some(polled) = last_of(&[Step::Send, Step::Poll]) else { return UNKNOWN };
+    let usage = last_of(&[Step::Recost]).and_then(|said| said.usage).or(polled.usage);
+    let took_a_cancel = job.exchanges.iter().any(|exchange| {
+        let was_taken = matches!(exchange.outcome, Outcome::Answered(said) if said.status == 200);
+        exchange.step == Step::Cancel && exchange.is_heard && was_taken
+    });
+    let stop = if tool == Tool::Task { customer(usage) } else { Liability::Operator(usage) };
+    let result = if tool == Tool::Task { Some(polled) } else { last_of(&[Step::Fetch]) };
+    match (polled.end, status) {
+        (Some("done"), _) => match result {
+            Some(result) if result.is_empty => Liability::Nobody,
+            Some(result) => customer(usage.or(result.usage)),
+            None => Liability::Operator(usage),
+        },
+        (Some("failed"), _) if !took_a_cancel => Liability::Nobody,
+        (Some(_), _) | (None, RunStatus::Stopped) => stop,
+        (None, RunStatus::TimedOut) => Liability::Operator(usage),
+        (None, _) => UNKNOWN,
+    }
+}

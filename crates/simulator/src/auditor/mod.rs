@@ -1,0 +1,328 @@
+//! Keeps its own books from the requests and from what the provider saw, and holds the account to them.
+
+mod liability;
+mod switches;
+
+use std::collections::{BTreeMap, HashMap};
+
+use toolbooth_account::{
+    effect::{Credential, ProviderCall},
+    message::AccountCommand,
+};
+use toolbooth_wire::{
+    Millis, Usd,
+    account::{Budget, BudgetScope},
+    admin::AccountInfo,
+    run::{BillingReason, Origin, Run, RunStatus},
+};
+
+use self::{liability::Liability, switches::Switches};
+use crate::{
+    Checked, Pico,
+    callers::Order,
+    pico,
+    provider::{ABSURD_USAGE, Job},
+    tools::{PROMOTED_CALLS, Tool},
+};
+
+pub struct Entry {
+    pub order: Order,
+    accepted_at: Millis,
+    /// `YYYY-MM-DD`, whose first seven characters are the month.
+    date: String,
+    /// For one unit, after any promotion.
+    rate: Pico,
+    promoted: bool,
+    own_key: bool,
+    /// The status, reason and charge.
+    end: Option<(RunStatus, BillingReason, Pico)>,
+    /// Against budgets: the hold while it is open, then the charge or list price, less refunds.
+    spend: Pico,
+    refunded: Pico,
+    is_sent: bool,
+    is_stopping: bool,
+    /// The provider did no work, or the operator paid for it.
+    is_waived: bool,
+}
+
+impl Entry {
+    fn hold(&self) -> Pico {
+        self.rate * Pico::from(self.order.units)
+    }
+
+    /// At the provider's price.
+    fn cost(&self, usage: Option<i64>) -> Pico {
+        let units = i64::from(self.order.units);
+        let counted = if usage == Some(ABSURD_USAGE) { 2 * units } else { usage.unwrap_or(units) };
+        self.order.rate * Pico::from(counted)
+    }
+
+    /// What counts against budgets, and what the operator loses.
+    fn spend_and_loss(&self, liability: Liability) -> (Pico, Pico) {
+        match liability {
+            Liability::Nobody => (0, 0),
+            Liability::Customer(usage) if self.own_key => (self.cost(Some(usage)).min(self.hold()), 0),
+            Liability::Operator(usage) if self.own_key => (self.cost(usage).min(self.hold()), 0),
+            Liability::Customer(usage) => {
+                let beyond_ceiling = (self.cost(Some(usage)) - self.cost(None)).max(0);
+                ((self.rate * Pico::from(usage)).min(self.hold()), beyond_ceiling)
+            }
+            Liability::Operator(usage) => (0, self.cost(usage)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Auditor {
+    pub runs: HashMap<String, Entry>,
+    /// In order.
+    pub run_ids: Vec<String>,
+    run_by_key: HashMap<String, String>,
+    open: BTreeMap<String, Pico>,
+    references: Vec<String>,
+    credits: Pico,
+    pub charges: Pico,
+    pub refunds: Pico,
+    budgets: Vec<(BudgetScope, Option<String>, Budget)>,
+    has_own_key: bool,
+    pub switches: Switches,
+    pub loss_allowance: Pico,
+    /// By date.
+    pub losses: BTreeMap<String, Pico>,
+}
+
+impl Auditor {
+    fn available(&self) -> Pico {
+        self.credits - self.charges + self.refunds - self.open.values().sum::<Pico>()
+    }
+
+    /// Books an operation of the owner or operator that took effect.
+    pub fn applied(&mut self, op: &AccountCommand, now: Millis) {
+        self.switches.applied(op, now);
+        let mut is_new = |reference: String| {
+            !self.references.contains(&reference) && {
+                self.references.push(reference);
+                true
+            }
+        };
+        match op {
+            AccountCommand::Credit(credit) if is_new(format!("credit {}", credit.reference)) => {
+                self.credits += pico(credit.amount_usd)
+            }
+            AccountCommand::Refund { run_id, refund } if is_new(format!("refund {}", refund.reference)) => {
+                let entry = self.runs.get_mut(run_id).expect("only accepted runs are refunded");
+                let amount = refund.amount_usd.map_or(entry.end.map_or(0, |end| end.2) - entry.refunded, pico);
+                entry.refunded += amount;
+                entry.spend -= amount;
+                self.refunds += amount;
+            }
+            AccountCommand::SetBudget { scope, id, budget } => {
+                self.budgets.retain(|(other, other_id, _)| (other, other_id) != (scope, id));
+                self.budgets.push((*scope, id.clone(), *budget));
+            }
+            AccountCommand::Delegate { id, consent: Some(consent), .. } => {
+                self.budgets.push((BudgetScope::App, Some(id.clone()), consent.budget));
+            }
+            AccountCommand::SetCredential { sealed, .. } => self.has_own_key = sealed.is_some(),
+            _ => {}
+        }
+    }
+
+    /// The run that an order's idempotency key is bound to, and whether the order is the same.
+    pub fn original(&self, order: &Order) -> Option<(&str, bool)> {
+        self.run_by_key.get(&order.idempotency_key).map(|id| (id.as_str(), self.runs[id].order == *order))
+    }
+
+    /// Why budgets do not cover `hold` more, beside the runs that `counted` picks.
+    fn over_budget(
+        &self,
+        order: &Order,
+        hold: Pico,
+        date: &str,
+        counted: impl Fn(&Entry) -> bool,
+    ) -> Option<&'static str> {
+        let covers = |scope: BudgetScope, id: &Option<String>, order: &Order| match scope {
+            BudgetScope::Account => true,
+            BudgetScope::App => id.as_deref() == order.app,
+            BudgetScope::Key => id.as_deref() == Some(order.key),
+            BudgetScope::Session => id.as_deref() == Some(order.session),
+        };
+        let binding = || self.budgets.iter().filter(|(scope, id, _)| covers(*scope, id, order));
+        let is_overrun = |(scope, id, budget): &(BudgetScope, Option<String>, Budget)| {
+            let over = |limit: Option<Usd>, is_in_period: &dyn Fn(&Entry) -> bool| {
+                let runs = self.runs.values().filter(|run| covers(*scope, id, &run.order) && is_in_period(run));
+                limit.is_some_and(|limit| {
+                    runs.filter(|run| counted(run)).map(|run| run.spend).sum::<Pico>() + hold > pico(limit)
+                })
+            };
+            over(budget.day_usd, &|run| run.date == date)
+                || over(budget.month_usd, &|run| run.date[..7] == date[..7])
+                || over(budget.total_usd, &|_| true)
+                || over(budget.per_session_usd, &|run| run.order.session == order.session)
+        };
+        if binding().any(is_overrun) { Some("BUDGET_EXCEEDED") } else { None }
+    }
+
+    fn over_cap(&self, order: &Order, hold: Pico) -> Option<&'static str> {
+        let is_own = |id: &Option<String>| id.as_deref().is_none_or(|id| [order.key, order.session].contains(&id));
+        let caps = self.budgets.iter().filter(|(_, id, _)| is_own(id)).filter_map(|(.., budget)| budget.per_call_usd);
+        if caps.map(pico).chain([order.cap]).any(|cap| hold > cap) { Some("MAX_COST_EXCEEDED") } else { None }
+    }
+
+    fn has_lost_too_much(&self, date: &str) -> bool {
+        let open = self.open.keys().map(|id| &self.runs[id]);
+        let absorbed_stops = open.filter(|run| run.is_stopping && run.order.tool == Tool::LateTask);
+        self.losses.get(date).unwrap_or(&0) + absorbed_stops.map(|run| run.cost(None)).sum::<Pico>()
+            >= self.loss_allowance
+    }
+
+    /// Why the order must be blocked, if it must.
+    fn obstacle(&self, order: &Order, hold: Pico, own_key: bool, date: &str) -> Option<&'static str> {
+        let over_limit = self.over_cap(order, hold).or_else(|| self.over_budget(order, hold, date, |_| true));
+        if over_limit.is_some() || own_key {
+            over_limit
+        } else if self.has_lost_too_much(date) {
+            Some("LOSS_LIMIT_REACHED")
+        } else if hold > self.available() {
+            Some("INSUFFICIENT_BALANCE")
+        } else {
+            None
+        }
+    }
+
+    /// Judges a request that leaves: it has the right key, and a run's first is still allowed.
+    pub fn departs(&mut self, call: &ProviderCall, now: Millis) -> Checked {
+        let id = &call.run_id;
+        let entry = self.runs.get_mut(id).ok_or("a run that was not stored was sent")?;
+        require!(matches!(call.credential, Credential::Own(_)) == entry.own_key, "{id} was sent with the wrong key");
+        if std::mem::replace(&mut entry.is_sent, true) {
+            return Ok(());
+        }
+        let entry = &self.runs[id];
+        let switch = self.switches.against(&entry.order, now).or(self.over_cap(&entry.order, entry.hold()));
+        let switch = switch.or_else(|| self.over_budget(&entry.order, 0, &now.date(), |run| run.is_sent));
+        require!(switch.is_none(), "{id} was sent in spite of {switch:?}");
+        Ok(())
+    }
+
+    /// Judges the reason that a run was withdrawn for. Whether its tool was disabled is for the world to say.
+    fn withdrawn(&self, id: &str, code: &str, now: Millis) -> Checked {
+        let entry = &self.runs[id];
+        let reasons = [
+            self.switches.against(&entry.order, now),
+            self.over_cap(&entry.order, entry.hold()),
+            self.over_budget(&entry.order, 0, &now.date(), |_| true),
+            Some("TOOL_NOT_EXECUTABLE"),
+        ];
+        require!(reasons.contains(&Some(code)) && !entry.is_sent, "{id} was withdrawn for {code}, without cause");
+        Ok(())
+    }
+
+    /// Judges a new run: that it was blocked exactly if it had to be, and otherwise holds the right amount.
+    pub fn began(&mut self, run: &Run, order: &Order) -> Checked {
+        let id = &run.run_id;
+        let date = run.created_at.date();
+        require!(self.original(order).is_none(), "{id} is a second run under one idempotency key");
+        let switch = self.switches.against(order, run.created_at);
+        require!(switch.is_none(), "{id} was accepted in spite of {switch:?}");
+        let used_up = |run: &&Entry| run.promoted && run.date == date && !run.is_waived;
+        let promoted = order.tool == Tool::Promoted && self.runs.values().filter(used_up).count() < PROMOTED_CALLS;
+        let own_key = order.tool == Tool::Keyed && self.has_own_key;
+        let rate = if promoted { order.rate / 2 } else { order.rate };
+        let hold = rate * Pico::from(order.units);
+        let expected = self.obstacle(order, hold, own_key, &date);
+        let blocked_by = match &run.error {
+            Some(error) if run.status == RunStatus::Blocked => Some(&*error.code),
+            _ => None,
+        };
+        require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
+        let reserved = if own_key || expected.is_some() { 0 } else { hold };
+        require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
+        if expected.is_none() {
+            let order = order.clone();
+            let accepted_at = run.created_at;
+            self.run_by_key.insert(order.idempotency_key.clone(), id.clone());
+            let entry = Entry {
+                order,
+                accepted_at,
+                date,
+                rate,
+                promoted,
+                own_key,
+                end: None,
+                spend: hold,
+                refunded: 0,
+                is_sent: false,
+                is_stopping: false,
+                is_waived: false,
+            };
+            self.runs.insert(id.clone(), entry);
+            self.run_ids.push(id.clone());
+            self.open.insert(id.clone(), reserved);
+        }
+        Ok(())
+    }
+
+    /// Judges a receipt. Returns whether the run has just ended.
+    pub fn read(&mut self, run: &Run, job: Option<&Job>, disturbed_at: Millis) -> Checked<bool> {
+        let Run { run_id: id, billing, .. } = run;
+        let Some(entry) = self.runs.get_mut(id) else { return Ok(false) };
+        let charge = pico(billing.customer_charge_usd);
+        let reserved = pico(billing.reserved_usd);
+        require!(charge <= reserved && reserved <= pico(billing.max_cost_usd), "{id} breaks charge ≤ hold ≤ cap");
+        require!(billing.pricing_version == entry.order.rate.to_string(), "{id} lost the price it was accepted under");
+        require!(
+            pico(billing.customer_refund_usd) == entry.refunded && entry.refunded <= charge,
+            "{id} has a wrong refund"
+        );
+        let end = (!run.status.is_open()).then_some((run.status, billing.reason, charge));
+        require!(entry.end.is_none() || entry.end == end, "{id} ended as {:?}, and is now {end:?}", entry.end);
+        entry.is_stopping = run.status == RunStatus::Stopping;
+        let (Some(ended_at), None) = (run.completed_at, entry.end) else { return Ok(false) };
+        if let (RunStatus::Stopped, Some(reason)) = (run.status, &run.error) {
+            self.withdrawn(id, &reason.code, ended_at)?;
+        }
+
+        let entry = self.runs.get_mut(id).expect("it was there above");
+        let Order { tool, units, .. } = entry.order;
+        let mut liability = job.map_or(Liability::Nobody, |job| liability::of(job, tool, units, run.status));
+        // The gateway owns up to a deadline that it missed, which it may do only after being down.
+        let owns_up =
+            run.error.as_ref().is_some_and(|error| error.code == "TIMEOUT" && error.origin == Origin::Platform);
+        if owns_up && disturbed_at >= entry.accepted_at {
+            liability = Liability::Operator(None);
+        }
+        let (spend, loss) = entry.spend_and_loss(liability);
+        let expected = if entry.own_key { 0 } else { spend };
+        require!(charge == expected, "{id} ({tool:?}, {liability:?}) was charged {charge}, not {expected}");
+        entry.spend = spend;
+        entry.is_waived = !matches!(liability, Liability::Customer(_));
+        entry.end = end;
+        *self.losses.entry(ended_at.date()).or_default() += loss;
+        self.charges += charge;
+        self.open.remove(id);
+        Ok(true)
+    }
+
+    /// `disturbed_at` is when the runtime was last down, late or failing.
+    pub fn check(&self, account: &AccountInfo, now: Millis, disturbed_at: Millis) -> Checked {
+        let lost = *self.losses.get(&now.date()).unwrap_or(&0);
+        require!(pico(account.loss_today_usd) == lost, "today's loss is {}, not {lost}", account.loss_today_usd);
+        let wallet = &account.wallet;
+        let expected = (self.credits - self.charges + self.refunds, self.available());
+        let found = (pico(wallet.balance_usd), pico(wallet.available_usd));
+        require!(
+            found == expected && expected.1 >= 0,
+            "the balance and what is available are {found:?}, not {expected:?}"
+        );
+        for (id, entry) in self.open.keys().map(|id| (id, &self.runs[id])) {
+            let age = now.since(entry.accepted_at.max(disturbed_at));
+            require!(age <= entry.order.tool.duration_ms() + 60_000, "{id} is still open after {age} ms");
+        }
+        Ok(())
+    }
+
+    pub fn open_runs(&self) -> usize {
+        self.open.len()
+    }
+}
