@@ -72,6 +72,19 @@ async fn fifty_large_invokes_are_served_or_told_to_retry() {
     gateway.assert_within_limits().await;
 }
 
+#[tokio::test]
+async fn bodies_that_are_announced_and_never_sent_hold_up_nobody() {
+    let gateway = Gateway::shared();
+    let mut sockets = Vec::new();
+    for _ in 0..150 {
+        let mut socket = std::net::TcpStream::connect(gateway.url.trim_start_matches("http://")).unwrap();
+        write!(socket, "POST /v1/find HTTP/1.1\r\nhost: x\r\ncontent-length: 65000\r\n\r\n").unwrap();
+        sockets.push(socket);
+    }
+    gateway.anonymous().get("/healthz").await.ok();
+    gateway.anonymous().post("/v1/find", json!({"query": " ".repeat(400) + "flat"})).await.ok();
+}
+
 /// Sends a large invoke, and hangs up while it waits.
 async fn hang_up(account: &Account, script: &Script) {
     let body = account.call("mock.slow", large_input(script)).await.to_string();

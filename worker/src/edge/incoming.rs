@@ -1,4 +1,6 @@
 //! A request. Its body is read only once its sender is known, and only when the isolate has room for it.
+//!
+//! A small body takes its room after it has come, so that announcing one and sending nothing holds up nobody.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -125,29 +127,38 @@ impl Incoming {
     }
 
     async fn read_at_once(&self, gateway: &Gateway, sender: &Principal, length: usize) -> Result<Vec<u8>, ApiError> {
-        self.make_room(gateway, sender, length).await?;
+        if length > SMALL_BYTES_MAX {
+            self.make_large_room(gateway, sender, length).await?;
+        }
         self.has_unread_body.set(false);
         let buffer = JsFuture::from(self.request.array_buffer().map_err(broken)?).await.map_err(broken)?;
+        self.make_small_room(sender, length).await?;
         Ok(Uint8Array::new(&buffer).to_vec())
     }
 
     async fn read_in_pieces(&self, gateway: &Gateway, sender: &Principal) -> Result<Vec<u8>, ApiError> {
-        let mut bytes = Vec::new();
-        let mut room = 0;
+        // The pieces stay in JavaScript until all have come.
+        let mut buffer = Uint8Array::new_with_length(0);
+        let mut length = 0u32;
         while let Some(piece) = self.next_piece().await? {
-            let length = bytes.len().saturating_add(piece.length() as usize);
-            if length > BODY_BYTES_MAX {
+            let end = length.saturating_add(piece.length());
+            if end as usize > BODY_BYTES_MAX {
                 return Err(too_large());
             }
-            if length > room {
-                room = if length <= SMALL_BYTES_MAX { length.next_power_of_two() } else { BODY_BYTES_MAX };
-                self.make_room(gateway, sender, room).await?;
-                bytes.reserve_exact(room.saturating_sub(bytes.len()));
+            if end as usize > SMALL_BYTES_MAX && length as usize <= SMALL_BYTES_MAX {
+                self.make_large_room(gateway, sender, BODY_BYTES_MAX).await?;
             }
-            bytes.extend(piece.to_vec());
+            if end > buffer.length() {
+                let larger = Uint8Array::new_with_length(end.next_power_of_two());
+                larger.set(&buffer, 0);
+                buffer = larger;
+            }
+            buffer.set(&piece, length);
+            length = end;
         }
         self.has_unread_body.set(false);
-        Ok(bytes)
+        self.make_small_room(sender, length as usize).await?;
+        Ok(buffer.subarray(0, length).to_vec())
     }
 
     async fn next_piece(&self) -> Result<Option<Uint8Array>, ApiError> {
@@ -157,17 +168,23 @@ impl Incoming {
         }
     }
 
-    /// Room for a body of `length` takes the place of any that the request had.
-    async fn make_room(&self, gateway: &Gateway, sender: &Principal, length: usize) -> Result<(), ApiError> {
-        let lease = if length <= SMALL_BYTES_MAX {
+    /// A large body has its room already.
+    async fn make_small_room(&self, sender: &Principal, length: usize) -> Result<(), ApiError> {
+        if length <= SMALL_BYTES_MAX {
             let amount = length.saturating_add(REQUEST_BYTES);
-            rooms::enter(&SMALL_BODIES, claim(sender.name(), amount, SMALL_SHARE)).await?
-        } else if let Some(account_id) = live_account(gateway, sender).await {
-            rooms::enter(&LARGE_BODIES, claim(account_id, length, ACCOUNT_LARGE_SHARE)).await?
-        } else {
-            rooms::enter(&LARGE_BODIES, claim(Principal::Anonymous.name(), length, ANONYMOUS_LARGE_SHARE)).await?
+            let lease = rooms::enter(&SMALL_BODIES, claim(sender.name(), amount, SMALL_SHARE)).await?;
+            self.leases.borrow_mut().push(lease);
+        }
+        Ok(())
+    }
+
+    async fn make_large_room(&self, gateway: &Gateway, sender: &Principal, length: usize) -> Result<(), ApiError> {
+        let claim = match live_account(gateway, sender).await {
+            Some(account_id) => claim(account_id, length, ACCOUNT_LARGE_SHARE),
+            None => claim(Principal::Anonymous.name(), length, ANONYMOUS_LARGE_SHARE),
         };
-        self.leases.replace(vec![lease]);
+        let lease = rooms::enter(&LARGE_BODIES, claim).await?;
+        self.leases.borrow_mut().push(lease);
         Ok(())
     }
 
