@@ -66,7 +66,7 @@ async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Result
     let shown = match request.header("authorization") {
         None if is_public => Ok(Principal::Anonymous),
         None => cookies::identify(gateway, guard, request).await,
-        header => auth::bearer(gateway, guard, header, "/v1").await,
+        Some(_) => auth::bearer(gateway, guard, request, "/v1").await,
     };
     match auth::limit_strangers(gateway, request, shown).await {
         Err(error) if is_public && error.code != Code::RateLimited => Ok(Principal::Anonymous),

@@ -17,38 +17,51 @@ pub fn admin_token(env: &Env) -> Option<String> {
     settings::text(env, "TOOLBOOTH_ADMIN_TOKEN")
 }
 
-/// `path` is the resource that the credential was shown to.
-pub async fn bearer(
-    gateway: &Gateway,
-    guard: Guard,
-    header: Option<String>,
-    path: &str,
-) -> Result<Principal, ApiError> {
-    let header = header.unwrap_or_default();
+/// `path` is the resource that the request's credential was shown to.
+pub async fn bearer(gateway: &Gateway, guard: Guard, request: &Incoming, path: &str) -> Result<Principal, ApiError> {
+    let header = request.header("authorization").unwrap_or_default();
     let text = match header.trim().split_once(' ') {
         Some((scheme, text)) if scheme.eq_ignore_ascii_case("bearer") => text.trim(),
         _ => return Err(credential_missing()),
     };
-    let is_admin = || admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, text));
+    let as_holder = || holder(gateway, request, text, &[Kind::Key, Kind::Access], path);
     match guard {
-        Guard::Admin | Guard::Open if is_admin() => Ok(Principal::Admin),
+        Guard::Admin if is_admin(gateway, request, text).await? => Ok(Principal::Admin),
         Guard::Admin => Err(ApiError::unauthorized("This needs the admin token, which is TOOLBOOTH_ADMIN_TOKEN.")),
-        _ => holder(gateway, text, &[Kind::Key, Kind::Access], path).await,
+        Guard::Open => match as_holder().await {
+            Err(error) if error.code != Code::RateLimited && is_admin(gateway, request, text).await? => {
+                Ok(Principal::Admin)
+            }
+            other => other,
+        },
+        Guard::AnyKey | Guard::Scope(_) => as_holder().await,
     }
 }
 
-pub async fn holder(gateway: &Gateway, text: &str, kinds: &[Kind], path: &str) -> Result<Principal, ApiError> {
+/// Tries at the admin token are limited before they are judged, or a limited guesser would still see when it is right.
+async fn is_admin(gateway: &Gateway, request: &Incoming, text: &str) -> Result<bool, ApiError> {
+    limit(&gateway.env, "RATE_PER_ADDRESS", || format!("admin {}", network(request))).await?;
+    Ok(admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, text)))
+}
+
+pub async fn holder(
+    gateway: &Gateway,
+    request: &Incoming,
+    text: &str,
+    kinds: &[Kind],
+    path: &str,
+) -> Result<Principal, ApiError> {
     let token = settings::secrets(&gateway.env)?.verify(text).filter(|token| kinds.contains(&token.kind));
     let token = token.ok_or_else(|| ApiError::unauthorized("The key is not valid."))?;
     let actor = token.actor(format!("{}{path}", gateway.origin));
     // A key can sign in again and again, so an account's sign-ins and apps share one rate limit. A token that may
-    // have ended has a limit of its own.
-    let counted_as = match token.kind {
-        Kind::Key => &token.id,
-        _ if is_known_live(&token.account_id, &actor) => &token.account_id,
-        _ => &token.hash,
+    // have ended counts only against whoever sends it.
+    let counted_as = || match token.kind {
+        Kind::Key => token.id.clone(),
+        _ if is_known_live(&token.account_id, &actor) => token.account_id.clone(),
+        _ => format!("{} {}", token.id, network(request)),
     };
-    limit(&gateway.env, "RATE_PER_KEY", || counted_as.clone()).await?;
+    limit(&gateway.env, "RATE_PER_KEY", counted_as).await?;
     Ok(Principal::Key { actor, account_id: token.account_id })
 }
 
@@ -70,12 +83,16 @@ pub async fn limit_strangers(
 }
 
 pub async fn limit_address(env: &Env, request: &Incoming) -> Result<(), ApiError> {
-    // One IPv6 subscriber has a whole /64 to send from.
-    let network = |address: String| match address.parse::<std::net::Ipv6Addr>() {
+    limit(env, "RATE_PER_ADDRESS", || network(request)).await
+}
+
+/// One IPv6 subscriber has a whole /64 to send from.
+fn network(request: &Incoming) -> String {
+    let address = request.header("cf-connecting-ip").unwrap_or_default();
+    match address.parse::<std::net::Ipv6Addr>() {
         Ok(v6) if v6.to_ipv4_mapped().is_none() => format!("{:x}", v6.to_bits() >> 64),
         _ => address,
-    };
-    limit(env, "RATE_PER_ADDRESS", || request.header("cf-connecting-ip").map(network).unwrap_or_default()).await
+    }
 }
 
 /// Without the binding there is no limit. If the limiter fails, the request goes through.

@@ -105,7 +105,7 @@ pub async fn identify(gateway: &Gateway, guard: Guard, request: &Incoming) -> Re
         && let Some(cookie) = Cookie::Account.read(request)
     {
         check_same_origin(gateway, request)?;
-        return auth::holder(gateway, &cookie, &[Kind::Cookie], "").await;
+        return auth::holder(gateway, request, &cookie, &[Kind::Cookie], "").await;
     }
     Err(credential_missing())
 }
@@ -151,7 +151,8 @@ async fn sign_in(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         let cookie = secrets.sign(&purpose, &now().plus(SIGN_IN_MS).0.to_string());
         return Ok(Reply::json(200, &json!({"role": "operator"})).with_cookie(Cookie::Operator.set(request, &cookie)));
     }
-    let Principal::Key { account_id, actor } = auth::holder(gateway, credential, &[Kind::Key], "").await? else {
+    let Principal::Key { account_id, actor } = auth::holder(gateway, request, credential, &[Kind::Key], "").await?
+    else {
         return Err(credential_missing());
     };
     let (cookie, token) = secrets.mint(Kind::Cookie, &account_id, &Kind::Cookie.id(random()?), random()?);

@@ -59,7 +59,7 @@ async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiEr
     // A bad token is challenged at once, so that the host signs in again before it needs to.
     let shown = match request.header("authorization") {
         None if !settings::is_private(&gateway.env)? => Ok(Principal::Anonymous),
-        authorization => auth::bearer(gateway, Guard::AnyKey, authorization, "/mcp").await,
+        _ => auth::bearer(gateway, Guard::AnyKey, request, "/mcp").await,
     };
     let principal = auth::limit_strangers(gateway, request, shown).await?;
     gateway.check_live(&principal).await?;
