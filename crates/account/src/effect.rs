@@ -13,6 +13,7 @@ use toolbooth_wire::{Millis, Usd};
 
 use crate::reports::outbox::Shipment;
 
+/// For each place that the list is read from.
 pub const READ_DISABLED_MS: i64 = 1_500;
 
 /// Names one attempt at one step of one run.
@@ -31,7 +32,7 @@ pub enum Effect {
         blob: String,
         text: String,
     },
-    /// Answer with [`crate::Account::read_disabled`], within [`READ_DISABLED_MS`].
+    /// Answer with [`crate::Account::read_disabled`].
     ReadDisabled,
     /// A key that ends in `/` is a whole folder. Answer with [`crate::Account::deleted`].
     Delete(Vec<String>),

@@ -154,8 +154,7 @@ impl Shell {
                 self.connections.call(&self.env, &call, tell).await;
             }
             Effect::ReadDisabled => {
-                let reading = self.connections.errand(disabled::from_directory(&self.env, READ_DISABLED_MS));
-                let ids = within(READ_DISABLED_MS, reading).await.and_then(Result::ok);
+                let ids = self.connections.errand(disabled::read(&self.env, READ_DISABLED_MS)).await;
                 self.turn(|account, now| account.read_disabled(ids, now));
             }
             Effect::Delete(blobs) => {

@@ -1,5 +1,5 @@
 //! Shares out an account's connections. Cloudflare lets an object await headers on six, and queues any more unseen,
-//! so an account uses five: three for its own calls to providers, and two for everything that is quick.
+//! so an account uses five: two for its own calls to providers, one for handovers, and two for storage and chores.
 //!
 //! Further calls are handed to senders. A handover is never repeated once a sender may have taken it.
 
@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use async_lock::Semaphore;
 use toolbooth_account::effect::ProviderCall;
-use toolbooth_run::Report;
+use toolbooth_run::{Report, Unsent};
 use toolbooth_wire::{Millis, json, time::MINUTE_MS};
 use worker::{Env, web_sys};
 
@@ -23,7 +23,7 @@ use crate::runtime::{
     within,
 };
 
-const OWN_CALLS: usize = 3;
+const OWN_CALLS: usize = 2;
 const ERRANDS: usize = 2;
 /// Calls that have begun and have not left yet.
 const QUEUED_MAX: usize = 32;
@@ -41,6 +41,7 @@ pub enum News {
 
 pub struct Connections {
     own_calls: Semaphore,
+    handovers: Semaphore,
     errands: Semaphore,
     /// Chores may wait long for an object that is down, so they get only one of the errands' connections.
     chores: Semaphore,
@@ -53,6 +54,7 @@ impl Default for Connections {
     fn default() -> Self {
         Self {
             own_calls: Semaphore::new(OWN_CALLS),
+            handovers: Semaphore::new(1),
             errands: Semaphore::new(ERRANDS),
             chores: Semaphore::new(1),
             queued: Cell::new(0),
@@ -77,7 +79,7 @@ impl Drop for Place<'_> {
 
 enum Handed<'a> {
     Taken(web_sys::Response, Place<'a>),
-    /// The sender runs another release, and has not sent it.
+    /// Nothing was sent: the sender runs another release, or the time ran out first.
     Refused,
     Unknown,
 }
@@ -112,10 +114,10 @@ impl Connections {
     }
 
     pub async fn call(&self, env: &Env, call: &ProviderCall, tell: impl Fn(News)) {
-        let _connection = match self.own_calls.try_acquire() {
-            Some(connection) => connection,
-            None => match self.hand_over(env, call, now()).await {
-                Handed::Refused => self.own_calls.acquire().await,
+        let mut connection = self.own_calls.try_acquire();
+        if connection.is_none() {
+            match self.hand_over(env, call, now()).await {
+                Handed::Refused => connection = within(call.deadline.since(now()), self.own_calls.acquire()).await,
                 Handed::Unknown => {
                     self.leave_queue(&tell);
                     return tell(News::Lost);
@@ -124,28 +126,41 @@ impl Connections {
                     self.leave_queue(&tell);
                     return follow(&response, call.deadline.plus(SENDER_SLACK_MS), tell).await;
                 }
-            },
-        };
+            }
+        }
         self.leave_queue(&tell);
+        if connection.is_none() {
+            return tell(News::Report(Report::NotSent(Unsent::Late)));
+        }
         let tidying = Tidying::default();
         tell(News::Report(provider::perform(env, call, &tidying).await));
         tidying.carry_out().await;
     }
 
     async fn hand_over(&self, env: &Env, call: &ProviderCall, begun_at: Millis) -> Handed<'_> {
-        let _connection = self.errands.acquire().await;
+        // Past this time the account would take a call that never left for one that its provider is slow with.
+        let latest = call.deadline.plus(sender::DELAY_MADE_GOOD_MS);
+        let Some(_connection) = within(latest.since(now()), self.handovers.acquire()).await else {
+            return Handed::Refused;
+        };
+        let Ok(controller) = web_sys::AbortController::new() else { return Handed::Refused };
+        let cancel = controller.signal();
         let mut first_sender = 0;
         loop {
             let place = self.place_from(first_sender);
             let sender = Object::Sender(&call.account_id, place.sender);
             let message = json::text(&Handover { call, begun_at });
-            let response = match within(DEADLINE_MS, hop::post(env, sender, sender::ADDRESS, message, None)).await {
+            let posting = hop::post(env, sender, sender::ADDRESS, message, Some(&cancel));
+            let response = match within(DEADLINE_MS.min(latest.since(now())), posting).await {
                 Some(Ok(response)) => response,
                 Some(Err(error)) => {
                     log_failure("handover_failed", error);
                     return Handed::Unknown;
                 }
-                None => return Handed::Unknown,
+                None => {
+                    controller.abort();
+                    return Handed::Unknown;
+                }
             };
             match response.status() {
                 sender::TAKEN => return Handed::Taken(response, place),

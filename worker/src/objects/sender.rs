@@ -26,7 +26,7 @@ pub const TAKEN: u16 = 202;
 pub const FULL: u16 = 429;
 pub const UNREADABLE: u16 = 400;
 /// The report must still be back before the account gives up on it.
-const DELAY_MADE_GOOD_MS: i64 = WATCHDOG_MS - SECOND_MS;
+pub const DELAY_MADE_GOOD_MS: i64 = WATCHDOG_MS - SECOND_MS;
 
 #[derive(Serialize, Deserialize)]
 pub struct Handover<Call> {

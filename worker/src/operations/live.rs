@@ -14,7 +14,7 @@ use super::Gateway;
 use crate::runtime::{
     disabled,
     hop::{self, DEADLINE_MS, HealthCommand, Object},
-    now, settings, sleep, within,
+    now, settings, sleep,
 };
 
 const REFRESH_MS: i64 = 30 * SECOND_MS;
@@ -59,11 +59,8 @@ pub fn set_disabled(disabled: BTreeSet<String>) {
 
 /// A directory that is down must not stop invoke. Failing it and its copy, what was last known stands.
 async fn read_disabled(env: Env) -> Result<BTreeSet<String>, ApiError> {
-    if let Ok(ids) = disabled::from_directory(&env, SOURCE_WAIT_MS).await {
-        return Ok(ids);
-    }
-    let copy = within(SOURCE_WAIT_MS, disabled::from_copy(&env)).await.flatten();
-    Ok(copy.unwrap_or_else(|| DISABLED.with_borrow(|cached| (*cached.value).clone())))
+    let ids = disabled::read(&env, SOURCE_WAIT_MS).await;
+    Ok(ids.unwrap_or_else(|| DISABLED.with_borrow(|cached| (*cached.value).clone())))
 }
 
 async fn read_health(env: Env) -> Result<Snapshot, ApiError> {

@@ -3,19 +3,23 @@
 use std::collections::BTreeSet;
 
 use toolbooth_operator::OperatorCommand;
-use toolbooth_wire::{ApiError, admin::Disabled};
+use toolbooth_wire::admin::Disabled;
 use worker::Env;
 
 use super::{
     blobs::Blobs,
     hop::{self, Object},
+    within,
 };
 
 const COPY_KEY: &str = "operator/disabled.json";
 
-pub async fn from_directory(env: &Env, deadline_ms: i64) -> Result<BTreeSet<String>, ApiError> {
-    let list: Disabled = hop::call(env, Object::Directory, &OperatorCommand::Disabled, deadline_ms).await?;
-    Ok(list.disabled)
+/// The directory, and then the copy, each get `each_ms` to answer.
+pub async fn read(env: &Env, each_ms: i64) -> Option<BTreeSet<String>> {
+    match hop::call::<Disabled>(env, Object::Directory, &OperatorCommand::Disabled, each_ms).await {
+        Ok(list) => Some(list.disabled),
+        Err(_) => within(each_ms, from_copy(env)).await.flatten(),
+    }
 }
 
 /// `None` if it cannot be read, or if no tool has ever been disabled.

@@ -9,7 +9,7 @@ use worker::{
     Env, Request, Response,
     js_sys::{JSON, Promise, Uint8Array},
     wasm_bindgen_futures::{self, JsFuture},
-    web_sys::{self, AbortSignal, RequestInit},
+    web_sys::{self, AbortController, AbortSignal, RequestInit},
 };
 
 use super::{log_failure, within};
@@ -108,7 +108,13 @@ pub async fn call<T: DeserializeOwned>(
     message: &impl Serialize,
     deadline_ms: i64,
 ) -> Result<T, ApiError> {
-    call_unless(env, object, message, deadline_ms, None).await
+    let controller = AbortController::new().map_err(|_| mid_deploy())?;
+    let answer = call_unless(env, object, message, deadline_ms, Some(controller.signal())).await;
+    if answer.is_err() {
+        // A call that has timed out would otherwise keep its connection.
+        controller.abort();
+    }
+    answer
 }
 
 /// A call that stops waiting for its answer when `cancel` fires.
