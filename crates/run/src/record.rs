@@ -253,9 +253,14 @@ impl Run {
         let Some(started_at) = self.started_at else { return latest.minus(i64::from(duration / 2)) };
         let task_has_ended = self.progress.as_ref().is_some_and(|progress| progress.outcome.is_some());
         if task_has_ended {
-            return latest.plus(WRAP_UP_MS);
+            return self.last_moment(terms);
         }
         latest.min(started_at.plus(duration))
+    }
+
+    /// No step may go on past this, unless the runtime has been down.
+    pub(crate) fn last_moment(&self, terms: &Terms) -> Millis {
+        self.created_at.plus(QUEUE_MS).plus(terms.connector.max_duration_ms).plus(WRAP_UP_MS)
     }
 
     /// For a step that begins now.

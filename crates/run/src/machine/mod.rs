@@ -21,7 +21,7 @@ use toolbooth_wire::{
 
 use crate::{
     event::{Body, Event, Report, Unsent},
-    record::{Output, Progress, Run, Step},
+    record::{Output, Progress, Run, Step, WATCHDOG_MS},
 };
 
 /// A deadline noticed this late was missed by us, not by the provider.
@@ -84,12 +84,17 @@ impl Machine<'_> {
     }
 
     fn overdue(&mut self) {
-        let was_unwatched = self.now.since(self.run.deadline(self.terms)) >= UNWATCHED_MS;
+        let late_ms = self.now.since(self.run.deadline(self.terms));
         let has_task = self.run.provider.task_id.is_some() && self.run.status.is_open();
-        if !was_unwatched || !has_task || self.progress.reprieve_until.is_some() {
+        if late_ms < UNWATCHED_MS || !has_task || self.progress.reprieve_until.is_some() {
             return self.run_out_of_time();
         }
-        self.progress.reprieve_until = Some(self.now.plus(REPRIEVE_MS));
+        let mut until = self.now.plus(REPRIEVE_MS);
+        // A step can report this late with no downtime at all.
+        if late_ms <= WATCHDOG_MS + UNWATCHED_MS {
+            until = until.min(self.run.last_moment(self.terms));
+        }
+        self.progress.reprieve_until = Some(until);
         let step = if self.progress.outcome.is_some() { self.progress.step } else { Step::Poll };
         self.next(step, 0);
     }
