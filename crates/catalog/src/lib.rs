@@ -19,7 +19,11 @@ use std::{
 use crate::record::{Record, View};
 use fst::{Automaton, IntoStreamer, Map, Streamer, automaton::Str};
 use ruzstd::decoding::{BlockDecodingStrategy, Dictionary, FrameDecoder};
-use toolbooth_search::{Index, Meanings, Ordinal, Weights, pieces::Pieces, postings::Postings};
+use toolbooth_search::{
+    Index, Meanings, Ordinal, Weights,
+    pieces::Pieces,
+    postings::{Postings, open_map},
+};
 use toolbooth_wire::contract::Contract;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, health::Snapshot, text::shorten};
 
@@ -72,7 +76,7 @@ fn damaged() -> ApiError {
 impl Catalog {
     pub fn open(source: impl Source + 'static) -> Result<Self, BundleError> {
         let bundle = Bundle::open(Rc::new(source))?;
-        let ids = bundle.section(Section::Ids).and_then(|bytes| Map::new(bytes).ok());
+        let ids = bundle.section(Section::Ids).and_then(open_map);
         let manifest = bundle.section(Section::Manifest).and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let ids = ids.ok_or(BundleError::Damaged)?;
         let manifest = manifest.ok_or(BundleError::Damaged)?;

@@ -19,7 +19,7 @@ impl Pieces {
     }
 
     pub fn open(bytes: Vec<u8>) -> Option<Self> {
-        Map::new(bytes).ok().map(Self)
+        crate::postings::open_map(bytes).map(Self)
     }
 
     pub fn as_bytes(&self) -> &[u8] {

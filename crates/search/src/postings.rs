@@ -9,6 +9,13 @@ use crate::Ordinal;
 /// Two bytes of ordinal and one of weight.
 const POSTING_BYTES: usize = 3;
 
+/// fst may panic on bytes that are damaged, so their checksum is tested first.
+pub fn open_map(bytes: Vec<u8>) -> Option<Map<Vec<u8>>> {
+    let map = Map::new(bytes).ok()?;
+    map.as_fst().verify().ok()?;
+    Some(map)
+}
+
 pub struct Postings {
     terms: Map<Vec<u8>>,
     lists: Vec<u8>,
@@ -52,7 +59,7 @@ impl Postings {
     }
 
     pub fn open(terms: Vec<u8>, lists: Vec<u8>) -> Option<Self> {
-        Some(Self { terms: Map::new(terms).ok()?, lists })
+        Some(Self { terms: open_map(terms)?, lists })
     }
 
     pub fn terms(&self) -> &Map<Vec<u8>> {
