@@ -8,7 +8,8 @@ use toolbooth_tests::{Account, Answer, Client, Reply, Script, Setup, now, pause}
 use toolbooth_wire::{Millis, Usd};
 
 const CALLS: usize = 5_000;
-const ACCOUNTS: usize = 20;
+/// Few enough that each has more calls under way than connections.
+const ACCOUNTS: usize = 8;
 const KILLS: usize = 12;
 const CALLERS: usize = 40;
 const CREDIT_USD: &str = "100";
@@ -107,7 +108,7 @@ async fn run_to_its_end(
 
 #[tokio::test]
 async fn every_balance_matches_its_receipts_after_kills() {
-    let mut gateway = Setup::new("soak").env("TOOLBOOTH_LOSS_ALLOWANCE_USD", "100").start();
+    let mut gateway = Setup::new("soak").env("TOOLBOOTH_LOSS_ALLOWANCE_USD", "100").strict().start();
     let accounts: Vec<Account> = stream::iter(0..ACCOUNTS).then(|_| gateway.account(CREDIT_USD)).collect().await;
     let catalog = gateway.anonymous().get("/v1/catalog").await;
     let version = |id: &str| {
@@ -130,6 +131,7 @@ async fn every_balance_matches_its_receipts_after_kills() {
             while ended.get() < kill * CALLS / (KILLS + 1) {
                 pause(10).await;
             }
+            gateway.assert_within_limits().await;
             // Callers are paused meanwhile, so none can reach a port that the gateway has left.
             let from = now();
             gateway.crash_and_restart();
@@ -161,6 +163,7 @@ async fn every_balance_matches_its_receipts_after_kills() {
         assert_eq!(account.wallet().await, [balance.to_string(), "0".to_owned()]);
         account.assert_audit_passes().await;
     }
+    println!("The most used since the last kill: {}", gateway.assert_within_limits().await);
     assert!(cut > 0, "no kill met a call under way");
     println!(
         "{} runs, {KILLS} kills: {cut} ended OUTCOME_UNKNOWN, and {repeated} that are safe to repeat were sent again",

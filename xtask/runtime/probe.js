@@ -59,9 +59,12 @@ export class DirectoryObject extends counted(objects.DirectoryObject) {}
 export class HealthObject extends counted(objects.HealthObject) {}
 
 async function answerProbe(request) {
-  if (request.method === "POST") moveClock((await request.json()).move_clock_ms);
+  const asked = request.method === "POST" ? await request.json() : {};
+  moveClock(asked.move_clock_ms ?? 0);
   const { memory, ...counts } = probe;
-  return Response.json({ wasm_bytes: memory.buffer.byteLength, ...counts });
+  const answer = Response.json({ wasm_bytes: memory.buffer.byteLength, ...counts });
+  if (asked.forget_busy_ms && probe.strict) probe.strict.peaks.busy_ms = 0;
+  return answer;
 }
 
 export default {

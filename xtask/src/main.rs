@@ -3,6 +3,7 @@
 mod deploy;
 mod dev;
 mod diff;
+mod fuzz;
 mod greeting;
 mod local_account;
 mod test;
@@ -72,6 +73,10 @@ enum Task {
     },
     /// Make 5,000 mixed calls on workerd while killing it again and again
     Soak,
+    /// Measure time and memory under the costliest requests that are known
+    Hostile,
+    /// Feed the parsers generated input, and keep what breaks them as tests
+    Fuzz(fuzz::Options),
     /// Run only the sandbox provider, for use beside `npx wrangler dev`
     Sandbox {
         #[arg(long, default_value_t = 8788)]
@@ -97,6 +102,8 @@ async fn perform(task: Task) -> Result<()> {
         Task::Schemas => build::editor_schemas(&setup::root().join("schemas")),
         Task::Deploy(options) => deploy::deploy(&options),
         Task::Conform { documents } => test::conform(&documents),
+        Task::Fuzz(options) => fuzz::fuzz(&options),
+        Task::Hostile => test::hostile(),
         Task::Soak => test::soak(),
         Task::Simulate { arguments } => {
             let mut simulator = cargo();

@@ -1,4 +1,4 @@
-//! `cargo xtask test`, `soak` and `conform`: each installs and builds what its tests need, then runs them.
+//! `cargo xtask test`, `soak`, `hostile` and `conform`: each installs and builds what its tests need, then runs them.
 
 use std::{path::Path, process::Command};
 
@@ -25,6 +25,10 @@ pub fn run_tests(arguments: &[String]) -> Result<()> {
 
 pub fn soak() -> Result<()> {
     run(prepare()?.args(["--test", "soak", "--", "--nocapture"]), "The soak failed.")
+}
+
+pub fn hostile() -> Result<()> {
+    run(prepare()?.args(["--test", "hostile", "--", "--nocapture"]), "The hostile mix passed a limit.")
 }
 
 pub fn conform(documents: &Path) -> Result<()> {

@@ -1,0 +1,74 @@
+//! Measures time and memory under the costliest requests that are known, one by one and then all at once.
+
+use futures::future::join_all;
+use serde_json::json;
+use toolbooth_tests::{
+    Reply, Script, Setup,
+    catalog::Sources,
+    hostile,
+    process::{Group, free_port, node, root},
+};
+
+const BUSY_MS_MAX: f64 = 250.0;
+
+#[tokio::test]
+async fn the_hostile_mix_keeps_within_its_time_and_memory() {
+    let inspector_port = free_port();
+    let mut setup = Setup::new("hostile-mix").strict().flag("--inspector-port", inspector_port);
+    // They are only searched, never called.
+    setup
+        .sources
+        .0
+        .extend(Sources::read(&root().join("catalog-src")).0.into_iter().filter(|(path, _)| path.contains('/')));
+    let cases = hostile::cases();
+    cases.iter().for_each(|case| case.add_tool(&mut setup.sources));
+    let gateway = setup.start();
+    let arguments = ["xtask/runtime/buffers.js".to_owned(), inspector_port.to_string()];
+    let heap = Group::start(&node(), &arguments, &[]);
+    let (anonymous, account, other) = (gateway.anonymous(), gateway.account("50").await, gateway.account("50").await);
+    let quick = Script::new([Reply::ok()]);
+
+    let mut worst_ms: f64 = 0.0;
+    let mut report = async |what: &str| {
+        let peaks = anonymous.post("/__probe", json!({"forget_busy_ms": true})).await["strict"]["peaks"].clone();
+        println!(
+            "{what:>24}: {:>4} ms, {:>2} MiB of wasm memory",
+            peaks["busy_ms"],
+            peaks["wasm_bytes"].as_u64().unwrap() >> 20
+        );
+        worst_ms = worst_ms.max(peaks["busy_ms"].as_f64().unwrap());
+    };
+    anonymous.post("/v1/find", json!({"query": "search the web", "limit": 50, "include_contract": true})).await.ok();
+    report("find").await;
+    for case in &cases {
+        case.quote(&anonymous).await;
+        case.invoke(&account, &quick.tag).await;
+        report(case.tool_id).await;
+    }
+    let huge = Script::new([Reply::json(json!({"text": "é\n".repeat(2_000_000), "list": vec![0; 2_000_000]}))]);
+    let run = account.invoke("mock.slow", huge.input()).await.ok();
+    let parts =
+        ["/text", "/list"].map(|at| format!("/v1/runs/{}/result?pointer={at}&max_bytes=9999", run.str("/run_id")));
+    for part in &parts {
+        account.get(part).await.ok();
+    }
+    report("parts of a 12 MB result").await;
+
+    let slow = Script::new([Reply::ok().after_ms(1_000)]);
+    let large = json!({"tag": slow.tag, "data": "x".repeat(1_040_000)});
+    let (.., invokes) = tokio::join!(
+        join_all(cases.iter().map(|case| case.quote(&anonymous))),
+        join_all(cases.iter().map(|case| case.invoke(&other, &quick.tag))),
+        join_all((0..8).map(|_| other.invoke("mock.slow", huge.input()))),
+        join_all(parts.iter().map(|part| account.get(part))),
+        join_all((0..50).map(|_| account.invoke("mock.slow", large.clone()))),
+    );
+    report("all at once").await;
+
+    let served = invokes.iter().filter(|answer| answer.status < 300).count();
+    let most = |name: &str| heap.output().iter().filter_map(|line| line.strip_prefix(name)?.parse::<u64>().ok()).max();
+    let javascript = most("javascript ").expect("the debugger answered") >> 20;
+    println!("{served} of 50 large invokes were served. JavaScript's heap and buffers reached {javascript} MiB.");
+    gateway.assert_within_limits().await;
+    assert!(worst_ms <= BUSY_MS_MAX, "a request held the isolate for {worst_ms} ms");
+}
