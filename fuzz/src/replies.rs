@@ -1,5 +1,6 @@
 //! The reply scanner and the reader of event streams. The first byte of an input is the size of its pieces.
 
+use futures::FutureExt;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use toolbooth_terms::{
@@ -52,7 +53,7 @@ pub fn reply(bytes: &[u8]) {
     for pointer in ["", "/a", "/0"] {
         let offset = Some(u32::from(*size % 3));
         let query = PartQuery { pointer: Some(pointer.to_owned()), offset, limit: None, max_bytes: Some(256) };
-        part::cut(reply.content, &stored, &query).ok();
+        part::cut(reply.content, &stored, &query, async || ()).now_or_never().unwrap().ok();
     }
 }
 

@@ -12,7 +12,7 @@ use toolbooth_wire::{
 use worker::ResponseBody;
 
 use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
-use crate::runtime::{blobs::Blobs, hop::DEADLINE_MS, log_failure, rooms, within};
+use crate::runtime::{blobs::Blobs, hop::DEADLINE_MS, log_failure, rooms, sleep, within};
 
 async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Result<T, ApiError> {
     let result = within(DEADLINE_MS, work)
@@ -22,7 +22,7 @@ async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Resul
 }
 
 async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
-    Ok(from_storage(Blobs::of(&gateway.env).read(key)).await?.to_vec())
+    from_storage(Blobs::of(&gateway.env).read_into_wasm(key)).await
 }
 
 /// A key starts with its account's id.
@@ -65,26 +65,26 @@ pub async fn result(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
             download(gateway, &call.subject(), result).await
         }
         query => {
-            let part = with_bytes(gateway, &result, |bytes| part::cut(result.content, bytes, &query)).await??;
-            Ok(Reply::json(200, &part))
+            let content = result.content;
+            let (bytes, _room) = bytes_of(gateway, result).await?;
+            Ok(Reply::json(200, &part::cut(content, &bytes, &query, async || sleep(0).await).await?))
         }
     }
 }
 
-/// A binary result is never read.
-async fn with_bytes<T>(gateway: &Gateway, result: &StoredResult, work: impl FnOnce(&[u8]) -> T) -> Result<T, ApiError> {
-    match &result.place {
-        ResultPlace::Here(text) => Ok(work(text.as_bytes())),
-        ResultPlace::Blob(_) if result.content == Content::Binary => Ok(work(&[])),
-        ResultPlace::Blob(key) if result.bytes <= INLINE_OUTPUT_BYTES_MAX => {
-            let _room = room_to_read(key, result.bytes).await?;
-            Ok(work(&read(gateway, key).await?))
-        }
-        ResultPlace::Blob(key) => {
-            let _turn = rooms::large_answer().await?;
-            Ok(work(&read(gateway, key).await?))
-        }
-    }
+/// With the room that they take. A binary result is never read.
+async fn bytes_of(gateway: &Gateway, result: StoredResult) -> Result<(Vec<u8>, Option<Lease>), ApiError> {
+    let key = match result.place {
+        ResultPlace::Here(text) => return Ok((text.into_bytes(), None)),
+        ResultPlace::Blob(_) if result.content == Content::Binary => return Ok((Vec::new(), None)),
+        ResultPlace::Blob(key) => key,
+    };
+    let room = if result.bytes <= INLINE_OUTPUT_BYTES_MAX {
+        room_to_read(&key, result.bytes).await?
+    } else {
+        rooms::large_answer().await?
+    };
+    Ok((read(gateway, &key).await?, Some(room)))
 }
 
 async fn download(gateway: &Gateway, run_id: &str, result: StoredResult) -> Result<Reply, ApiError> {

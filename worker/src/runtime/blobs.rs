@@ -1,5 +1,6 @@
 //! Large inputs and results, in R2. Bound directly, so that a JavaScript buffer is uploaded without a copy.
 
+use futures::StreamExt;
 use wasm_bindgen::prelude::*;
 use worker::{
     Env, Error, Result,
@@ -72,6 +73,17 @@ impl Blobs {
             return Err(missing());
         }
         Ok(Uint8Array::new(&object.unchecked_into::<RawObject>().array_buffer().await?))
+    }
+
+    /// For a blob so large that it should not be whole in JavaScript too.
+    pub async fn read_into_wasm(&self, key: &str) -> Result<Vec<u8>> {
+        let object = self.open(key).await?;
+        let mut bytes = Vec::with_capacity(object.size() as usize);
+        let mut pieces = object.body().ok_or(Error::BodyUsed)?.stream()?;
+        while let Some(piece) = pieces.next().await {
+            bytes.extend(piece?);
+        }
+        Ok(bytes)
     }
 
     /// A key that ends in `/` stands for every key that starts with it.

@@ -1,6 +1,7 @@
 //! The streaming reader against a parser that builds the tree, with the stream cut at random.
 
 use fastrand::Rng;
+use futures::FutureExt;
 use serde_json::{Value, json};
 use toolbooth_terms::{
     Terms,
@@ -61,7 +62,11 @@ fn a_scan_finds_what_a_parser_finds() {
         assert_eq!(reply.count(&"/a/0".to_owned().try_into().unwrap()), tree.pointer("/a/0").and_then(size), "{seed}");
         let pointer = random.choice(["", "/a", "/0", "/é~1~0", "/a/0", "/0/1"]).unwrap();
         let query = PartQuery { pointer: Some(pointer.to_owned()), offset: Some(0), limit: None, max_bytes: None };
-        let cut = part::cut(Content::Json, &text, &query).ok().map(|part| part.value.get().parse::<Value>().unwrap());
+        let cut = part::cut(Content::Json, &text, &query, async || ())
+            .now_or_never()
+            .unwrap()
+            .ok()
+            .map(|part| part.value.get().parse::<Value>().unwrap());
         assert_eq!(cut.as_ref(), tree.pointer(pointer), "seed {seed}");
         found += usize::from(cut.is_some());
     }

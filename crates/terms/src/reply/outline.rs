@@ -65,9 +65,9 @@ impl Visitor for Outliner<'_> {
 }
 
 /// `root` is the pointer to the value that `json` holds.
-pub fn outline(json: &[u8], root: &str) -> Vec<Place> {
+pub async fn outline(json: &[u8], root: &str, pause: &impl AsyncFn()) -> Vec<Place> {
     let mut outliner = Outliner { root, places: Vec::new(), open: Vec::new() };
-    Scanner::default().push(json, &mut outliner);
+    Scanner::default().push_in_turns(json, &mut outliner, pause).await;
     let mut places = outliner.places;
     places.sort_by_key(|(depth, ..)| *depth);
     places.truncate(PLACES_MAX);

@@ -54,11 +54,17 @@ fn characters(wanted: Range<usize>, bytes_max: usize) -> Characters {
     Characters::new(wanted, bytes_max.min(3 * RESULT_PART_BYTES_MAX))
 }
 
-fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -> Result<Slice, ApiError> {
+async fn of_json(
+    bytes: &[u8],
+    at: &Pointer,
+    wanted: Range<usize>,
+    bytes_max: usize,
+    pause: &impl AsyncFn(),
+) -> Result<Slice, ApiError> {
     let mut scanner = Scanner::default();
     let mut probe = Probe::new(at, wanted.clone());
     probe.window_bytes_max = bytes_max;
-    scanner.push(bytes, &mut probe);
+    scanner.push_in_turns(bytes, &mut probe, pause).await;
     scanner.finish(&mut probe);
     let found = probe.found.ok_or_else(|| nothing_at(&at.to_string()))?;
     let part = |range: Range<usize>| bytes.get(range).unwrap_or_default();
@@ -93,7 +99,7 @@ fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -
     if !is_short {
         return Ok(slice);
     }
-    slice.outline = Some(outline(part(whole.clone()), &at.to_string()));
+    slice.outline = Some(outline(part(whole.clone()), &at.to_string(), pause).await);
     // With half of the room still free, show how the child that did not fit begins.
     let room = bytes_max.saturating_sub(window.len());
     if room > bytes_max / 2 {
@@ -105,7 +111,13 @@ fn of_json(bytes: &[u8], at: &Pointer, wanted: Range<usize>, bytes_max: usize) -
     Ok(slice)
 }
 
-pub fn cut(content: Content, bytes: &[u8], query: &PartQuery) -> Result<ResultPart, ApiError> {
+/// `pause` is awaited now and then while a long result is read.
+pub async fn cut(
+    content: Content,
+    bytes: &[u8],
+    query: &PartQuery,
+    pause: impl AsyncFn(),
+) -> Result<ResultPart, ApiError> {
     const FITTED_BYTES_MIN: u32 = 256;
     let pointer = query.pointer.clone().unwrap_or_default();
     let at = Pointer::try_from(pointer.clone())
@@ -124,7 +136,7 @@ pub fn cut(content: Content, bytes: &[u8], query: &PartQuery) -> Result<ResultPa
         Content::Binary => return Err(ApiError::invalid("pointer", "cannot be used on a binary result")),
         Content::Text if pointer.is_empty() => characters(wanted, bytes_max).of_text(bytes).into(),
         Content::Text => return Err(nothing_at(&pointer)),
-        Content::Json => of_json(bytes, &at, wanted, bytes_max)?,
+        Content::Json => of_json(bytes, &at, wanted, bytes_max, &pause).await?,
     };
     if text.len() > RESULT_PART_BYTES_MAX {
         return Err(too_large(total.unwrap_or(1)));

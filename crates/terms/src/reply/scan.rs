@@ -103,6 +103,17 @@ impl Scanner {
         self.state == State::Broken
     }
 
+    /// For a long text that is all there. It awaits `pause` now and then, so that other work need not wait for it.
+    pub async fn push_in_turns(&mut self, text: &[u8], visitor: &mut impl Visitor, pause: &impl AsyncFn()) {
+        const TURN_BYTES: usize = 512 * 1024;
+        for (turn, piece) in text.chunks(TURN_BYTES).enumerate() {
+            if turn > 0 {
+                pause().await;
+            }
+            self.push(piece, visitor);
+        }
+    }
+
     pub fn push(&mut self, mut bytes: &[u8], visitor: &mut impl Visitor) {
         while !self.is_broken()
             && let Some((&byte, rest)) = bytes.split_first()
