@@ -3,6 +3,7 @@
 //! `tests/released` has a folder for each release, written by that release's own code.
 
 mod interfaces;
+mod messages;
 mod narrowing;
 mod record;
 mod sources;
