@@ -10,7 +10,7 @@ use crate::{
     pattern::Pattern,
 };
 
-const STEPS_PER_DIVISION: usize = 40;
+const STEPS_PER_DIVISION: usize = 80;
 
 type Compiled<'a> = Result<Box<dyn for<'i> Keyword<'i, Metered>>, ValidationError<'a>>;
 

@@ -16,7 +16,7 @@ use toolbooth_wire::{exact, json, limits::NAME_CHARS_MAX};
 use crate::meter::{self, spend, spend_on_text};
 
 /// Comparing a decimal exactly takes long arithmetic.
-const STEPS_PER_DECIMAL: usize = 30;
+const STEPS_PER_DECIMAL: usize = 40;
 /// A value's canonical text takes several allocations.
 const STEPS_PER_WRITTEN_VALUE: usize = 6;
 

@@ -16,7 +16,7 @@ use crate::meter::{self, spend};
 const AUTOMATON_BYTES_MAX: usize = 2 * 1024 * 1024;
 const STATES_BYTES_MAX: usize = 256 * 1024;
 /// Making a state takes time in step with its size.
-const STATE_BYTES_PER_STEP: usize = 4;
+const STATE_BYTES_PER_STEP: usize = 3;
 const BYTES_READ_AT_ONCE: usize = 64;
 const BYTES_READ_PER_STEP: usize = 4;
 /// Most text needs few backtracks, and pays only for the first of these.
