@@ -760,6 +760,11 @@ export interface components {
         };
         AppList: {
             apps: components["schemas"]["AppInfo"][];
+            /**
+             * @description There are more than the 1,000 that were renewed last.
+             * @default false
+             */
+            truncated: boolean;
         };
         /** @description An app that was let in through OAuth. */
         AppInfo: {
@@ -799,7 +804,13 @@ export interface components {
             account_id: string;
             name: string;
             created_at: components["schemas"]["Time"];
+            location_hint?: components["schemas"]["LocationHint"] | null;
         };
+        /**
+         * @description One of Cloudflare's regions.
+         * @enum {string}
+         */
+        LocationHint: "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "apac-ne" | "apac-se" | "oc" | "afr" | "me";
         AccountInfo: {
             account_id: string;
             name: string;
@@ -890,6 +901,12 @@ export interface components {
              * @default 0
              */
             unknown_cost_runs: number;
+            /**
+             * Format: uint64
+             * @description The provider reported more usage than can be believed, so each counts as twice its hold.
+             * @default 0
+             */
+            implausible_cost_runs: number;
         };
         FindRequest: {
             /** @description The task, in up to 500 characters. */
