@@ -214,10 +214,12 @@ impl<'a> World<'a> {
         let original = request.order.as_ref().and_then(|order| self.auditor.original(order));
         let original = original.map(|(run_id, same)| same.then(|| run_id.to_owned()));
         self.tally.note(if request.order.is_some() { "invocations" } else { "other requests" });
+        // A crash in the turn moves the clock on.
+        let asked_at = self.now;
         let mut answer = None;
         self.turn(false, Some((request, &mut answer)), |_| ())?;
         let (Some((key, app)), false) = (request.agent, answer == Some(Err(Code::Unavailable))) else { return Ok(()) };
-        let is_shut_out = self.auditor.switches.shuts_out(key, app, self.now);
+        let is_shut_out = self.auditor.switches.shuts_out(key, app, asked_at);
         require!(is_shut_out == (answer == Some(Err(Code::Unauthorized))), "{key} and {app:?} got {answer:?}");
         if is_shut_out {
             return Ok(());
