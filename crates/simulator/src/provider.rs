@@ -31,6 +31,7 @@ pub struct Job {
 }
 
 /// One step of a run, as the provider saw it.
+#[derive(Debug)]
 pub struct Exchange {
     pub attempt: u32,
     pub step: Step,
@@ -39,7 +40,7 @@ pub struct Exchange {
     pub is_heard: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Outcome {
     NeverArrived,
     /// It arrived, and no answer came before the deadline.
@@ -49,13 +50,15 @@ pub enum Outcome {
     Answered(Said),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Said {
     pub status: u16,
     pub is_garbled: bool,
     pub is_empty: bool,
     /// `None` if it gave none that can be used.
     pub usage: Option<i64>,
+    /// It left the usage out, which is not the same as giving nonsense.
+    pub is_silent_on_usage: bool,
     pub end: Option<&'static str>,
 }
 
@@ -81,7 +84,15 @@ impl Job {
             3..7 => Some(2 * i64::from(units)),
             _ => Some(random.u32(..=units).into()),
         };
-        Said { status, is_garbled: random.u8(..60) == 0, is_empty: random.u8(..15) == 0, usage, end: self.end }
+        let is_silent_on_usage = usage.is_none() && random.bool();
+        Said {
+            status,
+            is_silent_on_usage,
+            is_garbled: random.u8(..60) == 0,
+            is_empty: random.u8(..15) == 0,
+            usage,
+            end: self.end,
+        }
     }
 }
 
@@ -139,7 +150,8 @@ impl Provider {
 
 /// What the shell makes of it.
 fn reply(call: &ProviderCall, said: Said, random: &mut Rng) -> Report {
-    let unusable = random.choice([Value::Null, json!(-1), json!("many")]).unwrap();
+    let unusable =
+        if said.is_silent_on_usage { Value::Null } else { random.choice([json!(-1), json!("many")]).unwrap() };
     let usage = said.usage.map_or(unusable, Value::from);
     let echo = SECRET.replace('/', random.choice(["/", r"\/", "%2F", "%252F"]).unwrap());
     let mut text =

@@ -77,7 +77,8 @@ fn of_task(job: &Job, tool: Tool, status: RunStatus) -> Liability {
         job.exchanges.iter().rev().filter(|exchange| steps.contains(&exchange.step)).find_map(Exchange::accepted)
     };
     let Some(polled) = last_of(&[Step::Send, Step::Poll]) else { return UNKNOWN };
-    let usage = last_of(&[Step::Recost]).and_then(|said| said.usage).or(polled.usage);
+    let costed = last_of(&[Step::Recost]).filter(|said| !said.is_silent_on_usage).unwrap_or(polled);
+    let usage = costed.usage;
     let took_a_cancel = job.exchanges.iter().any(|exchange| {
         let was_taken = matches!(exchange.outcome, Outcome::Answered(said) if said.status == 200);
         exchange.step == Step::Cancel && exchange.is_heard && was_taken
@@ -87,7 +88,8 @@ fn of_task(job: &Job, tool: Tool, status: RunStatus) -> Liability {
     match (polled.end, status) {
         (Some("done"), _) => match result {
             Some(result) if result.is_empty => Liability::Nobody,
-            Some(result) => customer(usage.or(result.usage)),
+            Some(result) if costed.is_silent_on_usage => customer(result.usage),
+            Some(_) => customer(usage),
             None => Liability::Operator(usage),
         },
         (Some("failed"), _) if !took_a_cancel => Liability::Nobody,

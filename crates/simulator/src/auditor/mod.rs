@@ -294,7 +294,11 @@ impl Auditor {
         }
         let (spend, loss) = entry.spend_and_loss(liability);
         let expected = if entry.own_key { 0 } else { spend };
-        require!(charge == expected, "{id} ({tool:?}, {liability:?}) was charged {charge}, not {expected}");
+        let story = job.map(|job| &job.exchanges);
+        require!(
+            charge == expected,
+            "{id} ({tool:?}, {liability:?}) was charged {charge}, not {expected}, after {story:?}"
+        );
         entry.spend = spend;
         entry.is_waived = !matches!(liability, Liability::Customer(_));
         entry.end = end;
