@@ -65,6 +65,9 @@ pub async fn conversation() -> Vec<Value> {
     let is_counted =
         async || (admin.get("/admin/v1/margin").await["total"]["takings"]["refunded_usd"] == "0.01").then_some(());
     eventually("health to hear of the refund", 60, is_counted).await;
+    let is_logged =
+        async || gateway.log().iter().any(|line| line.contains("margin") && line.contains("mock.flat")).then_some(());
+    eventually("the log to catch up", 60, is_logged).await;
 
     let lines = gateway.log().into_iter().filter_map(|line| line.parse::<Value>().ok());
     lines.filter(|line| line["event"] == "message").collect()
