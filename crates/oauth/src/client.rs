@@ -32,6 +32,8 @@ struct Metadata {
     #[serde(default)]
     redirect_uris: Vec<String>,
     token_endpoint_auth_method: Option<String>,
+    #[serde(default)]
+    token_endpoint_auth_methods_supported: Vec<String>,
 }
 
 /// HTTPS, HTTP on loopback, or a native app's own scheme.
@@ -77,6 +79,13 @@ impl Metadata {
         Ok(metadata)
     }
 
+    /// The client's most wanted method among `ours`. One that names none is taken to be public, as MCP hosts are.
+    fn auth_method(&self, ours: &[&'static str]) -> Option<&'static str> {
+        let preferred = self.token_endpoint_auth_method.as_deref().unwrap_or("none");
+        let others = self.token_endpoint_auth_methods_supported.iter().map(String::as_str);
+        [preferred].into_iter().chain(others).find_map(|method| ours.iter().copied().find(|own| *own == method))
+    }
+
     fn into_client(self, has_secret: bool, nonce: String) -> Client {
         // Marks that reorder text could make the name pass for part of the consent page.
         let is_visible = |c: &char| {
@@ -93,16 +102,15 @@ fn secret_of(secrets: &Secrets, client_id: &str) -> String {
     secrets.signature("client secret", client_id) + &secrets.signature("client secret, second half", client_id)
 }
 
-/// RFC 7591. A client that names no way to authenticate is taken to be public, as MCP hosts are.
+/// RFC 7591.
 pub fn register(secrets: &Secrets, body: &[u8], nonce: String, now: Millis) -> Result<Value, OauthError> {
     let metadata = Metadata::read(body)?;
-    let method = metadata.token_endpoint_auth_method.clone().unwrap_or("none".to_owned());
-    if !AUTH_METHODS.contains(&method.as_str()) {
+    let Some(method) = metadata.auth_method(&AUTH_METHODS) else {
         return Err(OauthError::new(
             "invalid_client_metadata",
             format!("token_endpoint_auth_method must be one of {}.", AUTH_METHODS.join(", ")),
         ));
-    }
+    };
     let client = metadata.into_client(method != "none", nonce);
     let id = secrets.sign("client", &format!("{ID_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(json::text(&client))));
     let mut reply = json!({
@@ -162,9 +170,7 @@ impl Client {
 
     pub fn from_document(client_id: &str, document: &[u8]) -> Result<Self, OauthError> {
         let metadata = Metadata::read(document)?;
-        if metadata.client_id.as_deref() != Some(client_id)
-            || metadata.token_endpoint_auth_method.as_deref().is_some_and(|method| method != "none")
-        {
+        if metadata.client_id.as_deref() != Some(client_id) || metadata.auth_method(&["none"]).is_none() {
             return Err(OauthError::new(
                 "invalid_client",
                 "The client's document must have its own URL as client_id, and be for a public client.",
