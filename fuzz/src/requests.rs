@@ -46,5 +46,5 @@ pub fn tokens(bytes: &[u8]) {
     assert!(Client::registered(&secrets, &text).is_err());
     let form = Parameters::parse(bytes);
     token::client_id(&secrets, &form, Some(&text)).ok();
-    token::offer(&secrets, &form, "client", "https://gateway.invalid", [[0; 16]; 2]).ok();
+    token::offer(&secrets, &form, "client", "https://gateway.invalid").ok();
 }

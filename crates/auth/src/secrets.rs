@@ -117,6 +117,12 @@ impl Secrets {
         (text, Token { kind, account_id: account_id.to_owned(), id: id.to_owned(), hash })
     }
 
+    /// The secret of the token that follows the one with this hash. It is the same each time that it is asked for.
+    pub fn successor(&self, kind: Kind, hash: &str) -> [u8; 16] {
+        let mac = self.mac("successor", &format!("{} {hash}", kind.prefix())).finalize().into_bytes();
+        mac.first_chunk().copied().unwrap_or_default()
+    }
+
     /// A token that this deployment minted. Only its account knows if it is still live.
     pub fn verify(&self, text: &str) -> Option<Token> {
         let [prefix, account, id, _] = self.signed("api key", text)?.split('_').collect::<Vec<_>>()[..] else {

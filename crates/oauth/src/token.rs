@@ -46,13 +46,7 @@ fn basic_credentials(header: &str) -> Option<(String, String)> {
     Some((decoded(id), decoded(secret)))
 }
 
-pub fn offer(
-    secrets: &Secrets,
-    form: &Parameters,
-    client_id: &str,
-    origin: &str,
-    random: [[u8; 16]; 2],
-) -> Result<Offer, OauthError> {
+pub fn offer(secrets: &Secrets, form: &Parameters, client_id: &str, origin: &str) -> Result<Offer, OauthError> {
     let (kind, offered, challenge) = match form.require("grant_type")? {
         "authorization_code" => {
             let code = form.require("code")?;
@@ -72,8 +66,9 @@ pub fn offer(
         .verify(offered)
         .filter(|token| token.kind == kind)
         .ok_or_else(|| OauthError::new("invalid_grant", "It was not issued here."))?;
-    let (access_token, access) = secrets.mint(Kind::Access, &offered.account_id, &offered.id, random[0]);
-    let (refresh_token, refresh) = secrets.mint(Kind::Refresh, &offered.account_id, &offered.id, random[1]);
+    let successor = |kind| secrets.mint(kind, &offered.account_id, &offered.id, secrets.successor(kind, &offered.hash));
+    let (access_token, access) = successor(Kind::Access);
+    let (refresh_token, refresh) = successor(Kind::Refresh);
     let redirect_uri = form.get("redirect_uri")?.map(String::from);
     let exchange = TokenExchange {
         delegation_id: offered.id,
@@ -108,7 +103,7 @@ mod tests {
     }
 
     fn offered(form: &str) -> Result<Offer, OauthError> {
-        offer(&secrets(), &parameters(form), "id", ORIGIN, [[4; 16], [5; 16]])
+        offer(&secrets(), &parameters(form), "id", ORIGIN)
     }
 
     #[test]

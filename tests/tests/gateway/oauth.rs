@@ -105,17 +105,16 @@ async fn a_client_may_have_a_secret_or_be_a_document() {
 }
 
 #[tokio::test]
-async fn access_ends_with_a_replayed_refresh_a_revocation_or_its_key() {
+async fn access_ends_with_a_revocation_or_its_key() {
     let (account, app) = (account("1").await, App::register().await);
     let (agent, key_id) = account.agent(json!({})).await;
     let browser = Browser::sign_in(&agent).await;
-    for ending in ["replay", "revoke", "disconnect", "key"] {
+    for ending in ["revoke", "disconnect", "key"] {
         let (_, first) = app.connect(&browser, "/mcp", json!({})).await;
         let renewed = app.post("/oauth/token", first.clone()).await.ok();
         let client = app.client.with_token(renewed.str("/access_token"));
         assert!(works(&client).await && renewed["refresh_token"] != first["refresh_token"]);
         match ending {
-            "replay" => app.post("/oauth/token", first.clone()).await,
             "revoke" => app.post("/oauth/revoke", json!({"token": renewed["refresh_token"]})).await.ok(),
             "disconnect" => {
                 account.delete(&format!("/v1/apps/{}", account.get("/v1/apps").await.str("/apps/0/app_id"))).await.ok()
@@ -223,4 +222,34 @@ async fn the_cli_logs_in_renews_and_logs_out() {
     assert_ne!(saved()["token"], first.token);
     toolbooth(&["logout"]).await.ok();
     first.get("/v1/whoami").await.refused(401, "UNAUTHORIZED");
+}
+
+#[tokio::test]
+async fn refreshes_at_one_moment_share_a_successor_and_a_later_reuse_disconnects() {
+    let gateway = toolbooth_tests::Setup::new("refreshes").probed().start();
+    let (account, app) = (gateway.account("1").await, App::register_at(&gateway).await);
+    let (_, refresh) = app.connect(&Browser::sign_in(&account).await, "/mcp", json!({})).await;
+    let answers = futures::future::join_all((0..10).map(|_| app.post("/oauth/token", refresh.clone()))).await;
+    assert!(answers.iter().all(|answer| answer.status == 200 && answer.bytes == answers[0].bytes));
+    let client = app.client.with_token(answers[0].str("/access_token"));
+    assert!(works(&client).await);
+
+    gateway.move_clock(121_000).await;
+    assert_eq!(app.post("/oauth/token", refresh).await["error"], "invalid_grant");
+    assert!(!works(&client).await);
+}
+
+#[tokio::test]
+async fn a_client_that_prefers_a_method_we_lack_gets_one_that_both_have() {
+    let document = Script::new([]);
+    let id = format!("{}/{}", *toolbooth_tests::provider::URL, document.tag);
+    let metadata = json!({
+        "client_id": id, "redirect_uris": [toolbooth_tests::oauth::REDIRECT], "token_endpoint_auth_method": "private_key_jwt",
+        "token_endpoint_auth_methods_supported": ["private_key_jwt", "none"],
+    });
+    document.on("", [Reply::json(&metadata)]);
+    let account = account("1").await;
+    assert_eq!(account.with_token("").post("/oauth/register", metadata).await["token_endpoint_auth_method"], "none");
+    let app = App { client: account.with_token(""), id };
+    assert!(works(&app.connect(&Browser::sign_in(&account).await, "/mcp", json!({})).await.0).await);
 }

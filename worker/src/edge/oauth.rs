@@ -192,7 +192,7 @@ async fn exchange(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failur
     let secrets = settings::secrets(&gateway.env)?;
     let form = form_of(gateway, request).await?;
     let client_id = token::client_id(&secrets, &form, request.header("authorization").as_deref())?;
-    let offer = token::offer(&secrets, &form, &client_id, &gateway.origin, [random()?, random()?])?;
+    let offer = token::offer(&secrets, &form, &client_id, &gateway.origin)?;
     let exchanged =
         match gateway.ask_for(&offer.account_id, &Actor::Admin, AccountCommand::Exchange(offer.exchange)).await {
             Err(error) if error.code == Code::AccountNotFound => Exchanged::Refused(error.message),

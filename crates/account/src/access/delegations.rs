@@ -19,6 +19,9 @@ use crate::store::{Store, counters::Spend};
 const CODE_MS: i64 = 2 * MINUTE_MS;
 /// An app that does not refresh for this long must ask again.
 const IDLE_MS: i64 = 90 * DAY_MS;
+/// A host's windows refresh at once, and retry a lost answer. So a used refresh token gives its successor this long.
+const GRACE_MS: i64 = 2 * MINUTE_MS;
+const IN_GRACE_MAX: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delegation {
@@ -33,6 +36,9 @@ pub struct Delegation {
     tokens: Vec<(String, Millis)>,
     /// The hash of the code or refresh token that may be exchanged next.
     next: Option<String>,
+    /// The hashes of refresh tokens that were just used, the newest first, each with the end of its grace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    in_grace: Vec<(String, Millis)>,
 }
 
 impl Delegation {
@@ -41,7 +47,17 @@ impl Delegation {
         let is_app = consent.is_some();
         let ends_at = now.plus(if is_app { CODE_MS } else { SIGN_IN_MS });
         let spend = Spend::default();
-        let mut new = Self { id, key_id, consent, spend, created_at: now, ends_at, tokens: Vec::new(), next: None };
+        let mut new = Self {
+            id,
+            key_id,
+            consent,
+            spend,
+            created_at: now,
+            ends_at,
+            tokens: Vec::new(),
+            next: None,
+            in_grace: Vec::new(),
+        };
         if is_app {
             new.next = Some(hash);
         } else {
@@ -82,7 +98,24 @@ impl Delegation {
         self.is_current(hash, now) && self.consent().is_none_or(|consent| covers(&consent.resource, resource))
     }
 
+    fn is_in_grace(&self, hash: &str, now: Millis) -> bool {
+        self.in_grace.iter().any(|(used, until)| used == hash && now < *until)
+    }
+
+    /// Later refreshes may have pushed the successor's access token out.
+    fn repeat(&mut self, offer: TokenExchange, now: Millis) {
+        if !self.is_current(&offer.access, now) && self.tokens.len() <= IN_GRACE_MAX {
+            self.tokens.insert(0, (offer.access, now.plus(ACCESS_MS)));
+        }
+    }
+
     fn renew(&mut self, offer: TokenExchange, now: Millis) {
+        let is_refresh = offer.challenge.is_none();
+        if is_refresh {
+            self.in_grace.retain(|(_, until)| now < *until);
+            self.in_grace.insert(0, (offer.offered, now.plus(GRACE_MS)));
+            self.in_grace.truncate(IN_GRACE_MAX);
+        }
         let previous = self.tokens.pop();
         self.tokens = previous.into_iter().collect();
         self.tokens.push((offer.access, now.plus(ACCESS_MS)));
@@ -202,11 +235,14 @@ impl Delegations {
         if differs(offer.resource.as_ref(), &consent.resource) {
             return Ok(Exchanged::OtherResource);
         }
-        if app.next.as_ref() != Some(&offer.offered) {
+        if app.next.as_ref() == Some(&offer.offered) {
+            app.renew(offer, now);
+        } else if app.is_in_grace(&offer.offered, now) {
+            app.repeat(offer, now);
+        } else {
             self.end(&app.id)?;
             return refused("It was used before, so the app's access has been revoked.");
         }
-        app.renew(offer, now);
         self.save(&app)?;
         Ok(Exchanged::Granted(consent.scopes))
     }
