@@ -2,10 +2,7 @@
 //!
 //! As in [`super::rooms`], waiters poll and leases lapse.
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::{cell::RefCell, rc::Rc};
 
 use toolbooth_wire::Millis;
 
@@ -19,16 +16,11 @@ pub struct Pool<T> {
     places: usize,
     /// The value's other owner, if any, is the lease that runs until the time.
     held: RefCell<Vec<(Rc<T>, Millis)>>,
-    last_leased_at: Cell<Millis>,
 }
 
 impl<T> Pool<T> {
     pub const fn new(places: usize) -> Self {
-        Self { places, held: RefCell::new(Vec::new()), last_leased_at: Cell::new(Millis(0)) }
-    }
-
-    pub fn last_leased_at(&self) -> Millis {
-        self.last_leased_at.get()
+        Self { places, held: RefCell::new(Vec::new()) }
     }
 
     fn try_lease(&self, until: Millis, make: fn() -> T) -> Option<Rc<T>> {
@@ -40,7 +32,6 @@ impl<T> Pool<T> {
         }
         let (value, end) = held.iter_mut().find(|(value, _)| Rc::strong_count(value) == 1)?;
         *end = until;
-        self.last_leased_at.set(now);
         Some(value.clone())
     }
 }
