@@ -1,0 +1,111 @@
+"""What each call sends and how it retries, with no I/O, so that the two clients share it."""
+
+import random
+import uuid
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from .errors import ToolboothError
+from .types import InvokeOptions, Run
+
+BACKOFF_S_MAX = 60.0
+
+
+@dataclass
+class Request:
+    path: str
+    body: Mapping[str, Any] | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    as_bytes: bool = False
+
+    def arguments(self) -> dict[str, Any]:
+        """For `httpx.Client.request`."""
+        method = "GET" if self.body is None else "POST"
+        return {"method": method, "url": self.path, "json": self.body, "params": self.query, "headers": self.headers}
+
+
+T = TypeVar("T")
+#: It yields a request and is sent its response or failure, or yields the seconds to pause for.
+Flow = Generator[Request | float, httpx.Response | httpx.RequestError | None, T]
+
+
+def run_path(run_id: str, rest: str = "") -> str:
+    return f"/v1/runs/{quote(run_id, safe='')}{rest}"
+
+
+def _json_object(response: httpx.Response) -> dict[str, Any] | None:
+    try:
+        answer = response.json()
+    except ValueError:
+        return None
+    return answer if isinstance(answer, dict) else None
+
+
+def send(request: Request, retries: int) -> Flow[Any]:
+    """Every request is a read or a stop, or has an idempotency key, so any may be sent again."""
+    retry = 0
+    while True:
+        wait_s = 0.25 * 2.0**retry * (0.5 + random.random())
+        outcome = yield request
+        if isinstance(outcome, httpx.Response):
+            if outcome.is_success and request.as_bytes:
+                return outcome.content
+            answer = _json_object(outcome)
+            if answer is not None and (outcome.is_success or answer.get("object") == "run"):
+                return answer
+            error = (answer or {}).get("error")
+            status = 0 if outcome.is_success else outcome.status_code
+            failure = ToolboothError(status, error if isinstance(error, dict) else None)
+            asked = outcome.headers.get("retry-after", "")
+            if asked.isdecimal():
+                wait_s = float(asked)
+        else:
+            failure = ToolboothError(0)
+            failure.__cause__ = outcome
+        may_pass = failure.status in (0, 429) or failure.status >= 500
+        if not may_pass or retry >= retries:
+            raise failure
+        yield min(wait_s, BACKOFF_S_MAX)
+        retry += 1
+
+
+def _pricing_version(tool_id: str, given_key: str | None, retries: int) -> Flow[str]:
+    """A key that already has a run must be sent with that run's price, even if the tool's has changed since."""
+    if given_key is not None:
+        page = yield from send(Request("/v1/runs", query={"idempotency_key": given_key, "tool_id": tool_id}), retries)
+        for run in page["runs"]:
+            if run["status"] != "BLOCKED":
+                return str(run["billing"]["pricing_version"])
+    contract = yield from send(Request("/v1/describe", {"tool_id": tool_id}), retries)
+    # With no price, the gateway's refusal says why.
+    return str(contract["pricing"]["pricing_version"] or "pending")
+
+
+def invoke(tool_id: str, tool_input: Any, options: InvokeOptions, retries: int) -> Flow[Run]:
+    body: dict[str, Any] = {"tool_id": tool_id, "input": tool_input, **options}
+    given_key = body.pop("idempotency_key", None)
+    wait = body.pop("wait", True)
+    key = given_key or f"py-{uuid.uuid4()}"
+    try:
+        if body.get("pricing_version") is None:
+            body["pricing_version"] = yield from _pricing_version(tool_id, given_key, retries)
+        request = Request("/v1/invoke", body, headers={"idempotency-key": key, "prefer": f"wait={25 if wait else 0}"})
+        first: Run = yield from send(request, retries)
+        run = first
+        while wait and run["completed_at"] is None:
+            run = yield from send(Request(run_path(run["run_id"]), query={"wait": 30}), retries)
+        if run is not first and body.get("select") and run["result"]["available"]:
+            # A poll brings the whole output. A replay is free, and selects.
+            run = yield from send(request, retries)
+    except ToolboothError as error:
+        error.idempotency_key = key
+        raise
+    # A poll charges nothing, but the call as a whole may have.
+    run["replayed"] = first["replayed"]
+    run["billing"]["charge_is_new"] = first["billing"]["charge_is_new"]
+    return run

@@ -1,0 +1,152 @@
+"""The fields of answers that most programs read. `/openapi.json` has them all. Amounts are exact decimal strings."""
+
+from typing import Any, Literal, TypedDict
+
+RunStatus = Literal["READY", "RUNNING", "STOPPING", "COMPLETED", "FAILED", "BLOCKED", "STOPPED", "TIMED_OUT"]
+
+
+class Hint(TypedDict):
+    code: str
+    message: str
+
+
+class Price(TypedDict):
+    summary: str
+    free: bool
+    max_per_call_usd: str | None
+    pricing_version: str | None
+
+
+class Candidate(TypedDict):
+    tool_id: str
+    title: str
+    description: str
+    required_inputs: list[str]
+    executable: bool
+    price: Price
+
+
+class FindResponse(TypedDict):
+    match: Literal["exact", "partial", "none"]
+    candidates: list[Candidate]
+    hints: list[Hint]
+
+
+class Contract(TypedDict):
+    tool_id: str
+    title: str
+    description: str
+    input_schema: dict[str, Any]
+    examples: list[dict[str, Any]]
+    executable: bool
+    pricing: Price
+
+
+class Quote(TypedDict):
+    maximum_usd: str
+    pricing_version: str
+    tool_version: str
+
+
+class Billing(TypedDict):
+    status: str
+    reason: str
+    pricing_version: str
+    reserved_usd: str
+    customer_charge_usd: str
+    net_charge_usd: str
+    charge_is_new: bool
+
+
+class RunError(TypedDict):
+    code: str
+    message: str
+    origin: Literal["client", "provider", "platform"]
+    retryable: bool | None
+
+
+class _StoredResult(TypedDict):
+    available: bool
+    bytes: int | None
+    content_type: str | None
+    inline: bool
+
+
+class RunResult(_StoredResult, total=False):
+    link: str
+
+
+class Run(TypedDict):
+    run_id: str
+    status: RunStatus
+    tool_id: str
+    idempotency_key: str
+    completed_at: str | None
+    replayed: bool
+    error: RunError | None
+    billing: Billing
+    result: RunResult
+    next_cursor: str | None
+    hints: list[Hint]
+    output: Any
+
+
+class RunPage(TypedDict):
+    runs: list[Run]
+    next_cursor: str | None
+
+
+class Passage(TypedDict):
+    pointer: str
+    offset: int
+    text: str
+
+
+class _Part(TypedDict):
+    value: Any
+    total: int | None
+    next_offset: int | None
+
+
+class ResultPart(_Part, total=False):
+    passages: list[Passage]
+
+
+class FindOptions(TypedDict, total=False):
+    limit: int
+    provider: str
+    category_ids: list[str]
+    group_ids: list[str]
+    tags: list[str]
+    include_contract: bool
+
+
+class InvokeOptions(TypedDict, total=False):
+    #: Without it, the tool's current price is accepted.
+    pricing_version: str
+    max_cost_usd: str
+    session_id: str
+    tool_version: str
+    select: list[str]
+    #: The default is a new one. Give your own to make a retry safe across restarts.
+    idempotency_key: str
+    #: With False, the run is returned as soon as it is accepted.
+    wait: bool
+
+
+class RunFilter(TypedDict, total=False):
+    status: list[RunStatus]
+    tool_id: str
+    session_id: str
+    idempotency_key: str
+    limit: int
+    cursor: str
+
+
+class PartQuery(TypedDict, total=False):
+    pointer: str
+    offset: int
+    limit: int
+    max_bytes: int
+    select: list[str]
+    search: str
