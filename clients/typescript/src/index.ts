@@ -6,6 +6,28 @@ export type Contract = Schemas["Contract"];
 export type FindRequest = Schemas["FindRequest"];
 export type FindResponse = Schemas["FindResponse"];
 export type RetrievedTool = Schemas["RetrievedTool"];
+export type Quote = Schemas["Quote"];
+export type RunPage = Schemas["RunPage"];
+export type ResultPart = Schemas["ResultPart"];
+
+export interface RunFilter {
+  status?: Schemas["RunStatus"][];
+  tool_id?: string;
+  session_id?: string;
+  idempotency_key?: string;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface PartQuery {
+  pointer?: string;
+  offset?: number;
+  limit?: number;
+  max_bytes?: number;
+  /** JSON Pointers, in which `*` is every item. */
+  select?: string[];
+  search?: string;
+}
 
 /** Without `pricing_version`, the tool's current price is accepted. */
 export type InvokeRequest = Omit<Schemas["InvokeRequest"], "pricing_version"> & { pricing_version?: string };
@@ -55,6 +77,8 @@ export class ToolboothError extends Error {
 interface Call extends CallOptions {
   body?: unknown;
   headers?: Record<string, string>;
+  /** The answer is wanted as it is, not as JSON. */
+  asBlob?: boolean;
 }
 
 const environment = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
@@ -71,6 +95,15 @@ function pause(ms: number, signal?: AbortSignal): Promise<void> {
     const timer = setTimeout(end, ms);
     signal?.addEventListener("abort", end);
   });
+}
+
+function queryOf(fields: object): string {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+function runPath(runId: string): string {
+  return `/v1/runs/${encodeURIComponent(runId)}`;
 }
 
 export class Toolbooth {
@@ -103,6 +136,33 @@ export class Toolbooth {
     return (await this.#send<Schemas["Retrieval"]>("/v1/retrieve_tools", { ...options, body })).data.tools;
   }
 
+  /** Checks an input, and gives the most that it would cost. */
+  quote(toolId: string, input: unknown = {}, options: CallOptions = {}): Promise<Quote> {
+    return this.#send("/v1/quote", { ...options, body: { tool_id: toolId, input } });
+  }
+
+  /** `wait` is how many seconds to wait for the run to end, up to 30. */
+  getRun(runId: string, { wait, ...options }: CallOptions & { wait?: number } = {}): Promise<Run> {
+    return this.#send(`${runPath(runId)}?${queryOf({ wait })}`, options);
+  }
+
+  listRuns(filter: RunFilter = {}, options: CallOptions = {}): Promise<RunPage> {
+    return this.#send(`/v1/runs?${queryOf(filter)}`, options);
+  }
+
+  stop(runId: string, options: CallOptions = {}): Promise<Run> {
+    return this.#send(`${runPath(runId)}/stop`, { ...options, body: {} });
+  }
+
+  /** The whole result, as the provider sent it. */
+  result(runId: string, options: CallOptions = {}): Promise<Blob> {
+    return this.#send(`${runPath(runId)}/result`, { ...options, asBlob: true });
+  }
+
+  resultPart(runId: string, query: PartQuery, options: CallOptions = {}): Promise<ResultPart> {
+    return this.#send(`${runPath(runId)}/result?${queryOf({ offset: 0, ...query })}`, options);
+  }
+
   /** Runs a tool and waits for it to end. Every retry carries the same idempotency key. */
   async invoke(request: InvokeRequest, options: InvokeOptions = {}): Promise<Run> {
     const { signal, wait = true, idempotencyKey = `ts-${crypto.randomUUID()}` } = options;
@@ -117,6 +177,10 @@ export class Toolbooth {
       let run = first;
       while (wait && run.completed_at === null) {
         run = await this.#send(`/v1/runs/${run.run_id}?wait=30`, { signal });
+      }
+      if (run !== first && request.select?.length && run.result.available) {
+        // A poll brings the whole output. A replay is free, and selects.
+        run = await this.#send("/v1/invoke", { signal, headers, body: { ...request, pricing_version: version } });
       }
       // A poll charges nothing, but the call as a whole may have.
       return {
@@ -135,7 +199,7 @@ export class Toolbooth {
     if (idempotencyKey !== undefined) {
       const path = `/v1/runs?idempotency_key=${encodeURIComponent(idempotencyKey)}`;
       const accepted = (await this.#send<Schemas["RunPage"]>(path, { signal })).runs.find(
-        (run) => run.status !== "BLOCKED",
+        (run) => run.status !== "BLOCKED" && run.tool_id === toolId,
       );
       if (accepted) return accepted.billing.pricing_version;
     }
@@ -143,8 +207,8 @@ export class Toolbooth {
     return (await this.describe(toolId, { signal })).pricing.pricing_version ?? "pending";
   }
 
-  /** Every request here is a read or has an idempotency key, so any may be sent again. */
-  async #send<T>(path: string, { body, headers, signal }: Call): Promise<T> {
+  /** Every request here is a read or a stop, or has an idempotency key, so any may be sent again. */
+  async #send<T>(path: string, { body, headers, signal, asBlob }: Call): Promise<T> {
     const request: RequestInit = {
       method: body === undefined ? "GET" : "POST",
       body: body === undefined ? null : JSON.stringify(body),
@@ -160,6 +224,7 @@ export class Toolbooth {
       try {
         const limits = AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(signal ? [signal] : [])]);
         const response = await this.#fetch(this.#url + path, { ...request, signal: limits });
+        if (asBlob && response.ok) return (await response.blob()) as T;
         const answer = await (response.ok ? response.json() : response.json().catch(() => null));
         if (response.ok || answer?.object === "run") return answer;
         failure = new ToolboothError(response.status, answer?.error);

@@ -30,6 +30,9 @@ export interface components {
             required_inputs: string[];
             effects: components["schemas"]["Effects"];
             executable: boolean;
+            /** @description In a find with a credential: whether that credential can run it, budgets aside. */
+            can_run?: boolean | null;
+            cannot_run_reason?: string | null;
             price: components["schemas"]["PriceBrief"];
             health: components["schemas"]["HealthBrief"];
             contract?: components["schemas"]["Contract"] | null;
@@ -109,6 +112,14 @@ export interface components {
             description?: string | null;
             /** @description JSON Schema for the reply. It informs; replies are not checked against it. */
             schema?: unknown;
+            /** @description Files that a JSON reply holds in base64. MCP hosts get them as images, audio or links. */
+            media?: components["schemas"]["Media"][];
+        };
+        Media: {
+            /** @description A JSON Pointer, in which `*` is every item. */
+            at: string;
+            /** @description Such as `image/png`. */
+            content_type: string;
         };
         Execution: {
             mode: components["schemas"]["Mode"];
@@ -616,6 +627,8 @@ export interface components {
             expires_at: components["schemas"]["Time"] | null;
             /** @description Fetching it is free and never runs the tool again. */
             url: string | null;
+            /** @description Opens the result with no key, until it expires or is erased. Lists of runs do not have it. */
+            link?: string | null;
             /** @description Whether `output` holds the result. */
             inline: boolean;
         };
@@ -635,6 +648,8 @@ export interface components {
             outline?: components["schemas"]["Place"][] | null;
             /** @description When a large item or member left most of `max_bytes` unused: the start of its text. */
             first_text?: string | null;
+            /** @description For a search, in place of `value`: the best first. */
+            passages?: components["schemas"]["Passage"][] | null;
         };
         Place: {
             pointer: string;
@@ -646,6 +661,15 @@ export interface components {
              * @description Items or members.
              */
             count?: number | null;
+        };
+        Passage: {
+            pointer: string;
+            /**
+             * Format: uint
+             * @description In characters, as `offset` takes it.
+             */
+            offset: number;
+            text: string;
         };
         /** @description Newest first, without outputs. */
         RunPage: {
@@ -943,6 +967,8 @@ export interface components {
             session_id?: string | null;
             /** @description Refuses the call if the tool's schema or connector has changed. */
             tool_version?: string | null;
+            /** @description Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*\/url`. */
+            select?: string[] | null;
         };
     };
     responses: never;
