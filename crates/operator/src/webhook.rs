@@ -1,6 +1,10 @@
 //! Alerts for the operator, signed as the Standard Webhooks specification describes.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+    prelude::BASE64_STANDARD,
+};
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 use sha2::Sha256;
@@ -28,19 +32,31 @@ pub struct Outgoing {
     topic: String,
 }
 
+/// The official libraries decode a secret from base64, with or without `whsec_` and padding. One that lacks the prefix
+/// also signs as the text that it is, for receivers that were written to check that.
+fn keys(secret: &str) -> Option<Vec<Vec<u8>>> {
+    let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    let base64 = GeneralPurpose::new(&alphabet::STANDARD, lenient.with_decode_allow_trailing_bits(true));
+    match secret.strip_prefix("whsec_") {
+        Some(encoded) => Some(vec![base64.decode(encoded).ok()?]),
+        None => Some([secret.as_bytes().to_vec()].into_iter().chain(base64.decode(secret).ok()).collect()),
+    }
+}
+
 impl Outgoing {
-    /// `secret` is used as it is, or decoded from base64 if it starts with `whsec_`.
     pub fn headers(&self, secret: &str, now: Millis) -> Option<[(&'static str, String); 4]> {
-        let key =
-            secret.strip_prefix("whsec_").map_or(Ok(secret.into()), |encoded| BASE64_STANDARD.decode(encoded)).ok()?;
         let seconds = (now.0 / SECOND_MS).to_string();
-        let mac =
-            Hmac::<Sha256>::new_from_slice(&key).ok()?.chain_update(format!("{}.{seconds}.{}", self.id, self.body));
+        let mut signatures = Vec::new();
+        for key in keys(secret)? {
+            let mac =
+                Hmac::<Sha256>::new_from_slice(&key).ok()?.chain_update(format!("{}.{seconds}.{}", self.id, self.body));
+            signatures.push(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())));
+        }
         Some([
             ("content-type", "application/json".to_owned()),
             ("webhook-id", self.id.clone()),
             ("webhook-timestamp", seconds),
-            ("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))),
+            ("webhook-signature", signatures.join(" ")),
         ])
     }
 }
