@@ -123,6 +123,26 @@ impl Validator {
     }
 }
 
+/// Those that one alternative requires, unless it is for another type or constant altogether.
+fn missing_fields(branch: &[ValidationError<'_>], at: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for error in branch {
+        let below = error.instance_path().as_str().strip_prefix(at).unwrap_or_default().trim_start_matches('/');
+        match error.kind() {
+            ValidationErrorKind::Constant { .. } => return None,
+            ValidationErrorKind::Required { property } => {
+                let place = json::pointer_to(below, property.as_str().unwrap_or_default());
+                names.push(format!("`{}`", place.trim_start_matches('/')));
+            }
+            ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+                names.extend(context.iter().find_map(|inner| missing_fields(inner, at)));
+            }
+            _ => {}
+        }
+    }
+    if names.is_empty() { None } else { Some(names.join(" and ")) }
+}
+
 fn faults(error: &ValidationError<'_>) -> Vec<InputFault> {
     let at = error.instance_path().as_str();
     let fault = |pointer: String, message: &str| InputFault {
@@ -137,6 +157,17 @@ fn faults(error: &ValidationError<'_>) -> Vec<InputFault> {
         | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
             let names = unexpected.iter().take(INPUT_FAULTS_MAX);
             names.map(|name| fault(json::pointer_to(at, name), "is not accepted")).collect()
+        }
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+            let general = error.masked_with("").to_string();
+            let remedies: Vec<String> = context.iter().filter_map(|branch| missing_fields(branch, at)).collect();
+            if remedies.is_empty() {
+                return vec![fault(at.to_owned(), general.trim_start())];
+            }
+            vec![fault(
+                at.to_owned(),
+                &format!("fits none of its alternatives: it lacks {}", remedies.join(", or else ")),
+            )]
         }
         ValidationErrorKind::PropertyNames { error } => {
             let name = error.instance().as_str().map_or("has a name that".to_owned(), json::text);

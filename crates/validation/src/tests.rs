@@ -125,3 +125,12 @@ fn only_a_pattern_that_backtracks_is_relaxed_for_long_text() {
     assert_eq!(check(json!({"pattern": r"(a)\1"}), json!("b".repeat(257))).len(), 0);
     assert_eq!(check(json!({"pattern": "^(?!.*a)"}), json!("b".repeat(9_000) + "a")).len(), 1);
 }
+
+#[test]
+fn a_failed_choice_names_what_each_alternative_lacks() {
+    let schema = json!({"anyOf": [{"required": ["email"]}, {"required": ["name", "domain"]}, {"type": "string"}]});
+    assert_eq!(
+        check(schema, json!({"name": "A"})),
+        [" fits none of its alternatives: it lacks `email`, or else `domain`"]
+    );
+}
