@@ -23,6 +23,7 @@ examples:
 output:
   description: >-
     data lists b64_json, the image in base64. It is too large to be inline: fetch it from result.url.
+  media: [{ at: /data/*/b64_json, content_type: image/png }]
 limits: { max_images: 2 }
 request: { method: POST, path: /images/generations }
 effects: read

@@ -50,9 +50,15 @@ pub fn reply(bytes: &[u8]) {
         assert!(serde_json::from_str::<IgnoredAny>(&String::from_utf8_lossy(&stored)).is_ok(), "it is not JSON");
     }
     reply.excerpt();
+    for (select, search) in [(Some(vec!["/a/*".to_owned(), "/*/0".to_owned()]), None), (None, Some("x É".to_owned()))]
+    {
+        let query = PartQuery { select, search, ..PartQuery::default() };
+        part::cut(reply.content, &stored, &query, async || ()).now_or_never().unwrap().ok();
+    }
     for pointer in ["", "/a", "/0"] {
         let offset = Some(u32::from(*size % 3));
-        let query = PartQuery { pointer: Some(pointer.to_owned()), offset, limit: None, max_bytes: Some(256) };
+        let query =
+            PartQuery { pointer: Some(pointer.to_owned()), offset, max_bytes: Some(256), ..PartQuery::default() };
         part::cut(reply.content, &stored, &query, async || ()).now_or_never().unwrap().ok();
     }
 }

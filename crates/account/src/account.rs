@@ -56,7 +56,7 @@ impl Account {
 
     /// Like every method that takes `now`, it should be followed by [`Account::tick`].
     pub fn handle(&mut self, message: Message, now: Millis) -> Result<Handled, ApiError> {
-        let Message { account_id, actor, op, page } = message;
+        let Message { account_id, actor, op, page, .. } = message;
         if actor == Actor::Admin
             && let AccountCommand::Create { name } = &op
         {
@@ -86,9 +86,16 @@ impl Account {
         }
     }
 
-    /// It only reads, so it needs no transaction.
+    /// It seldom writes, so it mostly needs no transaction.
     pub fn answer(&mut self, waiting: &Waiting, now: Millis) -> Result<Answer, ApiError> {
         self.load().map_err(|error| self.refusal(error.into()))?;
+        if self.state.as_ref().is_some_and(|state| waiting.leaves_unclaimed(state) || waiting.claims(state)) {
+            let noted = self.transact(now, |turn| {
+                turn.note_answer(waiting);
+                Ok(())
+            });
+            noted.map_err(|failure| self.refusal(failure))?;
+        }
         let state = self.state.as_ref().ok_or_else(account_not_found)?;
         waiting.answer(state, now).map_err(|failure| self.refusal(failure))
     }

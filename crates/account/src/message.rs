@@ -19,6 +19,8 @@ use toolbooth_wire::{
 };
 
 pub const VERSION: u32 = 1;
+/// Of the idempotency key that the edge makes up for a model which gave none and waits for the run's end.
+pub const MADE_UP_KEY_PREFIX: &str = "auto-mcp-";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Message {
@@ -28,6 +30,9 @@ pub struct Message {
     /// Lets a long report come as [`Answer::Page`]s. An edge that does not know of pages gets it all at once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<Page>,
+    /// The gateway's, for the link to a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,6 +115,12 @@ pub enum AccountCommand {
     Check(Option<Scope>),
     Whoami(WhoamiQuery),
     Invoke(Box<Invoke>),
+    /// The caller of a keyless invoke has hung up.
+    Abandon {
+        idempotency_key: String,
+        fingerprint: String,
+    },
+    Rights,
     Stop {
         run_id: String,
     },
@@ -137,7 +148,7 @@ impl AccountCommand {
     }
 
     /// Whether it may take away something that a waiting run was accepted on.
-    pub(crate) fn is_switch(&self) -> bool {
+    pub fn is_switch(&self) -> bool {
         matches!(
             self,
             Self::Change(_)
@@ -175,7 +186,7 @@ impl AccountCommand {
             Self::Ledger(_) => Operation::ListLedger,
             Self::Usage(_) => Operation::GetUsage,
             Self::Whoami(_) => Operation::Whoami,
-            Self::Invoke(_) => Operation::Invoke,
+            Self::Invoke(_) | Self::Abandon { .. } => Operation::Invoke,
             Self::Stop { .. } => Operation::StopRun,
             Self::Run { .. } => Operation::GetRun,
             Self::Runs(_) => Operation::ListRuns,
@@ -183,7 +194,7 @@ impl AccountCommand {
             Self::Erase { .. } => Operation::EraseResult,
 
             Self::Exchange(_) | Self::EndDelegation { .. } => return Guard::Admin,
-            Self::Delegate { .. } => return Guard::AnyKey,
+            Self::Delegate { .. } | Self::Rights => return Guard::AnyKey,
             Self::Check(scope) => return scope.map_or(Guard::AnyKey, Guard::Scope),
         };
         operation.route().guard
@@ -203,10 +214,19 @@ pub struct Invoke {
     pub session_id: Option<String>,
     /// `None` waits the default time, and for an async tool only until the provider has the task.
     pub wait_ms: Option<u32>,
+    /// Even with `wait_ms`, an async tool is waited for only that long.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub until_submitted: bool,
     /// The tool, if the operator has set no key for it. That outranks a fault in the input.
     pub unkeyed_tool: Option<String>,
     /// The edge's refusal comes along, because a known idempotency key outranks it.
     pub admission: Result<Admission, ApiError>,
+}
+
+impl Invoke {
+    pub fn is_keyless(&self) -> bool {
+        self.channel == Channel::Mcp && self.idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::{
     access::{delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys},
     money::{budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, standings::Standings},
     reports::{outbox::Outbox, usage::Usage},
-    runs::{retention::Retention, table::Runs, trash::Trash},
+    runs::{retention::Retention, table::Runs, trash::Trash, unclaimed::Unclaimed},
     store::{Store, schema::MIGRATIONS},
 };
 
@@ -24,6 +24,7 @@ pub struct State {
     pub runs: Runs,
     pub retention: Retention,
     pub trash: Trash,
+    pub unclaimed: Unclaimed,
     pub ledger: Ledger,
     pub budgets: Budgets,
     pub losses: Losses,
@@ -62,6 +63,7 @@ impl Serialize for State {
             .and(self.keys.saved())
             .and(self.runs.saved())
             .and(self.retention.saved())
+            .and(self.unclaimed.saved())
             .and(self.ledger.saved())
             .and(self.budgets.saved())
             .and(self.losses.saved())
@@ -93,6 +95,7 @@ impl State {
             keys: Keys::read(&store, &row)?,
             runs: Runs::read(&store, &row)?,
             retention: Retention::read(&store, &row)?,
+            unclaimed: Unclaimed::read(&store, &row)?,
             ledger: Ledger::read(&store, &row)?,
             budgets: Budgets::read(&store, &row)?,
             losses: Losses::read(&store, &row)?,

@@ -139,6 +139,17 @@ impl Secrets {
         })
     }
 
+    /// Whoever has it may read the run's result, for as long as that is stored.
+    pub fn result_link(&self, origin: &str, account_id: &str, run_id: &str, extension: &str) -> String {
+        let token = self.sign("result link", &format!("{account_id}-{run_id}"));
+        format!("{origin}/results/{token}/result.{extension}")
+    }
+
+    /// The account and the run that a link's token is for.
+    pub fn linked_run<'a>(&self, token: &'a str) -> Option<(&'a str, &'a str)> {
+        self.signed("result link", token)?.split_once('-')
+    }
+
     /// Each account and provider has its own cipher key, so a sealed value is of no use anywhere else.
     fn cipher(&self, account_id: &str, provider: &str) -> XChaCha20Poly1305 {
         XChaCha20Poly1305::new(&self.mac("provider key", &format!("{account_id}/{provider}")).finalize().into_bytes())

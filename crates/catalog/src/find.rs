@@ -8,6 +8,7 @@ use toolbooth_wire::{
     health::HealthStatus,
     json,
     limits::{FIND_BYTES_MAX, FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX},
+    rights::Rights,
 };
 
 use crate::{
@@ -20,6 +21,9 @@ use crate::{
 /// Tools are equally relevant when they match the same words, and their keyword scores and whole scores are within
 /// these shares of each other. The second is looser: a provider's name alone can move a score by a tenth.
 const EQUAL_KEYWORDS: f32 = 0.97;
+/// How far below the limit find looks for tools that the caller can run.
+const RUNNERS_UP: usize = 10;
+
 const EQUAL_SCORE: f32 = 0.85;
 /// Of equally relevant tools, this many more than were asked for are decoded to compare their health.
 const SPARE_MAX: usize = 20;
@@ -48,10 +52,16 @@ fn matched_words<'a>(ranking: &'a Ranking<'_>, tool: Ordinal) -> impl Iterator<I
 
 impl Catalog {
     pub fn find(&self, request: &FindRequest, live: &Live<'_>) -> Result<FindResponse, ApiError> {
-        serde_json::from_str(&self.find_as_json(request, live)?).map_err(|_| crate::damaged())
+        serde_json::from_str(&self.find_as_json(request, None, live)?).map_err(|_| crate::damaged())
     }
 
-    pub fn find_as_json(&self, request: &FindRequest, live: &Live<'_>) -> Result<String, ApiError> {
+    /// With `rights`, the tools that they allow come first.
+    pub fn find_as_json(
+        &self,
+        request: &FindRequest,
+        rights: Option<&Rights>,
+        live: &Live<'_>,
+    ) -> Result<String, ApiError> {
         check_query("query", &request.query)?;
         let limit = count_within("limit", request.limit, FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX)? as usize;
         let filters = Filters {
@@ -64,9 +74,16 @@ impl Catalog {
         if request.include_unavailable != Some(true) {
             self.hide_outages(&mut selection, live);
         }
-        let Results { found, words } = self.ranked(&request.query, limit, &selection, live)?;
+        let ranked = if rights.is_some() { limit.saturating_add(RUNNERS_UP) } else { limit };
+        let Results { mut found, words } = self.ranked(&request.query, ranked, &selection, live)?;
+        if let Some(rights) = rights {
+            // A tool that was asked for by its id stays first, to say why it cannot run.
+            let is_named = |found: &Found| found.record.schedule.tool_id.eq_ignore_ascii_case(request.query.trim());
+            found.sort_by_cached_key(|found| !is_named(found) && found.record.obstacle(rights, live).is_some());
+            found.truncate(limit);
+        }
         let has_contracts = request.include_contract == Some(true);
-        let (candidates, without_contract) = candidates(&found, has_contracts, live)?;
+        let (candidates, without_contract) = candidates(&found, has_contracts, rights, live)?;
         let (quality, mut hints) = judge(found.first(), has_contracts, words, selection.hints);
         if let Some(first) = without_contract.first() {
             let message = format!(
@@ -163,6 +180,7 @@ impl Catalog {
 fn candidates<'a>(
     found: &'a [Found],
     has_contracts: bool,
+    rights: Option<&Rights>,
     live: &Live<'_>,
 ) -> Result<(String, Vec<&'a str>), ApiError> {
     let mut written = Vec::new();
@@ -170,7 +188,7 @@ fn candidates<'a>(
     let mut bytes_left = FIND_BYTES_MAX;
     for Found { record, score, matched_words, .. } in found {
         let write = |with_contract: bool| {
-            let relevance = Relevance { score: *score, matched_words, with_contract };
+            let relevance = Relevance { score: *score, matched_words, with_contract, rights };
             record.to_json(View::Candidate(Some(relevance)), live).ok_or_else(crate::damaged)
         };
         let mut candidate = write(has_contracts)?;

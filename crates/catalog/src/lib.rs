@@ -69,6 +69,20 @@ pub struct Catalog {
     pub is_exhaustive: bool,
 }
 
+/// Whether `typed` could be a slip for `id`. A shared provider alone does not make it so.
+fn is_near(id: &str, typed: &str) -> bool {
+    const LIKENESS_MIN: f64 = 0.6;
+    let (provider, name) = id.split_once('.').unwrap_or(("", id));
+    let is_like = |a: &str, b: &str| strsim::normalized_damerau_levenshtein(a, b) >= LIKENESS_MIN;
+    match typed.split_once('.') {
+        Some((typed_provider, typed_name)) if is_like(provider, typed_provider) => {
+            is_like(name, typed_name) || (typed_name.len() > 2 && name.contains(typed_name))
+        }
+        Some((_, typed_name)) => name == typed_name,
+        None => typed == provider || is_like(name, typed) || strsim::damerau_levenshtein(id, typed) <= 2,
+    }
+}
+
 fn damaged() -> ApiError {
     ApiError::unavailable("The catalog bundle is damaged. The operator must build it again.")
 }
@@ -239,11 +253,17 @@ impl Catalog {
         if self.tool_count() <= COMPARED_MAX {
             known = self.ids_starting("", COMPARED_MAX);
         }
+        known.retain(|id| is_near(id, &lower));
         let likeness = |id: &String| std::cmp::Reverse((strsim::sorensen_dice(id, &lower) * 1000.0) as u32);
         known.sort_by_cached_key(|id| (likeness(id), id.clone()));
         known.dedup();
         known.truncate(3);
-        let hint = Hint::new(HintCode::FindTool, "Use one of the nearest ids, or find a tool for the task.");
+        let advice = if known.is_empty() {
+            "Find a tool for the task."
+        } else {
+            "Use one of the nearest ids, or find a tool for the task."
+        };
+        let hint = Hint::new(HintCode::FindTool, advice);
         ApiError::new(Code::ToolNotFound, format!("There is no tool `{typed}`."), hint.with("nearest_tool_ids", &known))
             .with("tool_id", typed)
     }

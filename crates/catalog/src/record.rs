@@ -7,7 +7,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::{find::Candidate, json};
+use toolbooth_wire::{
+    contract::Access,
+    find::Candidate,
+    json,
+    rights::{Needs, Rights},
+};
 
 use crate::{
     Live,
@@ -47,6 +52,7 @@ pub(crate) struct Relevance<'a> {
     pub score: f32,
     pub matched_words: &'a [String],
     pub with_contract: bool,
+    pub rights: Option<&'a Rights>,
 }
 
 fn without(value: &impl Serialize, names: &[&str]) -> String {
@@ -117,6 +123,22 @@ impl Record {
         self.schedule.offers.at(live.now).1.is_none() && self.missing_secret(live).is_none()
     }
 
+    /// Why a credential with these rights cannot run it, if it cannot.
+    pub(crate) fn obstacle(&self, rights: &Rights, live: &Live<'_>) -> Option<&str> {
+        #[derive(Deserialize)]
+        struct Terms {
+            access: Access,
+        }
+        let (offer, obstacle) = self.schedule.offers.at(live.now);
+        if obstacle.is_some() {
+            return obstacle.as_deref();
+        }
+        let Terms { access } = serde_json::from_str(self.terms(*offer)?).ok()?;
+        let takes_key = self.schedule.secret.is_some();
+        let lacks_operator_key = self.missing_secret(live).is_some();
+        rights.obstacle(&Needs { tool_id: &self.schedule.tool_id, access, takes_key, lacks_operator_key })
+    }
+
     /// The tool as it is now, as JSON: what serde would write for the view's wire type, but for the order of the
     /// members. `None` if the record is damaged.
     pub(crate) fn to_json(&self, view: View<'_>, live: &Live<'_>) -> Option<String> {
@@ -132,6 +154,11 @@ impl Record {
                 if let Some(relevance) = relevance {
                     object.add("score", &relevance.score);
                     object.add("matched_words", &relevance.matched_words);
+                    if let Some(rights) = relevance.rights {
+                        let obstacle = self.obstacle(rights, live);
+                        object.add("can_run", &obstacle.is_none());
+                        obstacle.iter().for_each(|reason| object.add("cannot_run_reason", reason));
+                    }
                     if relevance.with_contract {
                         object.add_written("contract", &self.to_json(View::Contract, live)?);
                     }

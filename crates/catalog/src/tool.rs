@@ -7,7 +7,7 @@ use toolbooth_terms::{Plan, Terms, request::InputFault};
 use toolbooth_validation::Validator;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
-    contract::Alternative,
+    contract::{Alternative, Media},
     invoke::{InvokeRequest, Quote},
     json::Input,
     limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX, INPUT_VALUES_MAX},
@@ -32,6 +32,13 @@ struct Callable {
     tool_id: String,
     input_schema: Box<RawValue>,
     alternatives: Vec<Alternative>,
+    output: Files,
+}
+
+#[derive(serde::Deserialize)]
+struct Files {
+    #[serde(default)]
+    media: Vec<Media>,
 }
 
 pub struct Priced {
@@ -74,6 +81,12 @@ impl Tool {
             let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.").with("alternatives", others);
             ApiError::new(Code::ToolNotExecutable, format!("`{id}` cannot run. {reason}"), hint).with("tool_id", id)
         })
+    }
+
+    /// Where its replies hold files, and whether they are an MCP tool's results.
+    pub fn media(&self) -> (&[Media], bool) {
+        let is_mcp = self.offers.values().flatten().any(|priced| priced.terms.connector.request.mcp.is_some());
+        (&self.contract.output.media, is_mcp)
     }
 
     /// Whether only an account with its own provider key can run it.

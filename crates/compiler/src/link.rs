@@ -133,6 +133,8 @@ fn record(Compiled { entry, required_inputs, prices, .. }: &Compiled) -> String 
     let contract = &entry.contract;
     let description = contract.description.split_whitespace().collect::<Vec<_>>().join(" ");
     let candidate = Candidate {
+        can_run: None,
+        cannot_run_reason: None,
         tool_id: contract.tool_id.clone(),
         title: contract.title.clone(),
         description: shorten(&description, LISTED_DESCRIPTION_CHARS_MAX),

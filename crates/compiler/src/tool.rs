@@ -198,6 +198,11 @@ fn check_keys(document: &Document<ToolSource>, context: &Context<'_>, findings: 
     for (key, _) in present.into_iter().filter(|(key, present)| !present && !document.is_damaged(key)) {
         findings.error(&format!("/{key}"), format!("The key `{key}` is required."));
     }
+    for (index, media) in source.output.media.iter().enumerate() {
+        if let Err(cause) = toolbooth_terms::pointer::Pointer::try_from(media.at.clone()) {
+            findings.error(&format!("/output/media/{index}/at"), format!("{cause}."));
+        }
+    }
     for (index, id) in source.categories.iter().enumerate() {
         if let Some(taxonomy) = context.taxonomy.filter(|taxonomy| !taxonomy.categories.contains_key(id)) {
             let near = suggestion(id, taxonomy.categories.keys().map(String::as_str));

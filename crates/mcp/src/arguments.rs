@@ -27,7 +27,10 @@ fn simplified(schema: &Value) -> Value {
         };
         simple.insert(keyword.clone(), kept);
     }
-    simple.entry("type").or_insert("object".into());
+    // Frameworks close an object that does not say otherwise, and then nothing can be put in it.
+    if simple.entry("type").or_insert("object".into()) == "object" {
+        simple.insert("additionalProperties".to_owned(), true.into());
+    }
     Value::Object(simple)
 }
 
@@ -58,7 +61,10 @@ mod tests {
                 json!({"oneOf": [{"type": "string", "const": "a", "description": "Only a."}, {"const": "b"}]}),
                 json!({"type": "string", "enum": ["a", "b"]}),
             ),
-            (json!({"description": "Anything."}), json!({"description": "Anything.", "type": "object"})),
+            (
+                json!({"description": "Anything."}),
+                json!({"description": "Anything.", "type": "object", "additionalProperties": true}),
+            ),
         ];
         for (schema, expected) in cases {
             assert_eq!(simplified(&schema), expected, "{schema}");

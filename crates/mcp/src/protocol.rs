@@ -8,12 +8,16 @@ use toolbooth_wire::{ApiError, Code, json, text::shorten};
 
 use crate::{
     INSTRUCTIONS,
+    content::Attachment,
     tools::{self, Tool},
 };
 
 const STATELESS: &str = "2026-07-28";
-const WITH_HANDSHAKE: [&str; 2] = ["2025-11-25", "2025-06-18"];
-const VERSIONS: [&str; 3] = [STATELESS, WITH_HANDSHAKE[0], WITH_HANDSHAKE[1]];
+const WITH_HANDSHAKE: [&str; 3] = ["2025-11-25", "2025-06-18", OLDEST];
+/// It has batches, and neither resource links nor a version header.
+const OLDEST: &str = "2025-03-26";
+const BATCH_MAX: usize = 20;
+const VERSIONS: [&str; 4] = [STATELESS, WITH_HANDSHAKE[0], WITH_HANDSHAKE[1], OLDEST];
 const META: &str = "io.modelcontextprotocol/";
 const CACHE_MS: u32 = 3_600_000;
 
@@ -39,6 +43,7 @@ pub enum Request {
 pub struct Envelope {
     id: Option<Value>,
     is_stateless: bool,
+    knows_links: bool,
 }
 
 fn server_info() -> Value {
@@ -53,7 +58,12 @@ impl Envelope {
         {
             fields.insert("data".to_owned(), data);
         }
-        Response { status, body: Some(json!({"jsonrpc": "2.0", "id": self.id, "error": error}).to_string()) }
+        // MCP's schema has no null id.
+        let body = match &self.id {
+            Some(id) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+            None => json!({"jsonrpc": "2.0", "error": error}),
+        };
+        Response { status, body: Some(body.to_string()) }
     }
 
     /// `structured` is added as it is written, so that a provider's JSON stays exact.
@@ -84,15 +94,27 @@ impl Envelope {
     }
 
     /// The text repeats the structured content, because many hosts show the model only the text.
-    pub fn tool_result(&self, content: &RawValue, is_error: bool) -> Response {
-        self.result(json!({"content": [{"type": "text", "text": content.get()}], "isError": is_error}), Some(content))
+    pub fn tool_result(&self, content: &RawValue, files: Vec<Attachment>, is_error: bool) -> Response {
+        let text = json!({"type": "text", "text": content.get()});
+        let blocks: Value =
+            [text].into_iter().chain(files.into_iter().map(|file| file.into_block(self.knows_links))).collect();
+        self.result(Value::from_iter([("content", blocks), ("isError", is_error.into())]), Some(content))
     }
 }
 
 /// For a request that was refused before it was read.
 pub fn refusal(error: &ApiError) -> Response {
+    refusal_of(None, error)
+}
+
+pub fn refusal_of(id: Option<Value>, error: &ApiError) -> Response {
     let code = if error.code == Code::InvalidRequest { PARSE_ERROR } else { INVALID_REQUEST };
-    Envelope::default().error(error.code.http_status(), code, &error.message, Some(json::value(error)))
+    Envelope { id, ..Envelope::default() }.error(
+        error.code.http_status(),
+        code,
+        &error.message,
+        Some(json::value(error)),
+    )
 }
 
 fn decoded(value: String) -> Option<String> {
@@ -100,6 +122,15 @@ fn decoded(value: String) -> Option<String> {
         Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok(),
         None => Some(value),
     }
+}
+
+fn is_oldest(header: &dyn Fn(&str) -> Option<String>) -> bool {
+    header("mcp-protocol-version").is_none_or(|version| version == OLDEST)
+}
+
+/// Whether the message is a batch that may be answered. Any other list is refused by [`read`].
+pub fn is_batch(message: &Value, header: &dyn Fn(&str) -> Option<String>) -> bool {
+    message.as_array().is_some_and(|messages| (1..=BATCH_MAX).contains(&messages.len())) && is_oldest(header)
 }
 
 /// `header` looks one up by its name in lower case.
@@ -111,7 +142,7 @@ pub fn read(message: Value, header: &dyn Fn(&str) -> Option<String>) -> Request 
     let is_id = |id: &Value| id.is_string() || id.is_i64() || id.is_u64();
     let is_well_formed =
         message.get("jsonrpc").is_some_and(|version| version == "2.0") && id.as_ref().is_none_or(is_id);
-    let mut envelope = Envelope { id: id.filter(is_id), is_stateless: false };
+    let mut envelope = Envelope { id: id.filter(is_id), is_stateless: false, knows_links: !is_oldest(header) };
     let is_response = message.contains_key("result") || message.contains_key("error");
     let method = match (method, &envelope.id) {
         (Some(Value::String(method)), Some(_)) if is_well_formed => method,
@@ -348,7 +379,7 @@ mod tests {
     #[test]
     fn a_result_keeps_the_text_of_its_content() {
         let content = RawValue::from_string(r#"{"b": 1.50,"a":2}"#.to_owned()).unwrap();
-        let body = Envelope::default().tool_result(&content, true).body.unwrap();
+        let body = Envelope::default().tool_result(&content, Vec::new(), true).body.unwrap();
         assert!(body.contains(r#""structuredContent":{"b": 1.50,"a":2}"#), "{body}");
         let body: Value = body.parse().unwrap();
         assert_eq!(body["result"]["content"], json!([{"type": "text", "text": content.get()}]));

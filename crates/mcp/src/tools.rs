@@ -1,4 +1,4 @@
-//! The ten tools. Each is one operation of the HTTP API.
+//! The tools. Each is one operation of the HTTP API.
 
 use serde_json::{Value, json};
 use toolbooth_wire::{
@@ -8,10 +8,9 @@ use toolbooth_wire::{
     contract::DescribeRequest,
     discover::{DiscoverQuery, SearchQuery},
     find::FindRequest,
-    invoke::InvokeRequest,
-    limits::INVOKE_WAIT_S_MAX,
+    invoke::{InvokeRequest, QuoteRequest},
     routes::Operation,
-    run::{PartQuery, WaitQuery},
+    run::{PartQuery, RunFilter, WaitQuery},
 };
 
 use crate::arguments::schema;
@@ -21,6 +20,9 @@ pub const OUTPUT_BYTES_MAX: u32 = 20_000;
 pub const FIRST_PART_BYTES: u32 = 6_000;
 /// A larger input is not repeated in the run: the model has just written it.
 pub const ECHOED_INPUT_BYTES_MAX: usize = 2_000;
+/// The official SDKs give up on a request after 60 s.
+const WAIT_S_MAX: u32 = 50;
+const LISTED_RUNS_DEFAULT: u32 = 10;
 
 pub struct Tool {
     name: &'static str,
@@ -35,6 +37,10 @@ struct Nothing {}
 
 fn run_id() -> Value {
     json!({"run_id": {"type": "string"}})
+}
+
+fn input_json() -> Value {
+    json!({"type": "string", "description": "The input as JSON text, in place of input."})
 }
 
 const TOOLS: &[Tool] = &[
@@ -53,16 +59,24 @@ const TOOLS: &[Tool] = &[
         schema: || schema::<DescribeRequest>(json!({})),
     },
     Tool {
+        name: "quote",
+        title: "Price an input",
+        description: "Checks an input and gives the most that it would cost. Free.",
+        operation: Operation::Quote,
+        schema: || schema::<QuoteRequest>(json!({"input_json": input_json()})),
+    },
+    Tool {
         name: "invoke_tool",
         title: "Run a tool",
         description: "Runs a tool and returns the run: its output and receipt. It costs money, never more than max_cost_usd. \
-            On a retry, reuse the same idempotency_key and arguments: that returns the first run and cannot pay twice. \
+            If no answer came, reuse the same idempotency_key and arguments: that returns the first run and cannot pay twice. \
             If the status is READY or RUNNING, wait with get_run.",
         operation: Operation::Invoke,
         schema: || {
             schema::<InvokeRequest>(json!({
-                "idempotency_key": {"type": "string", "description": "Names this call, in letters, digits and ._:- Reuse it on a retry; change it only for a new call."},
-                "wait": {"type": "integer", "description": "Seconds to wait for the run to end, up to 60."},
+                "idempotency_key": {"type": "string", "description": "Names this call, in letters, digits and ._:-"},
+                "input_json": input_json(),
+                "wait": {"type": "integer", "description": "Seconds to wait for the run to end, up to 50."},
             }))
         },
     },
@@ -74,9 +88,16 @@ const TOOLS: &[Tool] = &[
         schema: || schema::<WaitQuery>(run_id()),
     },
     Tool {
+        name: "list_runs",
+        title: "List runs",
+        description: "Lists your runs, newest first, without outputs. Free.",
+        operation: Operation::ListRuns,
+        schema: || schema::<RunFilter>(json!({})),
+    },
+    Tool {
         name: "get_result",
         title: "Read part of a result",
-        description: "Reads part of a run's stored output, up to 20 KB at a time. Free, and it never runs the tool again.",
+        description: "Searches, selects or pages a run's stored output, 20 KB at a time. Free, and it never runs the tool again.",
         operation: Operation::GetResult,
         schema: || schema::<PartQuery>(run_id()),
     },
@@ -145,6 +166,7 @@ pub struct Outside {
     pub run_id: Option<String>,
     pub idempotency_key: Option<String>,
     pub wait_s: Option<u32>,
+    pub input_json: Option<String>,
 }
 
 impl Tool {
@@ -152,6 +174,8 @@ impl Tool {
     pub fn take_outside(&self, arguments: &mut Value) -> Result<Outside, ApiError> {
         let mut outside = Outside::default();
         let Some(fields) = arguments.as_object_mut() else { return Ok(outside) };
+        // Strict function calling sends null for what a model leaves out.
+        fields.retain(|name, value| name == "input" || !value.is_null());
         let mut text = |name: &str| match fields.remove(name) {
             Some(Value::String(text)) => Ok(Some(text)),
             None | Some(Value::Null) => Ok(None),
@@ -160,6 +184,9 @@ impl Tool {
         if self.operation.route().path.contains("{run_id}") {
             outside.run_id = Some(text("run_id")?.ok_or_else(|| ApiError::invalid("run_id", "is required"))?);
         }
+        if matches!(self.operation, Operation::Invoke | Operation::Quote) {
+            outside.input_json = text("input_json")?.filter(|text| !text.trim().is_empty());
+        }
         if self.operation == Operation::Invoke {
             outside.idempotency_key = text("idempotency_key")?;
             if let Some(wait) = fields.remove("wait")
@@ -167,8 +194,11 @@ impl Tool {
             {
                 let seconds =
                     wait.as_u64().ok_or_else(|| ApiError::invalid("wait", "must be a whole number of seconds"))?;
-                outside.wait_s = Some(seconds.min(INVOKE_WAIT_S_MAX.into()) as u32);
+                outside.wait_s = Some(seconds.min(WAIT_S_MAX.into()) as u32);
             }
+        }
+        if self.operation == Operation::ListRuns {
+            fields.entry("limit").or_insert(LISTED_RUNS_DEFAULT.into());
         }
         if self.operation == Operation::GetResult {
             let asked = fields.get("max_bytes").and_then(Value::as_u64).unwrap_or(u64::MAX);
@@ -189,7 +219,7 @@ mod tests {
             ("get_run", json!({"run_id": "r", "wait": 5}), json!(["r", null, null]), json!({"wait": 5})),
             ("stop_run", json!({"run_id": "r"}), json!(["r", null, null]), json!({})),
             ("invoke_tool", json!({"idempotency_key": "k", "wait": 0}), json!([null, "k", 0]), json!({})),
-            ("invoke_tool", json!({"wait": 61, "input": {}}), json!([null, null, 60]), json!({"input": {}})),
+            ("invoke_tool", json!({"wait": 61, "input": {}}), json!([null, null, 50]), json!({"input": {}})),
             ("invoke_tool", json!({"idempotency_key": null, "wait": null}), json!([null, null, null]), json!({})),
             ("feedback", json!({"run_id": "r"}), json!([null, null, null]), json!({"run_id": "r"})),
         ];

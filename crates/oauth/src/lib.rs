@@ -52,8 +52,8 @@ impl Parameters {
 }
 
 pub const SCOPES: [&str; 2] = ["invoke", "read"];
-/// Below the origin: MCP, the HTTP API, and both.
-pub const RESOURCE_PATHS: [&str; 3] = ["/mcp", "/v1", ""];
+/// Below the origin: MCP's two endpoints, the HTTP API, and all of them.
+pub const RESOURCE_PATHS: [&str; 4] = ["/mcp", "/mcp/connect", "/v1", ""];
 
 pub fn is_loopback(url: &Url) -> bool {
     if !["http", "https"].contains(&url.scheme()) {

@@ -92,6 +92,7 @@ impl Run {
             content_type: Some(output.content_type.clone()).filter(|name| !name.is_empty()),
             expires_at: self.expires_at,
             url: available.then(|| format!("/v1/runs/{}/result", self.id)),
+            link: None,
             inline: available && with_output && fits_inline(output),
         }
     }

@@ -38,6 +38,9 @@ pub struct Run {
     pub caller: Caller,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app_id: Option<String>,
+    /// Stays the same when the app connects again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app_client: Option<String>,
     pub channel: Channel,
     pub session_id: Option<String>,
     pub created_at: Millis,
@@ -161,6 +164,7 @@ impl Run {
             fingerprint: order.fingerprint,
             caller: order.caller,
             app_id: order.app_id,
+            app_client: None,
             channel: order.channel,
             session_id: order.session_id,
             max_cost: order.max_cost,

@@ -43,6 +43,13 @@ pub struct Order {
     pub cap: Pico,
 }
 
+impl Order {
+    /// Each credential has its own idempotency keys.
+    pub fn scoped_key(&self) -> String {
+        format!("{} {} {:?}", self.idempotency_key, self.key, self.app)
+    }
+}
+
 pub type Agent = (&'static str, Option<&'static str>);
 
 #[derive(Clone)]
@@ -189,6 +196,7 @@ impl Callers {
             max_cost_usd: Some(usd(order.cap)),
             session_id: Some(order.session.to_owned()),
             wait_ms: Some(0),
+            until_submitted: false,
             admission: Ok(admission.or_insert_with(|| order.tool.admission(order.rate, order.units)).clone()),
         };
         by_agent((order.key, order.app), AccountCommand::Invoke(Box::new(call)), Some(order))

@@ -96,6 +96,18 @@ pub struct Output {
     /// JSON Schema for the reply. It informs; replies are not checked against it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<Box<RawValue>>,
+    /// Files that a JSON reply holds in base64. MCP hosts get them as images, audio or links.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<Media>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Media {
+    /// A JSON Pointer, in which `*` is every item.
+    pub at: String,
+    /// Such as `image/png`.
+    pub content_type: String,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]

@@ -84,6 +84,11 @@ pub struct Candidate {
     pub required_inputs: Vec<String>,
     pub effects: Effects,
     pub executable: bool,
+    /// In a find with a credential: whether that credential can run it, budgets aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub can_run: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cannot_run_reason: Option<String>,
     pub price: PriceBrief,
     pub health: HealthBrief,
     #[serde(default, skip_serializing_if = "Option::is_none")]

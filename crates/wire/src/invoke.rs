@@ -26,6 +26,9 @@ pub struct InvokeRequest {
     /// Refuses the call if the tool's schema or connector has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_version: Option<String>,
+    /// Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*/url`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub select: Option<Vec<String>>,
 }
 
 impl InvokeRequest {

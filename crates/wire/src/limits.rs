@@ -58,6 +58,9 @@ pub const REDIRECTS_MAX: usize = 5;
 pub const ROW_PAYLOAD_BYTES_MAX: usize = 16 * KIB;
 pub const INLINE_OUTPUT_BYTES_MAX: usize = 256 * KIB;
 pub const RESULT_PART_BYTES_MAX: usize = MIB;
+pub const SELECT_POINTERS_MAX: usize = 20;
+pub const SELECTED_BYTES_MAX: usize = 4 * MIB;
+pub const PASSAGES_MAX: u32 = 20;
 
 pub const OPEN_RUNS_MAX: usize = 1_000;
 pub const BLOCKED_RUNS_KEPT: i64 = 1_000;

@@ -243,6 +243,9 @@ pub struct RunResult {
     pub expires_at: Option<Millis>,
     /// Fetching it is free and never runs the tool again.
     pub url: Option<String>,
+    /// Opens the result with no key, until it expires or is erased. Lists of runs do not have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// Whether `output` holds the result.
     pub inline: bool,
 }
@@ -274,7 +277,7 @@ pub struct WaitQuery {
 }
 
 /// With none of these, the whole result is sent as the provider gave it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PartQuery {
     /// A JSON Pointer into the result.
@@ -285,6 +288,10 @@ pub struct PartQuery {
     pub limit: Option<u32>,
     /// Return only as many of them as fit in this many bytes, from 256 up, with an outline if that is not all.
     pub max_bytes: Option<u32>,
+    /// Keep only these JSON Pointers, in which `*` is every item, such as `/results/*/url`.
+    pub select: Option<Vec<String>>,
+    /// Words to look for. The best passages come back, up to `limit`.
+    pub search: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -301,6 +308,17 @@ pub struct ResultPart {
     /// When a large item or member left most of `max_bytes` unused: the start of its text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_text: Option<String>,
+    /// For a search, in place of `value`: the best first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passages: Option<Vec<Passage>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Passage {
+    pub pointer: String,
+    /// In characters, as `offset` takes it.
+    pub offset: usize,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -26,6 +26,6 @@ export function snippets({ tool_id, pricing, examples }) {
   return [
     code("curl", curl.join(" \\\n  ")),
     code("CLI", cli.join(" \\\n  ")),
-    code("MCP, at /mcp", JSON.stringify({ name: "invoke_tool", arguments: call }, null, 2)),
+    code("MCP, at /mcp/connect", JSON.stringify({ name: "invoke_tool", arguments: call }, null, 2)),
   ];
 }

@@ -8,10 +8,11 @@ mod mcp;
 mod oauth;
 mod pages;
 
+use toolbooth_wire::ApiError;
 use worker::{Context, Env, web_sys};
 
-use self::incoming::Incoming;
-use crate::operations::{Gateway, Reply};
+use self::{incoming::Incoming, mcp::Door};
+use crate::operations::{Gateway, Reply, files};
 
 pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> worker::Result<web_sys::Response> {
     let raw = Clone::clone(&request);
@@ -31,8 +32,9 @@ pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> wor
 
 /// With `*`, a browser lets another origin's page neither send a cookie nor read a reply that used one.
 fn is_for_any_origin(path: &str) -> bool {
-    ["/v1/", "/.well-known/"].iter().any(|start| path.starts_with(start))
-        || ["/mcp", "/openapi.json", "/llms.txt", "/oauth/token", "/oauth/register", "/oauth/revoke"].contains(&path)
+    ["/v1/", "/.well-known/", "/results/"].iter().any(|start| path.starts_with(start))
+        || ["/mcp", "/mcp/connect", "/openapi.json", "/llms.txt", "/oauth/token", "/oauth/register", "/oauth/revoke"]
+            .contains(&path)
 }
 
 async fn route(gateway: &Gateway, request: &Incoming) -> Reply {
@@ -41,7 +43,9 @@ async fn route(gateway: &Gateway, request: &Incoming) -> Reply {
     match path {
         _ if path.starts_with("/v1/") => api::serve(gateway, request).await,
         "/healthz" if is_get => Reply::text(200, "application/json", r#"{"ok":true}"#),
-        "/mcp" | "/mcp/" => mcp::serve(gateway, request).await,
+        "/mcp" | "/mcp/" => mcp::serve(gateway, request, Door::Open).await,
+        "/mcp/connect" | "/mcp/connect/" => mcp::serve(gateway, request, Door::Connect).await,
+        _ if path.starts_with("/results/") => result_link(gateway, request).await.unwrap_or_else(Reply::from),
         "/session" => cookies::serve(gateway, request).await.unwrap_or_else(Reply::from),
         _ if path.starts_with("/oauth/") || path.starts_with("/.well-known/") => oauth::serve(gateway, request).await,
         _ => {
@@ -51,4 +55,11 @@ async fn route(gateway: &Gateway, request: &Incoming) -> Reply {
             api::serve(gateway, request).await
         }
     }
+}
+
+async fn result_link(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiError> {
+    request.require_method("GET")?;
+    auth::limit_address(&gateway.env, request).await?;
+    let path = request.url.path().trim_start_matches("/results/");
+    files::serve_link(gateway, path, request.header("range").as_deref()).await
 }

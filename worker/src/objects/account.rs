@@ -16,7 +16,7 @@ use toolbooth_account::{
 use toolbooth_health::{Delivery, SHARDS, shard_of};
 use toolbooth_room::{Claim, Lease};
 use toolbooth_run::Report;
-use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Millis, file::FileKind, run::Run, time::SECOND_MS};
 use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sys::Uint8Array};
 
 use super::{
@@ -191,6 +191,7 @@ impl Shell {
         let room = self.room_for(&request).await?;
         let message: Message = hop::receive(request).await?;
         settings::account(&self.env)?;
+        let link_to = message.origin.clone().map(|origin| (origin, message.account_id.clone()));
         let waiting = match self.turn_with_room(room, |account, now| account.handle(message, now))? {
             Handled::Done(answer) => return Ok(answer),
             Handled::Run(waiting) => waiting,
@@ -204,7 +205,21 @@ impl Shell {
                 break;
             }
         }
-        self.turn(|account, now| account.answer(&waiting, now)).map(Answer::written_out)
+        let mut answer = self.turn(|account, now| account.answer(&waiting, now))?;
+        if let (Answer::Run(receipt), Some((origin, account_id))) = (&mut answer, link_to) {
+            self.add_link(&mut receipt.run, &origin, &account_id);
+        }
+        Ok(answer.written_out())
+    }
+
+    /// It is done here so that the edge need not read a run only to add it.
+    fn add_link(&self, run: &mut Run, origin: &str, account_id: &str) {
+        if run.result.available
+            && let Ok(secrets) = settings::secrets(&self.env)
+        {
+            let kind = FileKind::of(run.result.content_type.as_deref().unwrap_or_default());
+            run.result.link = Some(secrets.result_link(origin, account_id, &run.run_id, kind.extension));
+        }
     }
 }
 

@@ -33,7 +33,7 @@ pub async fn create_account(gateway: &Gateway, call: &OperationRequest) -> Resul
         None => Object::Account(&account_id),
     };
     let op = AccountCommand::Create { name: name.clone() };
-    let message = Message { account_id: account_id.clone(), actor: Actor::Admin, op, page: None };
+    let message = Message { account_id: account_id.clone(), actor: Actor::Admin, op, page: None, origin: None };
     hop::call::<Answer>(&gateway.env, object, &message, DEADLINE_MS).await?;
     let listing = AccountListing { account_id, name, created_at: now(), location_hint };
     directory(gateway, OperatorCommand::AddAccount(listing)).await

@@ -1,14 +1,14 @@
 //! What one request can reach, and how it asks an account.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use serde::de::DeserializeOwned;
 use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::Actor;
-use toolbooth_wire::{ApiError, Code, Millis, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Millis, rights::Rights, time::SECOND_MS};
 use worker::{Context, Env, web_sys};
 
-use super::{Principal, unexpected};
+use super::{Principal, rights, unexpected};
 use crate::runtime::{
     hop::{self, DEADLINE_MS, Object},
     now,
@@ -34,15 +34,20 @@ pub struct Gateway {
 
 impl Gateway {
     pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
-        self.send(&Message { account_id: account_id.to_owned(), actor: actor.clone(), op, page: None }).await
+        let has_receipt = matches!(op, AccountCommand::Invoke(_) | AccountCommand::Run { .. });
+        let origin = if has_receipt { Some(self.origin.clone()) } else { None };
+        self.send(&Message { account_id: account_id.to_owned(), actor: actor.clone(), op, page: None, origin }).await
     }
 
     pub async fn send(&self, message: &Message) -> Result<Answer, ApiError> {
         let account_id = &message.account_id;
         let deadline_ms = DEADLINE_MS.saturating_add(message.op.wait_ms().into());
         // The runtime keeps a request for only 30 s after its client has gone, so a wait must end then.
-        let hang_up = if message.op.wait_ms() > 0 { Some(self.request.signal()) } else { None };
+        let hang_up = if message.op.wait_ms() > 0 { Some(hop::following(&self.request.signal())) } else { None };
         let answer = hop::call_unless(&self.env, Object::Account(account_id), message, deadline_ms, hang_up).await;
+        if message.op.is_switch() || matches!(message.op, AccountCommand::SetCredential { .. }) {
+            rights::forget(account_id);
+        }
         let ends_access = matches!(
             message.op,
             AccountCommand::RevokeKey { .. }
@@ -82,6 +87,17 @@ impl Gateway {
         op: AccountCommand,
     ) -> Result<T, ApiError> {
         decoded(self.ask(account_id, actor, op).await?)
+    }
+
+    /// `None` for a caller with no credential, or one that its account does not answer for.
+    pub async fn rights_of(&self, principal: &Principal) -> Option<Rc<Rights>> {
+        let Principal::Key { account_id, actor } = principal else { return None };
+        if let Some(known) = rights::known(account_id, actor, now()) {
+            return known;
+        }
+        let asked: Option<Rc<Rights>> = self.ask_for(account_id, actor, AccountCommand::Rights).await.ok();
+        rights::keep(account_id, actor, asked.clone(), now());
+        asked
     }
 
     /// Refuses a key or token that has ended, for a request that would not otherwise reach its account.

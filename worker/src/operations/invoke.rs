@@ -1,12 +1,13 @@
 //! Invoke: the edge resolves, validates and prices the call, and the account decides.
 
-use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke};
+use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke, MADE_UP_KEY_PREFIX};
 use toolbooth_catalog::{Admitted, Live};
+use toolbooth_terms::reply::select::Selection;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     invoke::{InvokeRequest, check_idempotency_key},
     json::{self, InputText},
-    run::RunStatus,
+    run::{Channel, Run, RunStatus},
 };
 
 use super::{Arguments, Gateway, OperationRequest, Reply, runs, unexpected};
@@ -15,6 +16,7 @@ use crate::runtime::{catalog::catalog, random};
 pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
     let key = match &call.idempotency_key {
         Some(key) => key.clone(),
+        None if waits_as_a_model(call) => format!("{MADE_UP_KEY_PREFIX}{}", hex::encode(random::<12>()?)),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
     };
     match run(gateway, call, &key, input).await {
@@ -25,8 +27,17 @@ pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText
     }
 }
 
+/// A model's host may give up on the wait, and the model then sends the same call again.
+fn waits_as_a_model(call: &OperationRequest) -> bool {
+    const HOST_PATIENCE_S: u32 = 5;
+    call.channel == Channel::Mcp && call.wait_s.is_none_or(|seconds| seconds >= HOST_PATIENCE_S)
+}
+
 /// The run may have been accepted all the same, and only its key makes a retry safe.
 fn with_retry_key(mut error: ApiError, key: &str) -> ApiError {
+    if error.details.contains_key("idempotency_key") {
+        return error;
+    }
     let message = format!("Send the same request with `Idempotency-Key: {key}`. It cannot run twice.");
     let hint =
         Hint::new(HintCode::RetryWithSameKey, message).with("idempotency_key", key).with("retry_after_ms", 1_000);
@@ -35,28 +46,60 @@ fn with_retry_key(mut error: ApiError, key: &str) -> ApiError {
 }
 
 async fn run(gateway: &Gateway, call: &OperationRequest, key: &str, input: InputText) -> Result<Reply, ApiError> {
-    let invoke = gateway.live_for_invoke(|live| prepare(call, key, input, live)).await;
+    let mut select = None;
+    let invoke = gateway.live_for_invoke(|live| prepare(call, key, input, live, &mut select)).await;
+    let if_abandoned = match &invoke {
+        Ok(invoke) if invoke.is_keyless() => {
+            Some(AccountCommand::Abandon { idempotency_key: key.to_owned(), fingerprint: invoke.fingerprint.clone() })
+        }
+        _ => None,
+    };
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
     let command = invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)));
-    let mut receipt = match gateway.forward(call, command).await? {
-        Answer::WholeRun(status, run) => return Ok(Reply::json(status, &run)),
+    let answer = gateway.forward(call, command).await;
+    if let (Err(_), Some(abandon)) = (&answer, if_abandoned)
+        && gateway.request.signal().aborted()
+    {
+        gateway.forward(call, Ok(abandon)).await?;
+    }
+    let mut receipt = match answer? {
+        Answer::WholeRun(status, run) if select.is_none() => return Ok(Reply::json(status, &run)),
+        Answer::WholeRun(_, run) => {
+            let run: Run = serde_json::from_str(run.get()).map_err(|_| unexpected())?;
+            Box::new(toolbooth_run::Receipt { run, input_blob: None, output_blob: None })
+        }
         Answer::Run(receipt) => receipt,
         _ => return Err(unexpected()),
     };
     // The request has the same input as the run, so a large one need not be read back.
     let input_is_in_blob = receipt.input_blob.take().is_some();
-    let mut run = runs::filled(gateway, *receipt).await?;
+    // A call that has joined an earlier run must be retried under that run's key.
+    let run_key = receipt.run.idempotency_key.clone();
+    let mut run = runs::filled(gateway, *receipt).await.map_err(|error| with_retry_key(error, &run_key))?;
     if input_is_in_blob || run.status == RunStatus::Blocked {
         run.input = input.map(|input| (*input).to_owned());
+    }
+    if let Some(select) = select {
+        runs::shape(gateway, call.account()?.0, &mut run, select).await;
     }
     Ok(Reply::json(run.http_status(), &run))
 }
 
 /// It has no `await`, so only one parsed input is ever in memory.
-fn prepare(call: &OperationRequest, key: &str, input: InputText, live: &Live<'_>) -> Result<Invoke, ApiError> {
+fn prepare(
+    call: &OperationRequest,
+    key: &str,
+    input: InputText,
+    live: &Live<'_>,
+    select: &mut Option<Vec<String>>,
+) -> Result<Invoke, ApiError> {
     let Arguments::Body(body) = call.arguments.as_ref().map_err(ApiError::clone)? else { return Err(unexpected()) };
     let mut request = InvokeRequest::from_body(body)?;
     check_idempotency_key(key)?;
+    *select = request.select.take().filter(|pointers| !pointers.is_empty());
+    if let Some(pointers) = select {
+        Selection::new(pointers)?;
+    }
     request.input = catalog()?.whole_input(&request.tool_id, input.parse()?)?;
 
     let fingerprint = request.fingerprint();
@@ -82,6 +125,7 @@ fn prepare(call: &OperationRequest, key: &str, input: InputText, live: &Live<'_>
         input,
         max_cost_usd,
         session_id,
-        wait_ms: call.wait_s.map(|seconds| seconds.saturating_mul(1_000)),
+        wait_ms: call.wait_s.map(|seconds| seconds.saturating_mul(1_000)).or(call.default_wait_ms),
+        until_submitted: call.wait_s.is_none() && call.default_wait_ms.is_some(),
     })
 }

@@ -1,6 +1,7 @@
 //! The operations, which every way in shares.
 
 mod admin;
+pub mod files;
 mod gateway;
 mod invoke;
 mod live;
@@ -8,6 +9,7 @@ mod owner;
 mod principal;
 mod reply;
 mod reports;
+mod rights;
 mod runs;
 mod tools;
 
@@ -47,6 +49,8 @@ pub struct OperationRequest {
     pub channel: Channel,
     pub idempotency_key: Option<String>,
     pub wait_s: Option<u32>,
+    /// In place of invoke's usual wait, when the caller names none.
+    pub default_wait_ms: Option<u32>,
 }
 
 impl OperationRequest {

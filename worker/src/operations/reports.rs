@@ -23,7 +23,13 @@ struct Pages<'a> {
 impl<'a> Pages<'a> {
     fn of(gateway: &'a Gateway, call: &OperationRequest, op: AccountCommand) -> Result<Self, ApiError> {
         let (account_id, actor) = call.account()?;
-        let message = Message { account_id: account_id.to_owned(), actor: actor.clone(), op, page: Some(Page::First) };
+        let message = Message {
+            account_id: account_id.to_owned(),
+            actor: actor.clone(),
+            op,
+            page: Some(Page::First),
+            origin: None,
+        };
         Ok(Self { gateway, message })
     }
 

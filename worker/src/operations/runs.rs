@@ -1,20 +1,20 @@
 //! Runs and their results, with what is in R2 put back in.
 
 use toolbooth_account::message::{AccountCommand, Answer, ResultPlace, StoredResult};
+use toolbooth_auth::Actor;
 use toolbooth_room::Lease;
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
-    ApiError,
+    ApiError, Hint, HintCode,
     limits::{BODY_BYTES_MAX, INLINE_OUTPUT_BYTES_MAX, POLL_WAIT_S_MAX},
     run::{PartQuery, Run, WaitQuery},
 };
-use worker::ResponseBody;
 
 use super::{Gateway, OperationRequest, Payload, Reply, unexpected};
 use crate::runtime::{blobs::Blobs, hop::DEADLINE_MS, log_failure, rooms, sleep, within};
 
-async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Result<T, ApiError> {
+pub async fn from_storage<T>(work: impl Future<Output = worker::Result<T>>) -> Result<T, ApiError> {
     let result = within(DEADLINE_MS, work)
         .await
         .and_then(|result| result.map_err(|error| log_failure("payload_storage_failed", error)).ok());
@@ -61,9 +61,7 @@ pub async fn result(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
     };
     let Answer::Result(result) = gateway.forward(call, op).await? else { return Err(unexpected()) };
     match query? {
-        PartQuery { pointer: None, offset: None, limit: None, max_bytes: None } => {
-            download(gateway, &call.subject(), result).await
-        }
+        query if query == PartQuery::default() => download(gateway, &call.subject(), result).await,
         query => {
             let content = result.content;
             let (bytes, _room) = bytes_of(gateway, result).await?;
@@ -73,10 +71,16 @@ pub async fn result(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
 }
 
 /// With the room that they take. A binary result is never read.
-async fn bytes_of(gateway: &Gateway, result: StoredResult) -> Result<(Vec<u8>, Option<Lease>), ApiError> {
+pub async fn bytes_of(gateway: &Gateway, result: StoredResult) -> Result<(Vec<u8>, Option<Lease>), ApiError> {
+    if result.content == Content::Binary {
+        return Ok((Vec::new(), None));
+    }
+    bytes_in_room(gateway, result).await
+}
+
+pub async fn bytes_in_room(gateway: &Gateway, result: StoredResult) -> Result<(Vec<u8>, Option<Lease>), ApiError> {
     let key = match result.place {
         ResultPlace::Here(text) => return Ok((text.into_bytes(), None)),
-        ResultPlace::Blob(_) if result.content == Content::Binary => return Ok((Vec::new(), None)),
         ResultPlace::Blob(key) => key,
     };
     let room = if result.bytes <= INLINE_OUTPUT_BYTES_MAX {
@@ -98,13 +102,39 @@ async fn download(gateway: &Gateway, run_id: &str, result: StoredResult) -> Resu
     };
     let body = match result.place {
         ResultPlace::Here(text) => Payload::Text(text),
-        ResultPlace::Blob(key) => {
-            let open = async {
-                Blobs::of(&gateway.env).open(&key).await?.body().ok_or(worker::Error::BodyUsed)?.response_body()
-            };
-            let ResponseBody::Stream(stream) = from_storage(open).await? else { return Err(unexpected()) };
-            Payload::Stream(stream)
-        }
+        ResultPlace::Blob(key) => Payload::Stream(from_storage(Blobs::of(&gateway.env).stream(&key, None)).await?),
     };
     Ok(Reply::new(200, content_type, body).into_download(run_id))
+}
+
+/// For a run whose receipt the caller has been given.
+pub async fn stored(gateway: &Gateway, account_id: &str, run_id: &str) -> Result<StoredResult, ApiError> {
+    match gateway.ask(account_id, &Actor::Admin, AccountCommand::Result { run_id: run_id.to_owned() }).await? {
+        Answer::Result(result) => Ok(result),
+        _ => Err(unexpected()),
+    }
+}
+
+/// Puts what `select` keeps in the run's output. The run is paid for, so a failure is only a hint.
+pub async fn shape(gateway: &Gateway, account_id: &str, run: &mut Run, select: Vec<String>) {
+    if !run.result.available {
+        return;
+    }
+    let query = PartQuery { select: Some(select), ..PartQuery::default() };
+    let selecting = async {
+        let result = stored(gateway, account_id, &run.run_id).await?;
+        let content = result.content;
+        let (bytes, _room) = bytes_of(gateway, result).await?;
+        part::cut(content, &bytes, &query, async || sleep(0).await).await
+    };
+    match selecting.await {
+        Ok(part) => {
+            run.output = Some(part.value);
+            run.result.inline = false;
+            run.hints.retain(|hint| hint.code != HintCode::FetchResult);
+        }
+        Err(error) => {
+            run.hints.push(Hint::new(HintCode::FetchResult, format!("`select` was not applied. {}", error.message)))
+        }
+    }
 }

@@ -16,7 +16,9 @@ use crate::runtime::{catalog::catalog, now, random};
 pub async fn find(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {
     let request = call.arguments()?;
     let catalog = catalog()?;
-    Ok(Reply::text(200, "application/json", gateway.live(|live| catalog.find_as_json(&request, live)).await?))
+    let rights = gateway.rights_of(&call.principal).await;
+    let found = gateway.live(|live| catalog.find_as_json(&request, rights.as_deref(), live)).await?;
+    Ok(Reply::text(200, "application/json", found))
 }
 
 pub async fn describe(gateway: &Gateway, call: &OperationRequest) -> Result<Reply, ApiError> {

@@ -66,6 +66,23 @@ impl Blobs {
         self.0.get(key).execute().await?.ok_or_else(missing)
     }
 
+    pub async fn stream(
+        &self,
+        key: &str,
+        part: Option<std::ops::Range<usize>>,
+    ) -> Result<worker::web_sys::ReadableStream> {
+        let mut request = self.0.get(key);
+        if let Some(part) = part {
+            request =
+                request.range(worker::Range::OffsetWithLength { offset: part.start as u64, length: part.len() as u64 });
+        }
+        let object = request.execute().await?.ok_or_else(missing)?;
+        match object.body().ok_or(Error::BodyUsed)?.response_body()? {
+            worker::ResponseBody::Stream(stream) => Ok(stream),
+            _ => Err(Error::BodyUsed),
+        }
+    }
+
     /// The bytes stay outside wasm memory, which never shrinks, until the caller is ready to use them.
     pub async fn read(&self, key: &str) -> Result<Uint8Array> {
         let object = self.raw().get(key).await?;

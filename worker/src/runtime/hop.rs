@@ -117,6 +117,11 @@ pub async fn call<T: DeserializeOwned>(
     answer
 }
 
+/// A signal that fires with a request's own, which the runtime would ignore on an outgoing call.
+pub fn following(request_signal: &AbortSignal) -> AbortSignal {
+    AbortSignal::any(&worker::js_sys::Array::of1(request_signal))
+}
+
 /// A call that stops waiting for its answer when `cancel` fires.
 pub async fn call_unless<T: DeserializeOwned>(
     env: &Env,

@@ -78,6 +78,10 @@ impl Delegation {
         self.consent.as_ref()
     }
 
+    pub fn client(&self) -> Option<&str> {
+        Some(&self.consent()?.client)
+    }
+
     pub fn spend(&self) -> &Spend {
         &self.spend
     }

@@ -89,21 +89,21 @@ impl Who {
     }
 
     /// The app whose runs alone it may read.
-    pub fn confined_to_app(&self) -> Option<&str> {
+    pub fn confined_to_app(&self) -> Option<&Delegation> {
         match self {
-            Self::Bearer(bearer) => bearer.app().map(Delegation::id),
+            Self::Bearer(bearer) => bearer.app(),
             Self::Admin => None,
         }
     }
 
     pub fn may_see(&self, key_id: &str, app_id: Option<&str>) -> bool {
         let sees_key = self.confined_to_key().is_none_or(|own| own == key_id);
-        let sees_app = self.confined_to_app().is_none_or(|own| Some(own) == app_id);
+        let sees_app = self.confined_to_app().is_none_or(|own| Some(own.id()) == app_id);
         sees_key && sees_app
     }
 
     pub fn may_read(&self, run: &Run) -> bool {
-        self.may_see(&run.caller.key_id, run.app_id.as_deref())
+        self.may_see(&run.caller.key_id, run.app_id.as_deref()) || self.bearer().is_ok_and(|bearer| bearer.made(run))
     }
 }
 
@@ -119,6 +119,16 @@ impl Bearer {
     /// Its delegation, if that is an app's.
     pub fn app(&self) -> Option<&Delegation> {
         self.delegation.as_ref().filter(|delegation| delegation.consent().is_some())
+    }
+
+    /// Whether the run is this credential's own. An app also has those that it made before it connected again.
+    pub fn made(&self, run: &Run) -> bool {
+        if run.caller.key_id != self.key.id() {
+            return false;
+        }
+        let Some(app) = self.app() else { return run.app_id.is_none() };
+        let is_inherited = run.app_client.as_deref() == app.client() && run.created_at <= app.created_at();
+        run.app_id.as_deref() == Some(app.id()) || is_inherited
     }
 
     pub fn consent(&self) -> Option<&Consent> {

@@ -14,8 +14,12 @@ use crate::access::who::Who;
 const SCANNED_MAX: i64 = 20_000;
 
 /// It must be the first test, as it names the first parameter.
-const BY_IDEMPOTENCY_KEY: &str = "seq IN (SELECT seq FROM runs WHERE blocked = 0 AND idempotency_key = ?1
+const BY_IDEMPOTENCY_KEY: &str =
+    "seq IN (SELECT seq FROM runs WHERE blocked = 0 AND idempotency_key >= ?1 AND idempotency_key < ?1 || '!'
     UNION ALL SELECT seq FROM runs WHERE blocked = 1 AND idempotency_key = ?1)";
+
+const MADE_BY_APP: &str = "(json_extract(record, '$.app_id') = ?
+    OR (json_extract(record, '$.app_client') = ? AND json_extract(record, '$.created_at') <= ?))";
 
 /// The tests of a `WHERE` clause, and their parameters.
 #[derive(Default)]
@@ -33,7 +37,10 @@ impl Selection {
         selection.require("session_id = ?", filter.session_id.as_deref());
         selection.require("tool_id = ?", filter.tool_id.as_deref());
         selection.require("key_id = ?", who.confined_to_key());
-        selection.require("json_extract(record, '$.app_id') = ?", who.confined_to_app());
+        if let Some(app) = who.confined_to_app() {
+            selection.tests.push(MADE_BY_APP);
+            selection.params.extend([app.id().into(), app.client().into(), (&app.created_at().to_string()).into()]);
+        }
         selection.require_status(&filter.status);
         selection
     }

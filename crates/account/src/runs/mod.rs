@@ -8,3 +8,4 @@ pub mod table;
 pub mod terms_cache;
 pub mod traffic;
 pub mod trash;
+pub mod unclaimed;

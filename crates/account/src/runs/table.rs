@@ -92,9 +92,13 @@ impl Runs {
         Ok(self.by_seq(seq)?.filter(|run| run.id == run_id))
     }
 
-    /// A blocked run does not use up its key.
-    pub fn by_idempotency_key(&self, key: &str) -> Result<Option<Run>, SqlError> {
-        self.store.record("SELECT record FROM runs WHERE idempotency_key = ? AND blocked = 0", &[key.into()])
+    /// The first run that had the key, and any others with it that have this fingerprint or API key. A blocked run
+    /// does not use up its key.
+    pub fn by_idempotency_key(&self, key: &str, fingerprint: &str, key_id: &str) -> Result<Vec<Run>, SqlError> {
+        let select =
+            "SELECT record FROM runs WHERE blocked = 0 AND idempotency_key >= ?1 AND idempotency_key < ?1 || '!'
+            AND (idempotency_key = ?1 OR key_id = ?3 OR json_extract(record, '$.fingerprint') = ?2)";
+        self.store.records(select, &[key.into(), fingerprint.into(), key_id.into()])
     }
 
     /// In order.
@@ -126,7 +130,11 @@ impl Runs {
             Cell::json(run),
             input.into(),
         ];
-        self.store.write("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", &row)?;
+        // The key's index is unique, so a run that shares its key with another credential's has its number added.
+        let insert = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,
+            iif(?3 = 0 AND EXISTS (SELECT 1 FROM runs WHERE blocked = 0 AND idempotency_key = ?8), ?8 || ' ' || ?1, ?8),
+            ?9, ?10, NULL)";
+        self.store.write(insert, &row)?;
         self.last_seq = run.seq;
         if run.progress.is_some() {
             self.active.insert(run.seq, Active { run: run.clone(), terms: terms.clone() });

@@ -5,9 +5,7 @@ use std::rc::Rc;
 use toolbooth_run::{Order, Run, Step};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, bill::Hold};
-use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYTES_MAX, run::RunError,
-};
+use toolbooth_wire::{ApiError, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYTES_MAX, run::RunError};
 
 use super::{Turn, waiting::Waiting};
 use crate::{
@@ -20,28 +18,14 @@ use crate::{
 impl Turn<'_> {
     pub(super) fn invoke(&mut self, who: &Who, call: Invoke, wait_ms: u32) -> Result<Waiting, TransactionError> {
         let bearer = who.bearer()?;
-        let until_submitted = call.wait_ms.is_none();
+        let until_submitted = call.wait_ms.is_none() || call.until_submitted;
+        let is_keyless = call.is_keyless();
+        let asked_at = Some(self.now);
         if let Some(run) = self.original(who, &call)? {
-            return Ok(Waiting { run, wait_ms, until_submitted, occasion: Occasion::Replay });
+            return Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::Replay });
         }
         let run = self.accept(bearer, call)?;
-        Ok(Waiting { run, wait_ms, until_submitted, occasion: Occasion::NewCall })
-    }
-
-    /// The run that the same request made before.
-    fn original(&self, who: &Who, call: &Invoke) -> Result<Option<i64>, TransactionError> {
-        let Some(run) = self.state.runs.by_idempotency_key(&call.idempotency_key)? else { return Ok(None) };
-        if who.may_read(&run) && run.fingerprint == call.fingerprint {
-            return Ok(Some(run.seq));
-        }
-        let hint = Hint::new(HintCode::UseNewKey, "Give each new request its own idempotency key.");
-        let conflict =
-            ApiError::new(Code::IdempotencyKeyConflict, "That idempotency key belongs to another request.", hint);
-        if !who.may_read(&run) {
-            return Err(conflict.into());
-        }
-        let read_it = Hint::new(HintCode::PollRun, "Or read the run that has the key.").with("run_id", &run.id);
-        Err(conflict.also(read_it).with("run_id", &run.id).into())
+        Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::NewCall })
     }
 
     /// Stores a new run, open or blocked, and returns its number.
@@ -74,7 +58,8 @@ impl Turn<'_> {
             hold,
             plan: admission.plan,
         };
-        let run = Run::ready(seq, &call.nonce, order, self.now);
+        let mut run = Run::ready(seq, &call.nonce, order, self.now);
+        run.app_client = bearer.consent().map(|consent| consent.client.clone());
         match block {
             Some(reason) => self.store_blocked(run, &terms, reason, call.input.get())?,
             None => self.store_open(run, &terms, call.input.get())?,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use toolbooth_auth::Actor;
+use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::json;
 
@@ -19,10 +20,6 @@ fn done(value: &impl Serialize) -> Result<Handled, TransactionError> {
     Ok(Handled::Done(Answer::Json(json::raw(value))))
 }
 
-fn reading(run: i64, wait_ms: u32) -> Result<Handled, TransactionError> {
-    Ok(Handled::Run(Waiting::to_read(run, wait_ms)))
-}
-
 impl Turn<'_> {
     pub fn obey(
         &mut self,
@@ -35,6 +32,10 @@ impl Turn<'_> {
         let state = &mut *self.state;
         let who = Who::authenticate(actor, &state.keys, &state.delegations, now)?;
         who.check(command.guard())?;
+        let reading = |run: &Run, wait_ms: u32| {
+            let is_its_maker = who.bearer().is_ok_and(|bearer| bearer.made(run));
+            Ok(Handled::Run(Waiting::to_read(run.seq, wait_ms, is_its_maker.then_some(now))))
+        };
         if command.is_switch() {
             self.traffic.doubt_waiting_runs(&state.runs);
         }
@@ -85,7 +86,11 @@ impl Turn<'_> {
             AccountCommand::Check(_) => done(&()),
             AccountCommand::Whoami(query) => done(&self.whoami(who.bearer()?, query.session_id.as_deref())?),
             AccountCommand::Invoke(call) => Ok(Handled::Run(self.invoke(&who, *call, wait_ms)?)),
-            AccountCommand::Run { run_id, .. } => reading(state.runs.readable(&who, &run_id)?.seq, wait_ms),
+            AccountCommand::Abandon { idempotency_key, fingerprint } => {
+                done(&self.abandon(who.bearer()?, &idempotency_key, &fingerprint)?)
+            }
+            AccountCommand::Rights => done(&self.rights(who.bearer()?)?),
+            AccountCommand::Run { run_id, .. } => reading(&state.runs.readable(&who, &run_id)?, wait_ms),
             AccountCommand::Runs(filter) => done(&state.runs.list(&who, &filter, now)?),
             AccountCommand::Result { run_id } => {
                 let run = state.runs.readable(&who, &run_id)?;
@@ -95,12 +100,12 @@ impl Turn<'_> {
                 let mut run = state.runs.readable(&who, &run_id)?;
                 run.check_ended()?;
                 retention::erase(&mut run, &mut state.runs, &mut state.trash)?;
-                reading(run.seq, 0)
+                reading(&run, 0)
             }
             AccountCommand::Stop { run_id } => {
                 let run = state.runs.readable(&who, &run_id)?;
                 self.stop(&run)?;
-                reading(run.seq, 0)
+                reading(&run, 0)
             }
         }
     }

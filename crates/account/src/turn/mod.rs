@@ -8,6 +8,7 @@ mod owner;
 mod pages;
 mod permit;
 mod recheck;
+mod retries;
 mod settle;
 pub mod waiting;
 

@@ -3,8 +3,9 @@
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    account::{AppInfo, AppList, Budget, BudgetInfo, BudgetList, BudgetScope, Whoami},
+    account::{AllowList, AppInfo, AppList, Budget, BudgetInfo, BudgetList, BudgetScope, Scope, Whoami},
     limits::APPS_LISTED_MAX,
+    rights::Rights,
 };
 
 use super::Turn;
@@ -31,6 +32,21 @@ impl Turn<'_> {
             per_call_usd: limits.per_call,
             per_session_usd: key.budget.per_session_usd,
             budgets: limits.standings,
+        })
+    }
+
+    pub(super) fn rights(&self, bearer: &Bearer) -> Result<Rights, SqlError> {
+        let key = bearer.key().info();
+        let own_keys = self.state.provider_keys.list()?.credentials;
+        Ok(Rights {
+            has_scope: bearer.has(Scope::Invoke),
+            is_suspended: self.state.profile.is_suspended(),
+            allow_list: AllowList {
+                allowed_tools: key.allowed_tools.clone(),
+                allowed_providers: key.allowed_providers.clone(),
+            },
+            grants: self.state.profile.grants(),
+            providers_with_own_key: own_keys.into_iter().map(|key| key.provider).collect(),
         })
     }
 
@@ -86,8 +102,12 @@ impl Turn<'_> {
 
     pub(super) fn list_apps(&self, who: &Who) -> Result<AppList, SqlError> {
         let delegations = &self.state.delegations;
-        let connected =
-            delegations.connected_apps(who.confined_to_key(), who.confined_to_app(), APPS_LISTED_MAX + 1, self.now)?;
+        let connected = delegations.connected_apps(
+            who.confined_to_key(),
+            who.confined_to_app().map(Delegation::id),
+            APPS_LISTED_MAX + 1,
+            self.now,
+        )?;
         let apps = connected.iter().take(APPS_LISTED_MAX).filter_map(|app| self.app_info(app)).collect();
         Ok(AppList { apps, truncated: connected.len() > APPS_LISTED_MAX })
     }

@@ -17,12 +17,15 @@ pub struct Waiting {
     pub wait_ms: u32,
     /// An async run is waited for only until its provider has the task.
     pub(super) until_submitted: bool,
+    pub(super) is_keyless: bool,
+    /// When it was asked for, if by the credential that made the run.
+    pub(super) asked_at: Option<Millis>,
     pub(super) occasion: Occasion,
 }
 
 impl Waiting {
-    pub(super) fn to_read(run: i64, wait_ms: u32) -> Self {
-        Self { run, wait_ms, until_submitted: false, occasion: Occasion::Reading }
+    pub(super) fn to_read(run: i64, wait_ms: u32, asked_at: Option<Millis>) -> Self {
+        Self { run, wait_ms, until_submitted: false, is_keyless: false, asked_at, occasion: Occasion::Reading }
     }
 
     pub(crate) fn is_pending(&self, state: &State) -> bool {
@@ -31,6 +34,16 @@ impl Waiting {
             return false;
         }
         active.run.status.is_open()
+    }
+
+    /// Answered now, a model would go without the end that it was waiting for.
+    pub(crate) fn leaves_unclaimed(&self, state: &State) -> bool {
+        self.is_keyless && self.is_pending(state)
+    }
+
+    /// Answered now, it has the end that an earlier request went without.
+    pub(crate) fn claims(&self, state: &State) -> bool {
+        self.asked_at.is_some_and(|at| state.unclaimed.was_left_by(self.run, at)) && !self.is_pending(state)
     }
 
     pub(crate) fn answer(&self, state: &State, now: Millis) -> Result<Answer, TransactionError> {

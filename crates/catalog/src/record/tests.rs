@@ -107,7 +107,7 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
         let listed = Candidate { executable, price: pricing(now).brief(), health: measured.brief(), ..candidate() };
         check(View::Candidate(None), &live, &listed);
 
-        let relevance = Relevance { score: 0.731, matched_words: &words, with_contract: false };
+        let relevance = Relevance { score: 0.731, matched_words: &words, with_contract: false, rights: None };
         let found = Candidate { score: Some(0.731), matched_words: Some(words.to_vec()), ..listed };
         check(View::Candidate(Some(relevance)), &live, &found);
 

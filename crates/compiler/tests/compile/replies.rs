@@ -61,7 +61,7 @@ fn a_scan_finds_what_a_parser_finds() {
         let size = |value: &Value| value.as_array().map(Vec::len).or(value.as_object().map(|members| members.len()));
         assert_eq!(reply.count(&"/a/0".to_owned().try_into().unwrap()), tree.pointer("/a/0").and_then(size), "{seed}");
         let pointer = random.choice(["", "/a", "/0", "/é~1~0", "/a/0", "/0/1"]).unwrap();
-        let query = PartQuery { pointer: Some(pointer.to_owned()), offset: Some(0), limit: None, max_bytes: None };
+        let query = PartQuery { pointer: Some(pointer.to_owned()), offset: Some(0), ..PartQuery::default() };
         let cut = part::cut(Content::Json, &text, &query, async || ())
             .now_or_never()
             .unwrap()

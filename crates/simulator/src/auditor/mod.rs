@@ -130,7 +130,7 @@ impl Auditor {
 
     /// The run that an order's idempotency key is bound to, and whether the order is the same.
     pub fn original(&self, order: &Order) -> Option<(&str, bool)> {
-        self.run_by_key.get(&order.idempotency_key).map(|id| (id.as_str(), self.runs[id].order == *order))
+        self.run_by_key.get(&order.scoped_key()).map(|id| (id.as_str(), self.runs[id].order == *order))
     }
 
     /// Why budgets do not cover `hold` more, beside the runs that `counted` picks.
@@ -241,7 +241,7 @@ impl Auditor {
         if expected.is_none() {
             let order = order.clone();
             let accepted_at = run.created_at;
-            self.run_by_key.insert(order.idempotency_key.clone(), id.clone());
+            self.run_by_key.insert(order.scoped_key(), id.clone());
             let entry = Entry {
                 order,
                 accepted_at,

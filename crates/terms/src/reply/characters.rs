@@ -32,11 +32,8 @@ impl Characters {
 
     /// `None` if it is not text, as when it has half of a surrogate pair.
     pub fn of_json_string(mut self, quoted: &[u8]) -> Option<Self> {
-        let mut rest = quoted.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
-        while !rest.is_empty() {
-            let (piece, after) = rest.split_at_checked(piece_length(rest))?;
-            self.push(&serde_json::from_slice::<String>(&[b"\"", piece, b"\""].concat()).ok()?);
-            rest = after;
+        for piece in json_string_pieces(quoted) {
+            self.push(&piece?);
         }
         Some(self)
     }
@@ -68,6 +65,16 @@ impl Characters {
     pub fn total(&self) -> usize {
         self.seen
     }
+}
+
+/// Decodes a JSON string a piece at a time. A piece that is not text is `None`.
+pub fn json_string_pieces(quoted: &[u8]) -> impl Iterator<Item = Option<String>> {
+    let mut rest = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (piece, after) = rest.split_at_checked(piece_length(rest))?;
+        rest = after;
+        if piece.is_empty() { None } else { Some(serde_json::from_slice(&[b"\"", piece, b"\""].concat()).ok()) }
+    })
 }
 
 /// At most.

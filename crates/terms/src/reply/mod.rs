@@ -2,12 +2,16 @@
 
 mod characters;
 mod intake;
+mod leaves;
+pub mod media;
 mod outline;
 pub mod part;
+mod passages;
 mod probe;
 mod redact;
 mod rpc;
 mod scan;
+pub mod select;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, json,
-    limits::RESULT_PART_BYTES_MAX,
+    limits::{PASSAGES_MAX, RESULT_PART_BYTES_MAX},
     run::{PartQuery, Place, ResultPart},
 };
 
@@ -13,8 +13,10 @@ use super::{
     Content,
     characters::Characters,
     outline::outline,
+    passages,
     probe::Probe,
     scan::{Kind, Scanner},
+    select::Selection,
 };
 use crate::pointer::Pointer;
 
@@ -111,8 +113,57 @@ async fn of_json(
     Ok(slice)
 }
 
-/// `pause` is awaited now and then while a long result is read.
+/// Selects, and then searches or cuts. `pause` is awaited now and then while a long result is read.
 pub async fn cut(
+    content: Content,
+    bytes: &[u8],
+    query: &PartQuery,
+    pause: impl AsyncFn(),
+) -> Result<ResultPart, ApiError> {
+    if content == Content::Binary {
+        let hint = Hint::new(HintCode::FetchResult, "Fetch it whole, or open the run's `result.link`.");
+        return Err(ApiError::new(Code::InvalidRequest, "A binary result has no parts.", hint));
+    }
+    let selected = match &query.select {
+        None => None,
+        Some(_) if content != Content::Json => {
+            return Err(ApiError::invalid("select", "needs JSON, and the result is text"));
+        }
+        Some(pointers) => Some(Selection::new(pointers)?.apply(bytes, &pause).await?),
+    };
+    let bytes = selected.as_deref().unwrap_or(bytes);
+    match &query.search {
+        Some(words) => searched(content, bytes, words, query, &pause).await,
+        None => window(content, bytes, query, pause).await,
+    }
+}
+
+async fn searched(
+    content: Content,
+    bytes: &[u8],
+    words: &str,
+    query: &PartQuery,
+    pause: &impl AsyncFn(),
+) -> Result<ResultPart, ApiError> {
+    const PASSAGES_DEFAULT: u32 = 3;
+    toolbooth_wire::find::check_query("search", words)?;
+    let wanted = toolbooth_wire::error::count_within("limit", query.limit, PASSAGES_DEFAULT, PASSAGES_MAX)? as usize;
+    let pointer = query.pointer.clone().unwrap_or_default();
+    let passages = Some(passages::search(content, bytes, (words, &pointer), wanted, pause).await);
+    let value = json::raw(&());
+    Ok(ResultPart {
+        pointer,
+        value,
+        offset: 0,
+        total: None,
+        next_offset: None,
+        outline: None,
+        first_text: None,
+        passages,
+    })
+}
+
+async fn window(
     content: Content,
     bytes: &[u8],
     query: &PartQuery,
@@ -133,9 +184,8 @@ pub async fn cut(
     };
     let wanted = offset..offset.saturating_add(limit);
     let Slice { text, taken, total, outline, first_text } = match content {
-        Content::Binary => return Err(ApiError::invalid("pointer", "cannot be used on a binary result")),
         Content::Text if pointer.is_empty() => characters(wanted, bytes_max).of_text(bytes).into(),
-        Content::Text => return Err(nothing_at(&pointer)),
+        Content::Text | Content::Binary => return Err(nothing_at(&pointer)),
         Content::Json => of_json(bytes, &at, wanted, bytes_max, &pause).await?,
     };
     if text.len() > RESULT_PART_BYTES_MAX {
@@ -146,7 +196,7 @@ pub async fn cut(
     let end = offset.saturating_add(taken.max(1));
     let has_more = total.is_some_and(|total| end < total);
     let next_offset = if has_more { Some(end) } else { None };
-    Ok(ResultPart { pointer, value, offset, total, next_offset, outline, first_text })
+    Ok(ResultPart { pointer, value, offset, total, next_offset, outline, first_text, passages: None })
 }
 
 fn nothing_at(pointer: &str) -> ApiError {

@@ -72,6 +72,20 @@ fn split_at_member<'a>(text: &'a str, names: &[&str]) -> Option<(&'a str, &'a st
 }
 
 impl InputText {
+    /// For an input that has been parsed along with the rest of its message.
+    pub fn of(input: &Value) -> Self {
+        Self(super::text(input))
+    }
+
+    /// Takes `input_json` in its place. A framework may send an empty input beside it.
+    pub fn or_json(self, input_json: String) -> Result<Self, ApiError> {
+        let other = Self::of(&Value::String(input_json));
+        match self.parse()? {
+            Input::Whole(Value::Object(members)) if members.is_empty() => Ok(other),
+            _ => Err(ApiError::invalid("input_json", "cannot be sent together with `input`")),
+        }
+    }
+
     /// No input is `{}`. Models often send the input as a string of JSON, which is parsed.
     pub fn parse(self) -> Result<Input, ApiError> {
         if self.0.is_empty() {

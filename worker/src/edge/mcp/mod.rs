@@ -1,36 +1,52 @@
-//! `/mcp`: a thin adapter from tool calls to [`crate::operations`].
+//! `/mcp` and `/mcp/connect`: a thin adapter from tool calls to [`crate::operations`].
 
-use serde_json::{Value, json, value::RawValue};
-use toolbooth_mcp::{
-    protocol::{self, Response},
-    tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Tool},
-};
+mod tool_call;
+
+use serde_json::Value;
+use toolbooth_mcp::protocol::{self, Response};
 use toolbooth_oauth::is_loopback;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    json::{self, Body, InputText},
-    routes::{Guard, Operation},
-    run::{Channel, Run, RunStatus},
+    json::{Body, InputText},
+    routes::Guard,
 };
 use url::Url;
 
+use self::tool_call::{Caller, Outcome};
 use super::{Incoming, auth};
 use crate::{
-    operations::{self, Arguments, Gateway, OperationRequest, Payload, Principal, Reply, credential_missing},
+    operations::{Gateway, Principal, Reply, credential_missing},
     runtime::{catalog::catalog, settings},
 };
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Door {
+    /// `/mcp`, where searching needs no credential.
+    Open,
+    /// `/mcp/connect`, which challenges at once, because that is what makes a host sign in. Its receipts are brief.
+    Connect,
+}
+
+impl Door {
+    fn path(self) -> &'static str {
+        match self {
+            Self::Open => "/mcp",
+            Self::Connect => "/mcp/connect",
+        }
+    }
+}
+
 const INPUT_AT: [&str; 3] = ["params", "arguments", "input"];
 
-pub async fn serve(gateway: &Gateway, request: &Incoming) -> Reply {
+pub async fn serve(gateway: &Gateway, request: &Incoming, door: Door) -> Reply {
     let reply = |Response { status, body }: Response| {
         body.map_or(Reply::empty(status), |text| Reply::text(status, "application/json", text))
     };
-    match answer(gateway, request).await {
+    match answer(gateway, request, door).await {
         Ok(response) => reply(response),
         Err(error) => Reply::from(error.clone())
             .saying(protocol::refusal(&error).body.unwrap_or_default())
-            .with_challenge(&error, &gateway.origin, "/mcp"),
+            .with_challenge(&error, &gateway.origin, door.path()),
     }
 }
 
@@ -51,90 +67,76 @@ fn check_origin(gateway: &Gateway, origin: &str) -> Result<(), ApiError> {
     Err(ApiError::new(Code::Forbidden, "Pages on that origin may not call this server.", hint))
 }
 
-async fn answer(gateway: &Gateway, request: &Incoming) -> Result<Response, ApiError> {
+async fn answer(gateway: &Gateway, request: &Incoming, door: Door) -> Result<Response, ApiError> {
     if let Some(origin) = request.header("origin") {
         check_origin(gateway, &origin)?;
     }
-    request.require_method("POST")?;
+    if door == Door::Open {
+        request.require_method("POST")?;
+    }
     // A bad token is challenged at once, so that the host signs in again before it needs to.
     let shown = match request.header("authorization") {
-        None if !settings::is_private(&gateway.env)? => Ok(Principal::Anonymous),
-        _ => auth::bearer(gateway, Guard::AnyKey, request, "/mcp").await,
+        None if door == Door::Open && !settings::is_private(&gateway.env)? => Ok(Principal::Anonymous),
+        _ => auth::bearer(gateway, Guard::AnyKey, request, door.path()).await,
     };
     let principal = auth::limit_strangers(gateway, request, shown).await?;
     gateway.check_live(&principal).await?;
+    request.require_method("POST")?;
+
     let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(&INPUT_AT)).await?;
+    let is_batch = protocol::is_batch(&message, &|name| request.header(name));
+    let caller = Caller { gateway, principal: &principal, door, takes_files: !is_batch };
+    match message {
+        Value::Array(messages) if is_batch => answer_batch(&caller, request, messages).await,
+        message => answer_one(&caller, request, message, input).await,
+    }
+}
+
+async fn answer_batch(caller: &Caller<'_>, request: &Incoming, messages: Vec<Value>) -> Result<Response, ApiError> {
+    const ANSWER_BYTES_MAX: usize = 512 * 1024;
+    let mut answers: Vec<String> = Vec::new();
+    for message in messages {
+        let input = InputText::of(message.pointer("/params/arguments/input").unwrap_or(&Value::Null));
+        let id = message.get("id").cloned();
+        let answered = if answers.iter().map(String::len).sum::<usize>() > ANSWER_BYTES_MAX {
+            Err(ApiError::too_large("The batch's answer", ANSWER_BYTES_MAX))
+        } else {
+            answer_one(caller, request, message, input).await
+        };
+        match answered {
+            Ok(response) => answers.extend(response.body),
+            Err(error) if answers.is_empty() => return Err(error),
+            // The answers so far may have been paid for.
+            Err(error) => answers.extend(id.and_then(|id| protocol::refusal_of(Some(id), &error).body)),
+        }
+    }
+    if answers.is_empty() {
+        return Ok(Response { status: 202, body: None });
+    }
+    Ok(Response { status: 200, body: Some(format!("[{}]", answers.join(","))) })
+}
+
+async fn answer_one(
+    caller: &Caller<'_>,
+    request: &Incoming,
+    message: Value,
+    input: InputText,
+) -> Result<Response, ApiError> {
     let (envelope, tool, arguments) = match protocol::read(message, &|name| request.header(name)) {
         protocol::Request::Answered(response) => return Ok(response),
         protocol::Request::Call(envelope, tool, arguments) => (envelope, tool, arguments),
     };
-    if tool.operation.route().guard != Guard::Open && matches!(principal, Principal::Anonymous) {
+    if tool.operation.route().guard != Guard::Open && matches!(caller.principal, Principal::Anonymous) {
         return Err(credential_missing());
     }
-    let (content, is_error) = match call(gateway, tool, &principal, arguments, input).await {
-        Ok(answered) => answered,
+    let outcome = match caller.call(tool, arguments, input).await {
+        Ok(outcome) => outcome,
         // These two tell the host, not the model, to get a token or a wider one.
-        Err(error)
-            if error.code == Code::Unauthorized
-                || (principal.is_delegate() && error.details.contains_key("required_scope")) =>
-        {
+        Err(error) if error.code == Code::Unauthorized => return Err(error),
+        Err(error) if caller.principal.is_delegate() && error.details.contains_key("required_scope") => {
             return Err(error);
         }
-        Err(error) => (content_of(Reply::refusal(tool.operation, error))?, true),
+        Err(error) => Outcome::refusal(tool.operation, error)?,
     };
-    Ok(envelope.tool_result(&content, is_error))
-}
-
-fn content_of(reply: Reply) -> Result<Box<RawValue>, ApiError> {
-    let text = if let Payload::Text(text) = reply.body { text } else { String::new() };
-    RawValue::from_string(text).map_err(|_| operations::unexpected())
-}
-
-async fn call(
-    gateway: &Gateway,
-    tool: &Tool,
-    principal: &Principal,
-    mut arguments: Value,
-    input: InputText,
-) -> Result<(Box<RawValue>, bool), ApiError> {
-    let outside = tool.take_outside(&mut arguments)?;
-    let call = |operation: Operation, run_id: Option<String>, arguments: Value| OperationRequest {
-        route: operation.route(),
-        principal: principal.clone(),
-        values: run_id.into_iter().collect(),
-        arguments: Ok(Arguments::Body(arguments)),
-        channel: Channel::Mcp,
-        idempotency_key: outside.idempotency_key.clone(),
-        wait_s: outside.wait_s,
-    };
-    let content = content_of(
-        operations::perform(gateway, call(tool.operation, outside.run_id.clone(), arguments), input).await?,
-    )?;
-    if !matches!(tool.operation, Operation::Invoke | Operation::GetRun | Operation::StopRun) {
-        return Ok((content, false));
-    }
-    let mut run: Run = serde_json::from_str(content.get()).map_err(|_| operations::unexpected())?;
-    drop(content);
-    run.input.take_if(|input| input.get().len() > ECHOED_INPUT_BYTES_MAX);
-    if run.result.available && run.result.bytes > Some(OUTPUT_BYTES_MAX as usize) {
-        let part = operations::perform(
-            gateway,
-            call(Operation::GetResult, Some(run.run_id.clone()), json!({"max_bytes": FIRST_PART_BYTES})),
-            InputText::default(),
-        )
-        .await;
-        // A binary result has no parts, and keeps its hint to download it.
-        run.output_preview = part.and_then(content_of).ok().and_then(|part| serde_json::from_str(part.get()).ok());
-        if run.output_preview.is_some() {
-            let message = "The output is too large to show. Read the rest for free with get_result, by a `pointer` from the outline, `offset` and `limit`.";
-            run.hints.retain(|hint| hint.code != HintCode::FetchResult);
-            run.hints.push(
-                Hint::new(HintCode::FetchResult, message).with("run_id", &run.run_id).with("url", &run.result.url),
-            );
-            run.output = None;
-            run.result.inline = false;
-        }
-    }
-    let has_failed = matches!(run.status, RunStatus::Failed | RunStatus::Blocked | RunStatus::TimedOut);
-    Ok((json::raw(&run), has_failed && tool.operation == Operation::Invoke))
+    Ok(envelope.tool_result(&outcome.content, outcome.files, outcome.is_error))
 }

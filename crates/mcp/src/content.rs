@@ -1,0 +1,127 @@
+//! How a run reads to a model: its files as blocks, its hints in terms of MCP tools, and its receipt in brief.
+
+use serde::Serialize;
+use serde_json::{Value, json, value::RawValue};
+use toolbooth_wire::{
+    Hint, HintCode, Usd,
+    run::{ResultPart, Run, RunStatus},
+};
+
+/// Of all the files in one result. Hosts refuse images that are much larger.
+pub const INLINE_FILE_BYTES_MAX: usize = 3 * 1024 * 1024;
+/// The images that models read.
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+pub struct Attachment {
+    content_type: String,
+    link: String,
+    bytes: usize,
+    base64: Option<String>,
+}
+
+impl Attachment {
+    pub fn new(content_type: &str, link: String, bytes: usize) -> Self {
+        Self { content_type: content_type.to_owned(), link, bytes, base64: None }
+    }
+
+    fn block_type(&self) -> Option<&'static str> {
+        if IMAGE_TYPES.contains(&self.content_type.as_str()) {
+            Some("image")
+        } else if self.content_type.starts_with("audio/") {
+            Some("audio")
+        } else {
+            None
+        }
+    }
+
+    pub fn can_be_inline(&self, room: usize) -> bool {
+        self.block_type().is_some() && self.bytes <= room
+    }
+
+    pub fn put_inline(&mut self, base64: String) {
+        self.base64 = Some(base64);
+    }
+
+    pub(crate) fn into_block(mut self, knows_links: bool) -> Value {
+        if let (Some(kind), Some(data)) = (self.block_type(), self.base64.take()) {
+            return Value::from_iter([("type", kind.to_owned()), ("data", data), ("mimeType", self.content_type)]);
+        }
+        if !knows_links {
+            return json!({"type": "text", "text": format!("A file of type {}: {}", self.content_type, self.link)});
+        }
+        let name = self.link.rsplit('/').next();
+        json!({"type": "resource_link", "uri": self.link, "name": name, "mimeType": self.content_type})
+    }
+}
+
+/// What a model needs of a run. `get_run` has the rest.
+#[derive(Serialize)]
+pub struct Brief<'a> {
+    status: RunStatus,
+    run_id: &'a str,
+    charge_usd: Usd,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    replayed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_preview: Option<&'a ResultPart>,
+    /// Unless the whole result is here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Value>,
+    #[serde(skip_serializing_if = "<[Hint]>::is_empty")]
+    hints: &'a [Hint],
+}
+
+impl<'a> Brief<'a> {
+    pub fn of(run: &'a Run) -> Self {
+        let error = run.error.as_ref();
+        Self {
+            status: run.status,
+            run_id: &run.run_id,
+            charge_usd: run.billing.net_charge_usd,
+            replayed: run.replayed,
+            output: run.output.as_deref(),
+            output_preview: run.output_preview.as_ref(),
+            link: if run.result.inline { None } else { run.result.link.as_deref() },
+            error: error.map(|error| json!({"code": error.code, "message": error.message, "details": error.details})),
+            hints: &run.hints,
+        }
+    }
+}
+
+/// What the HTTP API's hints say, and what that is over MCP.
+const ROUTES: [(&str, &str); 4] = [
+    ("POST /v1/feedback", "call feedback"),
+    ("GET /v1/catalog", "search_catalog"),
+    ("GET /v1/runs", "list_runs"),
+    ("`Idempotency-Key: ", "`idempotency_key: "),
+];
+
+pub fn reword(hint: &mut Hint) {
+    for (route, tool) in ROUTES {
+        hint.message = hint.message.replace(route, tool);
+    }
+    let tool = match hint.code {
+        HintCode::DescribeTool => "describe_tool",
+        HintCode::FetchResult => "get_result",
+        HintCode::FindTool => "find_tools",
+        HintCode::PollRun => "get_run",
+        HintCode::ListRuns => "list_runs",
+        HintCode::SendFeedback => "feedback",
+        HintCode::UseOwnKey => {
+            hint.message = "The owner can add the account's own provider key in the console.".to_owned();
+            return;
+        }
+        _ => return,
+    };
+    if !hint.message.contains(tool) {
+        hint.message = format!("{} Use {tool}.", hint.message);
+    }
+}
+
+pub fn reword_run(run: &mut Run) {
+    run.hints.iter_mut().chain(run.error.iter_mut().flat_map(|error| &mut error.hints)).for_each(reword);
+}

@@ -1,0 +1,217 @@
+//! Carries out one MCP tool call, and shapes its answer for a model.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json, value::RawValue};
+use toolbooth_account::message::{AccountCommand, MADE_UP_KEY_PREFIX};
+use toolbooth_mcp::{
+    content::{self, Attachment, Brief},
+    tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Outside, Tool},
+};
+use toolbooth_terms::reply::{Content, part};
+use toolbooth_wire::{
+    ApiError, Hint, HintCode,
+    find::FindResponse,
+    json::{self, InputText},
+    routes::Operation,
+    run::{Channel, PartQuery, ResultPart, Run, RunPage, RunStatus},
+};
+
+use super::Door;
+use crate::{
+    operations::{self, Arguments, Gateway, OperationRequest, Payload, Principal, Reply, files},
+    runtime::sleep,
+};
+
+/// Some hosts give up after 5 s. With no key to retry by, it is better that the model gets the open run before then.
+const KEYLESS_WAIT_MS: u32 = 4_500;
+const BRIEF_FIRST_PART_BYTES: u32 = 400;
+const BRIEF_OUTLINE_PLACES: usize = 10;
+
+pub struct Caller<'a> {
+    pub gateway: &'a Gateway,
+    pub principal: &'a Principal,
+    pub door: Door,
+    /// The answers of a batch are all in memory at once, so they have only links.
+    pub takes_files: bool,
+}
+
+pub struct Outcome {
+    pub content: Box<RawValue>,
+    pub files: Vec<Attachment>,
+    pub is_error: bool,
+}
+
+impl Outcome {
+    fn plain(content: Box<RawValue>) -> Self {
+        Self { content, files: Vec::new(), is_error: false }
+    }
+
+    pub fn refusal(operation: Operation, mut error: ApiError) -> Result<Self, ApiError> {
+        error.hints.iter_mut().for_each(content::reword);
+        Ok(Self { is_error: true, ..Self::plain(content_of(Reply::refusal(operation, error))?) })
+    }
+}
+
+fn content_of(reply: Reply) -> Result<Box<RawValue>, ApiError> {
+    let text = if let Payload::Text(text) = reply.body { text } else { String::new() };
+    RawValue::from_string(text).map_err(|_| operations::unexpected())
+}
+
+fn read<T: DeserializeOwned>(content: &RawValue) -> Result<T, ApiError> {
+    serde_json::from_str(content.get()).map_err(|_| operations::unexpected())
+}
+
+fn of_run(run_id: &str) -> Outside {
+    Outside { run_id: Some(run_id.to_owned()), ..Outside::default() }
+}
+
+fn leave_out_large_input(run: &mut Run) {
+    run.input.take_if(|input| input.get().len() > ECHOED_INPUT_BYTES_MAX);
+}
+
+impl Caller<'_> {
+    async fn perform(
+        &self,
+        operation: Operation,
+        outside: Outside,
+        arguments: Value,
+        input: InputText,
+    ) -> Result<Box<RawValue>, ApiError> {
+        let waits_briefly = self.door == Door::Connect && outside.idempotency_key.is_none();
+        let request = OperationRequest {
+            route: operation.route(),
+            principal: self.principal.clone(),
+            values: outside.run_id.into_iter().collect(),
+            arguments: Ok(Arguments::Body(arguments)),
+            channel: Channel::Mcp,
+            idempotency_key: outside.idempotency_key,
+            wait_s: outside.wait_s,
+            default_wait_ms: if waits_briefly { Some(KEYLESS_WAIT_MS) } else { None },
+        };
+        content_of(operations::perform(self.gateway, request, input).await?)
+    }
+
+    pub async fn call(&self, tool: &Tool, mut arguments: Value, mut input: InputText) -> Result<Outcome, ApiError> {
+        let mut outside = tool.take_outside(&mut arguments)?;
+        if let Some(text) = outside.input_json.take() {
+            input = input.or_json(text)?;
+        }
+        let is_selected = arguments.get("select").and_then(Value::as_array).is_some_and(|select| !select.is_empty());
+        // `max_bytes` is always there.
+        let wants_whole_result =
+            tool.operation == Operation::GetResult && arguments.as_object().is_some_and(|all| all.len() == 1);
+        if wants_whole_result
+            && let Some(outcome) = self.files_of(outside.run_id.as_deref().unwrap_or_default()).await?
+        {
+            return Ok(outcome);
+        }
+        let answer = self.perform(tool.operation, outside, arguments, input).await?;
+        match tool.operation {
+            Operation::Invoke | Operation::GetRun | Operation::StopRun => {
+                self.show_run(read(&answer)?, tool.operation, is_selected).await
+            }
+            Operation::Find => {
+                let mut found: FindResponse = read(&answer)?;
+                found.hints.iter_mut().for_each(content::reword);
+                Ok(Outcome::plain(json::raw(&found)))
+            }
+            Operation::ListRuns => {
+                let mut page: RunPage = read(&answer)?;
+                page.runs.iter_mut().for_each(leave_out_large_input);
+                page.runs.iter_mut().for_each(content::reword_run);
+                Ok(Outcome::plain(json::raw(&page)))
+            }
+            _ => Ok(Outcome::plain(answer)),
+        }
+    }
+
+    /// For `get_result` on a binary result, which has no parts.
+    async fn files_of(&self, run_id: &str) -> Result<Option<Outcome>, ApiError> {
+        let run: Run = read(&self.perform(Operation::GetRun, of_run(run_id), json!({}), InputText::default()).await?)?;
+        if run.result.inline {
+            return Ok(None);
+        }
+        let (files, None) = self.attachments(&run).await else { return Ok(None) };
+        if files.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Outcome { files, ..Outcome::plain(json::raw(&run.result)) }))
+    }
+
+    /// The run is paid for and has its link, so a failure here is passed over.
+    async fn attachments(&self, run: &Run) -> (Vec<Attachment>, Option<Vec<u8>>) {
+        match self.principal {
+            Principal::Key { account_id, .. } if self.takes_files => {
+                files::attachments(self.gateway, account_id, run).await.unwrap_or_default()
+            }
+            _ => (Vec::new(), None),
+        }
+    }
+
+    async fn show_run(&self, mut run: Run, operation: Operation, is_selected: bool) -> Result<Outcome, ApiError> {
+        leave_out_large_input(&mut run);
+        let is_brief = self.door == Door::Connect && operation != Operation::GetRun;
+        let has_selection = is_selected && run.output.is_some() && !run.result.inline;
+        let (files, rest) = if has_selection { (Vec::new(), None) } else { self.attachments(&run).await };
+        // Programs that use `/mcp` read the files from an output that is small enough to show.
+        let keeps_output = self.door == Door::Open && run.result.bytes <= Some(OUTPUT_BYTES_MAX as usize);
+        let stays_whole = files.is_empty() || (keeps_output && rest.is_some());
+        if !stays_whole {
+            run.output = rest.and_then(|json| part::as_value(Content::Json, &json));
+            run.result.inline = false;
+            run.hints.retain(|hint| hint.code != HintCode::FetchResult);
+        }
+        let is_too_large = match &run.output {
+            Some(output) if !run.result.inline => output.get().len() > OUTPUT_BYTES_MAX as usize,
+            _ => files.is_empty() && run.result.available && run.result.bytes > Some(OUTPUT_BYTES_MAX as usize),
+        };
+        if is_too_large {
+            self.preview(&mut run, is_brief).await;
+        }
+        self.note_hang_up(&run).await;
+        content::reword_run(&mut run);
+        let has_failed = matches!(run.status, RunStatus::Failed | RunStatus::Blocked | RunStatus::TimedOut);
+        let content = if is_brief { json::raw(&Brief::of(&run)) } else { json::raw(&run) };
+        Ok(Outcome { content, files, is_error: has_failed && operation == Operation::Invoke })
+    }
+
+    /// The host may have given up while the run's result was being read.
+    async fn note_hang_up(&self, run: &Run) {
+        if let Principal::Key { account_id, actor } = self.principal
+            && run.idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
+            && self.gateway.request.signal().aborted()
+        {
+            let abandon =
+                AccountCommand::Abandon { idempotency_key: run.idempotency_key.clone(), fingerprint: String::new() };
+            self.gateway.ask(account_id, actor, abandon).await.ok();
+        }
+    }
+
+    /// Puts the output's outline and first part in its place.
+    async fn preview(&self, run: &mut Run, is_brief: bool) {
+        let max_bytes = if is_brief { BRIEF_FIRST_PART_BYTES } else { FIRST_PART_BYTES };
+        let first_part: Result<ResultPart, ApiError> = match &run.output {
+            Some(shaped) if !run.result.inline => {
+                let query = PartQuery { max_bytes: Some(max_bytes), ..PartQuery::default() };
+                part::cut(Content::Json, shaped.get().as_bytes(), &query, async || sleep(0).await).await
+            }
+            _ => {
+                let query = json!({"max_bytes": max_bytes});
+                self.perform(Operation::GetResult, of_run(&run.run_id), query, InputText::default())
+                    .await
+                    .and_then(|part| read(&part))
+            }
+        };
+        let Ok(mut first_part) = first_part else { return };
+        if is_brief && let Some(outline) = &mut first_part.outline {
+            outline.truncate(BRIEF_OUTLINE_PLACES);
+        }
+        let message = "The output is too large to show. Read it for free with get_result: `search` for words, `select` fields, or page by `pointer` and `offset`.";
+        let hint = Hint::new(HintCode::FetchResult, message);
+        run.hints.retain(|hint| hint.code != HintCode::FetchResult);
+        run.hints.push(if is_brief { hint } else { hint.with("run_id", &run.run_id).with("url", &run.result.url) });
+        run.output_preview = Some(first_part);
+        run.output = None;
+        run.result.inline = false;
+    }
+}
