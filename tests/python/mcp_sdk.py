@@ -15,31 +15,21 @@ async def main():
         headers={"authorization": f"Bearer {os.environ['TOOLBOOTH_API_KEY']}"},
         trust_env=False,
     )
-    async with Client(
-        streamable_http_client(f"{os.environ['TOOLBOOTH_URL']}/mcp", http_client=http)
-    ) as client:
+    async with Client(streamable_http_client(f"{os.environ['TOOLBOOTH_URL']}/mcp", http_client=http)) as client:
 
         async def call(name, **arguments):
             return (await client.call_tool(name, arguments)).structured_content
 
         tools = (await client.list_tools()).tools
-        tool_id = (await call("find_tools", query="mock.seven"))["candidates"][0][
-            "tool_id"
-        ]
-        version = (await call("describe_tool", tool_id=tool_id))["pricing"][
-            "pricing_version"
-        ]
+        tool_id = (await call("find_tools", query="mock.seven"))["candidates"][0]["tool_id"]
+        version = (await call("describe_tool", tool_id=tool_id))["pricing"]["pricing_version"]
         run = await call(
             "invoke_tool",
             tool_id=tool_id,
             pricing_version=version,
             input=json.loads(sys.argv[1]),
         )
-        print(
-            json.dumps(
-                {"version": client.protocol_version, "tools": len(tools), "run": run}
-            )
-        )
+        print(json.dumps({"version": client.protocol_version, "tools": len(tools), "run": run}))
 
 
 asyncio.run(main())

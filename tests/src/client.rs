@@ -1,6 +1,6 @@
 //! A plain HTTP caller.
 
-use std::{ops::Deref, time::Duration};
+use std::{io::Write, ops::Deref, time::Duration};
 
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
@@ -105,6 +105,17 @@ impl Client {
         let request =
             self.http.request(Method::from_bytes(method.as_bytes()).expect("a method"), format!("{}{path}", self.url));
         if self.token.is_empty() { request } else { request.bearer_auth(&self.token) }
+    }
+
+    /// Posts, and resets the connection once `when` has come. Local workerd does not notice a gentler close.
+    pub async fn hang_up(&self, path: &str, body: &Value, when: impl Future<Output = ()>) {
+        let body = body.to_string();
+        let mut socket = std::net::TcpStream::connect(self.url.trim_start_matches("http://")).expect("it listens");
+        let head =
+            format!("POST {path} HTTP/1.1\r\nhost: x\r\nprefer: wait=60\r\nauthorization: Bearer {}", self.token);
+        write!(socket, "{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).expect("it reads");
+        when.await;
+        tokio::net::TcpSocket::from_std_stream(socket).set_zero_linger().expect("the socket is open");
     }
 
     pub async fn send(&self, method: &str, path: &str, body: Value) -> Answer {

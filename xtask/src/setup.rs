@@ -156,14 +156,20 @@ pub fn npm_packages(folder: &str, what: &str) -> Result<()> {
 
 /// The tests use servers and clients that we did not write, and some of those are Python.
 pub fn python_tools() -> Result<()> {
-    let folder = root().join(".toolbooth/python");
-    install_once(&folder, "tests/python/requirements.txt", || {
-        progress("Installing the tests' Python packages into .toolbooth/python");
+    python_packages("python", "tests/python/requirements.txt")?;
+    // They need an older MCP library than the one above.
+    python_packages("frameworks", "tests/python/frameworks.txt")
+}
+
+fn python_packages(name: &str, requirements: &str) -> Result<()> {
+    let folder = root().join(".toolbooth").join(name);
+    install_once(&folder, requirements, || {
+        progress(&format!("Installing the tests' Python packages into .toolbooth/{name}"));
         let advice = "The tests need Python 3.10 or later with its venv module, and pip's registry.";
         run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&folder), advice)?;
         let mut pip = Command::new(folder.join("bin/python"));
         run(
-            pip.args(["-m", "pip", "install", "--quiet", "-r", "tests/python/requirements.txt"]).current_dir(root()),
+            pip.args(["-m", "pip", "install", "--quiet", "--no-compile", "-r", requirements]).current_dir(root()),
             advice,
         )
     })

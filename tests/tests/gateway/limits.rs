@@ -85,30 +85,21 @@ async fn bodies_that_are_announced_and_never_sent_hold_up_nobody() {
     gateway.anonymous().post("/v1/find", json!({"query": " ".repeat(400) + "flat"})).await.ok();
 }
 
-/// Sends a large invoke, and hangs up while it waits.
-async fn hang_up(account: &Account, script: &Script) {
-    let body = account.call("mock.slow", large_input(script)).await.to_string();
-    let mut socket = std::net::TcpStream::connect(account.url.trim_start_matches("http://")).unwrap();
-    let head =
-        format!("POST /v1/invoke HTTP/1.1\r\nhost: x\r\nprefer: wait=60\r\nauthorization: Bearer {}", account.token);
-    write!(socket, "{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
-    script.until_seen("", 1).await;
-    tokio::net::TcpSocket::from_std_stream(socket).set_zero_linger().unwrap();
-}
-
 #[tokio::test]
 async fn a_client_that_hangs_up_leaks_neither_memory_nor_room() {
     let gateway = Setup::new("hang-ups").strict().start();
-    let account = gateway.account("1").await;
+    let account = gateway.account("10").await;
     let mut sizes = Vec::new();
-    for _ in 0..24 {
-        let script = Script::new([Reply::ok().held()]);
-        hang_up(&account, &script).await;
-        script.release();
+    // The runs stay open, so only the hang-up can end each request. Ten would fill the account's room.
+    let task = Script::task(&[r#"{"status":"running"}"#]);
+    let call = account.call("mock.task", large_input(&task)).await;
+    for sent in 1..=24 {
+        account.hang_up("/v1/invoke", &call, task.until_seen("", sent)).await;
         sizes.push(wasm_bytes(&gateway).await);
     }
     assert!(sizes[23] - sizes[3] < 4_000_000, "{sizes:?}");
-    eventually("the runs to settle", 60, async || (account.wallet().await == ["0.76", "0"]).then_some(())).await;
+    task.on("poll", [Reply::json(r#"{"status":"done","units":1}"#)]);
+    eventually("the runs to settle", 90, async || (account.wallet().await == ["9.76", "0"]).then_some(())).await;
 }
 
 #[tokio::test]

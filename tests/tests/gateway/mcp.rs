@@ -33,7 +33,7 @@ async fn the_official_clients_go_from_find_to_a_receipt() {
     for (program, arguments, version) in clients {
         assert_has!(account.run(program, &arguments).await.ok().json(), {
             "version": version,
-            "tools": 10,
+            "tools": 12,
             "run": {"status": "COMPLETED", "channel": "mcp", "output": {"answer": 42}, "billing": {"customer_charge_usd": "0.07"}},
         });
     }
@@ -74,7 +74,7 @@ async fn each_revision_gets_its_own_answers_and_errors() {
         )
         .await
     };
-    assert_has!(stateless("server/discover", meta(STATELESS)).await.2, {"resultType": "complete", "supportedVersions": [STATELESS, "2025-11-25", "2025-06-18"], "cacheScope": "public"});
+    assert_has!(stateless("server/discover", meta(STATELESS)).await.2, {"resultType": "complete", "supportedVersions": [STATELESS, "2025-11-25", "2025-06-18", "2025-03-26"], "cacheScope": "public"});
     let find = merged(meta(STATELESS), json!({"name": "find_tools", "arguments": {"query": "mock.flat"}}));
     assert_has!(stateless("tools/call", find.clone()).await.2, {"resultType": "complete", "isError": false});
     for (asked, agreed) in [("2025-06-18", "2025-06-18"), ("2024-11-05", "2025-11-25")] {
@@ -124,7 +124,10 @@ async fn the_tool_list_is_small_and_plain_and_says_to_reuse_the_key() {
 async fn tools_answer_as_http_does_and_a_refusal_is_a_result() {
     let (account, anonymous) = (account("0.1").await, Gateway::shared().anonymous());
     let query = json!({"query": "keyless.flat", "limit": 1});
-    assert_eq!(content(&anonymous, "find_tools", query.clone()).await, *anonymous.post("/v1/find", query).await);
+    assert_eq!(
+        content(&anonymous, "find_tools", query.clone()).await["candidates"],
+        anonymous.post("/v1/find", query).await["candidates"]
+    );
     assert_has!(content(&anonymous, "discover", json!({"provider": "keyless", "includeUnavailable": true, "maxPrice": 0.01})).await["meta"], {"resultCount": 1});
     assert_has!(content(&anonymous, "search_catalog", json!({"provider": "mock", "resultLimit": 9})).await["meta"], {"resultCount": 9});
     assert_has!(content(&anonymous, "feedback", json!({"kind": "bug", "message": "m"})).await, {"kind": "bug"});

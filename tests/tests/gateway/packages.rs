@@ -1,4 +1,4 @@
-//! The CLI and the TypeScript client as users install them, outside the checkout.
+//! The CLI and the clients as users install them, outside the checkout.
 
 use serde_json::json;
 use toolbooth_tests::{
@@ -6,6 +6,13 @@ use toolbooth_tests::{
     gateway::account,
     process::{finished, root},
 };
+
+/// The working tree, so that what is tested is not only what is committed.
+const COMMIT_SOURCE: &str = r#"
+git init -q source
+git -C "$CHECKOUT" ls-files -co --exclude-standard | tar -C "$CHECKOUT" -cf - -T - | tar -C source -xf -
+git -C source add -A
+git -C source -c user.name=test -c user.email=test@example.com commit -qm test"#;
 
 async fn shell(client: &Client, script: &str) -> toolbooth_tests::process::Finished {
     let folder = tempfile::tempdir().unwrap();
@@ -17,17 +24,13 @@ async fn shell(client: &Client, script: &str) -> toolbooth_tests::process::Finis
 #[tokio::test]
 async fn the_cli_installs_from_git_and_from_its_package() {
     let (account, input) = (account("1").await, Script::new([Reply::ok()]).input());
-    // The working tree, so that what is tested is not only what is committed.
     let script = format!(
         r#"
         export CARGO_TARGET_DIR="$CHECKOUT/target/install"
         # Unoptimized, and alike for both, so that they share their compiled dependencies.
         export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1
-        git init -q source
-        git -C "$CHECKOUT" ls-files -co --exclude-standard | tar -C "$CHECKOUT" -cf - -T - | tar -C source -xf -
-        git -C source add -A
-        git -C source -c user.name=test -c user.email=test@example.com commit -qm test
-        cargo install -q --locked --root from-git --git "file://$PWD/source" toolbooth-cli
+        {COMMIT_SOURCE}
+cargo install -q --locked --root from-git --git "file://$PWD/source" toolbooth-cli
         rm -rf "$CARGO_TARGET_DIR/package"
         cargo package -q --no-verify --manifest-path source/Cargo.toml -p toolbooth-cli
         tar -xf "$CARGO_TARGET_DIR"/package/toolbooth-cli-*.crate
@@ -61,6 +64,10 @@ async fn the_client_installs_from_its_tarball_and_retries_without_paying_twice()
         "waited": {"status": "COMPLETED", "billing": {"customer_charge_usd": "0.02", "charge_is_new": true}},
         "blocked": {"status": "BLOCKED"},
         "refused": "INPUT_INVALID",
+        "quoted": {"maximum_usd": "0.07"},
+        "stopped": {"status": "COMPLETED"},
+        "whole": r#"{"status":"done","units":2}"#,
+        "part": {"value": {"units": 2}},
         "retrieved": [{"name": "mock.seven"}],
     });
     assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([1, ["0.91", "0"]]));
@@ -70,4 +77,74 @@ async fn the_client_installs_from_its_tarball_and_retries_without_paying_twice()
 async fn the_clients_types_are_those_of_the_openapi_document() {
     let script = r#"node "$CHECKOUT/clients/typescript/generate.js" "$TOOLBOOTH_URL" schema.ts; diff schema.ts "$CHECKOUT/clients/typescript/src/schema.ts""#;
     assert_eq!(shell(&Gateway::shared().anonymous(), script).await.out, "");
+}
+
+#[tokio::test]
+async fn the_typescript_client_installs_from_git() {
+    let script = format!(
+        r#"{COMMIT_SOURCE}
+        echo '{{"type": "module"}}' > package.json
+        npm install --silent --prefer-offline "git+file://$PWD/source"
+        node -e 'import("toolbooth").then(async (t) => console.log((await new t.Toolbooth().describe("mock.flat")).tool_id))'
+        "#
+    );
+    assert_eq!(shell(&Gateway::shared().anonymous(), &script).await.out.trim(), "mock.flat");
+}
+
+#[tokio::test]
+async fn the_python_client_installs_from_its_wheel_and_from_git_and_retries_without_paying_twice() {
+    let sources = [
+        r#"$pip wheel -q --no-deps --no-build-isolation source/clients/python; from=$(echo toolbooth-*.whl)"#,
+        r#"from="git+file://$PWD/source#subdirectory=clients/python""#,
+    ];
+    for source in sources {
+        let (account, flat) = (account("1").await, Script::new([Reply::ok()]));
+        let task = Script::task(&[r#"{"status":"running"}"#, r#"{"status":"done","units":2}"#]);
+        let script = format!(
+            r#"{COMMIT_SOURCE}
+            python="$CHECKOUT/.toolbooth/frameworks/bin/python"
+            pip="$python -m pip"
+            {source}
+            $pip install -q --no-deps --no-build-isolation --target installed "$from"
+            PYTHONPATH=installed $python "$CHECKOUT/tests/python/client.py" '{}' '{}'
+            "#,
+            flat.input(),
+            task.input()
+        );
+        assert_has!(shell(&account, &script).await.json(), {
+            "retried": {"status": "COMPLETED", "replayed": true},
+            "waited": {"output": {"units": 2}, "billing": {"customer_charge_usd": "0.02", "charge_is_new": true}},
+            "blocked": {"status": "BLOCKED"},
+            "refused": "INPUT_INVALID",
+            "quoted": {"maximum_usd": "0.07"},
+            "stopped": {"status": "COMPLETED"},
+            "whole": r#"{"ok":true}"#,
+            "part": {"value": true},
+            "by_agent": {"status": "COMPLETED", "charge_usd": "0.07", "output": {"ok": true}},
+        });
+        assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([2, ["0.84", "0"]]));
+    }
+}
+
+#[tokio::test]
+async fn the_official_library_verifies_a_webhook_however_its_secret_is_written() {
+    const VERIFY: &str = "import json, sys, standardwebhooks as s; print(s.Webhook(sys.argv[1]).verify(sys.argv[2], json.loads(sys.argv[3]))['type'])";
+    for (name, secret) in [("hook-unpadded", "whsec_c2VjcmV0LWtleQ"), ("hook-bare", "c2VjcmV0LWtleQ==")] {
+        let hook = Script::new([Reply::ok()]);
+        let url = format!("{}/{}", *toolbooth_tests::provider::URL, hook.tag);
+        let gateway = toolbooth_tests::Setup::new(name)
+            .env("TOOLBOOTH_WEBHOOK_URL", &url)
+            .env("TOOLBOOTH_WEBHOOK_SECRET", secret)
+            .start();
+        let account = gateway.account("1").await;
+        account.invoke("mock.flat", Script::new([Reply::ok()]).input()).await.ok();
+        hook.until_seen("", 1).await;
+        let seen = &hook.seen()[0];
+        let headers: serde_json::Value =
+            seen.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+        let arguments = ["-c", VERIFY, secret, std::str::from_utf8(&seen.body).unwrap(), &headers.to_string()];
+        let verified =
+            finished(account.command(root().join(".toolbooth/frameworks/bin/python"), &arguments)).await.ok();
+        assert_eq!(verified.out.trim(), "balance.low");
+    }
 }

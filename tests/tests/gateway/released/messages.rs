@@ -14,7 +14,7 @@ use toolbooth_wire::ApiError;
 use super::Release;
 
 /// Places in today's messages that the release does not know. Each is in a type whose unknown fields it skips.
-const SKIPPED_BY_THE_RELEASE: [&str; 3] = ["/page", "/op/end_pass/hash", "/implausible_cost_runs"];
+const SKIPPED_BY_THE_RELEASE: [&str; 4] = ["/origin", "/page", "/op/end_pass/hash", "/implausible_cost_runs"];
 /// The edge takes the release's refusal of these as "not signed out", and as a reason to retry.
 const NEW_COMMANDS: [&str; 2] = ["DirectoryObject /is_signed_out", "DirectoryObject /sign_out"];
 
