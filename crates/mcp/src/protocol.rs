@@ -317,7 +317,7 @@ mod tests {
         let (status, body) = answer(request("ping", json!({})), &[("mcp-protocol-version", "2024-11-05")]);
         assert_eq!(status, 400);
         assert_eq!(body["error"]["code"], -32022);
-        let supported = ["2026-07-28", "2025-11-25", "2025-06-18"];
+        let supported = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26"];
         assert_eq!(body["error"]["data"], json!({"supported": supported, "requested": "2024-11-05"}));
     }
 
