@@ -30,7 +30,7 @@ export async function appsPage({ reload }) {
   );
   const connect = [
     quiet("Give an MCP host this address. It sends you here to choose what it may spend."),
-    code("MCP server", `${location.origin}/mcp`),
+    code("MCP server", `${location.origin}/mcp/connect`),
   ];
   return { title: "Apps", body: [section("Connected apps", list), section("Connect an app", connect)] };
 }
