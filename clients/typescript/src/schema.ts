@@ -704,6 +704,8 @@ export interface components {
             held_usd: components["schemas"]["Usd"];
             remaining_usd: components["schemas"]["Usd"];
             resets_at: components["schemas"]["Time"] | null;
+            /** @description The caller put this total on its own session. */
+            set_by_caller?: boolean;
         };
         BudgetScope: ("account" | "key" | "session") | "app";
         Period: ("day" | "month" | "total") | "session";

@@ -100,6 +100,11 @@ pub enum AccountCommand {
         id: Option<String>,
         budget: Budget,
     },
+    /// The caller's own total, even if the caller is the owner.
+    CapSession {
+        session_id: String,
+        budget: Budget,
+    },
     Credentials,
     /// `None` removes it.
     SetCredential {
@@ -159,6 +164,7 @@ impl AccountCommand {
                 | Self::EndDelegation { .. }
                 | Self::RevokeApp { .. }
                 | Self::SetBudget { .. }
+                | Self::CapSession { .. }
         )
     }
 
@@ -179,6 +185,7 @@ impl AccountCommand {
             Self::Apps => Operation::ListApps,
             Self::RevokeApp { .. } => Operation::RevokeApp,
             Self::Budgets => Operation::ListBudgets,
+            Self::SetBudget { scope: BudgetScope::Session, .. } => Operation::SetSessionBudget,
             Self::SetBudget { .. } => Operation::SetAccountBudget,
             Self::Credentials => Operation::ListCredentials,
             Self::SetCredential { .. } => Operation::SetCredential,
@@ -186,7 +193,7 @@ impl AccountCommand {
             Self::Ledger(_) => Operation::ListLedger,
             Self::Usage(_) => Operation::GetUsage,
             Self::Whoami(_) => Operation::Whoami,
-            Self::Invoke(_) | Self::Abandon { .. } => Operation::Invoke,
+            Self::Invoke(_) | Self::Abandon { .. } | Self::CapSession { .. } => Operation::Invoke,
             Self::Stop { .. } => Operation::StopRun,
             Self::Run { .. } => Operation::GetRun,
             Self::Runs(_) => Operation::ListRuns,

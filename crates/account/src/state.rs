@@ -8,7 +8,10 @@ use toolbooth_wire::{Millis, account::Wallet};
 
 use crate::{
     access::{delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys},
-    money::{budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, standings::Standings},
+    money::{
+        budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
+        standings::Standings,
+    },
     reports::{outbox::Outbox, usage::Usage},
     runs::{retention::Retention, table::Runs, trash::Trash, unclaimed::Unclaimed},
     store::{Store, schema::MIGRATIONS},
@@ -27,6 +30,7 @@ pub struct State {
     pub unclaimed: Unclaimed,
     pub ledger: Ledger,
     pub budgets: Budgets,
+    pub session_caps: SessionCaps,
     pub losses: Losses,
     pub promotions: Promotions,
     pub usage: Usage,
@@ -104,6 +108,7 @@ impl State {
             outbox: Outbox::read(&store, &row)?,
             delegations: Delegations::new(&store),
             provider_keys: ProviderKeys::read(&store)?,
+            session_caps: SessionCaps::read(&store)?,
             trash: Trash::read(&store)?,
             store,
         };
@@ -142,6 +147,6 @@ impl State {
     }
 
     pub fn standings(&self, now: Millis) -> Standings<'_> {
-        Standings::new(&self.budgets, &self.keys, &self.runs, now)
+        Standings::new(&self.budgets, &self.session_caps, &self.keys, &self.runs, now)
     }
 }

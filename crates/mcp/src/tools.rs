@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_wire::{
-    ApiError,
+    ApiError, Usd,
     account::WhoamiQuery,
     admin::NewFeedback,
     contract::DescribeRequest,
@@ -34,6 +34,13 @@ pub struct Tool {
 
 #[derive(schemars::JsonSchema)]
 struct Nothing {}
+
+#[derive(schemars::JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct SessionCap {
+    session_id: String,
+    total_usd: Usd,
+}
 
 fn run_id() -> Value {
     json!({"run_id": {"type": "string"}})
@@ -130,6 +137,13 @@ const TOOLS: &[Tool] = &[
         schema: || schema::<WhoamiQuery>(json!({})),
     },
     Tool {
+        name: "cap_session",
+        title: "Cap a session",
+        description: "Caps what your calls with this session_id spend in all. You can lower it, never raise it.",
+        operation: Operation::SetSessionBudget,
+        schema: || schema::<SessionCap>(json!({})),
+    },
+    Tool {
         name: "feedback",
         title: "Send feedback",
         description: "Tells the operator of a missing tool or a fault. Free.",
@@ -152,7 +166,9 @@ pub fn list() -> Vec<Value> {
             Operation::StopRun => {
                 json!({"readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": true})
             }
-            Operation::SendFeedback => json!({"readOnlyHint": false, "destructiveHint": false, "openWorldHint": false}),
+            Operation::SendFeedback | Operation::SetSessionBudget => {
+                json!({"readOnlyHint": false, "destructiveHint": false, "openWorldHint": false})
+            }
             _ => json!({"readOnlyHint": true, "openWorldHint": false}),
         };
         json!({"name": tool.name, "title": tool.title, "description": tool.description, "inputSchema": (tool.schema)(), "annotations": annotations})
@@ -163,7 +179,8 @@ pub fn list() -> Vec<Value> {
 /// The arguments that HTTP carries in the path and in headers.
 #[derive(Default)]
 pub struct Outside {
-    pub run_id: Option<String>,
+    /// What the route's path names, such as a run.
+    pub subject: Option<String>,
     pub idempotency_key: Option<String>,
     pub wait_s: Option<u32>,
     pub input_json: Option<String>,
@@ -181,8 +198,8 @@ impl Tool {
             None | Some(Value::Null) => Ok(None),
             Some(_) => Err(ApiError::invalid(name, "must be a string")),
         };
-        if self.operation.route().path.contains("{run_id}") {
-            outside.run_id = Some(text("run_id")?.ok_or_else(|| ApiError::invalid("run_id", "is required"))?);
+        if let Some(name) = self.operation.route().placeholders().next() {
+            outside.subject = Some(text(name)?.ok_or_else(|| ApiError::invalid(name, "is required"))?);
         }
         if matches!(self.operation, Operation::Invoke | Operation::Quote) {
             outside.input_json = text("input_json")?.filter(|text| !text.trim().is_empty());
@@ -225,7 +242,7 @@ mod tests {
         ];
         for (name, mut arguments, taken, left) in cases {
             let outside = named(name).unwrap().take_outside(&mut arguments).unwrap();
-            assert_eq!(json!([outside.run_id, outside.idempotency_key, outside.wait_s]), taken, "{name}");
+            assert_eq!(json!([outside.subject, outside.idempotency_key, outside.wait_s]), taken, "{name}");
             assert_eq!(arguments, left, "{name}");
         }
     }

@@ -19,8 +19,8 @@ fn in_json(schema: impl Into<Value>) -> Value {
 }
 
 fn parameters(route: &Route, query: Option<&Value>) -> Vec<Value> {
-    let names = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
-    let mut all: Vec<Value> = names
+    let mut all: Vec<Value> = route
+        .placeholders()
         .map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string", "minLength": 1}}))
         .collect();
     for (name, schema) in query.and_then(|query| query.get("properties")?.as_object()).into_iter().flatten() {

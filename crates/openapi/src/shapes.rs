@@ -55,7 +55,10 @@ impl Shape {
             Operation::ListApps => Self::giving::<AppList>("List connected apps"),
             Operation::RevokeApp => Self::giving::<AppList>("Disconnect an app"),
             Operation::ListBudgets => Self::giving::<BudgetList>("List budgets"),
-            Operation::SetAccountBudget | Operation::SetKeyBudget | Operation::SetSessionBudget => {
+            Operation::SetSessionBudget => Self::taking::<Budget, BudgetInfo>(
+                "With `manage`, replace a session's budget. With only `invoke`, set or lower your own total on it",
+            ),
+            Operation::SetAccountBudget | Operation::SetKeyBudget => {
                 Self::taking::<Budget, BudgetInfo>("Replace a budget")
             }
             Operation::RemoveAccountBudget | Operation::RemoveKeyBudget | Operation::RemoveSessionBudget => {

@@ -112,6 +112,9 @@ pub struct BudgetStanding {
     pub held_usd: Usd,
     pub remaining_usd: Usd,
     pub resets_at: Option<Millis>,
+    /// The caller put this total on its own session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub set_by_caller: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

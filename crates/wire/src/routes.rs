@@ -73,7 +73,7 @@ routes! {
     RemoveAccountBudget DELETE "/v1/budgets/account" MANAGE,
     SetKeyBudget PUT "/v1/budgets/keys/{key_id}" MANAGE,
     RemoveKeyBudget DELETE "/v1/budgets/keys/{key_id}" MANAGE,
-    SetSessionBudget PUT "/v1/budgets/sessions/{session_id}" MANAGE,
+    SetSessionBudget PUT "/v1/budgets/sessions/{session_id}" Guard::AnyKey,
     RemoveSessionBudget DELETE "/v1/budgets/sessions/{session_id}" MANAGE,
     ListCredentials GET "/v1/credentials" MANAGE,
     SetCredential PUT "/v1/credentials/{provider}" MANAGE,
@@ -100,6 +100,11 @@ routes! {
 }
 
 impl Route {
+    /// The names between braces in its path.
+    pub fn placeholders(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'))
+    }
+
     /// The values in `path` for this route's placeholders, still percent-encoded.
     fn capture<'a>(&self, path: &'a str) -> Option<Vec<&'a str>> {
         let mut parts = path.split('/');

@@ -34,7 +34,9 @@ async fn a_twenty_dollar_key_runs_exactly_285_of_500_calls_and_cannot_raise_its_
         for body in &bodies {
             let answer = agent.send(route.method, &path, body.clone()).await;
             assert!(
-                answer.status >= 400 || path.starts_with("/v1/runs/"),
+                answer.status >= 400
+                    || path.starts_with("/v1/runs/")
+                    || answer["standings"][0]["set_by_caller"] == true,
                 "{} {path}: {}",
                 route.method,
                 answer.text()
@@ -160,4 +162,45 @@ async fn an_accounts_own_provider_key_runs_instead_and_is_never_shown_or_stored_
 
     account.delete("/v1/credentials/keyless").await.ok();
     agent.invoke("keyless.flat", script.input()).await.refused(409, "TOOL_NOT_EXECUTABLE");
+}
+
+#[tokio::test]
+async fn an_agent_caps_its_own_session_and_only_lowers_it() {
+    const JOB: &str = "/v1/budgets/sessions/job";
+    let (account, script) = (account("1").await, Script::new([Reply::ok()]));
+    let ((agent, _), (other, _)) = (account.agent(json!({})).await, account.agent(json!({})).await);
+    let mut call = account.call("mock.flat", script.input()).await;
+    call["session_id"] = "job".into();
+    let completed = async |client: &toolbooth_tests::Client| {
+        let runs = futures::future::join_all((0..8).map(|_| client.post("/v1/invoke", call.clone()))).await;
+        runs.iter().filter(|run| run["status"] == "COMPLETED").count()
+    };
+
+    agent.put(JOB, json!({"total_usd": "0.05"})).await.ok();
+    assert_has!(agent.put(JOB, json!({"total_usd": "0.03"})).await.ok(), {"standings": [{"remaining_usd": "0.03", "set_by_caller": true}]});
+    agent.put(JOB, json!({"total_usd": "0.04"})).await.refused(403, "FORBIDDEN");
+    agent.put(JOB, json!({})).await.refused(403, "FORBIDDEN");
+    agent.delete(JOB).await.refused(403, "FORBIDDEN");
+    agent.put(JOB, json!({"total_usd": "0.03", "per_call_usd": "1"})).await.refused(400, "INVALID_REQUEST");
+    let (reader, _) = account.agent(json!({"scopes": ["read"]})).await;
+    reader.put(JOB, json!({"total_usd": "0"})).await.refused(403, "FORBIDDEN");
+
+    // Another key's total on the same name is its own, and the owner's binds both.
+    other.put(JOB, json!({"total_usd": "9"})).await.ok();
+    account.put(JOB, json!({"total_usd": "0.08"})).await.ok();
+    assert_eq!([completed(&agent).await, completed(&other).await], [3, 5]);
+
+    account.delete(JOB).await.ok();
+    assert_eq!(completed(&agent).await, 8);
+}
+
+#[tokio::test]
+async fn over_mcp_even_the_owners_key_cannot_raise_a_sessions_cap() {
+    let account = account("1").await;
+    let cap = async |usd| {
+        crate::hosts::content(&account, "cap_session", json!({"session_id": "a/b", "total_usd": usd})).await
+    };
+    assert_has!(cap("0.2").await, {"id": "a/b", "standings": [{"limit_usd": "0.2"}]});
+    assert_has!(cap("0.3").await, {"error": {"code": "FORBIDDEN"}});
+    assert_has!(account.get("/v1/whoami?session_id=a/b").await, {"budgets": [{"limit_usd": "0.2", "set_by_caller": true}]});
 }

@@ -7,6 +7,7 @@ use toolbooth_wire::{
     ApiError,
     account::{Budget, BudgetScope, KeyInfo, NewCredential},
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
+    run::Channel,
 };
 
 use super::{Gateway, OperationRequest, Reply, unexpected};
@@ -22,6 +23,10 @@ pub async fn create_key(gateway: &Gateway, call: &OperationRequest) -> Result<Re
 
 pub fn budget(call: &OperationRequest, scope: BudgetScope) -> Result<AccountCommand, ApiError> {
     let budget = if call.route.method == "DELETE" { Budget::default() } else { call.arguments()? };
+    // A model that has been given the owner's key still cannot raise a cap.
+    if call.channel == Channel::Mcp {
+        return Ok(AccountCommand::CapSession { session_id: call.subject(), budget });
+    }
     Ok(AccountCommand::SetBudget { scope, id: call.values.last().cloned(), budget })
 }
 

@@ -138,6 +138,8 @@ fn retry_soon(advice: &str) -> Hint {
 fn over_budget(budget: &BudgetStanding, needed: Usd, fits_later: bool) -> Shortfall {
     let hint = if fits_later {
         retry_soon("Open runs hold the rest. Try again when they end.")
+    } else if budget.set_by_caller {
+        Hint::new(HintCode::AskOwner, "You put this cap on the session. Stop here, or ask the account's owner.")
     } else if let Some(reset) = budget.resets_at {
         Hint::new(HintCode::AskOwner, format!("Wait until {reset}, or ask the account's owner to raise it."))
     } else {

@@ -5,4 +5,5 @@ pub mod funds;
 pub mod ledger;
 pub mod losses;
 pub mod promotions;
+pub mod session_caps;
 pub mod standings;

@@ -10,7 +10,7 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use super::budgets::Budgets;
+use super::{budgets::Budgets, session_caps::SessionCaps};
 use crate::{
     access::{
         delegations::Delegation,
@@ -52,6 +52,7 @@ impl Limits {
 /// The account's budgets at one moment.
 pub struct Standings<'a> {
     budgets: &'a Budgets,
+    session_caps: &'a SessionCaps,
     keys: &'a Keys,
     runs: &'a Runs,
     now: Millis,
@@ -66,8 +67,14 @@ struct Holder<'a> {
 }
 
 impl<'a> Standings<'a> {
-    pub fn new(budgets: &'a Budgets, keys: &'a Keys, runs: &'a Runs, now: Millis) -> Self {
-        Self { budgets, keys, runs, now, last_waiting_run: i64::MAX }
+    pub fn new(
+        budgets: &'a Budgets,
+        session_caps: &'a SessionCaps,
+        keys: &'a Keys,
+        runs: &'a Runs,
+        now: Millis,
+    ) -> Self {
+        Self { budgets, session_caps, keys, runs, now, last_waiting_run: i64::MAX }
     }
 
     /// Leaves out the runs that wait behind this one, so that a lowered budget goes to the oldest.
@@ -88,6 +95,7 @@ impl<'a> Standings<'a> {
             session_budget = self.budgets.of_session(session_id)?;
             standings.extend(self.of_key_in_session(key, session_id)?);
             standings.extend(self.of_session(session_id, &session_budget)?);
+            standings.extend(self.of_own_cap(bearer, session_id)?);
         }
         let caps = [
             self.budgets.of_account().per_call_usd,
@@ -124,13 +132,29 @@ impl<'a> Standings<'a> {
         Ok(Some(self.standing(&holder, Period::Total, limit, spent)))
     }
 
-    /// Only the key's own share of the session counts.
     fn of_key_in_session(&self, key: &Key, session_id: &str) -> Result<Option<BudgetStanding>, SqlError> {
         let Some(limit) = key.info().budget.per_session_usd else { return Ok(None) };
+        self.of_share(key, session_id, limit).map(Some)
+    }
+
+    /// The total that the caller has put on the session itself.
+    pub fn of_own_cap(&self, bearer: &Bearer, session_id: &str) -> Result<Option<BudgetStanding>, SqlError> {
+        let Some(limit) = self.session_caps.of(session_id, bearer)? else { return Ok(None) };
+        Ok(Some(BudgetStanding {
+            scope: BudgetScope::Session,
+            id: Some(session_id.to_owned()),
+            period: Period::Total,
+            set_by_caller: true,
+            ..self.of_share(bearer.key(), session_id, limit)?
+        }))
+    }
+
+    /// Only the key's own share of the session counts.
+    fn of_share(&self, key: &Key, session_id: &str, limit: Usd) -> Result<BudgetStanding, SqlError> {
         let spent = self.budgets.session_spend(session_id)?.remove(key.id()).unwrap_or_default();
         let counts = |run: &Run| run.session_id.as_deref() == Some(session_id) && run.caller.key_id == key.id();
         let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts: &counts };
-        Ok(Some(self.standing(&holder, Period::Session, limit, spent)))
+        Ok(self.standing(&holder, Period::Session, limit, spent))
     }
 
     fn by_period(&self, holder: &Holder<'_>, budget: &Budget, spend: &Spend) -> Vec<BudgetStanding> {
@@ -159,6 +183,7 @@ impl<'a> Standings<'a> {
             held_usd,
             remaining_usd: limit_usd.saturating_sub(spent_usd).saturating_sub(held_usd),
             resets_at: period_end(period, self.now),
+            set_by_caller: false,
         }
     }
 }

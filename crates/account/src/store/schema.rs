@@ -27,4 +27,6 @@ pub const MIGRATIONS: &[&[&str]] = &[
     &[
         "CREATE TABLE passes (id TEXT PRIMARY KEY, key_id TEXT NOT NULL, is_app INTEGER NOT NULL, ends_at INTEGER NOT NULL, record TEXT NOT NULL) WITHOUT ROWID",
     ],
+    &["CREATE TABLE session_caps (session_id TEXT, key_id TEXT, client TEXT, total TEXT NOT NULL,
+        PRIMARY KEY (session_id, key_id, client)) WITHOUT ROWID"],
 ];

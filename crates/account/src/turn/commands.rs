@@ -69,7 +69,8 @@ impl Turn<'_> {
             AccountCommand::Apps => done(&self.list_apps(&who)?),
             AccountCommand::RevokeApp { id } => done(&self.revoke_app(&who, &id)?),
             AccountCommand::Budgets => done(&self.list_budgets()?),
-            AccountCommand::SetBudget { scope, id, budget } => done(&self.set_budget(scope, id, budget)?),
+            AccountCommand::SetBudget { scope, id, budget } => done(&self.set_budget(&who, scope, id, budget)?),
+            AccountCommand::CapSession { session_id, budget } => done(&self.cap_session(&who, session_id, budget)?),
             AccountCommand::Credentials => done(&state.provider_keys.list()?),
             AccountCommand::SetCredential { provider, sealed } => {
                 match sealed {

@@ -6,6 +6,7 @@ use toolbooth_wire::{
     account::{AllowList, AppInfo, AppList, Budget, BudgetInfo, BudgetList, BudgetScope, Scope, Whoami},
     limits::APPS_LISTED_MAX,
     rights::Rights,
+    routes::Guard,
 };
 
 use super::Turn;
@@ -65,6 +66,7 @@ impl Turn<'_> {
     /// Replaces a budget. An empty one removes it.
     pub(super) fn set_budget(
         &mut self,
+        who: &Who,
         scope: BudgetScope,
         id: Option<String>,
         budget: Budget,
@@ -74,15 +76,43 @@ impl Turn<'_> {
                 self.state.keys.set_budget(&id, budget)?;
                 Ok(self.key_budget(&self.state.keys.get(&id)?))
             }
-            (BudgetScope::Session, Some(id)) => {
-                self.state.budgets.set_for_session(&id, &budget)?;
-                Ok(self.session_budget(id, budget)?)
-            }
+            (BudgetScope::Session, Some(id)) => match who.check(Guard::Scope(Scope::Manage)) {
+                Ok(()) => self.set_session_budget(id, budget),
+                Err(_) if budget.total_usd.is_some() => self.cap_session(who, id, budget),
+                Err(not_the_owner) => Err(not_the_owner.into()),
+            },
+            (BudgetScope::Session, None) => Err(ApiError::invalid("session_id", "is required").into()),
             _ => {
                 self.state.budgets.set_for_account(budget)?;
                 Ok(self.account_budget())
             }
         }
+    }
+
+    /// Removing it also removes the totals that agents have put on the session.
+    fn set_session_budget(&mut self, id: String, budget: Budget) -> Result<BudgetInfo, TransactionError> {
+        self.state.budgets.set_for_session(&id, &budget)?;
+        if budget.is_empty() {
+            self.state.session_caps.remove_all_on(&id)?;
+        }
+        Ok(self.session_budget(id, budget)?)
+    }
+
+    pub(super) fn cap_session(
+        &mut self,
+        who: &Who,
+        id: String,
+        budget: Budget,
+    ) -> Result<BudgetInfo, TransactionError> {
+        who.check(Guard::Scope(Scope::Invoke))?;
+        self.check_storage()?;
+        let bearer = who.bearer()?;
+        self.state.session_caps.set_or_lower(&id, bearer, budget)?;
+        let standings = self.state.standings(self.now);
+        let own = standings.of_own_cap(bearer, &id)?;
+        let owners = standings.of_session(&id, &self.state.budgets.of_session(&id)?)?;
+        let standings = own.into_iter().chain(owners).collect();
+        Ok(BudgetInfo { scope: BudgetScope::Session, id: Some(id), budget, standings })
     }
 
     fn account_budget(&self) -> BudgetInfo {

@@ -65,6 +65,10 @@ impl Turn<'_> {
             let hint = Hint::new(HintCode::RetryWithSameKey, "Wait for some to end.").with("retry_after_ms", 1_000);
             return Err(ApiError::new(Code::TooManyOpenRuns, message, hint));
         }
+        self.check_storage()
+    }
+
+    pub(super) fn check_storage(&self) -> Result<(), ApiError> {
         if self.state.size_bytes() >= ACCOUNT_BYTES_MAX {
             let message = format!("The account is at its limit of {ACCOUNT_BYTES_MAX} stored bytes.");
             let hint = Hint::new(HintCode::AskOperator, "Ask the operator for a new account.");

@@ -74,7 +74,7 @@ impl Turn<'_> {
         let limits = self.state.standings(self.now).limits(spender, run.session_id.as_deref())?;
         for budget in limits.standings {
             let counts_here = run.created_at >= period_start(budget.period, self.now);
-            if !counts_here || !crossed_the_mark(&budget, spent) {
+            if !counts_here || budget.set_by_caller || !crossed_the_mark(&budget, spent) {
                 continue;
             }
             let account_id = self.state.profile.id();

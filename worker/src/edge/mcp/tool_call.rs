@@ -62,7 +62,7 @@ fn read<T: DeserializeOwned>(content: &RawValue) -> Result<T, ApiError> {
 }
 
 fn of_run(run_id: &str) -> Outside {
-    Outside { run_id: Some(run_id.to_owned()), ..Outside::default() }
+    Outside { subject: Some(run_id.to_owned()), ..Outside::default() }
 }
 
 fn leave_out_large_input(run: &mut Run) {
@@ -81,7 +81,7 @@ impl Caller<'_> {
         let request = OperationRequest {
             route: operation.route(),
             principal: self.principal.clone(),
-            values: outside.run_id.into_iter().collect(),
+            values: outside.subject.into_iter().collect(),
             arguments: Ok(Arguments::Body(arguments)),
             channel: Channel::Mcp,
             idempotency_key: outside.idempotency_key,
@@ -101,7 +101,7 @@ impl Caller<'_> {
         let wants_whole_result =
             tool.operation == Operation::GetResult && arguments.as_object().is_some_and(|all| all.len() == 1);
         if wants_whole_result
-            && let Some(outcome) = self.files_of(outside.run_id.as_deref().unwrap_or_default()).await?
+            && let Some(outcome) = self.files_of(outside.subject.as_deref().unwrap_or_default()).await?
         {
             return Ok(outcome);
         }
