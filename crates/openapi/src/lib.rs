@@ -5,6 +5,7 @@ mod shapes;
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 use toolbooth_wire::{
+    account::Scope,
     discover::DiscoveryRefusal,
     error::Refusal,
     retrieve::RetrievalRefusal,
@@ -96,6 +97,9 @@ fn operation(route: &Route, requests: &mut SchemaGenerator, replies: &mut Schema
     let in_query = matches!(route.method, "GET" | "DELETE");
     let (tag, security) = match route.guard {
         Guard::Open => ("catalog", json!([{}, {"key": []}])),
+        Guard::AnyKey if route.operation == Operation::SetSessionBudget => {
+            ("account", json!([{"key": [Scope::Manage]}, {"key": [Scope::Invoke]}]))
+        }
         Guard::AnyKey => ("account", json!([{"key": []}])),
         Guard::Scope(scope) => ("account", json!([{"key": [scope]}])),
         Guard::Admin => ("operator", json!([{"adminToken": []}])),

@@ -86,11 +86,12 @@ fn operation_losses(old_document: &Value, new_document: &Value, path: &str, meth
             None => losses.push(format!("{at} never answers {status}")),
         }
     }
-    for name in ["operationId", "security"] {
-        if old[name] != new[name] {
-            losses.push(format!("{at} has another {name}"));
-        }
+    if old["operationId"] != new["operationId"] {
+        losses.push(format!("{at} has another operationId"));
     }
+    let ways_in = |operation: &Value| operation["security"].as_array().unwrap().clone();
+    let closed = ways_in(old).into_iter().filter(|way| !ways_in(new).contains(way));
+    losses.extend(closed.map(|way| format!("{at} no longer takes {way}")));
     losses
 }
 
