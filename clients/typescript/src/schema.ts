@@ -319,7 +319,7 @@ export interface components {
          * @description Why a request was refused or a run was blocked.
          * @enum {string}
          */
-        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "LOSS_LIMIT_REACHED" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT";
+        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT";
         CatalogPage: {
             tools: components["schemas"]["Candidate"][];
             groups: components["schemas"]["Topic"][];
@@ -690,6 +690,8 @@ export interface components {
             /** @description When set, every call needs a `session_id`. */
             per_session_usd: components["schemas"]["Usd"] | null;
             budgets: components["schemas"]["BudgetStanding"][];
+            /** @description Which of the caller's calls need the owner's approval. */
+            approval?: components["schemas"]["ApprovalRule"] | null;
         };
         /** @enum {string} */
         Scope: "invoke" | "read" | "manage";
@@ -709,6 +711,13 @@ export interface components {
         };
         BudgetScope: ("account" | "key" | "session") | "app";
         Period: ("day" | "month" | "total") | "session";
+        /** @description Which of a key's or app's calls need approval. */
+        ApprovalRule: {
+            /** @description Calls of a tool that changes something. */
+            writes?: boolean;
+            /** @description Calls that may cost more than this. */
+            above_usd?: components["schemas"]["Usd"] | null;
+        };
         Wallet: {
             balance_usd: components["schemas"]["Usd"];
             held_usd: components["schemas"]["Usd"];
@@ -769,6 +778,7 @@ export interface components {
             revoked_at: components["schemas"]["Time"] | null;
             /** @default {} */
             budget: components["schemas"]["Budget"];
+            approval?: components["schemas"]["ApprovalRule"] | null;
             allowed_tools: string[] | null;
             allowed_providers: string[] | null;
             /** @description The key itself, in the reply that creates it and never again. */
@@ -784,6 +794,32 @@ export interface components {
             /** @description On a key: a cap for each of its sessions, which makes `session_id` required. */
             per_session_usd?: components["schemas"]["Usd"] | null;
         };
+        /** @description Those that are pending, newest first. */
+        ApprovalPage: {
+            approvals: components["schemas"]["Approval"][];
+            next_cursor: string | null;
+        };
+        Approval: {
+            approval_id: string;
+            status: components["schemas"]["ApprovalStatus"];
+            tool_id: string;
+            effects: components["schemas"]["Effects"];
+            /** @description Null once it is used, as the run has it. */
+            input: unknown;
+            /** @description The most that the call can cost. */
+            maximum_usd: components["schemas"]["Usd"];
+            caller: components["schemas"]["Caller"];
+            app_id: string | null;
+            session_id: string | null;
+            created_at: components["schemas"]["Time"];
+            /** @description A day after it was asked for or decided. */
+            expires_at: components["schemas"]["Time"];
+            /** @description The owner's words for the agent. */
+            reason: string | null;
+            /** @description The run that used it. */
+            run_id: string | null;
+        };
+        ApprovalStatus: ("pending" | "approved" | "denied") | "used";
         AppList: {
             apps: components["schemas"]["AppInfo"][];
             /**
@@ -803,6 +839,7 @@ export interface components {
             resource: string;
             created_at: components["schemas"]["Time"];
             budget: components["schemas"]["Budget"];
+            approval?: components["schemas"]["ApprovalRule"] | null;
             standings: components["schemas"]["BudgetStanding"][];
         };
         BudgetList: {

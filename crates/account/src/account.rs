@@ -6,12 +6,14 @@ use serde_json::json;
 use toolbooth_auth::Actor;
 use toolbooth_run::{Body, Event, Report};
 use toolbooth_sql::{Sql, SqlError, TransactionError};
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, error::check_name, time::SECOND_MS};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode, Millis, approval::ApprovalStatus, error::check_name, time::SECOND_MS,
+};
 
 use crate::{
     access::who::unknown_key,
     agenda::{Agenda, Topic, Work},
-    effect::{Effect, READ_DISABLED_MS, Ticket},
+    effect::{Awaited, Effect, READ_DISABLED_MS, Ticket},
     message::{AccountCommand, Answer, Message},
     reports::outbox::Shipment,
     runs::traffic::Traffic,
@@ -56,16 +58,17 @@ impl Account {
 
     /// Like every method that takes `now`, it should be followed by [`Account::tick`].
     pub fn handle(&mut self, message: Message, now: Millis) -> Result<Handled, ApiError> {
-        let Message { account_id, actor, op, page, .. } = message;
+        let Message { account_id, actor, op, page, origin } = message;
         if actor == Actor::Admin
             && let AccountCommand::Create { name } = &op
         {
             self.create(account_id, name, now)?;
         }
-        let failure = match self.transact(now, |turn| turn.obey(&actor, op, page)) {
-            Ok(handled) => return Ok(handled),
-            Err(failure) => self.refusal(failure),
-        };
+        let failure =
+            match self.transact(now, |turn| turn.obey(&actor, op, page, origin.as_deref().unwrap_or_default())) {
+                Ok(handled) => return Ok(handled),
+                Err(failure) => self.refusal(failure),
+            };
         // Only the operator may learn which accounts exist.
         if failure.code == Code::AccountNotFound && actor != Actor::Admin {
             return Err(unknown_key());
@@ -83,6 +86,18 @@ impl Account {
         match &self.state {
             Some(state) => waiting.is_pending(state),
             None => self.is_unread,
+        }
+    }
+
+    /// Whether what a request waits for is still to come.
+    pub fn is_open(&self, awaited: &Awaited, now: Millis) -> bool {
+        let Some(state) = &self.state else { return self.is_unread };
+        match awaited {
+            Awaited::Run(seq) => state.runs.active(*seq).is_some_and(|active| active.run.status.is_open()),
+            Awaited::Approval(id) => {
+                let approval = state.approvals.by_id(id, state.time(now)).ok().flatten();
+                approval.is_some_and(|approval| approval.status == ApprovalStatus::Pending)
+            }
         }
     }
 
@@ -167,7 +182,7 @@ impl Account {
             match work {
                 Work::Ship | Work::Delete => self.agenda.put_off(work.topic(), time.plus(CHORE_MS)),
                 Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
-                Work::Run(..) | Work::Sweep => {}
+                Work::Run(..) | Work::Sweep | Work::SweepApprovals => {}
             }
             self.attempt(work.topic(), time, |turn| turn.attend(work));
         }

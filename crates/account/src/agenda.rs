@@ -17,6 +17,7 @@ pub enum Topic {
     Ship,
     Delete,
     Sweep,
+    SweepApprovals,
 }
 
 #[derive(Clone, Copy)]
@@ -26,6 +27,7 @@ pub enum Work {
     Ship,
     Delete,
     Sweep,
+    SweepApprovals,
 }
 
 impl Work {
@@ -36,6 +38,7 @@ impl Work {
             Self::Ship => Topic::Ship,
             Self::Delete => Topic::Delete,
             Self::Sweep => Topic::Sweep,
+            Self::SweepApprovals => Topic::SweepApprovals,
         }
     }
 
@@ -96,6 +99,9 @@ impl Agenda {
         }
         if let Some(at) = state.retention.sweep_at() {
             add(at, Work::Sweep);
+        }
+        if let Some(at) = state.approvals.sweep_at() {
+            add(at, Work::SweepApprovals);
         }
         all
     }

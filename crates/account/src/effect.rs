@@ -23,6 +23,13 @@ pub struct Ticket {
     pub attempt: u32,
 }
 
+/// What a request can wait for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Awaited {
+    Run(i64),
+    Approval(String),
+}
+
 pub enum Effect {
     /// Answer with [`crate::Account::report`].
     Call(Box<ProviderCall>),
@@ -38,8 +45,8 @@ pub enum Effect {
     Delete(Vec<String>),
     /// Answer with [`crate::Account::shipped`].
     Ship(Shipment),
-    /// Whoever waits for this run should look again.
-    Changed(i64),
+    /// Whoever waits for it should look again.
+    Changed(Awaited),
     Log(String),
 }
 

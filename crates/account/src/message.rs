@@ -14,6 +14,7 @@ use toolbooth_wire::{
     ApiError, Usd,
     account::{AllowList, Budget, BudgetScope, NewKey, PageQuery, Scope, UsageQuery, WhoamiQuery},
     admin::{AccountChange, NewCredit, NewRefund},
+    approval::{ApprovalRule, Decision},
     routes::{Guard, Operation},
     run::{Channel, RunFilter},
 };
@@ -30,7 +31,7 @@ pub struct Message {
     /// Lets a long report come as [`Answer::Page`]s. An edge that does not know of pages gets it all at once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<Page>,
-    /// The gateway's, for the link to a result.
+    /// The gateway's, for the link to a result or an approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
 }
@@ -74,6 +75,23 @@ pub enum AccountCommand {
     SetAllowList {
         key_id: String,
         list: AllowList,
+    },
+    SetApprovalRule {
+        key_id: String,
+        rule: ApprovalRule,
+    },
+    Approvals(PageQuery),
+    Approval {
+        id: String,
+    },
+    /// Answers with nothing, once the approval is decided or the wait is over.
+    AwaitApproval {
+        id: String,
+        wait_ms: u32,
+    },
+    Decide {
+        id: String,
+        decision: Decision,
     },
     #[serde(rename = "open_pass")]
     Delegate {
@@ -147,7 +165,7 @@ impl AccountCommand {
     pub fn wait_ms(&self) -> u32 {
         match self {
             Self::Invoke(call) => call.wait_ms.unwrap_or(toolbooth_wire::limits::INVOKE_WAIT_S_DEFAULT * 1_000),
-            Self::Run { wait_ms, .. } => *wait_ms,
+            Self::Run { wait_ms, .. } | Self::AwaitApproval { wait_ms, .. } => *wait_ms,
             _ => 0,
         }
     }
@@ -160,6 +178,7 @@ impl AccountCommand {
                 | Self::Grant { .. }
                 | Self::RevokeKey { .. }
                 | Self::SetAllowList { .. }
+                | Self::SetApprovalRule { .. }
                 | Self::Exchange(_)
                 | Self::EndDelegation { .. }
                 | Self::RevokeApp { .. }
@@ -182,6 +201,10 @@ impl AccountCommand {
             Self::Keys(_) => Operation::ListKeys,
             Self::RevokeKey { .. } => Operation::RevokeKey,
             Self::SetAllowList { .. } => Operation::SetAllowList,
+            Self::SetApprovalRule { .. } => Operation::SetApprovalRule,
+            Self::Approvals(_) => Operation::ListApprovals,
+            Self::Approval { .. } | Self::AwaitApproval { .. } => Operation::GetApproval,
+            Self::Decide { .. } => Operation::DecideApproval,
             Self::Apps => Operation::ListApps,
             Self::RevokeApp { .. } => Operation::RevokeApp,
             Self::Budgets => Operation::ListBudgets,

@@ -7,7 +7,9 @@ use toolbooth_sql::{Cell, Sql, SqlError};
 use toolbooth_wire::{Millis, account::Wallet};
 
 use crate::{
-    access::{delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys},
+    access::{
+        approvals::Approvals, delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys,
+    },
     money::{
         budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
         standings::Standings,
@@ -23,6 +25,7 @@ pub struct State {
     pub profile: Profile,
     pub keys: Keys,
     pub delegations: Delegations,
+    pub approvals: Approvals,
     pub provider_keys: ProviderKeys,
     pub runs: Runs,
     pub retention: Retention,
@@ -107,6 +110,7 @@ impl State {
             usage: Usage::read(&store, &row)?,
             outbox: Outbox::read(&store, &row)?,
             delegations: Delegations::new(&store),
+            approvals: Approvals::read(&store)?,
             provider_keys: ProviderKeys::read(&store)?,
             session_caps: SessionCaps::read(&store)?,
             trash: Trash::read(&store)?,

@@ -72,7 +72,7 @@ impl Bench {
             .handle(Message { account_id: "test".to_owned(), actor, op, page: None, origin: None }, self.now);
         self.tick();
         let answer = handled.and_then(|handled| match handled {
-            Handled::Done(answer) => Ok(answer),
+            Handled::Done(answer) | Handled::Delayed { answer, .. } => Ok(answer),
             Handled::Run(waiting) => self.account.answer(&waiting, self.now),
         });
         match answer {

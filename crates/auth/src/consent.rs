@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{
     account::{Budget, Scope},
+    approval::ApprovalRule,
     time::HOUR_MS,
 };
 
@@ -15,6 +16,8 @@ pub struct Consent {
     pub name: String,
     pub scopes: Vec<Scope>,
     pub budget: Budget,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalRule>,
     /// A digest of the client's id.
     pub client: String,
     pub redirect_uri: String,

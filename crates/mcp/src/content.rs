@@ -93,11 +93,12 @@ impl<'a> Brief<'a> {
 }
 
 /// What the HTTP API's hints say, and what that is over MCP.
-const ROUTES: [(&str, &str); 4] = [
+const ROUTES: [(&str, &str); 5] = [
     ("POST /v1/feedback", "call feedback"),
     ("GET /v1/catalog", "search_catalog"),
     ("GET /v1/runs", "list_runs"),
     ("`Idempotency-Key: ", "`idempotency_key: "),
+    ("`Prefer: wait=60`", "`wait: 50`"),
 ];
 
 pub fn reword(hint: &mut Hint) {

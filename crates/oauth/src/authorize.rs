@@ -63,6 +63,7 @@ impl Return {
             name: client.name.clone(),
             scopes,
             budget: Budget::default(),
+            approval: None,
             client: digest(client_id, 64),
             redirect_uri: self.as_sent.clone(),
             challenge: challenge.to_owned(),

@@ -2,7 +2,8 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use toolbooth_wire::{
-    account::*, admin::*, contract::*, discover::*, find::*, invoke::*, retrieve::*, routes::Operation, run::*,
+    account::*, admin::*, approval::*, contract::*, discover::*, find::*, invoke::*, retrieve::*, routes::Operation,
+    run::*,
 };
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
@@ -52,6 +53,14 @@ impl Shape {
             Operation::CreateKey | Operation::CreateAccountKey => Self::taking::<NewKey, KeyInfo>("Make a key"),
             Operation::RevokeKey | Operation::RevokeAccountKey => Self::giving::<KeyInfo>("Revoke a key"),
             Operation::SetAllowList => Self::taking::<AllowList, KeyInfo>("Limit a key to some tools"),
+            Operation::SetApprovalRule => {
+                Self::taking::<ApprovalRule, KeyInfo>("Say which of a key's calls need approval")
+            }
+            Operation::ListApprovals => {
+                Self::taking::<PageQuery, ApprovalPage>("List the calls that wait for approval")
+            }
+            Operation::GetApproval => Self::taking::<WaitQuery, Approval>("Read an approval, or wait for the decision"),
+            Operation::DecideApproval => Self::taking::<Decision, Approval>("Approve or deny a call"),
             Operation::ListApps => Self::giving::<AppList>("List connected apps"),
             Operation::RevokeApp => Self::giving::<AppList>("Disconnect an app"),
             Operation::ListBudgets => Self::giving::<BudgetList>("List budgets"),

@@ -41,6 +41,9 @@ pub struct Run {
     /// Stays the same when the app connects again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app_client: Option<String>,
+    /// The owner allowed this very call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_approved: bool,
     pub channel: Channel,
     pub session_id: Option<String>,
     pub created_at: Millis,
@@ -165,6 +168,7 @@ impl Run {
             caller: order.caller,
             app_id: order.app_id,
             app_client: None,
+            is_approved: false,
             channel: order.channel,
             session_id: order.session_id,
             max_cost: order.max_cost,

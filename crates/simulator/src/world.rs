@@ -352,7 +352,7 @@ impl<'a> World<'a> {
     fn ask(&mut self, op: AccountCommand) -> Checked<Answer> {
         let Request { actor, op, .. } = by_operator(op);
         let answer = self.account.handle(message(actor, op), self.now).and_then(|handled| match handled {
-            Handled::Done(answer) => Ok(answer),
+            Handled::Done(answer) | Handled::Delayed { answer, .. } => Ok(answer),
             Handled::Run(waiting) => self.account.answer(&waiting, self.now),
         });
         answer.map_err(|error: ApiError| format!("the auditor was refused: {error}"))

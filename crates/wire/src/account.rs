@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Usd, run::Caller};
+use crate::{Millis, Usd, approval::ApprovalRule, run::Caller};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Wallet {
@@ -137,6 +137,8 @@ pub struct NewKey {
     pub scopes: Vec<Scope>,
     pub expires_at: Option<Millis>,
     pub budget: Option<Budget>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalRule>,
     /// With either list, the key runs only these tools and these providers' tools.
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
@@ -152,6 +154,8 @@ pub struct KeyInfo {
     pub revoked_at: Option<Millis>,
     #[serde(default)]
     pub budget: Budget,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalRule>,
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
     /// The key itself, in the reply that creates it and never again.
@@ -196,6 +200,9 @@ pub struct Whoami {
     /// When set, every call needs a `session_id`.
     pub per_session_usd: Option<Usd>,
     pub budgets: Vec<BudgetStanding>,
+    /// Which of the caller's calls need the owner's approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalRule>,
 }
 
 /// An app that was let in through OAuth.
@@ -210,6 +217,8 @@ pub struct AppInfo {
     pub resource: String,
     pub created_at: Millis,
     pub budget: Budget,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalRule>,
     pub standings: Vec<BudgetStanding>,
 }
 

@@ -15,6 +15,8 @@ pub enum AlertKind {
     BalanceLow,
     #[serde(rename = "tool.implausible_usage")]
     ImplausibleUsage,
+    #[serde(rename = "approval.requested")]
+    ApprovalRequested,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,6 +22,7 @@ pub enum Code {
     KeyNotFound,
     ToolNotFound,
     RunNotFound,
+    ApprovalNotFound,
     NoResult,
     MethodNotAllowed,
     IdempotencyKeyConflict,
@@ -32,6 +33,9 @@ pub enum Code {
     MaxCostExceeded,
     BudgetExceeded,
     LossLimitReached,
+    ApprovalRequired,
+    ApprovalDenied,
+    AlreadyDecided,
     RunNotStoppable,
     RunStillOpen,
     LimitReached,
@@ -51,7 +55,7 @@ impl Code {
             Unauthorized => 401,
             InsufficientBalance => 402,
             Forbidden => 403,
-            NotFound | AccountNotFound | KeyNotFound | ToolNotFound | RunNotFound | NoResult => 404,
+            NotFound | AccountNotFound | KeyNotFound | ToolNotFound | RunNotFound | ApprovalNotFound | NoResult => 404,
             MethodNotAllowed => 405,
             IdempotencyKeyConflict
             | ReferenceConflict
@@ -61,6 +65,9 @@ impl Code {
             | MaxCostExceeded
             | BudgetExceeded
             | LossLimitReached
+            | ApprovalRequired
+            | ApprovalDenied
+            | AlreadyDecided
             | RunNotStoppable
             | RunStillOpen
             | LimitReached => 409,

@@ -3,6 +3,7 @@
 pub mod account;
 pub mod admin;
 pub mod alert;
+pub mod approval;
 pub mod contract;
 pub mod discover;
 mod encode;

@@ -68,6 +68,10 @@ pub const LIVE_KEYS_MAX: i64 = 1_000;
 /// Sign-ins, and connected apps, for one key. One more ends the one that was used least recently.
 pub const DELEGATIONS_PER_KEY_MAX: i64 = 50;
 pub const SESSION_BUDGETS_MAX: i64 = 1_000;
+pub const PENDING_APPROVALS_MAX: i64 = 200;
+/// So that one key cannot take them all.
+pub const PENDING_APPROVALS_PER_KEY_MAX: i64 = 50;
+pub const REASON_CHARS_MAX: usize = 1_000;
 pub const GRANTS_MAX: usize = 1_000;
 pub const ACCOUNT_BYTES_MAX: u64 = 8_000_000_000;
 pub const USAGE_ROWS_MAX: usize = 50_000;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::{Code, Exact, Hint, Millis, Usd};
+use crate::{ApiError, Code, Exact, Hint, Millis, Usd, json};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
@@ -142,6 +142,21 @@ impl RunError {
             hints: Vec::new(),
         }
     }
+
+    /// Why a call was not let through.
+    pub fn blocked(code: Code, message: impl Into<String>, hint: Hint) -> Self {
+        Self::from(ApiError::new(code, message, hint))
+    }
+
+    pub fn is(&self, code: Code) -> bool {
+        self.code == json::name(&code)
+    }
+}
+
+impl From<ApiError> for RunError {
+    fn from(refusal: ApiError) -> Self {
+        Self { hints: refusal.hints, ..Self::new(&json::name(&refusal.code), refusal.message, Origin::Client, false) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -272,7 +287,7 @@ pub struct RunPage {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaitQuery {
-    /// Seconds to wait for the run to end, up to 30.
+    /// Seconds to wait for it to end, up to 30.
     pub wait: Option<u32>,
 }
 

@@ -1,5 +1,6 @@
 //! Black-box tests. They are one program so that most of them can share one gateway.
 
+mod approvals;
 mod billing;
 mod budgets;
 mod cli;

@@ -13,6 +13,7 @@ use toolbooth_oauth::{
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::{Budget, Scope},
+    approval::ApprovalRule,
     json,
     routes::Guard,
 };
@@ -151,12 +152,14 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
         scopes: Vec<Scope>,
         #[serde(default)]
         budget: Budget,
+        #[serde(default)]
+        approval: ApprovalRule,
     }
     let principal = cookies::identify(gateway, Guard::AnyKey, request).await?;
     gateway.check_live(&principal).await?;
     let body = request.json(gateway, &principal, None).await?;
     let Principal::Key { account_id, actor } = principal else { return Err(credential_missing().into()) };
-    let Decision { query, scopes, budget } = json::decode(&body.fields)?;
+    let Decision { query, scopes, budget, approval } = json::decode(&body.fields)?;
     let query = Parameters::parse(query.trim_start_matches('?').as_bytes());
     let client_id = query.require("client_id")?;
     let client = client_of(gateway, client_id).await?;
@@ -179,7 +182,7 @@ async fn consent(gateway: &Gateway, request: &Incoming) -> Result<Reply, Failure
     }
     let secrets = settings::secrets(&gateway.env)?;
     let (code, token) = secrets.mint(Kind::Code, &account_id, &Kind::Code.id(random()?), random()?);
-    let consent = Some(Consent { scopes, budget, ..asked });
+    let consent = Some(Consent { scopes, budget, approval: approval.unless_empty(), ..asked });
     gateway.ask(&account_id, &actor, AccountCommand::Delegate { id: token.id, hash: token.hash, consent }).await?;
     Ok(Reply::json(200, &json!({"redirect_to": back.with(Ok(&code))})))
 }

@@ -10,7 +10,7 @@ use futures::channel::oneshot;
 use serde::de::IgnoredAny;
 use toolbooth_account::{
     Account, Handled, Shipment,
-    effect::{Effect, READ_DISABLED_MS, Ticket},
+    effect::{Awaited, Effect, READ_DISABLED_MS, Ticket},
     message::{Answer, Message},
 };
 use toolbooth_health::{Delivery, SHARDS, shard_of};
@@ -49,7 +49,7 @@ struct Shell {
     account: RefCell<Account>,
     /// The time of the alarm that this instance set.
     alarm: Cell<Option<Millis>>,
-    waiters: RefCell<HashMap<i64, Vec<oneshot::Sender<()>>>>,
+    waiters: RefCell<HashMap<Awaited, Vec<oneshot::Sender<()>>>>,
     connections: Connections,
 }
 
@@ -126,7 +126,7 @@ impl Shell {
             match effect {
                 Effect::Log(line) => worker::console_log!("{line}"),
                 // Dropping the senders wakes the waiters.
-                Effect::Changed(run) => drop(self.waiters.borrow_mut().remove(&run)),
+                Effect::Changed(awaited) => drop(self.waiters.borrow_mut().remove(&awaited)),
                 Effect::StoreInput { ticket, blob, text } => {
                     let bytes = Uint8Array::from(text.as_bytes());
                     self.state.wait_until(self.clone().store_input(ticket, blob, bytes, room.clone()));
@@ -194,22 +194,38 @@ impl Shell {
         let link_to = message.origin.clone().map(|origin| (origin, message.account_id.clone()));
         let waiting = match self.turn_with_room(room, |account, now| account.handle(message, now))? {
             Handled::Done(answer) => return Ok(answer),
+            Handled::Delayed { answer, awaited, wait_ms } => {
+                self.wait_while(&awaited, wait_ms, |account| account.is_open(&awaited, now())).await;
+                return Ok(answer);
+            }
             Handled::Run(waiting) => waiting,
         };
-        let until = now().plus(waiting.wait_ms);
-        while now() < until && self.account.borrow().is_pending(&waiting) {
-            let (sender, changed) = oneshot::channel();
-            self.waiters.borrow_mut().entry(waiting.run).or_default().push(sender);
-            if within(until.since(now()), changed).await.is_none() {
-                self.waiters.borrow_mut().entry(waiting.run).or_default().retain(|sender| !sender.is_canceled());
-                break;
-            }
-        }
+        self.wait_while(&Awaited::Run(waiting.run), waiting.wait_ms, |account| account.is_pending(&waiting)).await;
         let mut answer = self.turn(|account, now| account.answer(&waiting, now))?;
         if let (Answer::Run(receipt), Some((origin, account_id))) = (&mut answer, link_to) {
             self.add_link(&mut receipt.run, &origin, &account_id);
         }
         Ok(answer.written_out())
+    }
+
+    async fn wait_while(&self, awaited: &Awaited, wait_ms: u32, is_pending: impl Fn(&Account) -> bool) {
+        let until = now().plus(wait_ms);
+        while now() < until && is_pending(&self.account.borrow()) {
+            let (sender, changed) = oneshot::channel();
+            self.waiters.borrow_mut().entry(awaited.clone()).or_default().push(sender);
+            if within(until.since(now()), changed).await.is_none() {
+                return self.forget_gone_waiters(awaited);
+            }
+        }
+    }
+
+    fn forget_gone_waiters(&self, awaited: &Awaited) {
+        let mut waiters = self.waiters.borrow_mut();
+        let mut senders = waiters.remove(awaited).unwrap_or_default();
+        senders.retain(|sender| !sender.is_canceled());
+        if !senders.is_empty() {
+            waiters.insert(awaited.clone(), senders);
+        }
     }
 
     /// It is done here so that the edge need not read a run only to add it.
@@ -241,7 +257,12 @@ async fn ship(env: &Env, shipment: &Shipment) -> bool {
             return false;
         }
     }
-    let alerts = shipment.batches.iter().flat_map(|(_, batch)| batch.alerts.clone()).collect();
+    let alerts = shipment
+        .batches
+        .iter()
+        .flat_map(|(_, batch)| batch.alerts.iter().chain(&batch.approval_alerts))
+        .cloned()
+        .collect();
     super::directory::raise(env, alerts).await
 }
 

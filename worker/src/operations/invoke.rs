@@ -10,7 +10,7 @@ use toolbooth_wire::{
     run::{Channel, Run, RunStatus},
 };
 
-use super::{Arguments, Gateway, OperationRequest, Reply, runs, unexpected};
+use super::{Arguments, Gateway, OperationRequest, Reply, approvals, runs, unexpected};
 use crate::runtime::{catalog::catalog, random};
 
 pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
@@ -55,8 +55,10 @@ async fn run(gateway: &Gateway, call: &OperationRequest, key: &str, input: Input
         _ => None,
     };
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
-    let command = invoke.map(|invoke| AccountCommand::Invoke(Box::new(invoke)));
-    let answer = gateway.forward(call, command).await;
+    let answer = match invoke {
+        Ok(invoke) => approvals::invoke_once_decided(gateway, call, invoke).await,
+        Err(fault) => gateway.forward(call, Err(fault)).await,
+    };
     if let (Err(_), Some(abandon)) = (&answer, if_abandoned)
         && gateway.request.signal().aborted()
     {

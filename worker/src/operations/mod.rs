@@ -1,6 +1,7 @@
 //! The operations, which every way in shares.
 
 mod admin;
+mod approvals;
 pub mod files;
 mod gateway;
 mod invoke;
@@ -123,6 +124,7 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText
         Quote => return tools::quote(gateway, call, input).await,
         Invoke => return invoke::invoke(gateway, call, input).await,
         GetResult => return runs::result(gateway, call).await,
+        GetApproval => return approvals::read(gateway, call).await,
         GetUsage => return reports::usage(gateway, call).await,
         CreateKey | CreateAccountKey => return owner::create_key(gateway, call).await,
         CreateAccount => return admin::create_account(gateway, call).await,
@@ -150,6 +152,11 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText
         ListKeys | ListAccountKeys => call.arguments().map(AccountCommand::Keys),
         RevokeKey | RevokeAccountKey => Ok(AccountCommand::RevokeKey { key_id: call.subject() }),
         SetAllowList => call.arguments().map(|list| AccountCommand::SetAllowList { key_id: call.subject(), list }),
+        SetApprovalRule => {
+            call.arguments().map(|rule| AccountCommand::SetApprovalRule { key_id: call.subject(), rule })
+        }
+        ListApprovals => call.arguments().map(AccountCommand::Approvals),
+        DecideApproval => call.arguments().map(|decision| AccountCommand::Decide { id: call.subject(), decision }),
         ListApps => Ok(AccountCommand::Apps),
         RevokeApp => Ok(AccountCommand::RevokeApp { id: call.subject() }),
         ListBudgets => Ok(AccountCommand::Budgets),

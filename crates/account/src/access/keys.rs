@@ -7,6 +7,7 @@ use toolbooth_sql::{Cell, Paging, Row, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
     account::{AllowList, Budget, KeyInfo, KeyPage, NewKey, PageQuery, Scope},
+    approval::ApprovalRule,
     error::check_name,
     limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX},
 };
@@ -66,9 +67,10 @@ impl Key {
     fn check_rules(&self) -> Result<(), ApiError> {
         check_list("allowed_tools", self.info.allowed_tools.as_deref())?;
         check_list("allowed_providers", self.info.allowed_providers.as_deref())?;
-        let is_limited = self.has_allow_list() || !self.info.budget.is_empty();
+        let is_limited = self.has_allow_list() || !self.info.budget.is_empty() || self.info.approval.is_some();
         if is_limited && self.info.scopes.contains(&Scope::Manage) {
-            let problem = "cannot have `manage` on a key with a budget or allow-list, which it could lift";
+            let problem =
+                "cannot have `manage` on a key with a budget, allow-list or approval rule, which it could lift";
             return Err(ApiError::invalid("scopes", problem));
         }
         Ok(())
@@ -154,7 +156,7 @@ impl Keys {
         new: NewKey,
         now: Millis,
     ) -> Result<KeyInfo, TransactionError> {
-        let NewKey { name, mut scopes, expires_at, budget, allowed_tools, allowed_providers } = new;
+        let NewKey { name, mut scopes, expires_at, budget, approval, allowed_tools, allowed_providers } = new;
         check_name("name", &name)?;
         scopes.sort();
         scopes.dedup();
@@ -174,6 +176,7 @@ impl Keys {
             expires_at,
             revoked_at: None,
             budget,
+            approval: approval.and_then(ApprovalRule::unless_empty),
             allowed_tools,
             allowed_providers,
             key: None,
@@ -202,6 +205,10 @@ impl Keys {
 
     pub fn set_budget(&mut self, id: &str, budget: Budget) -> Result<KeyInfo, TransactionError> {
         self.change(id, |key| key.info.budget = budget)
+    }
+
+    pub fn set_approval_rule(&mut self, id: &str, rule: ApprovalRule) -> Result<KeyInfo, TransactionError> {
+        self.change(id, |key| key.info.approval = rule.unless_empty())
     }
 
     pub fn set_allow_list(&mut self, id: &str, list: AllowList) -> Result<KeyInfo, TransactionError> {

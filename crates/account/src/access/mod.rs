@@ -1,5 +1,6 @@
 //! Who is calling, and what they may do.
 
+pub mod approvals;
 pub mod delegations;
 pub mod keys;
 pub mod profile;

@@ -6,6 +6,7 @@ use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError, Millis,
     account::Scope,
+    approval::ApprovalRule,
     json,
     routes::Guard,
     run::{Caller, CallerKind},
@@ -138,6 +139,12 @@ impl Bearer {
     pub fn has(&self, scope: Scope) -> bool {
         let is_consented = self.consent().is_none_or(|consent| consent.scopes.contains(&scope));
         is_consented && self.key.info().scopes.contains(&scope)
+    }
+
+    /// The key's and the app's together.
+    pub fn approval_rule(&self) -> ApprovalRule {
+        let of_app = self.consent().and_then(|consent| consent.approval);
+        self.key.info().approval.unwrap_or_default().with(of_app.unwrap_or_default())
     }
 
     fn kind(&self) -> CallerKind {

@@ -20,6 +20,9 @@ const PENDING_ITEMS_MAX: u32 = 12;
 pub struct Batch {
     pub tools: BTreeMap<String, Activity>,
     pub alerts: Vec<Alert>,
+    /// Apart from `alerts`, where a release that does not know their kind would fail to read the account.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approval_alerts: Vec<Alert>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -80,6 +83,11 @@ impl Outbox {
 
     pub fn raise(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
         self.saved.edit().pending.batch.alerts.push(alert);
+        self.count_item(now)
+    }
+
+    pub fn announce_approval(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
+        self.saved.edit().pending.batch.approval_alerts.push(alert);
         self.count_item(now)
     }
 

@@ -29,4 +29,12 @@ pub const MIGRATIONS: &[&[&str]] = &[
     ],
     &["CREATE TABLE session_caps (session_id TEXT, key_id TEXT, client TEXT, total TEXT NOT NULL,
         PRIMARY KEY (session_id, key_id, client)) WITHOUT ROWID"],
+    &[
+        "CREATE TABLE approvals (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL,
+        key_id TEXT NOT NULL, app_id TEXT, fingerprint TEXT NOT NULL, ends_at INTEGER NOT NULL, record TEXT NOT NULL,
+        input TEXT)",
+        "CREATE INDEX approvals_by_request ON approvals (fingerprint)",
+        "CREATE INDEX approvals_by_end ON approvals (ends_at)",
+        "CREATE INDEX approvals_pending ON approvals (seq) WHERE status = 'pending'",
+    ],
 ];

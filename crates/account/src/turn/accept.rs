@@ -1,13 +1,18 @@
-//! Invoke, up to the hold: idempotency, permission and money, in that order and in one transaction.
+//! Invoke, up to the hold: idempotency, permission, money and approval, in that order and in one transaction.
 
 use std::rc::Rc;
 
 use toolbooth_run::{Order, Run, Step};
 use toolbooth_sql::{SqlError, TransactionError};
-use toolbooth_terms::{Terms, bill::Hold};
-use toolbooth_wire::{ApiError, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYTES_MAX, run::RunError};
+use toolbooth_terms::{Plan, Terms, bill::Hold};
+use toolbooth_wire::{
+    ApiError, Usd,
+    invoke::MAX_COST_DEFAULT,
+    limits::ROW_PAYLOAD_BYTES_MAX,
+    run::{Channel, RunError},
+};
 
-use super::{Turn, waiting::Waiting};
+use super::{Turn, approve::needs_approval, waiting::Waiting};
 use crate::{
     access::who::{Bearer, Who},
     message::Invoke,
@@ -15,8 +20,37 @@ use crate::{
     runs::reading::Occasion,
 };
 
+/// A new call that the catalog has admitted.
+pub(super) struct Purchase<'a> {
+    pub idempotency_key: &'a str,
+    pub fingerprint: &'a str,
+    pub nonce: &'a str,
+    pub channel: Channel,
+    pub session_id: Option<&'a str>,
+    pub max_cost: Option<Usd>,
+    pub terms_id: &'a str,
+    pub terms: Rc<Terms>,
+    pub plan: &'a Plan,
+    pub input: &'a str,
+    /// The gateway's, for the link to an approval.
+    pub origin: &'a str,
+}
+
+/// The run that a purchase would be. It is not stored yet.
+pub(super) struct Draft {
+    pub run: Run,
+    /// Why there is no money for it.
+    pub block: Option<RunError>,
+}
+
 impl Turn<'_> {
-    pub(super) fn invoke(&mut self, who: &Who, call: Invoke, wait_ms: u32) -> Result<Waiting, TransactionError> {
+    pub(super) fn invoke(
+        &mut self,
+        who: &Who,
+        call: Invoke,
+        wait_ms: u32,
+        origin: &str,
+    ) -> Result<Waiting, TransactionError> {
         let bearer = who.bearer()?;
         let until_submitted = call.wait_ms.is_none() || call.until_submitted;
         let is_keyless = call.is_keyless();
@@ -24,47 +58,74 @@ impl Turn<'_> {
         if let Some(run) = self.original(who, &call)? {
             return Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::Replay });
         }
-        let run = self.accept(bearer, call)?;
+        let run = self.accept(bearer, call, origin)?;
         Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::NewCall })
     }
 
     /// Stores a new run, open or blocked, and returns its number.
-    fn accept(&mut self, bearer: &Bearer, call: Invoke) -> Result<i64, TransactionError> {
+    fn accept(&mut self, bearer: &Bearer, call: Invoke, origin: &str) -> Result<i64, TransactionError> {
         if let Some(tool_id) = &call.unkeyed_tool {
             self.check_own_key(tool_id)?;
         }
         let admission = call.admission?;
-        let terms = self.state.runs.terms().learn(&admission.terms_id, admission.terms.get())?;
-        let deal = self.permit(bearer.key(), call.session_id.as_deref(), &terms)?;
+        let purchase = Purchase {
+            idempotency_key: &call.idempotency_key,
+            fingerprint: &call.fingerprint,
+            nonce: &call.nonce,
+            channel: call.channel,
+            session_id: call.session_id.as_deref(),
+            max_cost: call.max_cost_usd,
+            terms_id: &admission.terms_id,
+            terms: self.state.runs.terms().learn(&admission.terms_id, admission.terms.get())?,
+            plan: &admission.plan,
+            input: call.input.get(),
+            origin,
+        };
+        let draft = self.draft(bearer, &purchase)?;
+        Ok(self.book(bearer, &purchase, draft)?.seq)
+    }
 
-        let tariff = &admission.plan.tariff;
+    /// It writes nothing.
+    pub(super) fn draft(&self, bearer: &Bearer, purchase: &Purchase<'_>) -> Result<Draft, TransactionError> {
+        let terms = &purchase.terms;
+        let deal = self.permit(bearer.key(), purchase.session_id, terms)?;
+        let tariff = &purchase.plan.tariff;
         let Some(hold) = Hold::new(&terms.price, tariff, deal) else {
             return Err(ApiError::invalid("input", "makes the maximum price too large to hold").into());
         };
-        let funds = self.funds(bearer, call.session_id.as_deref())?;
-        let max_cost = call.max_cost_usd.unwrap_or(MAX_COST_DEFAULT);
+        let funds = self.funds(bearer, purchase.session_id)?;
+        let max_cost = purchase.max_cost.unwrap_or(MAX_COST_DEFAULT);
         let block = funds.block(&Claim { hold: &hold, tariff, provider: &terms.provider, max_cost });
 
         let seq = self.state.runs.last_seq().saturating_add(1);
         let order = Order {
-            terms_id: admission.terms_id,
-            idempotency_key: call.idempotency_key,
-            fingerprint: call.fingerprint,
+            terms_id: purchase.terms_id.to_owned(),
+            idempotency_key: purchase.idempotency_key.to_owned(),
+            fingerprint: purchase.fingerprint.to_owned(),
             caller: bearer.caller(),
             app_id: bearer.app().map(|app| app.id().to_owned()),
-            channel: call.channel,
-            session_id: call.session_id,
+            channel: purchase.channel,
+            session_id: purchase.session_id.map(String::from),
             max_cost: funds.limits.per_call.map_or(max_cost, |cap| cap.min(max_cost)),
             hold,
-            plan: admission.plan,
+            plan: purchase.plan.clone(),
         };
-        let mut run = Run::ready(seq, &call.nonce, order, self.now);
+        let mut run = Run::ready(seq, purchase.nonce, order, self.now);
         run.app_client = bearer.consent().map(|consent| consent.client.clone());
-        match block {
-            Some(reason) => self.store_blocked(run, &terms, reason, call.input.get())?,
-            None => self.store_open(run, &terms, call.input.get())?,
+        Ok(Draft { run, block })
+    }
+
+    /// Stores the run, open or blocked. Approval comes last, so that none is asked for or used up in vain.
+    pub(super) fn book(&mut self, bearer: &Bearer, purchase: &Purchase<'_>, draft: Draft) -> Result<Run, SqlError> {
+        let Draft { mut run, mut block } = draft;
+        if block.is_none() && needs_approval(bearer, &run, &purchase.terms) {
+            block = self.seek_approval(&mut run, purchase)?;
         }
-        Ok(seq)
+        match block {
+            Some(reason) => self.store_blocked(&mut run, &purchase.terms, reason, purchase.input)?,
+            None => self.store_open(&mut run, &purchase.terms, purchase.input)?,
+        }
+        Ok(run)
     }
 
     fn funds(&self, bearer: &Bearer, session_id: Option<&str>) -> Result<Funds, SqlError> {
@@ -78,7 +139,7 @@ impl Turn<'_> {
 
     fn store_blocked(
         &mut self,
-        mut run: Run,
+        run: &mut Run,
         terms: &Rc<Terms>,
         reason: RunError,
         input: &str,
@@ -87,23 +148,23 @@ impl Turn<'_> {
         run.block(reason, self.now);
         run.expires_at = Some(expiry);
         self.state.retention.ensure_sweep(expiry);
-        self.state.runs.insert(&run, terms, fits_in_row(input).then_some(input))
+        self.state.runs.insert(run, terms, fits_in_row(input).then_some(input))
     }
 
     /// The run is stored already begun where it can be, which saves a write.
-    fn store_open(&mut self, mut run: Run, terms: &Rc<Terms>, input: &str) -> Result<(), SqlError> {
+    fn store_open(&mut self, run: &mut Run, terms: &Rc<Terms>, input: &str) -> Result<(), SqlError> {
         if !fits_in_row(input) {
             run.input_blob = Some(run.blob_key(self.state.profile.id(), "input"));
             run.input_blob_bytes = Some(input.len());
             run.schedule(Step::StoreInput, self.now);
-            self.begin_step(&mut run, terms, Some(input))?;
-            return self.state.runs.insert(&run, terms, None);
+            self.begin_step(run, terms, Some(input))?;
+            return self.state.runs.insert(run, terms, None);
         }
         run.schedule(Step::Send, self.now);
         if self.traffic.may_send_at_once(terms, &self.state.runs, self.now) {
-            self.begin_step(&mut run, terms, Some(input))?;
+            self.begin_step(run, terms, Some(input))?;
         }
-        self.state.runs.insert(&run, terms, Some(input))
+        self.state.runs.insert(run, terms, Some(input))
     }
 }
 

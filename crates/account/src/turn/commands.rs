@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     access::who::Who,
+    effect::Awaited,
     message::{AccountCommand, Answer, Page},
     runs::retention,
 };
@@ -20,12 +21,17 @@ fn done(value: &impl Serialize) -> Result<Handled, TransactionError> {
     Ok(Handled::Done(Answer::Json(json::raw(value))))
 }
 
+fn delayed(value: &impl Serialize, awaited: Awaited, wait_ms: u32) -> Result<Handled, TransactionError> {
+    Ok(Handled::Delayed { answer: Answer::Json(json::raw(value)), awaited, wait_ms })
+}
+
 impl Turn<'_> {
     pub fn obey(
         &mut self,
         actor: &Actor,
         command: AccountCommand,
         page: Option<Page>,
+        origin: &str,
     ) -> Result<Handled, TransactionError> {
         let now = self.now;
         let wait_ms = command.wait_ms();
@@ -57,6 +63,17 @@ impl Turn<'_> {
                 done(&state.keys.revoke(&key_id, now)?)
             }
             AccountCommand::SetAllowList { key_id, list } => done(&state.keys.set_allow_list(&key_id, list)?),
+            AccountCommand::SetApprovalRule { key_id, rule } => done(&state.keys.set_approval_rule(&key_id, rule)?),
+            AccountCommand::Approvals(query) => done(&state.approvals.list_pending(&query, now)?),
+            AccountCommand::Approval { id } => {
+                let approval = state.approvals.readable(&who, &id, now)?;
+                done(&state.approvals.with_input(approval)?)
+            }
+            AccountCommand::AwaitApproval { id, .. } => {
+                state.approvals.readable(&who, &id, now)?;
+                delayed(&(), Awaited::Approval(id), wait_ms)
+            }
+            AccountCommand::Decide { id, decision } => done(&self.decide(&who, &id, decision)?),
             AccountCommand::Delegate { id, hash, consent } => {
                 let delegation = who.bearer()?.delegate(id, hash, consent, now)?;
                 done(&state.delegations.add(&delegation, now)?)
@@ -86,7 +103,7 @@ impl Turn<'_> {
 
             AccountCommand::Check(_) => done(&()),
             AccountCommand::Whoami(query) => done(&self.whoami(who.bearer()?, query.session_id.as_deref())?),
-            AccountCommand::Invoke(call) => Ok(Handled::Run(self.invoke(&who, *call, wait_ms)?)),
+            AccountCommand::Invoke(call) => Ok(Handled::Run(self.invoke(&who, *call, wait_ms, origin)?)),
             AccountCommand::Abandon { idempotency_key, fingerprint } => {
                 done(&self.abandon(who.bearer()?, &idempotency_key, &fingerprint)?)
             }

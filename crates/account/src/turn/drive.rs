@@ -9,7 +9,7 @@ use toolbooth_wire::{ApiError, Code, Hint, HintCode, json, run::RunStatus};
 
 use super::Turn;
 use crate::{
-    effect::{CallInput, Credential, Effect, ProviderCall, Ticket, pieces_folder},
+    effect::{Awaited, CallInput, Credential, Effect, ProviderCall, Ticket, pieces_folder},
     runs::{
         table::Active,
         traffic::{Due, Flight},
@@ -129,7 +129,7 @@ impl Turn<'_> {
             run.expires_at = Some(self.expiry());
         }
         self.state.runs.update(&run, output.as_deref())?;
-        self.effects.push(Effect::Changed(seq));
+        self.effects.push(Effect::Changed(Awaited::Run(seq)));
         if has_ended {
             self.settle(&run, &terms)?;
         }

@@ -1,6 +1,7 @@
 //! One transaction on the account. Whatever involves several subjects happens here.
 
 mod accept;
+mod approve;
 mod commands;
 mod drive;
 mod operator;
@@ -62,6 +63,7 @@ impl<'a> Turn<'a> {
                 self.effects.push(Effect::Ship(shipment));
             }
             Work::Delete => self.effects.push(Effect::Delete(state.trash.next_to_delete()?)),
+            Work::SweepApprovals => state.approvals.sweep(self.now)?,
             Work::Sweep => {
                 state.retention.sweep(&mut state.runs, &mut state.trash, self.settings.retention_ms, self.now)?
             }

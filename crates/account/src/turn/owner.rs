@@ -33,6 +33,7 @@ impl Turn<'_> {
             per_call_usd: limits.per_call,
             per_session_usd: key.budget.per_session_usd,
             budgets: limits.standings,
+            approval: bearer.approval_rule().unless_empty(),
         })
     }
 
@@ -152,6 +153,7 @@ impl Turn<'_> {
             resource: consent.resource,
             created_at: app.created_at(),
             budget: consent.budget,
+            approval: consent.approval,
             standings: self.state.standings(self.now).of_app(app),
         })
     }

@@ -4,11 +4,11 @@ use toolbooth_run::{Event, Run};
 use toolbooth_sql::TransactionError;
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, json,
-    run::{Origin, RunError, RunStatus},
+    ApiError, Code, Hint, HintCode,
+    run::{RunError, RunStatus},
 };
 
-use super::Turn;
+use super::{Turn, approve::needs_approval};
 use crate::{access::who::Bearer, runs::table::Active};
 
 impl Turn<'_> {
@@ -41,6 +41,11 @@ impl Turn<'_> {
         if !run.hold.own_key {
             self.check_grant(terms)?;
         }
+        if needs_approval(&bearer, run, terms) {
+            let hint =
+                Hint::new(HintCode::RetryWithNewKey, "Send the call again with a new key, which asks the owner.");
+            return Err(ApiError::new(Code::ApprovalRequired, "The call now needs the owner's approval.", hint).into());
+        }
         let limits = self.state.standings(self.now).up_to(run.seq).limits(&bearer, run.session_id.as_deref())?;
         Ok(limits.check_still_covers(run)?)
     }
@@ -58,7 +63,5 @@ impl Turn<'_> {
 
 fn reason(refusal: ApiError) -> RunError {
     let message = format!("{} The run was not sent.", refusal.message);
-    let mut reason = RunError::new(&json::name(&refusal.code), message, Origin::Client, false);
-    reason.hints = refusal.hints;
-    reason
+    RunError::from(ApiError { message, ..refusal })
 }

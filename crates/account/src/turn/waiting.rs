@@ -3,12 +3,18 @@
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::Millis;
 
-use crate::{message::Answer, runs::reading::Occasion, state::State};
+use crate::{effect::Awaited, message::Answer, runs::reading::Occasion, state::State};
 
 pub enum Handled {
     Done(Answer),
     /// Wait while [`crate::Account::is_pending`], up to `wait_ms`, then call [`crate::Account::answer`].
     Run(Waiting),
+    /// Wait while [`crate::Account::is_open`], up to `wait_ms`, then give `answer`.
+    Delayed {
+        answer: Answer,
+        awaited: Awaited,
+        wait_ms: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
