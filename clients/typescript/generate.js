@@ -5,7 +5,7 @@ import openapiTypes, { astToString } from "openapi-typescript";
 const [url = "http://127.0.0.1:8787", file = new URL("src/schema.ts", import.meta.url)] = process.argv.slice(2);
 const document = await (await fetch(`${url}/openapi.json`)).json();
 const { schemas } = document.components;
-const requests = { FindRequest: "/v1/find", InvokeRequest: "/v1/invoke" };
+const requests = { FindRequest: "/v1/find", InvokeRequest: "/v1/invoke", BatchRequest: "/v1/batches" };
 for (const [name, path] of Object.entries(requests)) {
   schemas[name] = document.paths[path].post.requestBody.content["application/json"].schema;
 }

@@ -5,13 +5,15 @@ use toolbooth_auth::secrets::{Kind, Secrets};
 use toolbooth_oauth::{Parameters, client::Client, token};
 use toolbooth_wire::{
     Usd,
+    batch::BatchRequest,
     invoke::InvokeRequest,
-    json::{self, Body, Input},
+    json::{self, Body, Input, InputPlace},
 };
 
 pub fn request(bytes: &[u8]) {
+    batch(bytes);
     let whole = json::parse_body(bytes);
-    let Ok(body) = Body::parse(bytes, Some(&["input"])) else {
+    let Ok(body) = Body::parse(bytes, Some(InputPlace::CALL)) else {
         assert!(whole.is_err(), "setting the input apart spoiled the body");
         return;
     };
@@ -29,6 +31,15 @@ pub fn request(bytes: &[u8]) {
     if let Ok(amount) = serde_json::from_str::<Usd>(&written) {
         assert_eq!(amount.to_string().parse(), Ok(amount));
     }
+}
+
+fn batch(bytes: &[u8]) -> Option<()> {
+    let body = Body::parse(bytes, Some(InputPlace::BATCH)).ok()?;
+    let mut request: BatchRequest = json::decode(&body.fields).ok()?;
+    for call in request.take_calls(&body.input).ok()? {
+        request.read_call(call).ok()?;
+    }
+    Some(())
 }
 
 pub fn tokens(bytes: &[u8]) {

@@ -302,7 +302,7 @@ export interface components {
             };
         };
         /** @enum {string} */
-        HintCode: "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_RUN" | "RAISE_MAX_COST" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
+        HintCode: "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_BATCH" | "POLL_RUN" | "RAISE_MAX_COST" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
         /** @description The body of every refusal. */
         Refusal: {
             error: components["schemas"]["ApiError"];
@@ -319,7 +319,7 @@ export interface components {
          * @description Why a request was refused or a run was blocked.
          * @enum {string}
          */
-        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT";
+        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "BATCH_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "BATCH_TOTAL_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT";
         CatalogPage: {
             tools: components["schemas"]["Candidate"][];
             groups: components["schemas"]["Topic"][];
@@ -676,6 +676,59 @@ export interface components {
             runs: components["schemas"]["Run"][];
             next_cursor: string | null;
         };
+        Batch: {
+            /** @description Always `batch`. */
+            object: string;
+            batch_id: string;
+            /** @description `COMPLETED` once every call has ended, however it did. A waterfall with no success is `FAILED`. */
+            status: components["schemas"]["RunStatus"];
+            mode: components["schemas"]["BatchMode"];
+            idempotency_key: string;
+            replayed: boolean;
+            max_total_usd: components["schemas"]["Usd"];
+            /** @description Less refunds. */
+            total_charge_usd: components["schemas"]["Usd"];
+            held_usd: components["schemas"]["Usd"];
+            created_at: components["schemas"]["Time"];
+            completed_at: components["schemas"]["Time"] | null;
+            /** @description How many calls have each status. */
+            counts: {
+                [key: string]: number;
+            };
+            /**
+             * Format: uint
+             * @description The call that ended a waterfall by succeeding.
+             */
+            success_index: number | null;
+            /** @description In order, from `offset`. */
+            calls: components["schemas"]["BatchCall"][];
+            /**
+             * Format: uint
+             * @description The outputs of the calls from here on did not fit. Read the batch again with this `offset`.
+             */
+            next_offset: number | null;
+            hints: components["schemas"]["Hint"][];
+        };
+        BatchMode: "all" | "first_success";
+        BatchCall: {
+            /** Format: uint */
+            index: number;
+            tool_id: string;
+            /** @description Null for a call that has not become a run. */
+            run_id: string | null;
+            status: components["schemas"]["CallStatus"];
+            charge_usd: components["schemas"]["Usd"];
+            /** @description It completed, and the provider found nothing. */
+            empty: boolean;
+            /** @description After `select`. */
+            output: unknown;
+            /** @description It has a result that is not in `output`, such as a large or binary one. Fetch that by `run_id`. */
+            output_left_out: boolean;
+            /** @description Without the provider's own words, which the run has. */
+            error: components["schemas"]["RunError"] | null;
+        };
+        /** @description Its run's status. Before it has a run it is `WAITING`, and `SKIPPED` if the batch ends first. */
+        CallStatus: ("WAITING" | "SKIPPED") | components["schemas"]["RunStatus"];
         Whoami: {
             account_id: string;
             account_name: string;
@@ -1007,6 +1060,25 @@ export interface components {
             /** @description Refuses the call if the tool's schema or connector has changed. */
             tool_version?: string | null;
             /** @description Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*\/url`. */
+            select?: string[] | null;
+        };
+        /** @description A field of an invoke that is given here stands for every call that lacks it. */
+        BatchRequest: {
+            /** @description Up to 500 invoke bodies. */
+            calls?: {
+                [key: string]: unknown;
+            }[] | null;
+            /** @description In place of calls: the inputs for one tool. */
+            inputs?: unknown[] | null;
+            /** @description The most that all of them may cost. */
+            max_total_usd: string | number;
+            mode?: ("all" | "first_success") | null;
+            tool_id?: string | null;
+            pricing_version?: string | null;
+            tool_version?: string | null;
+            /** @description For each call. */
+            max_cost_usd?: string | number | null;
+            session_id?: string | null;
             select?: string[] | null;
         };
     };

@@ -94,6 +94,7 @@ impl Account {
         let Some(state) = &self.state else { return self.is_unread };
         match awaited {
             Awaited::Run(seq) => state.runs.active(*seq).is_some_and(|active| active.run.status.is_open()),
+            Awaited::Batch(seq) => state.batches.open(*seq).is_some(),
             Awaited::Approval(id) => {
                 let approval = state.approvals.by_id(id, state.time(now)).ok().flatten();
                 approval.is_some_and(|approval| approval.status == ApprovalStatus::Pending)
@@ -182,7 +183,7 @@ impl Account {
             match work {
                 Work::Ship | Work::Delete => self.agenda.put_off(work.topic(), time.plus(CHORE_MS)),
                 Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
-                Work::Run(..) | Work::Sweep | Work::SweepApprovals => {}
+                Work::Run(..) | Work::Batch(_) | Work::Sweep | Work::SweepApprovals => {}
             }
             self.attempt(work.topic(), time, |turn| turn.attend(work));
         }

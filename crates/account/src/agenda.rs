@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use toolbooth_wire::Millis;
 
 use crate::{
+    batches::pace,
     runs::traffic::{Due, LaneLoads, Traffic},
     state::State,
 };
@@ -13,6 +14,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
     Run(i64),
+    Batch(i64),
     ReadDisabled,
     Ship,
     Delete,
@@ -23,6 +25,7 @@ pub enum Topic {
 #[derive(Clone, Copy)]
 pub enum Work {
     Run(i64, Due),
+    Batch(i64),
     ReadDisabled,
     Ship,
     Delete,
@@ -34,6 +37,7 @@ impl Work {
     pub fn topic(self) -> Topic {
         match self {
             Self::Run(seq, _) => Topic::Run(seq),
+            Self::Batch(seq) => Topic::Batch(seq),
             Self::ReadDisabled => Topic::ReadDisabled,
             Self::Ship => Topic::Ship,
             Self::Delete => Topic::Delete,
@@ -90,6 +94,9 @@ impl Agenda {
                 Some((at, due)) => add(at, Work::Run(active.run.seq, due)),
                 None => {}
             }
+        }
+        for (at, seq) in pace::due(&state.batches, &state.runs, traffic, &loads) {
+            add(at, Work::Batch(seq));
         }
         if let Some(at) = state.outbox.shipment_due_at(now) {
             add(at, Work::Ship);

@@ -27,6 +27,7 @@ pub struct Ticket {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Awaited {
     Run(i64),
+    Batch(i64),
     Approval(String),
 }
 

@@ -3,7 +3,7 @@
 //! During a deploy old and new code talk, so a field may be added, with a default, but any other change needs
 //! a new [`VERSION`]. A message that cannot be read is answered with a retryable 503 before any write.
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -15,9 +15,12 @@ use toolbooth_wire::{
     account::{AllowList, Budget, BudgetScope, NewKey, PageQuery, Scope, UsageQuery, WhoamiQuery},
     admin::{AccountChange, NewCredit, NewRefund},
     approval::{ApprovalRule, Decision},
+    batch::{Batch, BatchMode},
     routes::{Guard, Operation},
     run::{Channel, RunFilter},
 };
+
+pub use crate::batches::record::Call;
 
 pub const VERSION: u32 = 1;
 /// Of the idempotency key that the edge makes up for a model which gave none and waits for the run's end.
@@ -158,6 +161,23 @@ pub enum AccountCommand {
     Erase {
         run_id: String,
     },
+
+    /// Answers with an [`AcceptedBatch`], once the batch has ended or the wait is over.
+    StartBatch(Box<NewBatch>),
+    /// Answers with nothing, in the same way.
+    AwaitBatch {
+        id: String,
+        wait_ms: u32,
+    },
+    StopBatch {
+        id: String,
+    },
+    /// Answers with a [`BatchReceipt`]. `select` takes the place of the batch's own.
+    Batch {
+        id: String,
+        offset: usize,
+        select: Option<Vec<String>>,
+    },
 }
 
 impl AccountCommand {
@@ -165,7 +185,10 @@ impl AccountCommand {
     pub fn wait_ms(&self) -> u32 {
         match self {
             Self::Invoke(call) => call.wait_ms.unwrap_or(toolbooth_wire::limits::INVOKE_WAIT_S_DEFAULT * 1_000),
-            Self::Run { wait_ms, .. } | Self::AwaitApproval { wait_ms, .. } => *wait_ms,
+            Self::Run { wait_ms, .. } | Self::AwaitApproval { wait_ms, .. } | Self::AwaitBatch { wait_ms, .. } => {
+                *wait_ms
+            }
+            Self::StartBatch(batch) => batch.wait_ms,
             _ => 0,
         }
     }
@@ -222,6 +245,9 @@ impl AccountCommand {
             Self::Runs(_) => Operation::ListRuns,
             Self::Result { .. } => Operation::GetResult,
             Self::Erase { .. } => Operation::EraseResult,
+            Self::StartBatch(_) => Operation::StartBatch,
+            Self::AwaitBatch { .. } | Self::Batch { .. } => Operation::GetBatch,
+            Self::StopBatch { .. } => Operation::StopBatch,
 
             Self::Exchange(_) | Self::EndDelegation { .. } => return Guard::Admin,
             Self::Delegate { .. } | Self::Rights => return Guard::AnyKey,
@@ -265,6 +291,57 @@ pub struct Admission {
     pub terms_id: String,
     pub terms: Box<RawValue>,
     pub plan: Plan,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewBatch {
+    pub idempotency_key: String,
+    pub fingerprint: String,
+    /// Random hexadecimal, for the batch's id.
+    pub nonce: String,
+    pub channel: Channel,
+    pub mode: BatchMode,
+    pub max_total_usd: Usd,
+    pub select: Option<Vec<String>>,
+    pub wait_ms: u32,
+    /// As for an [`Invoke`], a known idempotency key outranks the edge's refusal.
+    pub admission: Result<AdmittedCalls, ApiError>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct AdmittedCalls {
+    /// By their digest.
+    pub terms: BTreeMap<String, Box<RawValue>>,
+    pub calls: Vec<AdmittedCall>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AdmittedCall {
+    pub call: Call,
+    pub input: Box<RawValue>,
+    pub lacks_operator_key: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AcceptedBatch {
+    pub batch_id: String,
+    pub replayed: bool,
+}
+
+/// A batch, with the results that the edge has yet to shape into outputs.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BatchReceipt {
+    pub batch: Batch,
+    pub select: Option<Vec<String>>,
+    pub results: Vec<CallResult>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallResult {
+    pub index: usize,
+    pub result: StoredResult,
+    /// The call's own.
+    pub select: Option<Vec<String>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

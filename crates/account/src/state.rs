@@ -10,6 +10,7 @@ use crate::{
     access::{
         approvals::Approvals, delegations::Delegations, keys::Keys, profile::Profile, provider_keys::ProviderKeys,
     },
+    batches::table::Batches,
     money::{
         budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
         standings::Standings,
@@ -28,6 +29,7 @@ pub struct State {
     pub approvals: Approvals,
     pub provider_keys: ProviderKeys,
     pub runs: Runs,
+    pub batches: Batches,
     pub retention: Retention,
     pub trash: Trash,
     pub unclaimed: Unclaimed,
@@ -96,11 +98,13 @@ impl State {
         sql.migrate(MIGRATIONS)?;
         let Some(row) = sql.query("SELECT record FROM account", &[])?.pop() else { return Ok(None) };
         let store = Store::new(sql.clone());
+        let runs = Runs::read(&store, &row)?;
         let mut state = Self {
             clock: row.json(0)?,
             profile: Profile::read(&store, &row)?,
             keys: Keys::read(&store, &row)?,
-            runs: Runs::read(&store, &row)?,
+            batches: Batches::read(&store, &runs)?,
+            runs,
             retention: Retention::read(&store, &row)?,
             unclaimed: Unclaimed::read(&store, &row)?,
             ledger: Ledger::read(&store, &row)?,

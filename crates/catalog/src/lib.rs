@@ -32,6 +32,7 @@ use self::{
     bundle::{Bundle, BundleError, Section, Source},
     records::{Manifest, Row},
 };
+pub use toolbooth_validation::counting_steps;
 
 /// Decoded tools are dropped when their records add up to this much. A compiled schema is a few times its text.
 const CACHE_BYTES_MAX: usize = 2 * 1024 * 1024;

@@ -3,6 +3,14 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
+/// A list's own description is enough.
+fn without_description(mut schema: Value) -> Value {
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.remove("description");
+    }
+    schema
+}
+
 /// One type for each value, with no null and no composition.
 fn simplified(schema: &Value) -> Value {
     let branches = || ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema.get(keyword)?.as_array()).flatten();
@@ -21,7 +29,7 @@ fn simplified(schema: &Value) -> Value {
         let kept = match (keyword.as_str(), value) {
             ("type", Value::Array(kinds)) => kinds.first().cloned().unwrap_or_default(),
             ("enum", Value::Array(values)) => values.iter().filter(|value| !value.is_null()).cloned().collect(),
-            ("items", items) => simplified(items),
+            ("items", items) => without_description(simplified(items)),
             ("type" | "description", value) => value.clone(),
             _ => continue,
         };
@@ -34,17 +42,19 @@ fn simplified(schema: &Value) -> Value {
     Value::Object(simple)
 }
 
-/// The fields of `T`, and `extra` ones. Of those, `run_id` is required.
+/// The fields of `T`, and `extra` ones. Of those, an id is required.
 pub fn schema<T: JsonSchema>(extra: Value) -> Value {
     let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
     let schema = generator.into_root_schema_for::<T>();
     let mut required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-    if extra.get("run_id").is_some() {
-        required.push("run_id".into());
-    }
+    required.extend(["run_id", "batch_id"].into_iter().filter(|id| extra.get(id).is_some()).map(Value::from));
     let own = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
     let all = own.chain(extra.as_object().into_iter().flatten()).map(|(name, field)| (name.clone(), simplified(field)));
-    json!({"type": "object", "properties": all.collect::<Map<_, _>>(), "required": required})
+    let mut members = vec![("type", json!("object")), ("properties", all.collect())];
+    if !required.is_empty() {
+        members.push(("required", required.into()));
+    }
+    Value::from_iter(members)
 }
 
 #[cfg(test)]

@@ -109,6 +109,7 @@ pub fn reword(hint: &mut Hint) {
         HintCode::DescribeTool => "describe_tool",
         HintCode::FetchResult => "get_result",
         HintCode::FindTool => "find_tools",
+        HintCode::PollBatch => "get_batch",
         HintCode::PollRun => "get_run",
         HintCode::ListRuns => "list_runs",
         HintCode::SendFeedback => "feedback",

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use toolbooth_wire::{
-    ApiError, Usd,
+    ApiError,
     account::WhoamiQuery,
     admin::NewFeedback,
+    batch::{BatchQuery, BatchRequest},
     contract::DescribeRequest,
     discover::{DiscoverQuery, SearchQuery},
     find::FindRequest,
@@ -39,11 +40,15 @@ struct Nothing {}
 #[expect(dead_code, reason = "only its schema is used")]
 struct SessionCap {
     session_id: String,
-    total_usd: Usd,
+    total_usd: String,
 }
 
 fn run_id() -> Value {
     json!({"run_id": {"type": "string"}})
+}
+
+fn batch_id() -> Value {
+    json!({"batch_id": {"type": "string"}})
 }
 
 fn input_json() -> Value {
@@ -116,6 +121,28 @@ const TOOLS: &[Tool] = &[
         schema: || schema::<Nothing>(run_id()),
     },
     Tool {
+        name: "run_batch",
+        title: "Run many calls",
+        description: "Runs many calls under one cap. It costs money. invoke_tool's fields, given once, apply to every call. \
+            first_success tries the calls in order until one finds something.",
+        operation: Operation::StartBatch,
+        schema: || schema::<BatchRequest>(json!({"idempotency_key": {"type": "string"}, "wait": {"type": "integer"}})),
+    },
+    Tool {
+        name: "get_batch",
+        title: "Read a batch",
+        description: "Reads or waits for a batch. Free.",
+        operation: Operation::GetBatch,
+        schema: || schema::<BatchQuery>(batch_id()),
+    },
+    Tool {
+        name: "stop_batch",
+        title: "Stop a batch",
+        description: "Skips its calls that have not begun.",
+        operation: Operation::StopBatch,
+        schema: || schema::<Nothing>(batch_id()),
+    },
+    Tool {
         name: "discover",
         title: "Compare tools",
         description: "Compares up to 5 tools for a task, job, category, provider or schema, by relevance, price and reliability. Free.",
@@ -160,10 +187,10 @@ pub fn list() -> Vec<Value> {
     let listed = |tool: &Tool| {
         let annotations = match tool.operation {
             // Whether it changes anything depends on the tool that is run.
-            Operation::Invoke => {
+            Operation::Invoke | Operation::StartBatch => {
                 json!({"readOnlyHint": false, "destructiveHint": true, "idempotentHint": false, "openWorldHint": true})
             }
-            Operation::StopRun => {
+            Operation::StopRun | Operation::StopBatch => {
                 json!({"readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": true})
             }
             Operation::SendFeedback | Operation::SetSessionBudget => {
@@ -204,7 +231,7 @@ impl Tool {
         if matches!(self.operation, Operation::Invoke | Operation::Quote) {
             outside.input_json = text("input_json")?.filter(|text| !text.trim().is_empty());
         }
-        if self.operation == Operation::Invoke {
+        if self.operation.buys() {
             outside.idempotency_key = text("idempotency_key")?;
             if let Some(wait) = fields.remove("wait")
                 && !wait.is_null()

@@ -27,14 +27,14 @@ fn parameters(route: &Route, query: Option<&Value>) -> Vec<Value> {
     for (name, schema) in query.and_then(|query| query.get("properties")?.as_object()).into_iter().flatten() {
         all.push(json!({"name": name, "in": "query", "explode": false, "schema": without_null(schema.clone())}));
     }
-    if route.operation == Operation::Invoke {
+    if route.operation.buys() {
         let headers = [
             (
                 "Idempotency-Key",
-                "Makes a retry safe: the same key and request return the first run.",
+                "Makes a retry safe: the same key and request return the first run or batch.",
                 "^[A-Za-z0-9._:-]{1,200}$",
             ),
-            ("Prefer", "`wait=N` waits up to N seconds, from 0 to 60, for the run to end.", "^wait=[0-9]{1,2}$"),
+            ("Prefer", "`wait=N` waits up to N seconds, from 0 to 60, for it to end.", "^wait=[0-9]{1,2}$"),
         ];
         all.extend(headers.map(|(name, description, pattern)| json!({"name": name, "in": "header", "description": description, "schema": {"type": "string", "pattern": pattern}})));
     }
@@ -70,6 +70,7 @@ fn responses(route: &Route, shape: &Shape, replies: &mut SchemaGenerator) -> Map
                 ["402", "409"].map(|status| (status, described("A blocked run, or a refusal.", either.clone()))),
             );
         }
+        Operation::StartBatch => more.push(("202", described("The batch is still going.", success.clone()))),
         Operation::GetTool | Operation::Catalog => {
             more.push(("304", json!({"description": "It still has the ETag in `If-None-Match`."})))
         }

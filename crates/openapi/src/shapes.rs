@@ -2,8 +2,8 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use toolbooth_wire::{
-    account::*, admin::*, approval::*, contract::*, discover::*, find::*, invoke::*, retrieve::*, routes::Operation,
-    run::*,
+    account::*, admin::*, approval::*, batch::*, contract::*, discover::*, find::*, invoke::*, retrieve::*,
+    routes::Operation, run::*,
 };
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
@@ -45,6 +45,9 @@ impl Shape {
             Operation::GetResult => Self::taking::<PartQuery, ResultPart>("Fetch a result, or a part of it"),
             Operation::EraseResult => Self::giving::<Run>("Erase a run's input and result"),
             Operation::StopRun => Self::giving::<Run>("Stop a run"),
+            Operation::StartBatch => Self::taking::<BatchRequest, Batch>("Run many calls under one total"),
+            Operation::GetBatch => Self::taking::<BatchQuery, Batch>("Read a batch, or wait for it"),
+            Operation::StopBatch => Self::giving::<Batch>("Stop a batch"),
             Operation::Whoami => Self::taking::<WhoamiQuery, Whoami>("The caller and its budgets"),
             Operation::GetWallet => Self::giving::<Wallet>("The balance"),
             Operation::ListLedger => Self::taking::<PageQuery, LedgerPage>("Credits, charges and refunds"),

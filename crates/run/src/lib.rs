@@ -6,10 +6,12 @@ mod machine;
 mod receipt;
 mod record;
 pub mod rehearsal;
+mod sequel;
 
 pub use self::{
     event::{Body, Event, Report, Unsent},
     machine::advance,
     receipt::{Receipt, View},
     record::{Order, Output, Progress, Run, Step, WATCHDOG_MS, seq_of},
+    sequel::Sequel,
 };

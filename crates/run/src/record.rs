@@ -44,6 +44,9 @@ pub struct Run {
     /// The owner allowed this very call.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_approved: bool,
+    /// The number of the batch that it is a call of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<i64>,
     pub channel: Channel,
     pub session_id: Option<String>,
     pub created_at: Millis,
@@ -169,6 +172,7 @@ impl Run {
             app_id: order.app_id,
             app_client: None,
             is_approved: false,
+            batch: None,
             channel: order.channel,
             session_id: order.session_id,
             max_cost: order.max_cost,

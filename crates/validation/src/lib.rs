@@ -16,6 +16,7 @@ use toolbooth_wire::{
     text::shorten,
 };
 
+pub use self::meter::counting_steps;
 use self::{
     meter::Tariff,
     node::{Metered, Node},

@@ -16,6 +16,7 @@ pub struct Tariff {
 thread_local! {
     static STEPS_LEFT: Cell<usize> = const { Cell::new(0) };
     static TARIFF: Cell<Tariff> = Cell::default();
+    static STEPS_SPENT: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Returns what `check` gave, and whether it had steps to its end.
@@ -23,7 +24,14 @@ pub fn run<T>(tariff: Tariff, check: impl FnOnce() -> T) -> (T, bool) {
     TARIFF.set(tariff);
     STEPS_LEFT.set(tariff.steps);
     let outcome = check();
+    STEPS_SPENT.set(STEPS_SPENT.get().saturating_add(tariff.steps.saturating_sub(STEPS_LEFT.get())));
     (outcome, STEPS_LEFT.get() > 0)
+}
+
+/// Returns what `work` gave, and the steps of all the checks that it made.
+pub fn counting_steps<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    STEPS_SPENT.set(0);
+    (work(), STEPS_SPENT.get())
 }
 
 pub fn tariff() -> Tariff {

@@ -22,6 +22,7 @@ pub enum Code {
     KeyNotFound,
     ToolNotFound,
     RunNotFound,
+    BatchNotFound,
     ApprovalNotFound,
     NoResult,
     MethodNotAllowed,
@@ -32,6 +33,7 @@ pub enum Code {
     PricingChanged,
     MaxCostExceeded,
     BudgetExceeded,
+    BatchTotalExceeded,
     LossLimitReached,
     ApprovalRequired,
     ApprovalDenied,
@@ -55,7 +57,8 @@ impl Code {
             Unauthorized => 401,
             InsufficientBalance => 402,
             Forbidden => 403,
-            NotFound | AccountNotFound | KeyNotFound | ToolNotFound | RunNotFound | ApprovalNotFound | NoResult => 404,
+            NotFound | AccountNotFound | KeyNotFound | ToolNotFound | RunNotFound | BatchNotFound
+            | ApprovalNotFound | NoResult => 404,
             MethodNotAllowed => 405,
             IdempotencyKeyConflict
             | ReferenceConflict
@@ -64,6 +67,7 @@ impl Code {
             | PricingChanged
             | MaxCostExceeded
             | BudgetExceeded
+            | BatchTotalExceeded
             | LossLimitReached
             | ApprovalRequired
             | ApprovalDenied
@@ -93,6 +97,7 @@ pub enum HintCode {
     FixRequest,
     ListRuns,
     NextPage,
+    PollBatch,
     PollRun,
     RaiseMaxCost,
     RetryLater,
@@ -179,6 +184,11 @@ impl ApiError {
     pub fn unavailable(message: &str) -> Self {
         let hint = Hint::new(HintCode::RetryLater, "Send the same request again shortly.").with("retry_after_ms", 1000);
         Self::new(Code::Unavailable, message, hint).with("retryable", true)
+    }
+
+    /// Says which call of a batch it is about.
+    pub fn of_call(self, index: usize) -> Self {
+        Self { message: format!("The call at index {index} is refused. {}", self.message), ..self }.with("index", index)
     }
 
     /// The wait that a hint asks for.

@@ -4,6 +4,7 @@ pub mod account;
 pub mod admin;
 pub mod alert;
 pub mod approval;
+pub mod batch;
 pub mod contract;
 pub mod discover;
 mod encode;

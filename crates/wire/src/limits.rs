@@ -62,6 +62,17 @@ pub const SELECT_POINTERS_MAX: usize = 20;
 pub const SELECTED_BYTES_MAX: usize = 4 * MIB;
 pub const PASSAGES_MAX: u32 = 20;
 
+pub const BATCH_CALLS_MAX: usize = 500;
+/// Of checking all of a batch's inputs.
+pub const BATCH_VALIDATION_STEPS_MAX: usize = 10 * VALIDATION_STEPS_MAX;
+/// Of the terms of all the different tools in a batch.
+pub const BATCH_TERMS_BYTES_MAX: usize = MIB;
+/// An answer has outputs until they pass this, and its `next_offset` leads on.
+pub const BATCH_OUTPUT_BYTES: usize = 2 * MIB;
+pub const OPEN_BATCHES_MAX: usize = 100;
+/// Of one batch, which leaves room for the account's other calls.
+pub const BATCH_OPEN_RUNS_MAX: usize = 64;
+
 pub const OPEN_RUNS_MAX: usize = 1_000;
 pub const BLOCKED_RUNS_KEPT: i64 = 1_000;
 pub const LIVE_KEYS_MAX: i64 = 1_000;

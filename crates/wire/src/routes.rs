@@ -57,6 +57,9 @@ routes! {
     GetResult GET "/v1/runs/{run_id}/result" Guard::AnyKey,
     EraseResult DELETE "/v1/runs/{run_id}/result" Guard::AnyKey,
     StopRun POST "/v1/runs/{run_id}/stop" INVOKE,
+    StartBatch POST "/v1/batches" INVOKE,
+    GetBatch GET "/v1/batches/{batch_id}" Guard::AnyKey,
+    StopBatch POST "/v1/batches/{batch_id}/stop" INVOKE,
     Whoami GET "/v1/whoami" Guard::AnyKey,
     GetWallet GET "/v1/wallet" READ,
     ListLedger GET "/v1/ledger" READ,
@@ -101,6 +104,13 @@ routes! {
     Enable DELETE "/admin/v1/disabled/{id}" Guard::Admin,
     ListFeedback GET "/admin/v1/feedback" Guard::Admin,
     GetMargin GET "/admin/v1/margin" Guard::Admin,
+}
+
+impl Operation {
+    /// Those that do take an idempotency key and a wait.
+    pub fn buys(self) -> bool {
+        matches!(self, Self::Invoke | Self::StartBatch)
+    }
 }
 
 impl Route {

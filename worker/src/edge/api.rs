@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use toolbooth_wire::{
     ApiError, Code,
-    json::InputText,
+    json::{InputPlace, InputText},
     limits::INVOKE_WAIT_S_MAX,
     routes::{self, Guard, Operation, Route},
     run::Channel,
@@ -33,8 +33,11 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
     let arguments = if matches!(route.method, "GET" | "DELETE") {
         Ok(Arguments::Query(request.url.query_pairs().into_owned().collect()))
     } else {
-        let has_input = matches!(route.operation, Operation::Invoke | Operation::Quote);
-        let input_at: Option<&[&str]> = if has_input { Some(&["input"]) } else { None };
+        let input_at = match route.operation {
+            Operation::Invoke | Operation::Quote => Some(InputPlace::CALL),
+            Operation::StartBatch => Some(InputPlace::BATCH),
+            _ => None,
+        };
         match request.json(gateway, &principal, input_at).await {
             Ok(body) => {
                 input = body.input;
@@ -43,7 +46,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
             Err(error) => Err(error),
         }
     };
-    let invoke_header = |name: &str| if route.operation == Operation::Invoke { request.header(name) } else { None };
+    let invoke_header = |name: &str| if route.operation.buys() { request.header(name) } else { None };
     let call = OperationRequest {
         route,
         principal,

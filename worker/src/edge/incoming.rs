@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use toolbooth_room::{Claim, Lease};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    json::Body,
+    json::{Body, InputPlace},
     limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
     time::SECOND_MS,
 };
@@ -92,12 +92,11 @@ impl Incoming {
             .with("allowed", [method]))
     }
 
-    /// See [`Body::parse`] for `input_at`.
     pub async fn json(
         &self,
         gateway: &Gateway,
         sender: &Principal,
-        input_at: Option<&[&str]>,
+        input_at: Option<InputPlace>,
     ) -> Result<Body, ApiError> {
         let body = Body::parse(&self.bytes(gateway, sender).await?, input_at)?;
         let parsed_bytes = body.weight.saturating_mul(PARSED_VALUE_BYTES);

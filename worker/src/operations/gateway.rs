@@ -34,8 +34,9 @@ pub struct Gateway {
 
 impl Gateway {
     pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
-        let has_receipt = matches!(op, AccountCommand::Invoke(_) | AccountCommand::Run { .. });
-        let origin = if has_receipt { Some(self.origin.clone()) } else { None };
+        let has_links =
+            matches!(op, AccountCommand::Invoke(_) | AccountCommand::Run { .. } | AccountCommand::StartBatch(_));
+        let origin = if has_links { Some(self.origin.clone()) } else { None };
         self.send(&Message { account_id: account_id.to_owned(), actor: actor.clone(), op, page: None, origin }).await
     }
 

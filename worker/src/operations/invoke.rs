@@ -2,7 +2,6 @@
 
 use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke, MADE_UP_KEY_PREFIX};
 use toolbooth_catalog::{Admitted, Live};
-use toolbooth_terms::reply::select::Selection;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     invoke::{InvokeRequest, check_idempotency_key},
@@ -14,17 +13,21 @@ use super::{Arguments, Gateway, OperationRequest, Reply, approvals, runs, unexpe
 use crate::runtime::{catalog::catalog, random};
 
 pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
-    let key = match &call.idempotency_key {
+    let key = idempotency_key(call)?;
+    run(gateway, call, &key, input).await.map_err(|error| with_key_if_unanswered(error, &key))
+}
+
+/// The caller's, or else one that is made up.
+pub fn idempotency_key(call: &OperationRequest) -> Result<String, ApiError> {
+    Ok(match &call.idempotency_key {
         Some(key) => key.clone(),
         None if waits_as_a_model(call) => format!("{MADE_UP_KEY_PREFIX}{}", hex::encode(random::<12>()?)),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
-    };
-    match run(gateway, call, &key, input).await {
-        Err(error) if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) => {
-            Err(with_retry_key(error, &key))
-        }
-        outcome => outcome,
-    }
+    })
+}
+
+pub fn with_key_if_unanswered(error: ApiError, key: &str) -> ApiError {
+    if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) { with_retry_key(error, key) } else { error }
 }
 
 /// A model's host may give up on the wait, and the model then sends the same call again.
@@ -98,10 +101,7 @@ fn prepare(
     let Arguments::Body(body) = call.arguments.as_ref().map_err(ApiError::clone)? else { return Err(unexpected()) };
     let mut request = InvokeRequest::from_body(body)?;
     check_idempotency_key(key)?;
-    *select = request.select.take().filter(|pointers| !pointers.is_empty());
-    if let Some(pointers) = select {
-        Selection::new(pointers)?;
-    }
+    *select = runs::checked_select(request.select.take())?;
     request.input = catalog()?.whole_input(&request.tool_id, input.parse()?)?;
 
     let fingerprint = request.fingerprint();

@@ -2,6 +2,7 @@
 
 mod admin;
 mod approvals;
+mod batches;
 pub mod files;
 mod gateway;
 mod invoke;
@@ -123,6 +124,9 @@ pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText
         RetrieveTools => return tools::retrieve(gateway, call).await,
         Quote => return tools::quote(gateway, call, input).await,
         Invoke => return invoke::invoke(gateway, call, input).await,
+        StartBatch => return batches::start(gateway, call, input).await,
+        GetBatch => return batches::read(gateway, call).await,
+        StopBatch => return batches::stop(gateway, call).await,
         GetResult => return runs::result(gateway, call).await,
         GetApproval => return approvals::read(gateway, call).await,
         GetUsage => return reports::usage(gateway, call).await,

@@ -1,10 +1,11 @@
 //! Runs and their results, with what is in R2 put back in.
 
+use serde_json::value::RawValue;
 use toolbooth_account::message::{AccountCommand, Answer, ResultPlace, StoredResult};
 use toolbooth_auth::Actor;
 use toolbooth_room::Lease;
 use toolbooth_run::Receipt;
-use toolbooth_terms::reply::{Content, part};
+use toolbooth_terms::reply::{Content, part, select::Selection};
 use toolbooth_wire::{
     ApiError, Hint, HintCode,
     limits::{BODY_BYTES_MAX, INLINE_OUTPUT_BYTES_MAX, POLL_WAIT_S_MAX},
@@ -47,7 +48,11 @@ pub async fn filled(gateway: &Gateway, Receipt { mut run, input_blob, output_blo
 }
 
 pub fn wait_ms(call: &OperationRequest) -> Result<u32, ApiError> {
-    match call.arguments::<WaitQuery>()?.wait.unwrap_or(0) {
+    poll_wait_ms(call.arguments::<WaitQuery>()?.wait)
+}
+
+pub fn poll_wait_ms(wait_s: Option<u32>) -> Result<u32, ApiError> {
+    match wait_s.unwrap_or(0) {
         seconds @ 0..=POLL_WAIT_S_MAX => Ok(seconds.saturating_mul(1_000)),
         _ => Err(ApiError::invalid("wait", format!("must be 0 to {POLL_WAIT_S_MAX} seconds"))),
     }
@@ -115,21 +120,31 @@ pub async fn stored(gateway: &Gateway, account_id: &str, run_id: &str) -> Result
     }
 }
 
+pub async fn selected(gateway: &Gateway, result: StoredResult, select: Vec<String>) -> Result<Box<RawValue>, ApiError> {
+    let query = PartQuery { select: Some(select), ..PartQuery::default() };
+    let content = result.content;
+    let (bytes, _room) = bytes_of(gateway, result).await?;
+    Ok(part::cut(content, &bytes, &query, async || sleep(0).await).await?.value)
+}
+
+/// An empty list selects nothing in particular.
+pub fn checked_select(select: Option<Vec<String>>) -> Result<Option<Vec<String>>, ApiError> {
+    let select = select.filter(|pointers| !pointers.is_empty());
+    if let Some(pointers) = &select {
+        Selection::new(pointers)?;
+    }
+    Ok(select)
+}
+
 /// Puts what `select` keeps in the run's output. The run is paid for, so a failure is only a hint.
 pub async fn shape(gateway: &Gateway, account_id: &str, run: &mut Run, select: Vec<String>) {
     if !run.result.available {
         return;
     }
-    let query = PartQuery { select: Some(select), ..PartQuery::default() };
-    let selecting = async {
-        let result = stored(gateway, account_id, &run.run_id).await?;
-        let content = result.content;
-        let (bytes, _room) = bytes_of(gateway, result).await?;
-        part::cut(content, &bytes, &query, async || sleep(0).await).await
-    };
+    let selecting = async { selected(gateway, stored(gateway, account_id, &run.run_id).await?, select).await };
     match selecting.await {
-        Ok(part) => {
-            run.output = Some(part.value);
+        Ok(value) => {
+            run.output = Some(value);
             run.result.inline = false;
             run.hints.retain(|hint| hint.code != HintCode::FetchResult);
         }

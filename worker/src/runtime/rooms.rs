@@ -29,6 +29,8 @@ thread_local! {
     pub static REPLY_HEADS: Room = const { Room::new(6 * MIB) };
     /// Answers that are built from much stored data. It counts them, not their bytes.
     static LARGE_ANSWERS: Room = const { Room::new(1) };
+    /// Batches whose outputs are being put in. It counts them too.
+    static BATCH_ANSWERS: Room = const { Room::new(2) };
 }
 
 pub type SharedRoom = &'static LocalKey<Room>;
@@ -60,6 +62,13 @@ pub async fn large_answer() -> Result<Lease, ApiError> {
     let give_up_at = now().plus(LONG_WAIT_MS);
     let claim = Claim { holder: "", amount: 1, share: 1, until: give_up_at.plus(2 * LONG_WAIT_MS) };
     wait_for(&LARGE_ANSWERS, claim, give_up_at).await.ok_or_else(full)
+}
+
+/// Waits for the turn to build one. No account has both places.
+pub async fn batch_answer(account_id: &str) -> Result<Lease, ApiError> {
+    let give_up_at = now().plus(LONG_WAIT_MS);
+    let claim = Claim { holder: account_id, amount: 1, share: 1, until: give_up_at.plus(2 * LONG_WAIT_MS) };
+    wait_for(&BATCH_ANSWERS, claim, give_up_at).await.ok_or_else(full)
 }
 
 /// Waits for room to read `bytes` back from R2.

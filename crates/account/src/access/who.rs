@@ -29,6 +29,22 @@ pub struct Bearer {
     delegation: Option<Delegation>,
 }
 
+/// The credential that made a run or a batch, and when.
+#[derive(Clone, Copy)]
+pub struct Maker<'a> {
+    pub key_id: &'a str,
+    pub app_id: Option<&'a str>,
+    pub app_client: Option<&'a str>,
+    pub at: Millis,
+}
+
+impl<'a> From<&'a Run> for Maker<'a> {
+    fn from(run: &'a Run) -> Self {
+        let (app_id, app_client) = (run.app_id.as_deref(), run.app_client.as_deref());
+        Self { key_id: &run.caller.key_id, app_id, app_client, at: run.created_at }
+    }
+}
+
 pub fn unknown_key() -> ApiError {
     ApiError::unauthorized("The key is not valid.")
 }
@@ -103,8 +119,9 @@ impl Who {
         sees_key && sees_app
     }
 
-    pub fn may_read(&self, run: &Run) -> bool {
-        self.may_see(&run.caller.key_id, run.app_id.as_deref()) || self.bearer().is_ok_and(|bearer| bearer.made(run))
+    pub fn may_read<'a>(&self, work: impl Into<Maker<'a>>) -> bool {
+        let maker = work.into();
+        self.may_see(maker.key_id, maker.app_id) || self.bearer().is_ok_and(|bearer| bearer.made(maker))
     }
 }
 
@@ -122,14 +139,15 @@ impl Bearer {
         self.delegation.as_ref().filter(|delegation| delegation.consent().is_some())
     }
 
-    /// Whether the run is this credential's own. An app also has those that it made before it connected again.
-    pub fn made(&self, run: &Run) -> bool {
-        if run.caller.key_id != self.key.id() {
+    /// Whether a run or batch is this credential's own. An app also has those that it made before it connected again.
+    pub fn made<'a>(&self, work: impl Into<Maker<'a>>) -> bool {
+        let maker = work.into();
+        if maker.key_id != self.key.id() {
             return false;
         }
-        let Some(app) = self.app() else { return run.app_id.is_none() };
-        let is_inherited = run.app_client.as_deref() == app.client() && run.created_at <= app.created_at();
-        run.app_id.as_deref() == Some(app.id()) || is_inherited
+        let Some(app) = self.app() else { return maker.app_id.is_none() };
+        let is_inherited = maker.app_client == app.client() && maker.at <= app.created_at();
+        maker.app_id == Some(app.id()) || is_inherited
     }
 
     pub fn consent(&self) -> Option<&Consent> {

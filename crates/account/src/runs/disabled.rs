@@ -43,5 +43,5 @@ impl DisabledCopy {
 }
 
 fn is_just_stored(run: &Run, time: Millis) -> bool {
-    run.input_blob.is_some() && time.since(run.created_at) < STORING_MS
+    run.batch.is_none() && run.input_blob.is_some() && time.since(run.created_at) < STORING_MS
 }

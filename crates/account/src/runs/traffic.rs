@@ -145,6 +145,11 @@ impl Traffic {
         Some(self.lanes.get(&terms.lane).copied().unwrap_or_default())
     }
 
+    /// When a new run could be sent. `None` until some other run frees a place.
+    pub fn opening_for_new(&self, terms: &Terms, loads: &LaneLoads<'_>) -> Option<Millis> {
+        self.opening(terms, true, loads)
+    }
+
     /// Whether a new run can be sent at once, without passing one that waits in its lane.
     pub fn may_send_at_once(&self, terms: &Terms, runs: &Runs, now: Millis) -> bool {
         let is_open = self.opening(terms, true, &LaneLoads::of(runs)).is_some_and(|at| at <= now);

@@ -37,4 +37,12 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "CREATE INDEX approvals_by_end ON approvals (ends_at)",
         "CREATE INDEX approvals_pending ON approvals (seq) WHERE status = 'pending'",
     ],
+    &[
+        "CREATE TABLE batches (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, idempotency_key TEXT NOT NULL,
+        is_open INTEGER NOT NULL, record TEXT NOT NULL)",
+        "CREATE INDEX batches_by_key ON batches (idempotency_key)",
+        "CREATE INDEX batches_open ON batches (seq) WHERE is_open = 1",
+        "CREATE TABLE batch_calls (batch INTEGER, position INTEGER, run INTEGER, record TEXT NOT NULL, input TEXT,
+        PRIMARY KEY (batch, position)) WITHOUT ROWID",
+    ],
 ];

@@ -161,7 +161,8 @@ impl Turn<'_> {
             return self.state.runs.insert(run, terms, None);
         }
         run.schedule(Step::Send, self.now);
-        if self.traffic.may_send_at_once(terms, &self.state.runs, self.now) {
+        // The edge has just checked that a lone call's tool is enabled. A batch's may have been disabled since.
+        if run.batch.is_none() && self.traffic.may_send_at_once(terms, &self.state.runs, self.now) {
             self.begin_step(run, terms, Some(input))?;
         }
         self.state.runs.insert(run, terms, Some(input))

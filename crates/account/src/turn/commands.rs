@@ -125,6 +125,23 @@ impl Turn<'_> {
                 self.stop(&run)?;
                 reading(&run, 0)
             }
+
+            AccountCommand::StartBatch(new) => {
+                let (seq, accepted) = self.accept_batch(&who, *new, origin)?;
+                delayed(&accepted, Awaited::Batch(seq), wait_ms)
+            }
+            AccountCommand::AwaitBatch { id, .. } => {
+                delayed(&(), Awaited::Batch(state.batches.readable(&who, &id)?.seq), wait_ms)
+            }
+            AccountCommand::StopBatch { id } => {
+                let batch = state.batches.readable(&who, &id)?;
+                done(&self.stop_batch(batch)?)
+            }
+            AccountCommand::Batch { id, offset, select } => {
+                let mut batch = state.batches.readable(&who, &id)?;
+                batch.select = select.or(batch.select);
+                done(&state.batches.receipt(batch, offset, &state.runs, now)?)
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod accept;
 mod approve;
+mod batch_accept;
+mod batch_drive;
 mod commands;
 mod drive;
 mod operator;
@@ -57,6 +59,7 @@ impl<'a> Turn<'a> {
         let state = &mut *self.state;
         match work {
             Work::Run(seq, due) => self.attend_run(seq, due)?,
+            Work::Batch(seq) => self.attend_batch(seq)?,
             Work::ReadDisabled => self.effects.push(Effect::ReadDisabled),
             Work::Ship => {
                 let shipment = state.outbox.next_shipment(state.profile.id(), self.settings.shipment_batches)?;

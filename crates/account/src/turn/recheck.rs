@@ -9,7 +9,10 @@ use toolbooth_wire::{
 };
 
 use super::{Turn, approve::needs_approval};
-use crate::{access::who::Bearer, runs::table::Active};
+use crate::{
+    access::who::{Bearer, Maker},
+    runs::table::Active,
+};
 
 impl Turn<'_> {
     /// Returns whether it ended the run.
@@ -30,7 +33,7 @@ impl Turn<'_> {
     }
 
     fn check_still_allowed(&self, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
-        let bearer = self.bearer_of(run)?;
+        let bearer = self.bearer_of(run.into())?;
         self.check_not_suspended()?;
         if self.traffic.disabled().surely_has(terms, self.now) {
             let message = format!("The operator has disabled `{}`.", terms.tool_id);
@@ -50,10 +53,10 @@ impl Turn<'_> {
         Ok(limits.check_still_covers(run)?)
     }
 
-    fn bearer_of(&self, run: &Run) -> Result<Bearer, TransactionError> {
-        let key = self.state.keys.get(&run.caller.key_id)?;
+    pub(super) fn bearer_of(&self, maker: Maker<'_>) -> Result<Bearer, TransactionError> {
+        let key = self.state.keys.get(maker.key_id)?;
         key.check_live(self.now)?;
-        let Some(app_id) = &run.app_id else { return Ok(Bearer::new(key, None)) };
+        let Some(app_id) = maker.app_id else { return Ok(Bearer::new(key, None)) };
         match self.state.delegations.find(app_id)? {
             Some(app) => Ok(Bearer::new(key, Some(app))),
             None => Err(ApiError::unauthorized("The app has been disconnected.").into()),

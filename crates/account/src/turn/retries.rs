@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// No host gives up sooner, so identical calls that are closer together than this were both meant.
-const GIVE_UP_MS_MIN: i64 = 4_000;
+pub(super) const GIVE_UP_MS_MIN: i64 = 4_000;
 
 impl Turn<'_> {
     /// The run that the same request made before.
@@ -19,7 +19,7 @@ impl Turn<'_> {
         let bearer = who.bearer()?;
         let runs = self.state.runs.by_idempotency_key(&call.idempotency_key, &call.fingerprint, bearer.key().id())?;
         let same_request = runs.iter().find(|run| run.fingerprint == call.fingerprint);
-        match same_request.or_else(|| runs.iter().find(|run| bearer.made(run))) {
+        match same_request.or_else(|| runs.iter().find(|run| bearer.made(*run))) {
             Some(run) if same_request.is_some() && who.may_read(run) => Ok(Some(run.seq)),
             Some(run) => Err(conflict(who, run).into()),
             None if call.is_keyless() => Ok(self.given_up_on(bearer, &call.fingerprint)?),
@@ -42,7 +42,7 @@ impl Turn<'_> {
     /// The caller hung up on an invoke that had this key, or that joined an earlier run.
     pub(super) fn abandon(&mut self, bearer: &Bearer, key: &str, fingerprint: &str) -> Result<(), SqlError> {
         let with_key = self.state.runs.by_idempotency_key(key, fingerprint, bearer.key().id())?;
-        let own = with_key.iter().find(|run| bearer.made(run)).map(|run| run.seq);
+        let own = with_key.iter().find(|run| bearer.made(*run)).map(|run| run.seq);
         if let Some(seq) = own.or(self.given_up_on(bearer, fingerprint)?) {
             self.state.unclaimed.add(seq, self.now);
         }

@@ -32,6 +32,7 @@ impl Turn<'_> {
             let spender = self.count_spend(run, |spent| spent.saturating_add(bill.spent))?;
             self.warn_of_budgets(run, bill.spent, &spender)?;
         }
+        self.count_in_batch(run, terms, bill.spent)?;
         self.state.losses.count(bill.takings.loss(), self.now);
         self.state.promotions.count(run, terms, bill);
         self.state.usage.count(run, &terms.tool_id, usage(run, bill))?;

@@ -1,6 +1,6 @@
 //! A request's body. A tool's input can be far larger than the rest, so it stays text until it is needed.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use serde_json::{Map, Value, value::RawValue};
 
@@ -21,9 +21,40 @@ pub struct Body {
     pub input: InputText,
 }
 
-/// A tool's input as it was sent.
-#[derive(Default)]
-pub struct InputText(String);
+/// Where a request may have a tool's input, or a batch its list.
+#[derive(Clone, Copy)]
+pub struct InputPlace {
+    /// The members that lead to the object that has it.
+    pub within: &'static [&'static str],
+    /// If it has several of these, the largest is set apart.
+    pub names: &'static [&'static str],
+}
+
+impl InputPlace {
+    pub const CALL: Self = Self { within: &[], names: &[INPUT] };
+    pub const BATCH: Self = Self { within: &[], names: &["calls", "inputs"] };
+    pub const MCP: Self = Self { within: &["params", "arguments"], names: &[INPUT, "calls", "inputs"] };
+}
+
+const INPUT: &str = "input";
+
+/// A tool's input, or a batch's list, as it was sent.
+pub struct InputText {
+    name: &'static str,
+    text: String,
+}
+
+impl Default for InputText {
+    fn default() -> Self {
+        Self::from(String::new())
+    }
+}
+
+impl From<String> for InputText {
+    fn from(text: String) -> Self {
+        Self { name: INPUT, text }
+    }
+}
 
 pub enum Input {
     Whole(Value),
@@ -36,8 +67,8 @@ fn body_fault(cause: String) -> ApiError {
 }
 
 impl Body {
-    /// `input_at` is the names that lead to a tool's input, if the request may have one. An empty body is `{}`.
-    pub fn parse(bytes: &[u8], input_at: Option<&[&str]>) -> Result<Self, ApiError> {
+    /// An empty body is `{}`.
+    pub fn parse(bytes: &[u8], input_at: Option<InputPlace>) -> Result<Self, ApiError> {
         if bytes.len() > BODY_BYTES_MAX {
             return Err(ApiError::too_large("The request body", BODY_BYTES_MAX));
         }
@@ -46,11 +77,13 @@ impl Body {
             "" => "{}",
             text => text,
         };
-        let Some((before, input, after)) = input_at.and_then(|names| split_at_member(text, names)) else {
+        let Some((name, span)) = input_at.and_then(|place| find_member(text, place)) else {
             return Self::of(text, InputText::default());
         };
         tokens::weigh(text).map_err(body_fault)?;
-        Self::of(&[before, "null", after].concat(), InputText(input.to_owned()))
+        let [before, input, after] =
+            [0..span.start, span.clone(), span.end..text.len()].map(|part| text.get(part).unwrap_or_default());
+        Self::of(&[before, "null", after].concat(), InputText { name, text: input.to_owned() })
     }
 
     fn of(fields: &str, input: InputText) -> Result<Self, ApiError> {
@@ -59,22 +92,27 @@ impl Body {
     }
 }
 
-/// The text before a nested member's value, the value, and the text after it.
-fn split_at_member<'a>(text: &'a str, names: &[&str]) -> Option<(&'a str, &'a str, &'a str)> {
-    let mut value = text;
-    for name in names {
-        let members: BTreeMap<String, &RawValue> = serde_json::from_str(value).ok()?;
-        value = members.get(*name)?.get();
+/// The member's name, and where its value is in `text`.
+fn find_member(text: &str, place: InputPlace) -> Option<(&'static str, Range<usize>)> {
+    let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+    for name in place.within {
+        members = serde_json::from_str(members.get(*name)?.get()).ok()?;
     }
+    let present = place.names.iter().filter_map(|name| Some((*name, members.get(*name)?.get())));
+    let (name, value) = present.filter(|(_, value)| *value != "null").max_by_key(|(_, value)| value.len())?;
     let start = value.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
-    let (before, rest) = text.split_at_checked(start)?;
-    Some((before, value, rest.get(value.len()..)?))
+    Some((name, start..start.checked_add(value.len())?))
 }
 
 impl InputText {
     /// For an input that has been parsed along with the rest of its message.
     pub fn of(input: &Value) -> Self {
-        Self(super::text(input))
+        Self::from(super::text(input))
+    }
+
+    /// Its text, if it was the member of this name.
+    pub fn if_named(&self, name: &str) -> Option<&str> {
+        (self.name == name).then_some(&self.text)
     }
 
     /// Takes `input_json` in its place. A framework may send an empty input beside it.
@@ -88,10 +126,13 @@ impl InputText {
 
     /// No input is `{}`. Models often send the input as a string of JSON, which is parsed.
     pub fn parse(self) -> Result<Input, ApiError> {
-        if self.0.is_empty() {
+        if self.name != INPUT {
+            return Err(ApiError::invalid(self.name, "is only for a batch"));
+        }
+        if self.text.is_empty() {
             return Ok(Input::Whole(Value::Object(Map::new())));
         }
-        match read_input(self.0).map_err(body_fault)? {
+        match read_input(self.text).map_err(body_fault)? {
             Input::Whole(Value::Null) => Self::default().parse(),
             Input::Whole(Value::String(text)) if text.trim_start().starts_with(['{', '[']) => read_input(text)
                 .map_err(|cause| ApiError::invalid("input", format!("was sent as a string of JSON, which {cause}"))),
@@ -115,7 +156,7 @@ mod tests {
     use super::*;
 
     fn input_of(body: &str) -> Result<Input, ApiError> {
-        Body::parse(body.as_bytes(), Some(&["call", "input"]))?.input.parse()
+        Body::parse(body.as_bytes(), Some(InputPlace { within: &["call"], names: &[INPUT] }))?.input.parse()
     }
 
     #[test]

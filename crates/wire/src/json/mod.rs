@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 pub use self::{
-    body::{Body, Input, InputText},
+    body::{Body, Input, InputPlace, InputText},
     tokens::weigh,
 };
 pub use crate::encode::{name, raw, text, value};

@@ -7,7 +7,7 @@ use toolbooth_mcp::protocol::{self, Response};
 use toolbooth_oauth::is_loopback;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    json::{Body, InputText},
+    json::{Body, InputPlace, InputText},
     routes::Guard,
 };
 use url::Url;
@@ -35,8 +35,6 @@ impl Door {
         }
     }
 }
-
-const INPUT_AT: [&str; 3] = ["params", "arguments", "input"];
 
 pub async fn serve(gateway: &Gateway, request: &Incoming, door: Door) -> Reply {
     let reply = |Response { status, body }: Response| {
@@ -83,7 +81,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, door: Door) -> Result<Res
     gateway.check_live(&principal).await?;
     request.require_method("POST")?;
 
-    let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(&INPUT_AT)).await?;
+    let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(InputPlace::MCP)).await?;
     let is_batch = protocol::is_batch(&message, &|name| request.header(name));
     let caller = Caller { gateway, principal: &principal, door, takes_files: !is_batch };
     match message {

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json, value::RawValue};
 use toolbooth_account::message::{AccountCommand, MADE_UP_KEY_PREFIX};
 use toolbooth_mcp::{
+    batch,
     content::{self, Attachment, Brief},
     tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Outside, Tool},
 };
@@ -109,6 +110,9 @@ impl Caller<'_> {
         match tool.operation {
             Operation::Invoke | Operation::GetRun | Operation::StopRun => {
                 self.show_run(read(&answer)?, tool.operation, is_selected).await
+            }
+            Operation::StartBatch | Operation::GetBatch | Operation::StopBatch => {
+                Ok(Outcome::plain(batch::in_brief(&read(&answer)?)))
             }
             Operation::Find => {
                 let mut found: FindResponse = read(&answer)?;

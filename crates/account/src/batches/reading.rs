@@ -1,0 +1,188 @@
+//! A batch as its caller sees it.
+
+use std::collections::BTreeMap;
+
+use toolbooth_run::Run;
+use toolbooth_sql::TransactionError;
+use toolbooth_terms::reply::Content;
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode, Millis, Usd,
+    batch::{self as wire, BatchCall, CallStatus},
+    json,
+    limits::{BATCH_OUTPUT_BYTES, INLINE_OUTPUT_BYTES_MAX},
+    run::{Outcome, RunStatus},
+};
+
+use super::{
+    record::{Batch, Call, Halt},
+    table::Batches,
+};
+use crate::{
+    access::who::Who,
+    message::{BatchReceipt, CallResult, ResultPlace, StoredResult},
+    runs::table::Runs,
+};
+
+/// The edge reads a larger result from R2, one at a time.
+const BLOBS_MAX: usize = 100;
+const BLOB_BYTES_MAX: usize = 32 * 1024 * 1024;
+
+/// The results that one answer has so far.
+#[derive(Default)]
+struct Load {
+    row_bytes: usize,
+    blobs: usize,
+    blob_bytes: usize,
+}
+
+impl Load {
+    fn is_full(&self) -> bool {
+        self.row_bytes >= BATCH_OUTPUT_BYTES || self.blobs >= BLOBS_MAX || self.blob_bytes >= BLOB_BYTES_MAX
+    }
+
+    fn add(&mut self, result: &StoredResult) {
+        match result.place {
+            ResultPlace::Here(_) => self.row_bytes = self.row_bytes.saturating_add(result.bytes),
+            ResultPlace::Blob(_) => {
+                self.blobs = self.blobs.saturating_add(1);
+                self.blob_bytes = self.blob_bytes.saturating_add(result.bytes);
+            }
+        }
+    }
+}
+
+/// The parts of a run that can be large are left in SQL.
+const CALLS_WITH_RUNS: &str = "SELECT calls.record, json_remove(runs.record, '$.error.details', '$.next_page')
+    FROM batch_calls AS calls LEFT JOIN runs ON runs.seq = calls.run WHERE calls.batch = ? ORDER BY calls.position";
+
+impl Batches {
+    /// A batch that may not be read looks like one that does not exist.
+    pub fn readable(&self, who: &Who, id: &str) -> Result<Batch, TransactionError> {
+        let Some(batch) = self.by_id(id)?.filter(|batch| who.may_read(batch)) else {
+            let hint = Hint::new(HintCode::FixRequest, "Use the `batch_id` that the batch was answered with.");
+            return Err(ApiError::new(Code::BatchNotFound, "There is no such batch.", hint).into());
+        };
+        Ok(batch)
+    }
+
+    /// It lists the calls from `offset` on, with as many of their results as one answer can have.
+    pub fn receipt(
+        &self,
+        batch: Batch,
+        offset: usize,
+        runs: &Runs,
+        now: Millis,
+    ) -> Result<BatchReceipt, TransactionError> {
+        let mut shown = outline(&batch);
+        let mut results = Vec::new();
+        let mut load = Load::default();
+        let mut awaits_approval = false;
+        for (index, row) in self.store().rows(CALLS_WITH_RUNS, &[batch.seq.into()])?.iter().enumerate() {
+            let call: Call = row.json(0)?;
+            let run: Option<Run> = if row.text(1).is_some() { Some(row.json(1)?) } else { None };
+            let line = line(&batch, index, &call, run.as_ref(), now);
+            count(&mut shown, &line, run.as_ref());
+            awaits_approval |= line.error.as_ref().is_some_and(|error| error.is(Code::ApprovalRequired));
+            if index < offset {
+                continue;
+            }
+            let is_selected = call.select.is_some() || batch.select.is_some();
+            match run.filter(|run| line.output_left_out && can_be_shown(run, is_selected)) {
+                Some(_) if load.is_full() => shown.next_offset = shown.next_offset.or(Some(index)),
+                Some(run) => {
+                    let result = runs.result(&run, now)?;
+                    load.add(&result);
+                    results.push(CallResult { index, result, select: call.select });
+                }
+                None => {}
+            }
+            shown.calls.push(line);
+        }
+        shown.hints = hints(&batch, awaits_approval);
+        Ok(BatchReceipt { batch: shown, select: batch.select, results })
+    }
+}
+
+fn can_be_shown(run: &Run, is_selected: bool) -> bool {
+    let Some(output) = &run.output else { return false };
+    output.content != Content::Binary && (is_selected || output.bytes <= INLINE_OUTPUT_BYTES_MAX)
+}
+
+/// Before its calls are counted.
+fn outline(batch: &Batch) -> wire::Batch {
+    wire::Batch {
+        object: "batch".to_owned(),
+        batch_id: batch.id.clone(),
+        status: batch.status(),
+        mode: batch.mode,
+        idempotency_key: batch.idempotency_key.clone(),
+        replayed: false,
+        max_total_usd: batch.max_total,
+        total_charge_usd: Usd::ZERO,
+        held_usd: Usd::ZERO,
+        created_at: batch.created_at,
+        completed_at: batch.completed_at(),
+        counts: BTreeMap::new(),
+        success_index: batch.next().checked_sub(1).filter(|_| batch.halt() == Some(Halt::Succeeded)),
+        calls: Vec::new(),
+        next_offset: None,
+        hints: Vec::new(),
+    }
+}
+
+fn count(shown: &mut wire::Batch, line: &BatchCall, run: Option<&Run>) {
+    let with_status = shown.counts.entry(json::name(&line.status)).or_default();
+    *with_status = with_status.saturating_add(1);
+    shown.total_charge_usd = shown.total_charge_usd.saturating_add(line.charge_usd);
+    if let Some(run) = run.filter(|run| run.status.is_open()) {
+        shown.held_usd = shown.held_usd.saturating_add(run.reserved());
+    }
+}
+
+/// Its output is left for the edge to put in.
+fn line(batch: &Batch, index: usize, call: &Call, run: Option<&Run>, now: Millis) -> BatchCall {
+    let mut line = BatchCall {
+        index,
+        tool_id: call.tool_id.clone(),
+        run_id: None,
+        status: if batch.halt().is_some() { CallStatus::Skipped } else { CallStatus::Waiting },
+        charge_usd: Usd::ZERO,
+        empty: false,
+        output: None,
+        output_left_out: false,
+        error: None,
+    };
+    if let Some(blocked) = &call.blocked {
+        line.run_id = blocked.run_id.clone();
+        line.status = CallStatus::Run(RunStatus::Blocked);
+        line.error = Some(blocked.error.clone());
+    }
+    if let Some(run) = run {
+        line.run_id = Some(run.id.clone());
+        line.status = CallStatus::Run(run.status);
+        line.charge_usd = run.charge().saturating_sub(run.refunded);
+        line.empty = run.provider.outcome == Outcome::Empty;
+        line.output_left_out = run.status == RunStatus::Completed && run.output.is_some() && !run.is_expired(now);
+        line.error = run.error.clone().filter(|_| !run.status.is_open());
+    }
+    line
+}
+
+fn hints(batch: &Batch, awaits_approval: bool) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if batch.status().is_open() {
+        let message =
+            "The batch is still going. Poll it, or send it again with the same key. A new key would pay again.";
+        hints.push(Hint::new(HintCode::PollBatch, message).with("url", format!("/v1/batches/{}?wait=30", batch.id)));
+    }
+    if batch.halt() == Some(Halt::OutcomeUnknown) {
+        let message =
+            "The last call that ran is a write that may have happened, so no other was tried. Check it first.";
+        hints.push(Hint::new(HintCode::CheckBeforeRetry, message));
+    }
+    if awaits_approval {
+        let message = "This key only replays the batch. Once calls are approved, send them alone or in a new batch.";
+        hints.push(Hint::new(HintCode::UseNewKey, message));
+    }
+    hints
+}

@@ -1,0 +1,90 @@
+//! Many calls under one total.
+
+mod request;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use self::request::{BatchRequest, CallText};
+use crate::{
+    Hint, Millis, Usd,
+    run::{RunError, RunStatus},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BatchMode {
+    /// Side by side.
+    #[default]
+    All,
+    /// One at a time, until one succeeds with a result that is not empty.
+    FirstSuccess,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Batch {
+    /// Always `batch`.
+    pub object: String,
+    pub batch_id: String,
+    /// `COMPLETED` once every call has ended, however it did. A waterfall with no success is `FAILED`.
+    pub status: RunStatus,
+    pub mode: BatchMode,
+    pub idempotency_key: String,
+    pub replayed: bool,
+    pub max_total_usd: Usd,
+    /// Less refunds.
+    pub total_charge_usd: Usd,
+    pub held_usd: Usd,
+    pub created_at: Millis,
+    pub completed_at: Option<Millis>,
+    /// How many calls have each status.
+    pub counts: BTreeMap<String, usize>,
+    /// The call that ended a waterfall by succeeding.
+    pub success_index: Option<usize>,
+    /// In order, from `offset`.
+    pub calls: Vec<BatchCall>,
+    /// The outputs of the calls from here on did not fit. Read the batch again with this `offset`.
+    pub next_offset: Option<usize>,
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BatchCall {
+    pub index: usize,
+    pub tool_id: String,
+    /// Null for a call that has not become a run.
+    pub run_id: Option<String>,
+    pub status: CallStatus,
+    pub charge_usd: Usd,
+    /// It completed, and the provider found nothing.
+    pub empty: bool,
+    /// After `select`.
+    pub output: Option<Box<RawValue>>,
+    /// It has a result that is not in `output`, such as a large or binary one. Fetch that by `run_id`.
+    pub output_left_out: bool,
+    /// Without the provider's own words, which the run has.
+    pub error: Option<RunError>,
+}
+
+/// Its run's status. Before it has a run it is `WAITING`, and `SKIPPED` if the batch ends first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum CallStatus {
+    Waiting,
+    Skipped,
+    #[serde(untagged)]
+    Run(RunStatus),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchQuery {
+    /// Seconds to wait for it to end, up to 30.
+    pub wait: Option<u32>,
+    /// The first call to list.
+    pub offset: Option<u32>,
+    pub select: Option<Vec<String>>,
+}

@@ -1,0 +1,136 @@
+//! The request for a batch. Its calls stay text, and are read one at a time.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json, value::RawValue};
+
+use super::BatchMode;
+use crate::{
+    ApiError, Usd,
+    invoke::InvokeRequest,
+    json::{self, Body, InputPlace, InputText},
+    limits::BATCH_CALLS_MAX,
+    text::digest,
+};
+
+/// A field of an invoke that is given here stands for every call that lacks it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchRequest {
+    /// Up to 500 invoke bodies.
+    calls: Option<Vec<Map<String, Value>>>,
+    /// In place of calls: the inputs for one tool.
+    inputs: Option<Vec<Value>>,
+    /// For all of them.
+    pub max_total_usd: Usd,
+    pub mode: Option<BatchMode>,
+    tool_id: Option<String>,
+    pricing_version: Option<String>,
+    tool_version: Option<String>,
+    /// For each call.
+    max_cost_usd: Option<Usd>,
+    session_id: Option<String>,
+    pub select: Option<Vec<String>>,
+}
+
+pub enum CallText {
+    Call(String),
+    Input(String),
+}
+
+/// The items of the list that `name` has, whether it was set apart or parsed.
+fn items(name: &str, apart: &InputText, parsed: &impl serde::Serialize) -> Result<Vec<String>, ApiError> {
+    let parsed = json::text(parsed);
+    let list: Option<Vec<&RawValue>> = serde_json::from_str(apart.if_named(name).unwrap_or(&parsed))
+        .map_err(|_| ApiError::invalid(name, "must be a list"))?;
+    let list = list.unwrap_or_default();
+    if list.len() > BATCH_CALLS_MAX {
+        return Err(ApiError::invalid(name, format!("has {} items, and the limit is {BATCH_CALLS_MAX}", list.len())));
+    }
+    Ok(list.into_iter().map(|item| item.get().to_owned()).collect())
+}
+
+impl BatchRequest {
+    /// `apart` is what [`Body::parse`] set apart.
+    pub fn take_calls(&mut self, apart: &InputText) -> Result<Vec<CallText>, ApiError> {
+        let calls = items("calls", apart, &self.calls.take())?;
+        let inputs = items("inputs", apart, &self.inputs.take())?;
+        match (calls.is_empty(), inputs.is_empty()) {
+            (false, true) => Ok(calls.into_iter().map(CallText::Call).collect()),
+            (true, false) => Ok(inputs.into_iter().map(CallText::Input).collect()),
+            (true, true) => Err(ApiError::invalid("calls", "must have at least one call")),
+            (false, false) => Err(ApiError::invalid("inputs", "cannot be sent together with `calls`")),
+        }
+    }
+
+    /// The call's `select` is only its own.
+    pub fn read_call(&self, call: CallText) -> Result<(InvokeRequest, InputText), ApiError> {
+        let (mut fields, mut input) = match call {
+            CallText::Input(text) => (json!({}), InputText::from(text)),
+            CallText::Call(text) => {
+                let body = Body::parse(text.as_bytes(), Some(InputPlace::CALL))?;
+                (body.fields, body.input)
+            }
+        };
+        let Some(members) = fields.as_object_mut() else { return Err(ApiError::invalid("calls", "must hold objects")) };
+        members.retain(|_, value| !value.is_null());
+        match members.remove("input_json") {
+            Some(Value::String(text)) => input = input.or_json(text)?,
+            Some(_) => return Err(ApiError::invalid("input_json", "must be a string")),
+            None => {}
+        }
+        self.fill_in(members);
+        Ok((InvokeRequest::from_body(&fields)?, input))
+    }
+
+    fn fill_in(&self, call: &mut Map<String, Value>) {
+        let mut shared = vec![("max_cost_usd", json!(self.max_cost_usd)), ("session_id", json!(self.session_id))];
+        // The versions are of the tool that is named beside them.
+        if self.tool_id.is_none() || call.get("tool_id").is_none_or(|own| own.as_str() == self.tool_id.as_deref()) {
+            shared.push(("tool_id", json!(self.tool_id)));
+            shared.push(("pricing_version", json!(self.pricing_version)));
+            shared.push(("tool_version", json!(self.tool_version)));
+        }
+        for (name, value) in shared.into_iter().filter(|(_, value)| !value.is_null()) {
+            call.entry(name).or_insert(value);
+        }
+    }
+
+    /// Equal for the same calls, however they were written. The prefix is the hash's version.
+    pub fn fingerprint(&self, of_calls: &[String]) -> String {
+        let terms = json!([self.mode.unwrap_or_default(), self.max_total_usd, of_calls]);
+        format!("1:{}", digest(json::canonical(&terms), 64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Input;
+
+    fn fingerprint(body: Value) -> Result<String, ApiError> {
+        let body = Body::parse(body.to_string().as_bytes(), Some(InputPlace::BATCH))?;
+        let mut request: BatchRequest = json::decode(&body.fields)?;
+        let mut of_calls = Vec::new();
+        for call in request.take_calls(&body.input)? {
+            let (call, input) = request.read_call(call)?;
+            let Input::Whole(input) = input.parse()? else { panic!("it is small") };
+            of_calls.push(InvokeRequest { input, ..call }.fingerprint());
+        }
+        Ok(request.fingerprint(&of_calls))
+    }
+
+    #[test]
+    fn a_batch_is_the_same_however_it_is_written() {
+        let in_full =
+            json!({"max_total_usd": "1", "calls": [{"tool_id": "p.t", "pricing_version": "v", "input": {"a": 1}}]});
+        let table = |name: &str, item: Value| json!({"max_total_usd": 1.0, "mode": "all", "tool_id": "p.t", "pricing_version": "v", "calls": [], "inputs": null, name: [item]});
+        let first = fingerprint(in_full).unwrap();
+        assert_eq!(fingerprint(table("inputs", json!({"a": 1}))).unwrap(), first);
+        assert_eq!(fingerprint(table("calls", json!({"input": {"a": 1}, "select": ["/b"]}))).unwrap(), first);
+        assert_eq!(fingerprint(table("calls", json!({"input_json": "{\"a\":1}", "tool_id": null}))).unwrap(), first);
+        assert_ne!(fingerprint(table("inputs", json!({"a": 2}))).unwrap(), first);
+        let other_tool = fingerprint(table("calls", json!({"tool_id": "p.other"})));
+        assert_eq!(other_tool.unwrap_err().code, crate::Code::PricingVersionRequired);
+    }
+}

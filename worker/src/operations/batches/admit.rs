@@ -1,0 +1,117 @@
+//! Validates and prices a batch's calls, one at a time, giving way to other requests between them.
+
+use toolbooth_account::message::{AdmittedCall, AdmittedCalls, Call, NewBatch};
+use toolbooth_catalog::{Admitted, Live, counting_steps};
+use toolbooth_wire::{
+    ApiError,
+    batch::{BatchRequest, CallText},
+    invoke::{InvokeRequest, check_idempotency_key},
+    json::{self, InputText},
+    limits::{BATCH_TERMS_BYTES_MAX, BATCH_VALIDATION_STEPS_MAX, INVOKE_WAIT_S_DEFAULT, VALIDATION_STEPS_MAX},
+};
+
+use crate::{
+    operations::{Gateway, OperationRequest, runs::checked_select},
+    runtime::{catalog::catalog, random, sleep},
+};
+
+const STEPS_PER_TURN: usize = VALIDATION_STEPS_MAX / 20;
+/// What a call takes beside its check, and what a tool takes to decode and compile, in steps of a check.
+const CALL_STEPS: usize = 2_000;
+const NEW_TOOL_STEPS: usize = 20_000;
+
+struct Admitting {
+    request: BatchRequest,
+    fingerprints: Vec<String>,
+    /// After the first refusal the calls are only fingerprinted, as the batch may be a retry.
+    admission: Result<AdmittedCalls, ApiError>,
+}
+
+pub async fn admit(
+    gateway: &Gateway,
+    call: &OperationRequest,
+    key: &str,
+    list: InputText,
+) -> Result<NewBatch, ApiError> {
+    let mut request: BatchRequest = call.arguments()?;
+    check_idempotency_key(key)?;
+    let select = checked_select(request.select.take())?;
+    let calls = request.take_calls(&list)?;
+    drop(list);
+
+    let mut admitting = Admitting { request, fingerprints: Vec::new(), admission: Ok(AdmittedCalls::default()) };
+    let mut steps_in_all = 0usize;
+    let mut steps_this_turn = 0usize;
+    for (index, text) in calls.into_iter().enumerate() {
+        let (added, steps) = gateway.live_for_invoke(|live| counting_steps(|| admitting.add(index, text, live))).await;
+        let other_steps = added.map_err(|refusal| refusal.of_call(index))?;
+        steps_in_all = steps_in_all.saturating_add(steps);
+        if steps_in_all > BATCH_VALIDATION_STEPS_MAX {
+            let problem =
+                format!("take more than the limit of {BATCH_VALIDATION_STEPS_MAX} steps to check; send fewer");
+            return Err(ApiError::invalid("calls", problem));
+        }
+        steps_this_turn = steps_this_turn.saturating_add(steps).saturating_add(other_steps);
+        if steps_this_turn > STEPS_PER_TURN {
+            steps_this_turn = 0;
+            sleep(0).await;
+        }
+    }
+    let Admitting { request, fingerprints, admission } = admitting;
+    Ok(NewBatch {
+        idempotency_key: key.to_owned(),
+        fingerprint: request.fingerprint(&fingerprints),
+        nonce: hex::encode(random::<8>()?),
+        channel: call.channel,
+        mode: request.mode.unwrap_or_default(),
+        max_total_usd: request.max_total_usd,
+        select,
+        wait_ms: call.wait_s.unwrap_or(INVOKE_WAIT_S_DEFAULT).saturating_mul(1_000),
+        admission,
+    })
+}
+
+impl Admitting {
+    /// Returns about what it took beside the check, in steps.
+    fn add(&mut self, index: usize, text: CallText, live: &Live<'_>) -> Result<usize, ApiError> {
+        let (mut request, input) = self.request.read_call(text)?;
+        request.select = checked_select(request.select.take())?;
+        request.input = catalog()?.whole_input(&request.tool_id, input.parse()?)?;
+        let fingerprint = request.fingerprint();
+        self.fingerprints.push(fingerprint.clone());
+
+        let Ok(admitted) = &mut self.admission else { return Ok(CALL_STEPS) };
+        let is_new_tool = admitted.calls.last().is_none_or(|last| last.call.tool_id != request.tool_id);
+        if let Err(refusal) = admit_call(request, fingerprint, live, admitted) {
+            self.admission = Err(refusal.of_call(index));
+        }
+        Ok(if is_new_tool { NEW_TOOL_STEPS } else { CALL_STEPS })
+    }
+}
+
+fn admit_call(
+    mut request: InvokeRequest,
+    fingerprint: String,
+    live: &Live<'_>,
+    admitted: &mut AdmittedCalls,
+) -> Result<(), ApiError> {
+    let tool = catalog()?.tool(&request.tool_id)?;
+    let lacks_operator_key = tool.lacks_key(live)?;
+    let input = json::raw(&request.input);
+    let tool_id = request.tool_id.clone();
+    let max_cost = request.max_cost_usd;
+    let session_id = request.session_id.clone();
+    let select = request.select.take();
+    let Admitted { priced, plan, .. } = tool.admit(request, live)?;
+
+    if !admitted.terms.contains_key(&priced.id) {
+        admitted.terms.insert(priced.id.clone(), priced.text.clone());
+        if admitted.terms.values().map(|text| text.get().len()).sum::<usize>() > BATCH_TERMS_BYTES_MAX {
+            return Err(ApiError::too_large("The text of the terms of the batch's tools", BATCH_TERMS_BYTES_MAX));
+        }
+    }
+    let terms_id = priced.id.clone();
+    let call = Call { tool_id, terms_id, plan, fingerprint, max_cost, session_id, select, blocked: None };
+    admitted.calls.push(AdmittedCall { call, input, lacks_operator_key });
+    Ok(())
+}
