@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use serde_json::{Value, json};
-use toolbooth_account::message::{AccountCommand, Admission, Invoke};
+use serde_json::{Value, json, value::RawValue};
+use toolbooth_account::message::{AccountCommand, Admission, AdmittedCall, AdmittedCalls, Call, Invoke, NewBatch};
 use toolbooth_auth::Actor;
 use toolbooth_wire::{
     Millis,
     account::{Budget, BudgetScope},
     admin::{NewCredit, NewRefund},
+    batch::BatchMode,
     json,
     run::Channel,
 };
@@ -48,6 +49,45 @@ impl Order {
     pub fn scoped_key(&self) -> String {
         format!("{} {} {:?}", self.idempotency_key, self.key, self.app)
     }
+
+    pub fn fingerprint(&self) -> String {
+        format!("{:?}", Self { idempotency_key: String::new(), ..self.clone() })
+    }
+}
+
+/// A batch that an agent asked for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    pub idempotency_key: String,
+    pub orders: Vec<Order>,
+    pub total: Pico,
+    pub mode: BatchMode,
+}
+
+/// An order that the owner was asked about.
+pub struct Question {
+    pub approval_id: String,
+    pub order: Order,
+}
+
+/// What callers have learned from the account's answers so far, each in order.
+pub struct Known<'a> {
+    pub runs: &'a [String],
+    pub batches: &'a [String],
+    pub questions: &'a [Question],
+}
+
+/// The cost above which an agent's calls need approval.
+pub fn approval_mark(agent: Agent) -> Option<Pico> {
+    match agent {
+        ("k2", _) => Some(CENT),
+        (_, Some("a0")) => Some(2 * CENT),
+        _ => None,
+    }
+}
+
+fn recent<'a, T>(all: &'a [T], count: usize, random: &mut Rng) -> Option<&'a T> {
+    random.choice(&all[all.len().saturating_sub(count)..])
 }
 
 pub type Agent = (&'static str, Option<&'static str>);
@@ -57,6 +97,7 @@ pub struct Request {
     pub actor: Actor,
     pub op: AccountCommand,
     pub order: Option<Order>,
+    pub job: Option<Job>,
     /// The key and the app, if an agent sent it.
     pub agent: Option<Agent>,
 }
@@ -65,6 +106,7 @@ pub struct Request {
 pub struct Callers {
     orders: Vec<Order>,
     price_changes: u32,
+    jobs: usize,
     admissions: HashMap<(Pico, u8, u32), Admission>,
 }
 
@@ -77,7 +119,7 @@ fn by_agent(agent: Agent, op: AccountCommand, order: Option<Order>) -> Request {
         (_, Some(app)) => holder_of(app),
         (key, None) => Actor::Key { id: key.to_owned(), hash: key.to_owned() },
     };
-    Request { actor, op, order, agent: Some(agent) }
+    Request { actor, op, order, job: None, agent: Some(agent) }
 }
 
 fn any_agent(random: &mut Rng) -> Agent {
@@ -103,7 +145,8 @@ pub fn opening(now: Millis, random: &mut Rng) -> Vec<Request> {
     requests.push(by_operator(AccountCommand::Grant { id: Tool::Paced.id(), granted: true }));
     for id in KEYS {
         let expires_at = (id == EXPIRING_KEY).then(|| now.plus(random.i64(1..200_000)));
-        let key = json!({"name": "agent", "scopes": ["invoke"], "expires_at": expires_at});
+        let approval = json!({"above_usd": approval_mark((id, None)).map(usd)});
+        let key = json!({"name": "agent", "scopes": ["invoke"], "expires_at": expires_at, "approval": approval});
         requests.push(by_operator(command(json!({"create_key": {"key_id": id, "hash": id, "key": key}}))));
     }
     for (app, key) in APPS {
@@ -111,6 +154,7 @@ pub fn opening(now: Millis, random: &mut Rng) -> Vec<Request> {
         let consent = json!({
             "name": app, "client": "c", "redirect_uri": "", "challenge": "", "resource": RESOURCE,
             "scopes": ["invoke"], "budget": {"day_usd": usd(random.i128(0..30 * CENT))},
+            "approval": {"above_usd": approval_mark((key, Some(app))).map(usd)},
         });
         let approval = command(json!({"open_pass": {"id": app, "hash": "next", "consent": consent}}));
         requests.push(by_agent((key, None), command(json!({"open_pass": {"id": sign_in, "hash": sign_in}})), None));
@@ -135,13 +179,29 @@ fn switch(random: &mut Rng) -> AccountCommand {
 }
 
 pub fn by_operator(op: AccountCommand) -> Request {
-    Request { actor: Actor::Admin, op, order: None, agent: None }
+    Request { actor: Actor::Admin, op, order: None, job: None, agent: None }
 }
 
 impl Callers {
-    /// `runs` are the ids of the accepted runs so far.
-    pub fn next(&mut self, runs: &[String], random: &mut Rng) -> Request {
-        let recent = random.choice(&runs[runs.len().saturating_sub(8)..]).cloned();
+    pub fn next(&mut self, known: &Known<'_>, random: &mut Rng) -> Request {
+        match (random.u8(..100), recent(known.questions, 3, random), recent(known.batches, 2, random)) {
+            (0..4, Some(question), _) => {
+                let decision = json!({"decision": if random.u8(..5) == 0 { "deny" } else { "approve" }});
+                by_operator(command(json!({"decide": {"id": question.approval_id, "decision": decision}})))
+            }
+            (4..10, Some(question), _) => {
+                let idempotency_key = self.orders.len().to_string();
+                self.request_for(Order { idempotency_key, ..question.order.clone() }, random)
+            }
+            (10, _, Some(id)) => by_operator(AccountCommand::StopBatch { id: id.clone() }),
+            (11..15, ..) => self.batch(random),
+            (15, ..) => cap_session(random),
+            _ => self.next_on_runs(known.runs, random),
+        }
+    }
+
+    fn next_on_runs(&mut self, runs: &[String], random: &mut Rng) -> Request {
+        let recent = recent(runs, 8, random).cloned();
         let reference = random.u8(..60).to_string();
         by_operator(match (random.u8(..100), recent) {
             (0..8, Some(run_id)) => AccountCommand::Stop { run_id },
@@ -164,11 +224,10 @@ impl Callers {
         })
     }
 
-    fn invoke(&mut self, random: &mut Rng) -> Request {
+    fn fresh_order(&mut self, (key, app): Agent, random: &mut Rng) -> Order {
         self.price_changes += u32::from(random.u8(..40) == 0);
         let tool = random.choice(TOOLS).unwrap();
-        let (key, app) = any_agent(random);
-        let fresh = Order {
+        Order {
             idempotency_key: self.orders.len().to_string(),
             key,
             app,
@@ -177,30 +236,92 @@ impl Callers {
             rate: tool.rate(self.price_changes),
             units: random.u32(1..=6),
             cap: random.choice([2 * CENT, 50 * CENT, 50 * CENT, 50 * CENT]).unwrap(),
-        };
-        let order = match (random.u8(..20), random.choice(&self.orders[self.orders.len().saturating_sub(6)..])) {
+        }
+    }
+
+    fn admission(&mut self, order: &Order) -> Admission {
+        let known = self.admissions.entry((order.rate, order.tool as u8, order.units));
+        known.or_insert_with(|| order.tool.admission(order.rate, order.units)).clone()
+    }
+
+    fn invoke(&mut self, random: &mut Rng) -> Request {
+        let fresh = self.fresh_order(any_agent(random), random);
+        let order = match (random.u8(..20), recent(&self.orders, 6, random)) {
             (0..3, Some(earlier)) => earlier.clone(),
             (3, Some(earlier)) => Order { idempotency_key: earlier.idempotency_key.clone(), ..fresh },
             _ => fresh,
         };
+        self.request_for(order, random)
+    }
+
+    fn batch(&mut self, random: &mut Rng) -> Request {
+        self.jobs += 1;
+        let agent = any_agent(random);
+        let job = Job {
+            idempotency_key: self.jobs.to_string(),
+            orders: (0..random.u8(1..10)).map(|_| self.fresh_order(agent, random)).collect(),
+            total: random.i128(0..10 * CENT),
+            mode: if random.u8(..3) == 0 { BatchMode::FirstSuccess } else { BatchMode::All },
+        };
+        let mut admitted = AdmittedCalls::default();
+        for order in &job.orders {
+            let Admission { terms_id, terms, plan } = self.admission(order);
+            admitted.terms.insert(terms_id.clone(), terms);
+            let call = Call {
+                tool_id: order.tool.id(),
+                terms_id,
+                plan,
+                fingerprint: order.fingerprint(),
+                max_cost: Some(usd(order.cap)),
+                session_id: Some(order.session.to_owned()),
+                select: None,
+                blocked: None,
+            };
+            admitted.calls.push(AdmittedCall { call, input: input(order, random), lacks_operator_key: false });
+        }
+        let new = NewBatch {
+            idempotency_key: job.idempotency_key.clone(),
+            fingerprint: format!("{job:?}"),
+            nonce: format!("{:x}", random.u64(..)),
+            channel: Channel::Http,
+            mode: job.mode,
+            max_total_usd: usd(job.total),
+            select: None,
+            wait_ms: 0,
+            admission: Ok(admitted),
+        };
+        Request { job: Some(job), ..by_agent(agent, AccountCommand::StartBatch(Box::new(new)), None) }
+    }
+
+    fn request_for(&mut self, order: Order, random: &mut Rng) -> Request {
         self.orders.push(order.clone());
-        let admission = self.admissions.entry((order.rate, order.tool as u8, order.units));
-        let padding = if random.u8(..60) == 0 { "x".repeat(20_000) } else { String::new() };
         let call = Invoke {
             idempotency_key: order.idempotency_key.clone(),
-            fingerprint: format!("{order:?}"),
+            fingerprint: order.fingerprint(),
             nonce: format!("{:x}", random.u64(..)),
             unkeyed_tool: None,
             channel: Channel::Http,
-            input: json::raw(&json!({"units": order.units, "padding": padding})).into(),
+            input: input(&order, random).into(),
             max_cost_usd: Some(usd(order.cap)),
             session_id: Some(order.session.to_owned()),
             wait_ms: Some(0),
             until_submitted: false,
-            admission: Ok(admission.or_insert_with(|| order.tool.admission(order.rate, order.units)).clone()),
+            admission: Ok(self.admission(&order)),
         };
         by_agent((order.key, order.app), AccountCommand::Invoke(Box::new(call)), Some(order))
     }
+}
+
+/// Now and then it is too large for the run's row.
+fn input(order: &Order, random: &mut Rng) -> Box<RawValue> {
+    let padding = if random.u8(..60) == 0 { "x".repeat(20_000) } else { String::new() };
+    json::raw(&json!({"units": order.units, "padding": padding}))
+}
+
+fn cap_session(random: &mut Rng) -> Request {
+    let session_id = random.choice(SESSIONS).unwrap().to_owned();
+    let budget = Budget { total_usd: Some(usd(random.i128(0..20 * CENT))), ..Budget::default() };
+    by_agent(any_agent(random), AccountCommand::CapSession { session_id, budget }, None)
 }
 
 fn budget(random: &mut Rng) -> AccountCommand {

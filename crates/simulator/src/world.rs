@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use toolbooth_account::{
     Account, Handled, Settings, Shipment,
     effect::{Effect, ProviderCall, Ticket},
-    message::{AccountCommand, Answer, Message, ResultPlace},
+    message::{AcceptedBatch, AccountCommand, Answer, BatchReceipt, Message, ResultPlace},
 };
 use toolbooth_auth::Actor;
 use toolbooth_health::{Delivery, Shard};
@@ -25,7 +25,7 @@ use toolbooth_wire::{
 use crate::{
     Checked, Tally,
     auditor::Auditor,
-    callers::{self, CENT, Callers, Request, by_operator},
+    callers::{self, CENT, Callers, Known, Request, by_operator},
     directory::Directory,
     pico,
     provider::{Provider, SECRET_TRACE},
@@ -180,7 +180,9 @@ impl<'a> World<'a> {
     }
 
     fn think(&mut self) {
-        let request = Box::new(self.callers.next(&self.auditor.run_ids, &mut self.random));
+        let Auditor { run_ids, batches, approvals, .. } = &self.auditor;
+        let known = Known { runs: run_ids, batches: &batches.ids, questions: &approvals.questions };
+        let request = Box::new(self.callers.next(&known, &mut self.random));
         let delay = self.random.i64(0..2_000);
         if self.fault("doubled request") {
             self.after(delay, Event::Request(request.clone()));
@@ -257,9 +259,9 @@ impl<'a> World<'a> {
         self.storage.planned.set(failure.map(|failure| (failure, self.random.u32(..10) >> self.random.u8(..2))));
         self.storage.committed.set(false);
         let order = request.as_ref().and_then(|(request, _)| request.order.clone());
-        if let Some((Request { actor, op, .. }, answer)) = request {
-            let handled = self.account.handle(message(actor.clone(), op.clone()), self.now);
-            handled.iter().for_each(|_| self.auditor.applied(op, self.now));
+        if let Some((request, answer)) = request {
+            let handled = self.account.handle(message(request.actor.clone(), request.op.clone()), self.now);
+            handled.iter().try_for_each(|handled| self.took_effect(request, handled))?;
             let run = |handled| if let Handled::Run(waiting) = handled { waiting.run } else { 0 };
             *answer = Some(handled.map(run).map_err(|error| error.code));
         }
@@ -300,6 +302,19 @@ impl<'a> World<'a> {
             self.queue.retain(|_, event| matches!(event, Event::Think | Event::Request(_)));
             self.now = self.now.plus(self.random.i64(0..120_000) >> self.random.u8(..10));
             self.disturbed_at = self.disturbed_at.max(self.now);
+        }
+        Ok(())
+    }
+
+    fn took_effect(&mut self, request: &Request, handled: &Handled) -> Checked {
+        self.auditor.applied(&request.op, self.now);
+        if let (AccountCommand::CapSession { session_id, budget }, Some(agent)) = (&request.op, request.agent) {
+            self.auditor.capped(agent, session_id, budget.total_usd.map_or(0, pico))?;
+        }
+        if let (Some(job), Handled::Delayed { answer: Answer::Json(body), .. }) = (&request.job, handled) {
+            let accepted: AcceptedBatch = serde_json::from_str(body.get()).map_err(|error| error.to_string())?;
+            self.tally.note(if accepted.replayed { "batch replays" } else { "batches" });
+            self.auditor.batches.accepted(accepted.batch_id, job)?;
         }
         Ok(())
     }
@@ -369,9 +384,14 @@ impl<'a> World<'a> {
             let Answer::Run(receipt) = self.ask(AccountCommand::Run { run_id, wait_ms: 0 })? else { continue };
             let run: Run = receipt.run;
             let is_new = !self.auditor.runs.contains_key(&run.run_id) && run.created_at == self.now;
-            if let Some(order) = order.take_if(|order| is_new && order.idempotency_key == run.idempotency_key) {
-                self.auditor.began(&run, order)?;
-                run.error.iter().for_each(|error| self.tally.note(&format!("blocked: {}", error.code)));
+            let asked = order.take_if(|order| is_new && order.idempotency_key == run.idempotency_key).cloned();
+            if let Some(order) =
+                asked.or_else(|| self.auditor.batches.order_of(&run.idempotency_key).filter(|_| is_new))
+            {
+                self.auditor.began(&run, &order)?;
+                if let (RunStatus::Blocked, Some(error)) = (run.status, &run.error) {
+                    self.tally.note(&format!("blocked: {}", error.code));
+                }
             }
             require!(!json::text(&run).contains(SECRET_TRACE), "{} shows the provider's key", run.run_id);
             if !self.auditor.read(&run, self.provider.jobs.get(&run.run_id), self.disturbed_at)? {
@@ -399,10 +419,23 @@ impl<'a> World<'a> {
         self.auditor.check(&account, self.now, self.disturbed_at)
     }
 
+    fn check_batches_ended(&mut self) -> Checked {
+        for id in self.auditor.batches.ids.clone() {
+            let BatchReceipt { batch, .. } =
+                self.fetch(AccountCommand::Batch { id: id.clone(), offset: 0, select: None })?;
+            require!(!batch.status.is_open(), "{id} is open with no alarm set");
+            require!(batch.total_charge_usd <= batch.max_total_usd, "{id} was charged more than its total");
+            self.tally.note(&format!("batch ended: {}", json::name(&batch.status)));
+        }
+        Ok(())
+    }
+
     /// Nothing more will happen, so nothing may be left.
     fn close(mut self) -> Checked {
         require!(self.auditor.open_runs() == 0, "{} runs are open with no alarm set", self.auditor.open_runs());
         require!(self.provider.blobs.is_empty(), "{:?} outlived their retention", self.provider.blobs);
+        self.check_batches_ended()?;
+        (0..self.auditor.approvals.used()).for_each(|_| self.tally.note("approvals used"));
         let audit: Audit = self.fetch(AccountCommand::Audit)?;
         require!(audit.ok, "the operator's audit failed: {:?}", audit.problems);
         let mut total = Takings::default();

@@ -1,5 +1,7 @@
 //! Keeps its own books from the requests and from what the provider saw, and holds the account to them.
 
+mod approvals;
+mod batches;
 mod liability;
 mod switches;
 
@@ -13,13 +15,18 @@ use toolbooth_wire::{
     Millis, Usd,
     account::{Budget, BudgetScope},
     admin::AccountInfo,
-    run::{BillingReason, Origin, Run, RunStatus},
+    run::{BillingReason, Origin, Outcome, Run, RunStatus},
 };
 
-use self::{liability::Liability, switches::Switches};
+use self::{
+    approvals::Approvals,
+    batches::{Batches, OVER_TOTAL},
+    liability::Liability,
+    switches::Switches,
+};
 use crate::{
     Checked, Pico,
-    callers::Order,
+    callers::{Agent, Order},
     pico,
     provider::{ABSURD_USAGE, Job},
     tools::{PROMOTED_CALLS, Tool},
@@ -85,6 +92,10 @@ pub struct Auditor {
     pub refunds: Pico,
     budgets: Vec<(BudgetScope, Option<String>, Budget)>,
     has_own_key: bool,
+    /// The totals that agents have put on their sessions.
+    session_caps: HashMap<(Agent, String), Pico>,
+    pub batches: Batches,
+    pub approvals: Approvals,
     pub switches: Switches,
     pub loss_allowance: Pico,
     /// By date.
@@ -119,13 +130,25 @@ impl Auditor {
             AccountCommand::SetBudget { scope, id, budget } => {
                 self.budgets.retain(|(other, other_id, _)| (other, other_id) != (scope, id));
                 self.budgets.push((*scope, id.clone(), *budget));
+                if *scope == BudgetScope::Session && budget.is_empty() {
+                    self.session_caps.retain(|(_, session), _| Some(session) != id.as_ref());
+                }
             }
             AccountCommand::Delegate { id, consent: Some(consent), .. } => {
                 self.budgets.push((BudgetScope::App, Some(id.clone()), consent.budget));
             }
             AccountCommand::SetCredential { sealed, .. } => self.has_own_key = sealed.is_some(),
+            AccountCommand::Decide { id, decision } => self.approvals.decided(id, decision.decision, now),
+            AccountCommand::StopBatch { id } => self.batches.stopped(id),
             _ => {}
         }
+    }
+
+    /// Books a total that an agent was allowed to put on its session.
+    pub fn capped(&mut self, agent: Agent, session: &str, total: Pico) -> Checked {
+        let earlier = self.session_caps.insert((agent, session.to_owned()), total);
+        require!(earlier.is_none_or(|earlier| total <= earlier), "{agent:?} raised its cap on {session}");
+        Ok(())
     }
 
     /// The run that an order's idempotency key is bound to, and whether the order is the same.
@@ -160,7 +183,13 @@ impl Auditor {
                 || over(budget.total_usd, &|_| true)
                 || over(budget.per_session_usd, &|run| run.order.session == order.session)
         };
-        if binding().any(is_overrun) { Some("BUDGET_EXCEEDED") } else { None }
+        let is_over_own_cap =
+            self.session_caps.get(&((order.key, order.app), order.session.to_owned())).is_some_and(|cap| {
+                let share =
+                    self.runs.values().filter(|run| (run.order.key, run.order.session) == (order.key, order.session));
+                share.filter(|run| counted(run)).map(|run| run.spend).sum::<Pico>() + hold > *cap
+            });
+        if is_over_own_cap || binding().any(is_overrun) { Some("BUDGET_EXCEEDED") } else { None }
     }
 
     fn over_cap(&self, order: &Order, hold: Pico) -> Option<&'static str> {
@@ -230,12 +259,19 @@ impl Auditor {
         let own_key = order.tool == Tool::Keyed && self.has_own_key;
         let rate = if promoted { order.rate / 2 } else { order.rate };
         let hold = rate * Pico::from(order.units);
-        let expected = self.obstacle(order, hold, own_key, &date);
         let blocked_by = match &run.error {
             Some(error) if run.status == RunStatus::Blocked => Some(&*error.code),
             _ => None,
         };
+        let for_money = self.obstacle(order, hold, own_key, &date);
+        let expected = if self.batches.never_fits(order, hold) && (for_money.is_none() || blocked_by != for_money) {
+            Some(OVER_TOTAL)
+        } else {
+            for_money.or_else(|| self.approvals.obstacle(order, hold, run.created_at))
+        };
         require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
+        self.batches.began(id, order, expected.is_none().then_some(hold))?;
+        self.approvals.began(run, order, hold, expected)?;
         let reserved = if own_key || expected.is_some() { 0 } else { hold };
         require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
         if expected.is_none() {
@@ -300,6 +336,7 @@ impl Auditor {
             "{id} ({tool:?}, {liability:?}) was charged {charge}, not {expected}, after {story:?}"
         );
         entry.spend = spend;
+        self.batches.ended(id, &entry.order, spend, run.provider_response.outcome == Outcome::Success);
         entry.is_waived = !matches!(liability, Liability::Customer(_));
         entry.end = end;
         *self.losses.entry(ended_at.date()).or_default() += loss;

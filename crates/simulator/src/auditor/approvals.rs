@@ -1,0 +1,93 @@
+//! Holds each approval to one run of one request, within a day.
+
+use toolbooth_wire::{
+    Millis,
+    approval::{ApprovalStatus, Verdict},
+    run::Run,
+    time::DAY_MS,
+};
+
+use crate::{
+    Checked, Pico,
+    callers::{Order, Question, approval_mark},
+};
+
+const REQUIRED: &str = "APPROVAL_REQUIRED";
+
+struct Entry {
+    id: String,
+    request: String,
+    most: Pico,
+    status: ApprovalStatus,
+    ends_at: Millis,
+}
+
+#[derive(Default)]
+pub struct Approvals {
+    entries: Vec<Entry>,
+    /// In order.
+    pub questions: Vec<Question>,
+}
+
+fn is_needed(order: &Order, hold: Pico) -> bool {
+    approval_mark((order.key, order.app)).is_some_and(|mark| hold > mark)
+}
+
+impl Approvals {
+    /// The place of the one that speaks for this call.
+    fn standing(&self, order: &Order, hold: Pico, now: Millis) -> Option<usize> {
+        let request = order.fingerprint();
+        let is_live =
+            |entry: &Entry| entry.request == request && entry.status != ApprovalStatus::Used && now < entry.ends_at;
+        let newest = self.entries.iter().rposition(is_live)?;
+        let entry = &self.entries[newest];
+        (entry.status == ApprovalStatus::Denied || hold <= entry.most).then_some(newest)
+    }
+
+    /// Why the order must be blocked, if it must.
+    pub fn obstacle(&self, order: &Order, hold: Pico, now: Millis) -> Option<&'static str> {
+        if !is_needed(order, hold) {
+            return None;
+        }
+        match self.standing(order, hold, now).map(|place| self.entries[place].status) {
+            Some(ApprovalStatus::Approved) => None,
+            Some(ApprovalStatus::Denied) => Some("APPROVAL_DENIED"),
+            _ => Some(REQUIRED),
+        }
+    }
+
+    /// For a run that was blocked exactly if it had to be.
+    pub fn began(&mut self, run: &Run, order: &Order, hold: Pico, blocked_by: Option<&str>) -> Checked {
+        let standing = self.standing(order, hold, run.created_at).filter(|_| is_needed(order, hold));
+        let details = run.error.as_ref().and_then(|error| error.details.as_ref());
+        let id = details.and_then(|details| details.get("approval_id")?.as_str()).unwrap_or_default().to_owned();
+        match (blocked_by, standing) {
+            (None, Some(place)) => self.entries[place].status = ApprovalStatus::Used,
+            (Some(REQUIRED), Some(place)) => require!(self.entries[place].id == id, "asking twice made {id} as well"),
+            (Some(REQUIRED), None) => {
+                self.questions.push(Question { approval_id: id.clone(), order: order.clone() });
+                let ends_at = run.created_at.plus(DAY_MS);
+                self.entries.push(Entry {
+                    id,
+                    request: order.fingerprint(),
+                    most: hold,
+                    status: ApprovalStatus::Pending,
+                    ends_at,
+                });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn decided(&mut self, id: &str, verdict: Verdict, now: Millis) {
+        let pending = self.entries.iter_mut().find(|entry| entry.id == id && entry.status == ApprovalStatus::Pending);
+        let Some(entry) = pending else { return };
+        entry.status = if verdict == Verdict::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
+        entry.ends_at = now.plus(DAY_MS);
+    }
+
+    pub fn used(&self) -> usize {
+        self.entries.iter().filter(|entry| entry.status == ApprovalStatus::Used).count()
+    }
+}
