@@ -8,6 +8,7 @@ mod find;
 pub mod record;
 pub mod records;
 mod retrieve;
+pub mod rivals;
 mod tool;
 
 use std::{

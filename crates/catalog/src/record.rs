@@ -1,7 +1,7 @@
 //! One tool's record: lines of JSON, laid out so that find and describe join them without parsing them.
 //!
-//! The lines are its [`Schedule`], the fixed part of its candidate, its listing, the fixed part of its contract, and
-//! then for each of its offers the price in brief, the pricing and the terms.
+//! The lines are its [`Schedule`], the fixed part of its candidate, its listing, the fixed part of its contract, its
+//! [`Rivals`], and then for each of its offers the price in brief, the pricing and the terms.
 
 use std::ops::Range;
 
@@ -17,9 +17,10 @@ use toolbooth_wire::{
 use crate::{
     Live,
     records::{Entry, Listing, Timeline},
+    rivals::Rivals,
 };
 
-const LINES_BEFORE_OFFERS: usize = 4;
+const LINES_BEFORE_OFFERS: usize = 5;
 const OFFER_LINES: usize = 3;
 pub(crate) const DISABLED: &str = "The operator has disabled it.";
 
@@ -65,14 +66,23 @@ fn without(value: &impl Serialize, names: &[&str]) -> String {
 
 impl Record {
     /// What changes with the time, the secrets or the health is left out of `candidate` and the contract.
-    pub fn write(candidate: &Candidate, listing: &Listing, Entry { contract, secret, offers }: &Entry) -> String {
+    pub fn write(
+        candidate: &Candidate,
+        listing: &Listing,
+        rivals: &Rivals,
+        Entry { contract, secret, offers }: &Entry,
+    ) -> String {
         let mut numbers = 0..usize::MAX;
         let numbered = offers.map(|offer| (numbers.next().unwrap_or(0), offer.terms.as_ref().err().cloned()));
         let mut lines = vec![
             json::text(&Schedule { tool_id: contract.tool_id.clone(), secret: secret.clone(), offers: numbered }),
             without(candidate, &["executable", "price", "health"]),
             json::text(listing),
-            without(contract, &["executable", "not_executable_reason", "pricing", "health"]),
+            without(
+                contract,
+                &["executable", "not_executable_reason", "pricing", "health", "cost_per_success_usd", "alternatives"],
+            ),
+            json::text(rivals),
         ];
         lines.extend(offers.values().flat_map(|offer| {
             [json::text(&offer.pricing.brief()), json::text(&offer.pricing), json::text(&offer.terms.as_ref().ok())]
@@ -105,6 +115,10 @@ impl Record {
 
     pub(crate) fn contract(&self) -> Option<&str> {
         self.line(3)
+    }
+
+    pub(crate) fn rivals(&self) -> Option<Rivals> {
+        serde_json::from_str(self.line(4)?).ok()
     }
 
     fn offer_line(&self, offer: usize, line: usize) -> Option<&str> {
@@ -154,6 +168,7 @@ impl Record {
                 if let Some(relevance) = relevance {
                     object.add("score", &relevance.score);
                     object.add("matched_words", &relevance.matched_words);
+                    self.add_alternatives(&mut object, live)?;
                     if let Some(rights) = relevance.rights {
                         let obstacle = self.obstacle(rights, live);
                         object.add("can_run", &obstacle.is_none());
@@ -171,9 +186,23 @@ impl Record {
                 object.add("not_executable_reason", &reason);
                 object.add_written("pricing", self.offer_line(offer, 1)?);
                 object.add("health", &live.health.in_full(tool_id, live.now));
+                let rivals = self.rivals()?;
+                object.add("cost_per_success_usd", &rivals.own_cost(tool_id, live));
+                object.add("alternatives", &rivals.cheapest_first(live));
             }
         }
         Some(object.close())
+    }
+
+    fn add_alternatives(&self, candidate: &mut Object, live: &Live<'_>) -> Option<()> {
+        let rivals = self.rivals()?;
+        let own_cost = rivals.own_cost(&self.schedule.tool_id, live);
+        let alternatives = rivals.in_brief(live);
+        if !alternatives.is_empty() {
+            own_cost.iter().for_each(|cost| candidate.add("cost_per_success_usd", cost));
+            candidate.add("alternatives", &alternatives);
+        }
+        Some(())
     }
 
     fn not_executable_reason(&self, live: &Live<'_>) -> Option<String> {

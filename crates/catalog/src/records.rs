@@ -87,7 +87,7 @@ impl Row {
 }
 
 /// Values that each hold from a time until the next one's. The first also holds before its time.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline<T> {
     pub first: T,
     pub later: Vec<(Millis, T)>,

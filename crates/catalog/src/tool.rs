@@ -7,7 +7,7 @@ use toolbooth_terms::{Plan, Terms, request::InputFault};
 use toolbooth_validation::Validator;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
-    contract::{Alternative, Media},
+    contract::Media,
     invoke::{InvokeRequest, Quote},
     json::Input,
     limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX, INPUT_VALUES_MAX},
@@ -22,6 +22,7 @@ use crate::{
 
 pub struct Tool {
     contract: Callable,
+    alternatives: Vec<String>,
     offers: Timeline<Result<Rc<Priced>, String>>,
     schema: OnceCell<Option<(Value, Validator)>>,
 }
@@ -31,7 +32,6 @@ pub struct Tool {
 struct Callable {
     tool_id: String,
     input_schema: Box<RawValue>,
-    alternatives: Vec<Alternative>,
     output: Files,
 }
 
@@ -69,7 +69,13 @@ impl Tool {
             Some(reason) => Err(reason.clone()),
             None => priced(*offer).ok_or("Its terms are damaged.".to_owned()),
         });
-        Some(Self { contract: serde_json::from_str(record.contract()?).ok()?, offers, schema: OnceCell::new() })
+        let alternatives = record.rivals()?.others.into_iter().map(|other| other.tool_id).collect();
+        Some(Self {
+            contract: serde_json::from_str(record.contract()?).ok()?,
+            alternatives,
+            offers,
+            schema: OnceCell::new(),
+        })
     }
 
     /// The terms in force, unless the tool cannot run for anyone.
@@ -77,8 +83,8 @@ impl Tool {
         let id = &self.contract.tool_id;
         let priced = if live.is_disabled(id) { Err(DISABLED.to_owned()) } else { self.offers.at(live.now).clone() };
         priced.map_err(|reason| {
-            let others: Vec<_> = self.contract.alternatives.iter().map(|other| &other.tool_id).collect();
-            let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.").with("alternatives", others);
+            let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.")
+                .with("alternatives", &self.alternatives);
             ApiError::new(Code::ToolNotExecutable, format!("`{id}` cannot run. {reason}"), hint).with("tool_id", id)
         })
     }

@@ -133,7 +133,7 @@ impl Checked {
     pub fn link(mut self, embedded: Option<Embedded>) -> Build {
         let mut bundle = None;
         if !self.has_errors() {
-            bundle = link::link(&mut self.tools, self.taxonomy.as_ref(), self.development, embedded);
+            bundle = link::link(&self.tools, self.taxonomy.as_ref(), self.development, embedded);
             match &bundle {
                 Some(bundle) => expected::check(&self.tools, bundle, &mut self.diagnostics),
                 None => {

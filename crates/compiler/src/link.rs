@@ -7,11 +7,11 @@ use toolbooth_catalog::{
     bundle::{self, Section},
     record::Record,
     records::{Listing, Manifest, Row},
+    rivals::{Rival, Rivals, TypicalPrice},
 };
 use toolbooth_search::{postings::Postings, vector::Embedded};
 use toolbooth_wire::{
     Usd,
-    contract::Alternative,
     find::{Candidate, Topic},
     health::Measured,
     json,
@@ -25,16 +25,17 @@ const LISTED_DESCRIPTION_CHARS_MAX: usize = 140;
 
 /// `tools` are sorted by id. `None` when the bundle would pass 4 GiB.
 pub fn link(
-    tools: &mut [Compiled],
+    tools: &[Compiled],
     taxonomy: Option<&TaxonomySource>,
     development: bool,
     embedded: Option<Embedded>,
 ) -> Option<Vec<u8>> {
-    add_alternatives(tools);
+    let jobs = by_job(tools);
     let manifest = manifest(tools, taxonomy, development);
     let index_words = || Postings::build(&index::keywords(tools, &manifest));
     let index_facets = || Postings::build(&index::facets(tools));
-    let write_records = || crate::compress::compress(tools.par_iter().map(|tool| record(tool).into_bytes()).collect());
+    let write_records =
+        || crate::compress::compress(tools.par_iter().map(|tool| record(tool, &jobs).into_bytes()).collect());
     let (keywords, (facets, compressed)) = rayon::join(index_words, || (index_facets(), write_records()));
     let (words, word_lists) = keywords.ok()?;
     let (facets, facet_lists) = facets.ok()?;
@@ -66,23 +67,37 @@ pub fn link(
     ])
 }
 
-fn add_alternatives(tools: &mut [Compiled]) {
-    let mut by_job: BTreeMap<String, Vec<Alternative>> = BTreeMap::new();
-    for contract in tools.iter().map(|tool| &tool.entry.contract).filter(|contract| !contract.sandbox) {
-        if let Some(job) = &contract.capability {
-            let alternative = Alternative {
+type Jobs<'a> = BTreeMap<&'a str, Vec<Rival>>;
+
+fn typical_price(tool: &Compiled) -> TypicalPrice {
+    tool.prices.map(|price| price.estimate)
+}
+
+fn by_job(tools: &[Compiled]) -> Jobs<'_> {
+    let mut jobs = Jobs::new();
+    for tool in tools {
+        let contract = &tool.entry.contract;
+        if let (Some(job), false) = (&contract.capability, contract.sandbox) {
+            jobs.entry(job).or_default().push(Rival {
                 tool_id: contract.tool_id.clone(),
                 title: contract.title.clone(),
                 provider: contract.provider.id.clone(),
-            };
-            by_job.entry(job.clone()).or_default().push(alternative);
+                price: typical_price(tool),
+            });
         }
     }
-    for contract in tools.iter_mut().map(|tool| &mut tool.entry.contract) {
-        let same_job = contract.capability.iter().filter_map(|job| by_job.get(job)).flatten();
-        contract.alternatives =
-            same_job.filter(|other| other.tool_id != contract.tool_id).take(ALTERNATIVES_MAX).cloned().collect();
+    // Only a few are listed, so those should be the cheapest. The build does not know the date.
+    for rivals in jobs.values_mut() {
+        rivals.sort_by_key(|rival| rival.price.values().last().copied().flatten().unwrap_or(Usd::MAX));
     }
+    jobs
+}
+
+fn rivals(tool: &Compiled, jobs: &Jobs<'_>) -> Rivals {
+    let contract = &tool.entry.contract;
+    let same_job = contract.capability.iter().filter_map(|job| jobs.get(job.as_str())).flatten();
+    let others = same_job.filter(|other| other.tool_id != contract.tool_id).take(ALTERNATIVES_MAX).cloned().collect();
+    Rivals { own_price: typical_price(tool), others }
 }
 
 fn manifest(tools: &[Compiled], taxonomy: Option<&TaxonomySource>, development: bool) -> Manifest {
@@ -129,7 +144,8 @@ fn rows(tools: &[Compiled], secrets: &[String]) -> Vec<u8> {
     tools.iter().flat_map(|tool| row(tool).to_bytes()).collect()
 }
 
-fn record(Compiled { entry, required_inputs, prices, .. }: &Compiled) -> String {
+fn record(tool: &Compiled, jobs: &Jobs<'_>) -> String {
+    let Compiled { entry, required_inputs, prices, .. } = tool;
     let contract = &entry.contract;
     let description = contract.description.split_whitespace().collect::<Vec<_>>().join(" ");
     let candidate = Candidate {
@@ -148,6 +164,8 @@ fn record(Compiled { entry, required_inputs, prices, .. }: &Compiled) -> String 
         executable: false,
         price: contract.pricing.brief(),
         health: Measured::default().brief(),
+        cost_per_success_usd: None,
+        alternatives: Vec::new(),
         contract: None,
     };
     let listing = Listing {
@@ -161,5 +179,5 @@ fn record(Compiled { entry, required_inputs, prices, .. }: &Compiled) -> String 
         mode: contract.execution.mode,
         prices: prices.map(Clone::clone),
     };
-    Record::write(&candidate, &listing, entry)
+    Record::write(&candidate, &listing, &rivals(tool, jobs), entry)
 }

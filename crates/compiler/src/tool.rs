@@ -315,6 +315,7 @@ fn contract(source: &ToolSource, context: &Context<'_>, terms: &Terms, offer: &O
         not_executable_reason: None,
         pricing: offer.pricing.clone(),
         health: Measured::default().in_full(Millis(0)),
+        cost_per_success_usd: None,
         alternatives: Vec::new(),
     })
 }

@@ -42,6 +42,10 @@ pub struct Contract {
     pub not_executable_reason: Option<String>,
     pub pricing: Pricing,
     pub health: Health,
+    /// A typical call's price, times its runs in the last seven days, over those that completed. With no runs, the price.
+    #[serde(default)]
+    pub cost_per_success_usd: Option<Usd>,
+    /// The cheapest for each success first.
     pub alternatives: Vec<Alternative>,
 }
 
@@ -147,6 +151,8 @@ pub struct Alternative {
     pub tool_id: String,
     pub title: String,
     pub provider: String,
+    #[serde(default)]
+    pub cost_per_success_usd: Option<Usd>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -91,8 +91,20 @@ pub struct Candidate {
     pub cannot_run_reason: Option<String>,
     pub price: PriceBrief,
     pub health: HealthBrief,
+    /// In a find, for a tool that has alternatives. See the contract's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_per_success_usd: Option<Usd>,
+    /// In a find: up to three other tools for the same job, the cheapest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<AlternativeBrief>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<Box<Contract>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AlternativeBrief {
+    pub tool_id: String,
+    pub cost_per_success_usd: Option<Usd>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Millis,
+    Exact, Millis, Usd,
     time::{DAY_MS, MINUTE_MS},
 };
 
@@ -97,6 +97,11 @@ fn share(part: u64, whole: u64) -> Option<f64> {
 impl Measured {
     pub fn success_rate(&self) -> Option<f64> {
         share(self.counts.completed, self.counts.evaluated)
+    }
+
+    /// `None` unless a run has completed.
+    pub fn cost_per_success(&self, price: Usd) -> Option<Usd> {
+        Usd::rounded(&price.exact().times(&self.counts.evaluated.into()), &Exact::from(self.counts.completed))
     }
 
     pub fn brief(&self) -> HealthBrief {

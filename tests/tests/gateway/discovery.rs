@@ -106,7 +106,13 @@ async fn describe_gives_the_contract_and_says_why_a_tool_cannot_run() {
         },
         "health": {"status": "unknown", "window_days": 7, "latency": {"method": "nearest_rank", "samples": 0}},
     });
-    assert_eq!(contract.each("/alternatives", "tool_id"), ["exa.search", "serper.search", "tavily.search"]);
+    assert_has!(contract, {"cost_per_success_usd": "0.005", "alternatives": [
+        {"tool_id": "exa.search", "cost_per_success_usd": "0.007"},
+        {"tool_id": "tavily.search", "cost_per_success_usd": "0.008"},
+        {"tool_id": "serper.search", "cost_per_success_usd": null},
+    ]});
+    let found = client.post("/v1/find", json!({"query": contract["tool_id"]})).await;
+    assert_eq!(found.each("/candidates/0/alternatives", "tool_id"), contract.each("/alternatives", "tool_id"));
 
     let pending = client.get("/v1/tools/serper.search").await;
     assert_has!(pending, {"executable": false, "pricing": {"status": "pending", "pricing_version": null, "max_per_call_usd": null, "unit_price_usd": null}});

@@ -1,7 +1,7 @@
 //! A tool's five score components, and how it is shown.
 
 use toolbooth_wire::{
-    Exact, Usd,
+    Usd,
     contract::Mode,
     discover::{Components, Endpoint, Matched, Reliability, SearchMode, Works},
     find::Match,
@@ -125,8 +125,6 @@ impl Scored {
         let counts = self.health.counts;
         let listing = self.listing;
         let matched_words = self.matched_words;
-        let per_success =
-            |price: Usd| Usd::rounded(&price.exact().times(&counts.evaluated.into()), &Exact::from(counts.completed));
         Endpoint {
             rank,
             source_capability: listing.tool_id.split_once('.').map_or("", |(_, name)| name).to_owned(),
@@ -137,7 +135,7 @@ impl Scored {
             category: listing.category,
             estimated_price: self.price.and_then(number),
             price_basis: self.basis,
-            cost_per_success_usd: self.price.and_then(per_success).and_then(number),
+            cost_per_success_usd: self.price.and_then(|price| health.cost_per_success(price)).and_then(number),
             is_async: listing.mode == Mode::Async,
             works: Works {
                 rate: health.success_rate(),

@@ -64,7 +64,11 @@ fn record() -> Record {
         later: vec![(PRICE_ENDS, Offer { pricing: pricing(PRICE_ENDS), terms: Err(PENDING.to_owned()) })],
     };
     let entry = Entry { contract, secret: Some("MAPS_KEY".to_owned()), offers };
-    Record::read(Record::write(&candidate(), &listing, &entry).into_bytes()).unwrap()
+    let rivals = typed(json!({"own_price": {"first": "0.003", "later": []}, "others": [
+        {"tool_id": "a.pending", "title": "A", "provider": "a", "price": {"first": null, "later": []}},
+        {"tool_id": "b.untried", "title": "B", "provider": "b", "price": {"first": "0.1", "later": []}},
+    ]}));
+    Record::read(Record::write(&candidate(), &listing, &rivals, &entry).into_bytes()).unwrap()
 }
 
 #[track_caller]
@@ -81,6 +85,7 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
     let counts = HealthCounts { evaluated: 8, completed: 6, failed: 2, ..HealthCounts::default() };
     let measured = Measured { status: HealthStatus::Degraded, counts, p50_ms: Some(40), ..Measured::default() };
     let health = Snapshot { tools: [(TOOL_ID.to_owned(), measured)].into(), ..Snapshot::default() };
+    let per_success = Some("0.004".parse().unwrap());
     let words = ["route".to_owned(), "\"é\"".to_owned()];
 
     // The time, whether the secret is set, what is disabled, and why the tool cannot run.
@@ -100,6 +105,11 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
             not_executable_reason: reason,
             pricing: pricing(now),
             health: health.in_full(TOOL_ID, now),
+            cost_per_success_usd: per_success,
+            alternatives: typed(json!([
+                {"tool_id": "b.untried", "title": "B", "provider": "b", "cost_per_success_usd": "0.1"},
+                {"tool_id": "a.pending", "title": "A", "provider": "a"},
+            ])),
             ..contract()
         };
         check(View::Contract, &live, &contract);
@@ -108,7 +118,15 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
         check(View::Candidate(None), &live, &listed);
 
         let relevance = Relevance { score: 0.731, matched_words: &words, with_contract: false, rights: None };
-        let found = Candidate { score: Some(0.731), matched_words: Some(words.to_vec()), ..listed };
+        let found = Candidate {
+            score: Some(0.731),
+            matched_words: Some(words.to_vec()),
+            cost_per_success_usd: per_success,
+            alternatives: typed(
+                json!([{"tool_id": "b.untried", "cost_per_success_usd": "0.1"}, {"tool_id": "a.pending"}]),
+            ),
+            ..listed
+        };
         check(View::Candidate(Some(relevance)), &live, &found);
 
         let relevance = Relevance { with_contract: true, ..relevance };
