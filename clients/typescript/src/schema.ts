@@ -35,6 +35,10 @@ export interface components {
             cannot_run_reason?: string | null;
             price: components["schemas"]["PriceBrief"];
             health: components["schemas"]["HealthBrief"];
+            /** @description Beside `alternatives`. See the contract's. */
+            cost_per_success_usd?: components["schemas"]["Usd"] | null;
+            /** @description On a find's first three candidates: up to three other tools for the same job, the cheapest first. */
+            alternatives?: components["schemas"]["AlternativeBrief"][];
             contract?: components["schemas"]["Contract"] | null;
         };
         /** @enum {string} */
@@ -58,6 +62,10 @@ export interface components {
             p50_ms: number | null;
         };
         HealthStatus: ("healthy" | "degraded" | "outage") | "unknown";
+        AlternativeBrief: {
+            tool_id: string;
+            cost_per_success_usd: components["schemas"]["Usd"];
+        };
         Contract: {
             /** @description Always `tool`. */
             object: string;
@@ -91,6 +99,12 @@ export interface components {
             not_executable_reason: string | null;
             pricing: components["schemas"]["Pricing"];
             health: components["schemas"]["Health"];
+            /**
+             * @description A typical call's price, times its runs in the last seven days, over those that completed. With no runs, the price.
+             * @default null
+             */
+            cost_per_success_usd: components["schemas"]["Usd"] | null;
+            /** @description The cheapest for each success first. */
             alternatives: components["schemas"]["Alternative"][];
         };
         Provider: {
@@ -292,6 +306,8 @@ export interface components {
             tool_id: string;
             title: string;
             provider: string;
+            /** @default null */
+            cost_per_success_usd: components["schemas"]["Usd"] | null;
         };
         /** @description A next step that a program can take. */
         Hint: {
@@ -1070,7 +1086,7 @@ export interface components {
             }[] | null;
             /** @description In place of calls: the inputs for one tool. */
             inputs?: unknown[] | null;
-            /** @description The most that all of them may cost. */
+            /** @description For all of them. */
             max_total_usd: string | number;
             mode?: ("all" | "first_success") | null;
             tool_id?: string | null;

@@ -28,6 +28,9 @@ const EQUAL_SCORE: f32 = 0.85;
 /// Of equally relevant tools, this many more than were asked for are decoded to compare their health.
 const SPARE_MAX: usize = 20;
 
+/// Later candidates go without, which keeps a default answer under 4 KB.
+const WITH_ALTERNATIVES_MAX: usize = 3;
+
 pub struct Found {
     pub tool: Ordinal,
     pub record: Record,
@@ -186,9 +189,10 @@ fn candidates<'a>(
     let mut written = Vec::new();
     let mut without_contract = Vec::new();
     let mut bytes_left = FIND_BYTES_MAX;
-    for Found { record, score, matched_words, .. } in found {
+    for (rank, Found { record, score, matched_words, .. }) in found.iter().enumerate() {
+        let with_alternatives = rank < WITH_ALTERNATIVES_MAX;
         let write = |with_contract: bool| {
-            let relevance = Relevance { score: *score, matched_words, with_contract, rights };
+            let relevance = Relevance { score: *score, matched_words, with_contract, with_alternatives, rights };
             record.to_json(View::Candidate(Some(relevance)), live).ok_or_else(crate::damaged)
         };
         let mut candidate = write(has_contracts)?;

@@ -53,6 +53,7 @@ pub(crate) struct Relevance<'a> {
     pub score: f32,
     pub matched_words: &'a [String],
     pub with_contract: bool,
+    pub with_alternatives: bool,
     pub rights: Option<&'a Rights>,
 }
 
@@ -168,7 +169,9 @@ impl Record {
                 if let Some(relevance) = relevance {
                     object.add("score", &relevance.score);
                     object.add("matched_words", &relevance.matched_words);
-                    self.add_alternatives(&mut object, live)?;
+                    if relevance.with_alternatives {
+                        self.add_alternatives(&mut object, live)?;
+                    }
                     if let Some(rights) = relevance.rights {
                         let obstacle = self.obstacle(rights, live);
                         object.add("can_run", &obstacle.is_none());

@@ -47,11 +47,12 @@ impl Rivals {
         all
     }
 
-    /// Find shows no disabled tool.
+    /// Only those that are enabled and have a cost.
     pub(crate) fn in_brief(self, live: &Live<'_>) -> Vec<AlternativeBrief> {
         let enabled = self.cheapest_first(live).into_iter().filter(|other| !live.is_disabled(&other.tool_id));
-        let brief =
-            |Alternative { tool_id, cost_per_success_usd, .. }| AlternativeBrief { tool_id, cost_per_success_usd };
-        enabled.take(IN_FIND_MAX).map(brief).collect()
+        let brief = |other: Alternative| {
+            Some(AlternativeBrief { tool_id: other.tool_id, cost_per_success_usd: other.cost_per_success_usd? })
+        };
+        enabled.filter_map(brief).take(IN_FIND_MAX).collect()
     }
 }

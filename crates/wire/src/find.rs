@@ -91,10 +91,10 @@ pub struct Candidate {
     pub cannot_run_reason: Option<String>,
     pub price: PriceBrief,
     pub health: HealthBrief,
-    /// In a find, for a tool that has alternatives. See the contract's.
+    /// Beside `alternatives`. See the contract's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_per_success_usd: Option<Usd>,
-    /// In a find: up to three other tools for the same job, the cheapest first.
+    /// On a find's first three candidates: up to three other tools for the same job, the cheapest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<AlternativeBrief>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,7 +104,7 @@ pub struct Candidate {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AlternativeBrief {
     pub tool_id: String,
-    pub cost_per_success_usd: Option<Usd>,
+    pub cost_per_success_usd: Usd,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -112,7 +112,7 @@ async fn describe_gives_the_contract_and_says_why_a_tool_cannot_run() {
         {"tool_id": "serper.search", "cost_per_success_usd": null},
     ]});
     let found = client.post("/v1/find", json!({"query": contract["tool_id"]})).await;
-    assert_eq!(found.each("/candidates/0/alternatives", "tool_id"), contract.each("/alternatives", "tool_id"));
+    assert_eq!(found.each("/candidates/0/alternatives", "tool_id"), ["exa.search", "tavily.search"]);
 
     let pending = client.get("/v1/tools/serper.search").await;
     assert_has!(pending, {"executable": false, "pricing": {"status": "pending", "pricing_version": null, "max_per_call_usd": null, "unit_price_usd": null}});

@@ -117,14 +117,18 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
         let listed = Candidate { executable, price: pricing(now).brief(), health: measured.brief(), ..candidate() };
         check(View::Candidate(None), &live, &listed);
 
-        let relevance = Relevance { score: 0.731, matched_words: &words, with_contract: false, rights: None };
+        let relevance = Relevance {
+            score: 0.731,
+            matched_words: &words,
+            with_contract: false,
+            with_alternatives: true,
+            rights: None,
+        };
         let found = Candidate {
             score: Some(0.731),
             matched_words: Some(words.to_vec()),
             cost_per_success_usd: per_success,
-            alternatives: typed(
-                json!([{"tool_id": "b.untried", "cost_per_success_usd": "0.1"}, {"tool_id": "a.pending"}]),
-            ),
+            alternatives: typed(json!([{"tool_id": "b.untried", "cost_per_success_usd": "0.1"}])),
             ..listed
         };
         check(View::Candidate(Some(relevance)), &live, &found);
