@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
+    approvals::Rule,
     failure::Outcome,
     gateway::{ApiRequest, Gateway},
     page::Page,
@@ -27,6 +28,7 @@ const KEY: &[Column] = &[
     ("Name", "/name"),
     ("Scopes", "/scopes"),
     ("Budget", "/budget"),
+    ("Needs approval", "/approval"),
     ("Revoked", "/revoked_at"),
     ("Key, shown once", "/key"),
 ];
@@ -78,6 +80,9 @@ pub struct NewKey {
     allowed_providers: Vec<String>,
     #[command(flatten)]
     budget: Budget,
+    #[command(flatten)]
+    #[serde(skip_serializing_if = "Rule::is_empty")]
+    approval: Rule,
 }
 
 #[derive(Subcommand)]
@@ -97,7 +102,7 @@ pub struct Holder {
     /// A key's budget, not the account's
     #[arg(long, value_name = "KEY_ID")]
     key: Option<String>,
-    /// A session's budget, not the account's
+    /// A session's budget, not the account's. Without `manage`, your own total on it, which you can only lower
     #[arg(long, value_name = "SESSION_ID")]
     session: Option<String>,
 }
@@ -230,6 +235,7 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                     ("Caller", "/caller/name"),
                     ("Scopes", "/scopes"),
                     ("Per call, in USD", "/per_call_usd"),
+                    ("Needs approval", "/approval"),
                     ("Tools", "/allowed_tools"),
                     ("Providers", "/allowed_providers"),
                 ];

@@ -36,6 +36,10 @@ impl Failure {
         Self { exit, body: json!({"error": {"code": code, "message": message.to_string(), "hints": []}}) }
     }
 
+    pub fn already_shown(exit: Exit) -> Self {
+        Self { exit, body: Value::Null }
+    }
+
     pub fn refused(status: u16, body: Value) -> Self {
         let exit = match status {
             400 | 405 | 413 => Exit::BadRequest,

@@ -3,6 +3,8 @@
 mod account;
 mod admin;
 mod answer;
+mod approvals;
+mod batch;
 mod failure;
 mod gateway;
 mod interrupt;
@@ -24,7 +26,7 @@ use crate::{
     show::Screen,
 };
 
-const AFTER_HELP: &str = "Exit codes: 0 done, 1 unexpected, 2 bad request, 3 not allowed, 4 blocked for money, 5 the run did not \
+const AFTER_HELP: &str = "Exit codes: 0 done, 1 unexpected, 2 bad request, 3 not allowed, 4 blocked for money or approval, 5 the run did not \
     complete, 6 not found, 7 conflict, 8 gateway unavailable, 130 interrupted.";
 
 /// Finds, describes and runs API tools through a Toolbooth gateway.
@@ -53,6 +55,16 @@ enum Command {
     /// Read and stop runs
     #[command(subcommand)]
     Runs(runs::Command),
+    /// Run a tool for each row of a CSV or JSON Lines file, under one total
+    Batch(Box<batch::Options>),
+    /// Read and stop batches
+    #[command(subcommand)]
+    Batches(batch::Command),
+    /// List, approve and deny the calls that wait for the owner
+    Approvals {
+        #[command(subcommand)]
+        command: Option<approvals::Command>,
+    },
     #[command(flatten)]
     Account(account::Command),
     /// Sign in through the browser, or save a key
@@ -76,6 +88,9 @@ fn run(cli: Cli, screen: &Screen) -> Outcome {
         Command::Tools(command) => tools::run(command, &gateway, screen),
         Command::Invoke(options) => invoke::run(options, &gateway, screen),
         Command::Runs(command) => runs::run(command, &gateway, screen),
+        Command::Batch(options) => batch::start(*options, &gateway, screen),
+        Command::Batches(command) => batch::run(command, &gateway, screen),
+        Command::Approvals { command } => approvals::run(command, &gateway, screen),
         Command::Account(command) => account::run(command, &gateway, screen),
         Command::Login(options) => login::run(&options, &gateway),
         Command::Logout => login::log_out(&gateway),

@@ -142,8 +142,8 @@ pub fn show(run: &Answer, screen: &Screen) -> Outcome {
 
 pub fn verdict(run: &Answer) -> Outcome {
     match run.json["status"].as_str() {
-        Some("BLOCKED") => Err(Failure { exit: Exit::Blocked, body: Value::Null }),
-        Some("FAILED" | "TIMED_OUT" | "STOPPED") => Err(Failure { exit: Exit::NotCompleted, body: Value::Null }),
+        Some("BLOCKED") => Err(Failure::already_shown(Exit::Blocked)),
+        Some("FAILED" | "TIMED_OUT" | "STOPPED") => Err(Failure::already_shown(Exit::NotCompleted)),
         _ => Ok(()),
     }
 }

@@ -176,6 +176,13 @@ fn describe(contract: &Value) -> Outcome {
             ("about", "/about"),
         ],
     )?;
+    if !contract["alternatives"][0].is_null() {
+        show::line("")?;
+        show::table(
+            &contract["alternatives"],
+            &[("alternative", "/tool_id"), ("usd a success", "/cost_per_success_usd")],
+        )?;
+    }
     for example in contract["examples"].as_array().into_iter().flatten() {
         let input = example["input"].to_string().replace('\'', r"'\''");
         show::line(&format!(

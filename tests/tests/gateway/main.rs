@@ -5,6 +5,7 @@ mod batches;
 mod billing;
 mod budgets;
 mod cli;
+mod cli_batch;
 mod console;
 mod delivery;
 mod discover;

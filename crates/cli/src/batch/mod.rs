@@ -1,0 +1,239 @@
+//! `toolbooth batch`: a file of inputs in, and a row for each out.
+
+mod follow;
+mod from_csv;
+mod report;
+mod rows;
+
+use std::{collections::HashMap, fs::OpenOptions, io::IsTerminal, path::PathBuf};
+
+use clap::{Args, Subcommand};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use self::rows::{Format, Table, bad_file};
+use crate::{
+    failure::{Exit, Failure, Outcome},
+    gateway::{ApiRequest, Gateway, random_text},
+    interrupt::on_interrupt,
+    show::{self, Screen, inert, plain},
+};
+
+#[derive(Args)]
+pub struct Options {
+    /// CSV or JSON Lines, or - for standard input. Without --tool-id, each JSON line is a whole call
+    file: PathBuf,
+    /// The file's format [default: by its name, or else by its first character]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    shared: Shared,
+    /// Give the same one again to get the same batch [default: a new one]
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+    /// Print the batch's id as soon as it is accepted
+    #[arg(long, conflicts_with = "output")]
+    no_wait: bool,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+/// The request's fields beside its calls.
+#[derive(Args, Serialize)]
+struct Shared {
+    /// The tool that every row is an input for
+    #[arg(long, alias = "tool")]
+    tool_id: Option<String>,
+    /// The most that all the calls together may cost
+    #[arg(long, alias = "max-total", value_name = "USD")]
+    max_total_usd: String,
+    /// The most that one call may cost [default: 0.50]
+    #[arg(long, alias = "max-cost", value_name = "USD")]
+    max_cost_usd: Option<String>,
+    /// first_success tries the rows in order, until one finds something
+    #[arg(long, value_parser = ["all", "first_success"])]
+    mode: Option<String>,
+    /// Keep only these JSON Pointers of each output
+    #[arg(long, value_name = "POINTERS", value_delimiter = ',')]
+    select: Vec<String>,
+    /// The price that you accept [default: the current one]
+    #[arg(long, requires = "tool_id")]
+    pricing_version: Option<String>,
+    /// Refuse the batch if the tool has changed
+    #[arg(long, requires = "tool_id")]
+    tool_version: Option<String>,
+    #[arg(long, alias = "session")]
+    session_id: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Destination {
+    /// Write the rows here, as CSV or JSON Lines by its name
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a row for each call of a batch
+    Get {
+        batch_id: String,
+        /// Wait for it to end
+        #[arg(long)]
+        wait: bool,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    /// Skip the calls that have not begun, and stop those that can be stopped
+    Stop { batch_id: String },
+}
+
+impl Destination {
+    /// Before any money is spent. What the file has is kept until there are rows for it.
+    fn check(&self) -> Outcome {
+        let Some(path) = &self.output else { return Ok(()) };
+        let opened = OpenOptions::new().create(true).append(true).open(path);
+        opened.map(drop).map_err(|error| bad_file(format!("{} cannot be written: {error}.", path.display())))
+    }
+
+    fn deliver(&self, batch: &Value, table: &Table, format: Format, select: &[String], screen: &Screen) -> Outcome {
+        let format = self.output.as_deref().and_then(Format::of_name).unwrap_or(format);
+        let calls = batch["calls"].as_array().map_or(&[][..], Vec::as_slice);
+        let rows = report::write(format, table, calls, select)?;
+        match &self.output {
+            Some(path) => std::fs::write(path, rows)?,
+            None if screen.json => {}
+            None if std::io::stdout().is_terminal() => show::write(inert(&rows).as_bytes())?,
+            None => show::write(rows.as_bytes())?,
+        }
+        if screen.json {
+            return show::line(&batch.to_string());
+        }
+        eprintln!("{}", follow::summary(batch));
+        show::hints(&batch["hints"]);
+        Ok(())
+    }
+}
+
+fn describe(tool_id: &str, gateway: &Gateway) -> Outcome<Value> {
+    Ok(gateway.call("GET", &["v1", "tools", tool_id], ())?.json)
+}
+
+/// With no price, the gateway's refusal says why.
+fn current_price(contract: &Value) -> String {
+    contract["pricing"]["pricing_version"].as_str().unwrap_or("pending").to_owned()
+}
+
+/// A call with no `pricing_version` accepts the current price.
+fn priced_calls(table: &Table, gateway: &Gateway) -> Outcome<Vec<Value>> {
+    let mut prices: HashMap<&str, String> = HashMap::new();
+    let mut calls = Vec::new();
+    for row in &table.rows {
+        let Some(tool_id) = row.value["tool_id"].as_str() else {
+            return Err(bad_file(format!("Line {} has no `tool_id`. If it is an input, give --tool-id.", row.line)));
+        };
+        let mut call = row.value.clone();
+        if call["pricing_version"].is_null() {
+            if !prices.contains_key(tool_id) {
+                let contract = describe(tool_id, gateway).map_err(|failure| on_line(failure, row.line))?;
+                prices.insert(tool_id, current_price(&contract));
+            }
+            call["pricing_version"] = prices[tool_id].clone().into();
+        }
+        calls.push(call);
+    }
+    Ok(calls)
+}
+
+/// Returns the rows and the request for them.
+fn prepare(text: &str, format: Format, shared: &Shared, gateway: &Gateway) -> Outcome<(Table, Value)> {
+    let contract = shared.tool_id.as_ref().map(|tool_id| describe(tool_id, gateway)).transpose()?;
+    let table = match (format, &contract) {
+        (Format::Jsonl, _) => rows::from_json_lines(text)?,
+        (Format::Csv, Some(contract)) => from_csv::read(text, &contract["input_schema"])?,
+        (Format::Csv, None) => {
+            return Err(bad_file("A CSV file holds the inputs of one tool. Name it with --tool-id."));
+        }
+    };
+    if table.rows.is_empty() {
+        return Err(bad_file("The file has no rows."));
+    }
+    let mut body = json!(shared);
+    match &contract {
+        Some(contract) => {
+            body["pricing_version"] = shared.pricing_version.clone().unwrap_or_else(|| current_price(contract)).into();
+            body["inputs"] = table.rows.iter().map(|row| row.value.clone()).collect();
+        }
+        None => body["calls"] = priced_calls(&table, gateway)?.into(),
+    }
+    Ok((table, body))
+}
+
+fn on_line(mut failure: Failure, line: usize) -> Failure {
+    let error = &mut failure.body["error"];
+    error["message"] = format!("Line {line}: {}", plain(&error["message"])).into();
+    error["details"]["line"] = line.into();
+    failure
+}
+
+fn with_its_line(failure: Failure, table: &Table) -> Failure {
+    let index = failure.body["error"]["details"]["index"].as_u64();
+    match index.and_then(|index| table.rows.get(index as usize)) {
+        Some(row) => on_line(failure, row.line),
+        None => failure,
+    }
+}
+
+pub fn start(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
+    let text = rows::read_text(&options.file)?;
+    let format = options.format.or(Format::of_name(&options.file)).unwrap_or(Format::of_text(&text));
+    let (table, body) = prepare(&text, format, &options.shared, gateway)?;
+    options.destination.check()?;
+    let key = match options.idempotency_key {
+        Some(key) => key,
+        None => format!("cli-{}", &random_text()?[..24]),
+    };
+    let advice = format!(
+        "The batch may have been accepted. To pick it up without paying twice, run the same command with --idempotency-key {key}"
+    );
+    on_interrupt(advice.clone());
+    let request = ApiRequest {
+        idempotency_key: Some(&key),
+        wait_s: Some(if options.no_wait { 0 } else { 1 }),
+        ..ApiRequest::new("POST", &["v1", "batches"], body)
+    };
+    let advise = |failure: &Failure| {
+        if failure.exit == Exit::Unavailable {
+            eprintln!("{}", inert(&advice));
+        }
+    };
+    let accepted = gateway.send(&request, |response| gateway.read(response)).inspect_err(advise);
+    let accepted = accepted.map_err(|failure| with_its_line(failure, &table))?;
+    if options.no_wait {
+        return screen.show(&accepted, |batch| show::line(&follow::summary(batch)));
+    }
+    let select = &options.shared.select;
+    let batch = follow::until_ended(accepted.json, select, gateway)
+        .and_then(|batch| follow::with_all_outputs(batch, select, gateway));
+    let batch = batch.inspect_err(advise)?;
+    options.destination.deliver(&batch, &table, format, select, screen)?;
+    follow::verdict(&batch)
+}
+
+pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
+    match command {
+        Command::Get { batch_id, wait, destination } => {
+            let mut batch = gateway.call("GET", &["v1", "batches", &batch_id], ())?.json;
+            if wait {
+                batch = follow::until_ended(batch, &[], gateway)?;
+            }
+            let batch = follow::with_all_outputs(batch, &[], gateway)?;
+            destination.deliver(&batch, &Table::default(), Format::Jsonl, &[], screen)?;
+            if wait { follow::verdict(&batch) } else { Ok(()) }
+        }
+        Command::Stop { batch_id } => {
+            let stopped = gateway.call("POST", &["v1", "batches", &batch_id, "stop"], ())?;
+            screen.show(&stopped, |batch| show::line(&follow::summary(batch)))
+        }
+    }
+}

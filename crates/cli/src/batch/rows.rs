@@ -1,0 +1,87 @@
+//! The file that a batch is read from.
+
+use std::{io::Read, path::Path};
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use crate::failure::{Exit, Failure, Outcome};
+
+pub const ROWS_MAX: usize = 500;
+/// A table can have columns that are not sent, so this is more than the gateway's 1 MiB.
+const FILE_BYTES_MAX: u64 = 8 * 1024 * 1024;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Csv,
+    Jsonl,
+}
+
+pub struct Row {
+    pub line: usize,
+    /// An input, or a whole call.
+    pub value: Value,
+    /// As a CSV file has them, one for each heading.
+    pub cells: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub headings: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+pub fn bad_file(message: impl std::fmt::Display) -> Failure {
+    Failure::new(Exit::BadRequest, message)
+}
+
+impl Format {
+    pub fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "csv" | "tsv" => Some(Self::Csv),
+            "jsonl" | "ndjson" | "json" => Some(Self::Jsonl),
+            _ => None,
+        }
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        if text.trim_start().starts_with(['{', '[']) { Self::Jsonl } else { Self::Csv }
+    }
+}
+
+impl Table {
+    pub fn push(&mut self, row: Row) -> Outcome {
+        if self.rows.len() == ROWS_MAX {
+            return Err(bad_file(format!("Line {} is past the limit of {ROWS_MAX} rows. Split the file.", row.line)));
+        }
+        self.rows.push(row);
+        Ok(())
+    }
+}
+
+/// With `\n` for every line end, and no byte-order mark.
+pub fn read_text(path: &Path) -> Outcome<String> {
+    let name = path.display();
+    let source: Box<dyn Read> = if path.as_os_str() == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(|error| bad_file(format!("{name} cannot be read: {error}.")))?)
+    };
+    let text = std::io::read_to_string(source.take(FILE_BYTES_MAX + 1))
+        .map_err(|error| bad_file(format!("{name} must be saved as UTF-8 text, of up to 8 MiB: {error}.")))?;
+    if text.len() as u64 > FILE_BYTES_MAX {
+        return Err(bad_file(format!("{name} is over the limit of 8 MiB.")));
+    }
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub fn from_json_lines(text: &str) -> Outcome<Table> {
+    let mut table = Table::default();
+    for (line, written) in (1..).zip(text.lines()).filter(|(_, written)| !written.trim().is_empty()) {
+        let value = serde_json::from_str(written.trim()).map_err(|error| {
+            bad_file(format!("Line {line} is not one whole JSON value. Read on its own, it gives: {error}."))
+        })?;
+        table.push(Row { line, value, cells: Vec::new() })?;
+    }
+    Ok(table)
+}
