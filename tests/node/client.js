@@ -9,11 +9,26 @@ const client = new Toolbooth({
     return response;
   },
 });
-const [flat, task] = process.argv.slice(2).map((input) => JSON.parse(input));
+const [flat, task] = process.argv.slice(2, 4).map((input) => JSON.parse(input));
 const { tool_id } = (await client.find("mock.seven")).candidates[0];
 const retried = await client.invoke({ tool_id, input: flat });
 const waited = await client.invoke({ tool_id: "mock.task", input: task }, { idempotencyKey: "task" });
 const { runs } = await client.listRuns({ status: ["COMPLETED"], tool_id: "mock.task" });
+const batch = await client.batch({
+  tool_id: "mock.task",
+  inputs: [task, task],
+  max_total_usd: "0.12",
+  select: ["/units"],
+});
+const calls = [
+  { tool_id: "mock.finder", input: task },
+  { tool_id: "mock.free", input: task },
+];
+const waterfall = await client.batch({ calls, max_total_usd: "1", mode: "first_success" });
+const asking = new Toolbooth({ apiKey: process.argv[4] });
+await asking.invoke({ tool_id: "mock.write", input: task });
+const [{ approval_id }] = (await client.listApprovals()).approvals;
+await client.decideApproval(approval_id, "deny", { reason: "No." });
 console.log(
   JSON.stringify({
     price: (await client.describe(tool_id)).pricing.max_per_call_usd,
@@ -27,6 +42,10 @@ console.log(
     stopped: await client.stop(runs[0].run_id),
     whole: await (await client.result(runs[0].run_id)).text(),
     part: await client.resultPart(runs[0].run_id, { select: ["/units"] }),
+    batch,
+    waterfall: await client.stopBatch(waterfall.batch_id),
+    capped: await asking.capSession("job", "0.5"),
+    approval: await asking.getApproval(approval_id, { wait: 30 }),
     retrieved: await client.retrieveTools({ query: "mock.seven", topK: 1 }),
   }),
 );

@@ -25,7 +25,12 @@ async def wait_for_task(task):
         return await client.invoke("mock.task", task, idempotency_key="task", select=["/units"])
 
 
-flat, task = (json.loads(text) for text in sys.argv[1:])
+async def run_batch(task):
+    async with AsyncToolbooth() as client:
+        return await client.batch(tool_id="mock.task", inputs=[task, task], max_total_usd="0.12", select=["/units"])
+
+
+flat, task = (json.loads(text) for text in sys.argv[1:3])
 client = Toolbooth(transport=LosesFirstInvoke())
 tool_id = client.find("mock.seven")["candidates"][0]["tool_id"]
 report = {"retried": client.invoke(tool_id, flat), "waited": asyncio.run(wait_for_task(task))}
@@ -34,7 +39,17 @@ try:
     client.invoke(tool_id, {})
 except ToolboothError as error:
     report["refused"] = error.code
+calls = [{"tool_id": "mock.finder", "input": task}, {"tool_id": "mock.free", "input": task}]
+waterfall = client.batch(calls=calls, max_total_usd="1", mode="first_success")
+asking = Toolbooth(api_key=sys.argv[3])
+asking.invoke("mock.write", task)
+approval_id = client.list_approvals()["approvals"][0]["approval_id"]
+client.decide_approval(approval_id, "deny", reason="No.")
 report |= {
+    "batch": asyncio.run(run_batch(task)),
+    "waterfall": client.stop_batch(waterfall["batch_id"]),
+    "capped": asking.cap_session("job", "0.5"),
+    "approval": asking.get_approval(approval_id, wait=30),
     "blocked": client.invoke(tool_id, flat, max_cost_usd="0.01"),
     "quoted": client.quote(tool_id, flat),
     "stopped": client.stop(run_id),

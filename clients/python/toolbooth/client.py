@@ -1,18 +1,25 @@
 import asyncio
 import os
 import time
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import httpx
 from typing_extensions import Unpack
 
 from . import flows
-from .flows import Flow, Request, T, run_path
+from .flows import Flow, Request, T, approval_path, batch_path, run_path
 from .types import (
+    Approval,
+    ApprovalPage,
+    Batch,
+    BatchOptions,
+    BatchQuery,
+    BudgetInfo,
     Contract,
     FindOptions,
     FindResponse,
     InvokeOptions,
+    PageQuery,
     PartQuery,
     Quote,
     ResultPart,
@@ -87,6 +94,35 @@ class Toolbooth:
     def result_part(self, run_id: str, **query: Unpack[PartQuery]) -> ResultPart:
         return cast(ResultPart, self._send(Request(run_path(run_id, "/result"), query={"offset": 0, **query})))
 
+    def batch(self, *, max_total_usd: str, **options: Unpack[BatchOptions]) -> Batch:
+        """Runs many calls under one total, waits for them, and gathers their outputs."""
+        return self._follow(flows.batch(max_total_usd, options, self._retries))
+
+    def get_batch(self, batch_id: str, **query: Unpack[BatchQuery]) -> Batch:
+        return cast(Batch, self._send(Request(batch_path(batch_id), query=query)))
+
+    def stop_batch(self, batch_id: str) -> Batch:
+        return cast(Batch, self._send(Request(batch_path(batch_id, "/stop"), {})))
+
+    def cap_session(self, session_id: str, total_usd: str) -> BudgetInfo:
+        """Caps what this key spends in a session. Unless the key has `manage`, the total can only be lowered."""
+        return cast(BudgetInfo, self._send(flows.session_cap(session_id, total_usd)))
+
+    def list_approvals(self, **page: Unpack[PageQuery]) -> ApprovalPage:
+        """Those that are pending. It needs `manage`."""
+        return cast(ApprovalPage, self._send(Request("/v1/approvals", query=page)))
+
+    def get_approval(self, approval_id: str, *, wait: int = 0) -> Approval:
+        """`wait` is how many seconds to wait for the decision, up to 30."""
+        return cast(Approval, self._send(Request(approval_path(approval_id), query={"wait": wait})))
+
+    def decide_approval(
+        self, approval_id: str, decision: Literal["approve", "deny"], *, reason: str | None = None
+    ) -> Approval:
+        """It needs `manage`. The agent sees the reason."""
+        body = {"decision": decision, "reason": reason}
+        return cast(Approval, self._send(Request(approval_path(approval_id), body)))
+
     def _send(self, request: Request) -> Any:
         return self._follow(flows.send(request, self._retries))
 
@@ -159,6 +195,35 @@ class AsyncToolbooth:
 
     async def result_part(self, run_id: str, **query: Unpack[PartQuery]) -> ResultPart:
         return cast(ResultPart, await self._send(Request(run_path(run_id, "/result"), query={"offset": 0, **query})))
+
+    async def batch(self, *, max_total_usd: str, **options: Unpack[BatchOptions]) -> Batch:
+        """Runs many calls under one total, waits for them, and gathers their outputs."""
+        return await self._follow(flows.batch(max_total_usd, options, self._retries))
+
+    async def get_batch(self, batch_id: str, **query: Unpack[BatchQuery]) -> Batch:
+        return cast(Batch, await self._send(Request(batch_path(batch_id), query=query)))
+
+    async def stop_batch(self, batch_id: str) -> Batch:
+        return cast(Batch, await self._send(Request(batch_path(batch_id, "/stop"), {})))
+
+    async def cap_session(self, session_id: str, total_usd: str) -> BudgetInfo:
+        """Caps what this key spends in a session. Unless the key has `manage`, the total can only be lowered."""
+        return cast(BudgetInfo, await self._send(flows.session_cap(session_id, total_usd)))
+
+    async def list_approvals(self, **page: Unpack[PageQuery]) -> ApprovalPage:
+        """Those that are pending. It needs `manage`."""
+        return cast(ApprovalPage, await self._send(Request("/v1/approvals", query=page)))
+
+    async def get_approval(self, approval_id: str, *, wait: int = 0) -> Approval:
+        """`wait` is how many seconds to wait for the decision, up to 30."""
+        return cast(Approval, await self._send(Request(approval_path(approval_id), query={"wait": wait})))
+
+    async def decide_approval(
+        self, approval_id: str, decision: Literal["approve", "deny"], *, reason: str | None = None
+    ) -> Approval:
+        """It needs `manage`. The agent sees the reason."""
+        body = {"decision": decision, "reason": reason}
+        return cast(Approval, await self._send(Request(approval_path(approval_id), body)))
 
     async def _send(self, request: Request) -> Any:
         return await self._follow(flows.send(request, self._retries))

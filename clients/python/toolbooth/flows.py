@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 
 from .errors import ToolboothError
-from .types import InvokeOptions, Run
+from .types import Batch, BatchOptions, InvokeOptions, Run
 
 BACKOFF_S_MAX = 60.0
 
@@ -22,10 +22,12 @@ class Request:
     query: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     as_bytes: bool = False
+    #: The default is POST with a body, and GET without.
+    method: str | None = None
 
     def arguments(self) -> dict[str, Any]:
         """For `httpx.Client.request`."""
-        method = "GET" if self.body is None else "POST"
+        method = self.method or ("GET" if self.body is None else "POST")
         return {"method": method, "url": self.path, "json": self.body, "params": self.query, "headers": self.headers}
 
 
@@ -38,6 +40,18 @@ def run_path(run_id: str, rest: str = "") -> str:
     return f"/v1/runs/{quote(run_id, safe='')}{rest}"
 
 
+def batch_path(batch_id: str, rest: str = "") -> str:
+    return f"/v1/batches/{quote(batch_id, safe='')}{rest}"
+
+
+def approval_path(approval_id: str) -> str:
+    return f"/v1/approvals/{quote(approval_id, safe='')}"
+
+
+def session_cap(session_id: str, total_usd: str) -> Request:
+    return Request(f"/v1/budgets/sessions/{quote(session_id, safe='')}", {"total_usd": total_usd}, method="PUT")
+
+
 def _json_object(response: httpx.Response) -> dict[str, Any] | None:
     try:
         answer = response.json()
@@ -47,7 +61,7 @@ def _json_object(response: httpx.Response) -> dict[str, Any] | None:
 
 
 def send(request: Request, retries: int) -> Flow[Any]:
-    """Every request is a read or a stop, or has an idempotency key, so any may be sent again."""
+    """Every request has an idempotency key or changes nothing when repeated, so any may be sent again."""
     retry = 0
     while True:
         wait_s = 0.25 * 2.0**retry * (0.5 + random.random())
@@ -109,3 +123,42 @@ def invoke(tool_id: str, tool_input: Any, options: InvokeOptions, retries: int) 
     run["replayed"] = first["replayed"]
     run["billing"]["charge_is_new"] = first["billing"]["charge_is_new"]
     return run
+
+
+def _set_current_prices(body: dict[str, Any], retries: int) -> Flow[None]:
+    """Gives each tool that is named without a `pricing_version` its current one."""
+    versions: dict[str, str] = {}
+    if body.get("tool_id") and body.get("pricing_version"):
+        versions[body["tool_id"]] = body["pricing_version"]
+    for part in [body, *body["calls"]]:
+        tool_id = part.get("tool_id")
+        if not tool_id or part.get("pricing_version"):
+            continue
+        if tool_id not in versions:
+            versions[tool_id] = yield from _pricing_version(tool_id, None, retries)
+        part["pricing_version"] = versions[tool_id]
+
+
+def batch(max_total_usd: str, options: BatchOptions, retries: int) -> Flow[Batch]:
+    body: dict[str, Any] = {"max_total_usd": max_total_usd, **options}
+    body["calls"] = [dict(call) for call in options.get("calls", [])]
+    key = body.pop("idempotency_key", None) or f"py-{uuid.uuid4()}"
+    wait = body.pop("wait", True)
+    try:
+        yield from _set_current_prices(body, retries)
+        headers = {"idempotency-key": key, "prefer": f"wait={25 if wait else 0}"}
+        answer: Batch = yield from send(Request("/v1/batches", body, headers=headers), retries)
+        replayed = answer["replayed"]
+        path = batch_path(answer["batch_id"])
+        select = options.get("select", [])
+        while wait and answer["completed_at"] is None:
+            answer = yield from send(Request(path, query={"wait": 30, "select": select}), retries)
+        while wait and (offset := answer["next_offset"]) is not None:
+            page: Batch = yield from send(Request(path, query={"offset": offset, "select": select}), retries)
+            answer["calls"][offset:] = page["calls"]
+            answer["next_offset"] = page["next_offset"]
+    except ToolboothError as error:
+        error.idempotency_key = key
+        raise
+    answer["replayed"] = replayed
+    return answer

@@ -63,6 +63,7 @@ class RunError(TypedDict):
     message: str
     origin: Literal["client", "provider", "platform"]
     retryable: bool | None
+    details: dict[str, Any] | None
 
 
 class _StoredResult(TypedDict):
@@ -112,6 +113,58 @@ class ResultPart(_Part, total=False):
     passages: list[Passage]
 
 
+class BatchCall(TypedDict):
+    index: int
+    tool_id: str
+    run_id: str | None
+    status: RunStatus | Literal["WAITING", "SKIPPED"]
+    charge_usd: str
+    empty: bool
+    output: Any
+    output_left_out: bool
+    error: RunError | None
+
+
+class Batch(TypedDict):
+    batch_id: str
+    status: RunStatus
+    replayed: bool
+    total_charge_usd: str
+    completed_at: str | None
+    counts: dict[str, int]
+    success_index: int | None
+    calls: list[BatchCall]
+    next_offset: int | None
+    hints: list[Hint]
+
+
+class Approval(TypedDict):
+    approval_id: str
+    status: Literal["pending", "approved", "denied", "used"]
+    tool_id: str
+    input: Any
+    maximum_usd: str
+    caller: dict[str, str]
+    expires_at: str
+    reason: str | None
+
+
+class ApprovalPage(TypedDict):
+    approvals: list[Approval]
+    next_cursor: str | None
+
+
+class Standing(TypedDict):
+    limit_usd: str
+    spent_usd: str
+    held_usd: str
+    remaining_usd: str
+
+
+class BudgetInfo(TypedDict):
+    standings: list[Standing]
+
+
 class FindOptions(TypedDict, total=False):
     limit: int
     provider: str
@@ -130,8 +183,29 @@ class InvokeOptions(TypedDict, total=False):
     select: list[str]
     #: The default is a new one. Give your own to make a retry safe across restarts.
     idempotency_key: str
-    #: With False, the run is returned as soon as it is accepted.
+    #: With False, the run or batch is returned as soon as it is accepted.
     wait: bool
+
+
+class BatchOptions(InvokeOptions, total=False):
+    """Give `calls`, or a `tool_id` and its `inputs`. An invoke's fields stand for each call that lacks them."""
+
+    calls: list[dict[str, Any]]
+    tool_id: str
+    inputs: list[Any]
+    mode: Literal["all", "first_success"]
+
+
+class BatchQuery(TypedDict, total=False):
+    #: Seconds to wait for the batch to end, up to 30.
+    wait: int
+    offset: int
+    select: list[str]
+
+
+class PageQuery(TypedDict, total=False):
+    limit: int
+    cursor: str
 
 
 class RunFilter(TypedDict, total=False):

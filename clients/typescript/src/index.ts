@@ -9,6 +9,8 @@ export type RetrievedTool = Schemas["RetrievedTool"];
 export type Quote = Schemas["Quote"];
 export type RunPage = Schemas["RunPage"];
 export type ResultPart = Schemas["ResultPart"];
+export type Batch = Schemas["Batch"];
+export type Approval = Schemas["Approval"];
 
 export interface RunFilter {
   status?: Schemas["RunStatus"][];
@@ -32,6 +34,16 @@ export interface PartQuery {
 /** Without `pricing_version`, the tool's current price is accepted. */
 export type InvokeRequest = Omit<Schemas["InvokeRequest"], "pricing_version"> & { pricing_version?: string };
 
+/** The same goes for each call of a batch. */
+export type BatchRequest = Omit<Schemas["BatchRequest"], "calls"> & { calls?: Partial<InvokeRequest>[] };
+
+export interface BatchQuery {
+  /** Seconds to wait for the batch to end, up to 30. */
+  wait?: number;
+  offset?: number;
+  select?: string[];
+}
+
 export interface Options {
   /** The default is TOOLBOOTH_URL, or else http://127.0.0.1:8787. */
   url?: string;
@@ -50,7 +62,7 @@ export interface CallOptions {
 export interface InvokeOptions extends CallOptions {
   /** The default is a new one. Give your own to make a retry safe across restarts. */
   idempotencyKey?: string;
-  /** With false, the run is returned as soon as it is accepted. */
+  /** With false, the run or batch is returned as soon as it is accepted. */
   wait?: boolean;
 }
 
@@ -62,7 +74,7 @@ export class ToolboothError extends Error {
   readonly code: string;
   readonly hints: Schemas["Hint"][];
   readonly details: Record<string, unknown>;
-  /** From `invoke`: call again with it, and the call cannot be paid for twice. */
+  /** From `invoke` or `batch`: call again with it, and the call cannot be paid for twice. */
   idempotencyKey?: string;
 
   constructor(status: number, error: Partial<Schemas["ApiError"]> = {}, options?: ErrorOptions) {
@@ -75,6 +87,8 @@ export class ToolboothError extends Error {
 }
 
 interface Call extends CallOptions {
+  /** The default is POST with a body, and GET without. */
+  method?: string;
   body?: unknown;
   headers?: Record<string, string>;
   /** The answer is wanted as it is, not as JSON. */
@@ -104,6 +118,14 @@ function queryOf(fields: object): string {
 
 function runPath(runId: string): string {
   return `/v1/runs/${encodeURIComponent(runId)}`;
+}
+
+function batchPath(batchId: string): string {
+  return `/v1/batches/${encodeURIComponent(batchId)}`;
+}
+
+function approvalPath(approvalId: string): string {
+  return `/v1/approvals/${encodeURIComponent(approvalId)}`;
 }
 
 export class Toolbooth {
@@ -194,6 +216,82 @@ export class Toolbooth {
     }
   }
 
+  /** Runs many calls under one total, waits for them, and gathers their outputs. Retries keep one idempotency key. */
+  async batch(request: BatchRequest, options: InvokeOptions = {}): Promise<Batch> {
+    const { signal, wait = true, idempotencyKey = `ts-${crypto.randomUUID()}` } = options;
+    try {
+      const headers = { "idempotency-key": idempotencyKey, prefer: `wait=${wait ? 25 : 0}` };
+      const body = await this.#atCurrentPrices(request, { signal });
+      let batch = await this.#send<Batch>("/v1/batches", { signal, headers, body });
+      const { batch_id, replayed } = batch;
+      const select = request.select ?? undefined;
+      while (wait && batch.completed_at === null) {
+        batch = await this.getBatch(batch_id, { wait: 30, select, signal });
+      }
+      while (wait && batch.next_offset !== null) {
+        const page = await this.getBatch(batch_id, { offset: batch.next_offset, select, signal });
+        batch = { ...page, calls: [...batch.calls.slice(0, batch.next_offset), ...page.calls] };
+      }
+      return { ...batch, replayed };
+    } catch (error) {
+      if (error instanceof ToolboothError) error.idempotencyKey = idempotencyKey;
+      throw error;
+    }
+  }
+
+  getBatch(batchId: string, { signal, ...query }: CallOptions & BatchQuery = {}): Promise<Batch> {
+    return this.#send(`${batchPath(batchId)}?${queryOf(query)}`, { signal });
+  }
+
+  stopBatch(batchId: string, options: CallOptions = {}): Promise<Batch> {
+    return this.#send(`${batchPath(batchId)}/stop`, { ...options, body: {} });
+  }
+
+  /** Caps what this key spends in a session. Unless the key has `manage`, the total can only be lowered. */
+  capSession(sessionId: string, totalUsd: string, options: CallOptions = {}): Promise<Schemas["BudgetInfo"]> {
+    const path = `/v1/budgets/sessions/${encodeURIComponent(sessionId)}`;
+    return this.#send(path, { ...options, method: "PUT", body: { total_usd: totalUsd } });
+  }
+
+  /** Those that are pending. It needs `manage`. */
+  listApprovals({
+    signal,
+    ...page
+  }: CallOptions & { limit?: number; cursor?: string } = {}): Promise<Schemas["ApprovalPage"]> {
+    return this.#send(`/v1/approvals?${queryOf(page)}`, { signal });
+  }
+
+  /** `wait` is how many seconds to wait for the decision, up to 30. */
+  getApproval(approvalId: string, { wait, ...options }: CallOptions & { wait?: number } = {}): Promise<Approval> {
+    return this.#send(`${approvalPath(approvalId)}?${queryOf({ wait })}`, options);
+  }
+
+  /** It needs `manage`. The agent sees the reason. */
+  decideApproval(
+    approvalId: string,
+    decision: "approve" | "deny",
+    { reason, ...options }: CallOptions & { reason?: string } = {},
+  ): Promise<Approval> {
+    return this.#send(approvalPath(approvalId), { ...options, body: { decision, reason } });
+  }
+
+  /** Gives each tool that is named without a `pricing_version` its current one. */
+  async #atCurrentPrices(request: BatchRequest, options: CallOptions): Promise<BatchRequest> {
+    const versions = new Map<string, string>();
+    if (request.tool_id && request.pricing_version) versions.set(request.tool_id, request.pricing_version);
+    const priced = async <Part extends { tool_id?: string | null; pricing_version?: string | null }>(
+      part: Part,
+    ): Promise<Part> => {
+      if (!part.tool_id || part.pricing_version) return part;
+      const version = versions.get(part.tool_id) ?? (await this.#pricingVersion(part.tool_id, options));
+      versions.set(part.tool_id, version);
+      return { ...part, pricing_version: version };
+    };
+    const calls: Partial<InvokeRequest>[] = [];
+    for (const call of request.calls ?? []) calls.push(await priced(call));
+    return { ...(await priced(request)), calls };
+  }
+
   /** A key that already has a run must be sent with that run's price, even if the tool's has changed since. */
   async #pricingVersion(toolId: string, { idempotencyKey, signal }: InvokeOptions): Promise<string> {
     if (idempotencyKey !== undefined) {
@@ -207,10 +305,10 @@ export class Toolbooth {
     return (await this.describe(toolId, { signal })).pricing.pricing_version ?? "pending";
   }
 
-  /** Every request here is a read or a stop, or has an idempotency key, so any may be sent again. */
-  async #send<T>(path: string, { body, headers, signal, asBlob }: Call): Promise<T> {
+  /** Every request here has an idempotency key or changes nothing when repeated, so any may be sent again. */
+  async #send<T>(path: string, { method, body, headers, signal, asBlob }: Call): Promise<T> {
     const request: RequestInit = {
-      method: body === undefined ? "GET" : "POST",
+      method: method ?? (body === undefined ? "GET" : "POST"),
       body: body === undefined ? null : JSON.stringify(body),
       headers: new Headers({
         ...(body !== undefined && { "content-type": "application/json" }),

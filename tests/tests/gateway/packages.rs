@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use toolbooth_tests::{
-    Client, Gateway, Reply, Script, assert_has,
+    Account, Client, Gateway, Reply, Script, assert_has,
     gateway::account,
     process::{finished, root},
 };
@@ -19,6 +19,10 @@ async fn shell(client: &Client, script: &str) -> toolbooth_tests::process::Finis
     let mut command = client.command("sh", &["-ec", script]);
     command.current_dir(folder.path()).env("CHECKOUT", root());
     finished(command).await.ok()
+}
+
+async fn asking_key(account: &Account) -> String {
+    account.agent(json!({"approval": {"writes": true}})).await.0.token
 }
 
 #[tokio::test]
@@ -53,10 +57,11 @@ async fn the_client_installs_from_its_tarball_and_retries_without_paying_twice()
         echo '{{"type": "module"}}' > package.json
         npm install --silent --offline ./toolbooth-*.tgz
         cp "$CHECKOUT/tests/node/client.js" .
-        node client.js '{}' '{}'
+        node client.js '{}' '{}' '{}'
     "#,
         flat.input(),
-        task.input()
+        task.input(),
+        asking_key(&account).await
     );
     assert_has!(shell(&account, &script).await.json(), {
         "price": "0.07",
@@ -64,13 +69,17 @@ async fn the_client_installs_from_its_tarball_and_retries_without_paying_twice()
         "waited": {"status": "COMPLETED", "billing": {"customer_charge_usd": "0.02", "charge_is_new": true}},
         "blocked": {"status": "BLOCKED"},
         "refused": "INPUT_INVALID",
+        "batch": {"total_charge_usd": "0.04", "calls": [{"output": {"units": 2}}, {"status": "COMPLETED"}]},
+        "waterfall": {"status": "COMPLETED", "success_index": 1},
+        "capped": {"standings": [{"remaining_usd": "0.5"}]},
+        "approval": {"status": "denied", "reason": "No."},
         "quoted": {"maximum_usd": "0.07"},
         "stopped": {"status": "COMPLETED"},
         "whole": r#"{"status":"done","units":2}"#,
         "part": {"value": {"units": 2}},
         "retrieved": [{"name": "mock.seven"}],
     });
-    assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([1, ["0.91", "0"]]));
+    assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([1, ["0.87", "0"]]));
 }
 
 #[tokio::test]
@@ -106,23 +115,28 @@ async fn the_python_client_installs_from_its_wheel_and_from_git_and_retries_with
             pip="$python -m pip"
             {source}
             $pip install -q --no-deps --no-build-isolation --target installed "$from"
-            PYTHONPATH=installed $python "$CHECKOUT/tests/python/client.py" '{}' '{}'
+            PYTHONPATH=installed $python "$CHECKOUT/tests/python/client.py" '{}' '{}' '{}'
             "#,
             flat.input(),
-            task.input()
+            task.input(),
+            asking_key(&account).await
         );
         assert_has!(shell(&account, &script).await.json(), {
             "retried": {"status": "COMPLETED", "replayed": true},
             "waited": {"output": {"units": 2}, "billing": {"customer_charge_usd": "0.02", "charge_is_new": true}},
             "blocked": {"status": "BLOCKED"},
             "refused": "INPUT_INVALID",
+            "batch": {"total_charge_usd": "0.04", "calls": [{"output": {"units": 2}}, {"status": "COMPLETED"}]},
+            "waterfall": {"status": "COMPLETED", "success_index": 1},
+            "capped": {"standings": [{"remaining_usd": "0.5"}]},
+            "approval": {"status": "denied", "reason": "No."},
             "quoted": {"maximum_usd": "0.07"},
             "stopped": {"status": "COMPLETED"},
             "whole": r#"{"ok":true}"#,
             "part": {"value": true},
             "by_agent": {"status": "COMPLETED", "charge_usd": "0.07", "output": {"ok": true}},
         });
-        assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([2, ["0.84", "0"]]));
+        assert_eq!(json!([flat.seen().len(), account.wallet().await]), json!([2, ["0.8", "0"]]));
     }
 }
 
