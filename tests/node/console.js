@@ -81,6 +81,7 @@ await see("0 is left of the account's day budget of 0.005");
 await go("Keys");
 await page.getByLabel("Name").fill("Research agent");
 await page.getByLabel("A day ($)").fill("$2");
+await page.getByLabel("Before a call that may cost more than").fill("0");
 await press("Make the key");
 const key = await page.locator(".notice pre").innerText();
 assert.equal(await whoami(key), 200);
@@ -88,6 +89,34 @@ await inspect(page, "keys");
 await go("Budgets");
 await see("$2.00 left of $2.00 a day");
 await inspect(page, "budgets");
+await card("The account").getByLabel("A day ($)").fill("1");
+await press("Save", card("The account"));
+await see("left of $1.00 a day");
+
+// The new key asks, and the owner follows its link.
+const tool_id = "sandbox.search";
+const { pricing } = await (await fetch(`${process.env.TOOLBOOTH_URL}/v1/tools/${tool_id}`)).json();
+async function invoke(query) {
+  const body = JSON.stringify({ tool_id, pricing_version: pricing.pricing_version, input: { query } });
+  const request = { method: "POST", headers: { authorization: `Bearer ${key}` }, body };
+  return (await fetch(`${process.env.TOOLBOOTH_URL}/v1/invoke`, request)).json();
+}
+const deceptive = `${markup} \u202egnp.exe ${"long".repeat(30)}`;
+await invoke("second");
+await page.goto((await invoke(deceptive)).hints[0].params.url);
+await see("\\u202egnp.exe");
+assert.equal(await page.locator("main img, main script").count(), 0);
+await inspect(page, "approval");
+await press("Approve");
+await see("is approved.");
+assert.equal((await invoke(deceptive)).status, "COMPLETED");
+await go("Approvals");
+await inspect(page, "approvals");
+await page.getByLabel("Reason").fill("Not today.");
+await press("Deny");
+await see("No call is waiting.");
+assert.match((await invoke("second")).error.message, /Not today\./);
+
 await go("Keys");
 await press("Revoke Research agent");
 await see("Research agent is revoked.");

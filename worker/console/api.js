@@ -44,6 +44,8 @@ export async function send(method, path, body, headers = {}) {
     const { input, output } = parseExact(text);
     return { ...answer, input, output };
   }
+  // An owner must see the very digits that they approve. An approval has no other numbers.
+  if (response.ok && path.startsWith("/v1/approvals")) return parseExact(text);
   if (response.ok) return answer;
   throw new Refusal(
     response.status,

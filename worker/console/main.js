@@ -3,6 +3,7 @@ import { get, Refusal, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { action } from "./forms.js";
 import { accountPage, accountsPage } from "./pages/accounts.js";
+import { approvalPage, approvalsPage } from "./pages/approvals.js";
 import { appsPage } from "./pages/apps.js";
 import { budgetsPage } from "./pages/budgets.js";
 import { catalogPage } from "./pages/catalog.js";
@@ -24,6 +25,7 @@ import { empty, problem, quiet } from "./widgets.js";
 const ROUTES = {
   tools: { needs: "anyone", label: "Tools", list: catalogPage, one: toolPage },
   runs: { needs: "key", label: "Runs", list: runsPage, one: runPage },
+  approvals: { needs: "manage", label: "Approvals", list: approvalsPage, one: approvalPage },
   spend: { needs: "read", label: "Spend", list: spendPage },
   keys: { needs: "manage", label: "Keys", list: keysPage },
   budgets: { needs: "manage", label: "Budgets", list: budgetsPage },

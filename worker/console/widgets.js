@@ -5,9 +5,9 @@ import { words } from "./format.js";
 
 /** @type {Record<string, string[]>} */
 const TONES = {
-  good: ["COMPLETED", "healthy", "active"],
-  warn: ["BLOCKED", "STOPPING", "degraded", "cannot_run", "writes"],
-  bad: ["FAILED", "TIMED_OUT", "outage", "revoked", "expired", "suspended"],
+  good: ["COMPLETED", "healthy", "active", "approved"],
+  warn: ["BLOCKED", "STOPPING", "degraded", "cannot_run", "writes", "pending"],
+  bad: ["FAILED", "TIMED_OUT", "outage", "revoked", "expired", "suspended", "denied"],
 };
 
 /**

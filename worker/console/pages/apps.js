@@ -1,6 +1,7 @@
 import { at, get, send } from "../api.js";
 import { when } from "../format.js";
 import { action } from "../forms.js";
+import { approvalInWords } from "../parts/approval-rule.js";
 import { budgetBars, budgetInWords } from "../parts/budget.js";
 import { code, quiet, section, table } from "../widgets.js";
 
@@ -23,6 +24,7 @@ export async function appsPage({ reload }) {
       ["App", (app) => app.name],
       ["Scopes", (app) => app.scopes.join(", ")],
       ["Budget", (app) => [budgetInWords(app.budget), budgetBars(app.standings)]],
+      ["Asks first", (app) => approvalInWords(app.approval)],
       ["Since", (app) => when(app.created_at)],
       ["Actions", disconnect, "actions"],
     ],

@@ -2,6 +2,7 @@
 import { send } from "../api.js";
 import { h } from "../dom.js";
 import { action, checkboxes, form } from "../forms.js";
+import { approvalFields, approvalOf } from "../parts/approval-rule.js";
 import { budgetFields, budgetOf } from "../parts/budget.js";
 import { facts, quiet } from "../widgets.js";
 
@@ -16,9 +17,9 @@ export async function consentPage({ session: { account } }) {
   const query = location.search;
   /** @type {{name: string, publisher: string | null, redirect_uri: string, is_local: boolean, scopes: Schemas["Scope"][]}} */
   const app = await send("POST", "/oauth/review", { query });
-  /** @type {(scopes: unknown[], budget: Schemas["Budget"]) => Promise<void>} */
-  const decide = async (scopes, budget) =>
-    location.assign((await send("POST", "/oauth/consent", { query, scopes, budget })).redirect_to);
+  /** @type {(scopes: unknown[], budget: Schemas["Budget"], approval: Schemas["ApprovalRule"]) => Promise<void>} */
+  const decide = async (scopes, budget, approval) =>
+    location.assign((await send("POST", "/oauth/consent", { query, scopes, budget, approval })).redirect_to);
   const offered = app.scopes.filter((scope) => account?.scopes.includes(scope));
   const fields = [
     checkboxes(
@@ -27,6 +28,7 @@ export async function consentPage({ session: { account } }) {
       offered.map((scope) => [scope, SCOPES[scope], true]),
     ),
     budgetFields("app", { day_usd: "5" }),
+    approvalFields(),
   ];
   const body = [
     h("h1", {}, "Connect ", h("bdi", {}, app.name), "?"),
@@ -51,8 +53,8 @@ export async function consentPage({ session: { account } }) {
     form(
       "Allow",
       fields,
-      (values) => decide(values.getAll("scopes"), budgetOf(values)),
-      action("Deny", () => decide([], {}), { style: "" }),
+      (values) => decide(values.getAll("scopes"), budgetOf(values), approvalOf(values)),
+      action("Deny", () => decide([], {}, {}), { style: "" }),
     ),
     quiet("The key's own budgets bind it too. You can disconnect it at any time, under Apps."),
   ];

@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { when } from "../format.js";
 import { action, checkboxes, form, input, textOf } from "../forms.js";
 import { badge, code, paged, section, table } from "../widgets.js";
+import { approvalFields, approvalInWords, approvalOf } from "./approval-rule.js";
 import { budgetFields, budgetInWords, budgetOf } from "./budget.js";
 
 /**
@@ -30,9 +31,10 @@ function newKey(path, reload) {
     checkboxes("It may", "scopes", [
       ["invoke", "Run tools", true],
       ["read", "Read the wallet and usage", false],
-      ["manage", "Manage keys and budgets (it then takes no cap or list)", false],
+      ["manage", "Manage keys and budgets (it then takes no cap, list or rule)", false],
     ]),
     budgetFields("key"),
+    approvalFields(),
     input("allowed", "Only these tools or providers", { placeholder: "Any tool" }, "Ids, with commas between them."),
   ];
   return form("Make the key", fields, async (values) => {
@@ -48,6 +50,7 @@ function newKey(path, reload) {
       scopes: values.getAll("scopes"),
       expires_at: expires && new Date(expires).toISOString(),
       budget: budgetOf(values),
+      approval: approvalOf(values),
       allowed_tools: allowed?.filter((id) => id.includes(".")),
       allowed_providers: allowed?.filter((id) => !id.includes(".")),
     });
@@ -77,6 +80,7 @@ export async function keySections(path, reload) {
         ["Status", (key) => badge(key.revoked_at ? "revoked" : isLive(key) ? "active" : "expired")],
         ["Scopes", (key) => key.scopes.join(", ")],
         ["Budget", (key) => budgetInWords(key.budget)],
+        ["Asks first", (key) => approvalInWords(key.approval)],
         [
           "Tools",
           (key) =>
