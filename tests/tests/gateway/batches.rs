@@ -93,6 +93,19 @@ async fn a_keys_budget_and_a_providers_pace_bind_each_call() {
 }
 
 #[tokio::test]
+async fn batches_that_share_a_pace_do_not_queue_runs_behind_one_another() {
+    let (account, script) = (account("1").await, Script::new([Reply::ok().held()]));
+    let job = table(&account, "mock.one_at_a_time", &script, 1, "1").await;
+    let batches = join_all((0..8).map(async |n| send(&account, &n.to_string(), 0, &job).await)).await;
+    script.until_seen("", 1).await;
+    assert_eq!(account.wallet().await[1], "0.01");
+    script.release();
+    for batch in batches {
+        assert_has!(ended(&account, &batch).await, {"counts": {"COMPLETED": 1}});
+    }
+}
+
+#[tokio::test]
 async fn the_same_key_is_the_same_batch_however_many_race() {
     let (account, script) = (account("1").await, Script::new([Reply::ok()]));
     let job = table(&account, "mock.flat", &script, 10, "1").await;

@@ -3,14 +3,14 @@
 //! A call becomes a run only when that run could be sent. So it holds no money while it waits for its provider's pace,
 //! and does not time out in line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use toolbooth_run::Step;
 use toolbooth_wire::{Millis, batch::BatchMode, limits::BATCH_OPEN_RUNS_MAX, run::RunStatus};
 
 use super::table::{Batches, Head, Open};
 use crate::runs::{
-    table::Runs,
+    table::{Active, Runs},
     traffic::{LaneLoads, Traffic},
 };
 
@@ -25,6 +25,8 @@ struct Pace<'a> {
     traffic: &'a Traffic,
     lanes: &'a LaneLoads<'a>,
     loads: HashMap<i64, Load>,
+    /// Those in which some batch's run is about to be sent.
+    taken_lanes: HashSet<&'a str>,
     /// A large input is in memory until it is stored, so batches store theirs one at a time.
     is_storing_input: bool,
 }
@@ -34,12 +36,15 @@ pub fn due(batches: &Batches, runs: &Runs, traffic: &Traffic, lanes: &LaneLoads<
     if batches.all_open().len() == 0 {
         return Vec::new();
     }
-    let mut pace = Pace { traffic, lanes, loads: HashMap::new(), is_storing_input: false };
-    for run in runs.open() {
+    let mut pace = Pace { traffic, lanes, loads: HashMap::new(), taken_lanes: HashSet::new(), is_storing_input: false };
+    for Active { run, terms } in runs.all_active().filter(|active| active.run.status.is_open()) {
         let Some(batch) = run.batch else { continue };
         let load = pace.loads.entry(batch).or_default();
         load.open = load.open.saturating_add(1);
-        load.has_unsent |= run.status == RunStatus::Ready;
+        if run.status == RunStatus::Ready {
+            load.has_unsent = true;
+            pace.taken_lanes.insert(&terms.lane);
+        }
         pace.is_storing_input |= run.step() == Some(Step::StoreInput);
     }
     batches.all_open().filter_map(|open| Some((pace.due_at(open)?, open.batch.seq))).collect()
@@ -64,7 +69,10 @@ impl Pace<'_> {
             BatchMode::All => BATCH_OPEN_RUNS_MAX,
             BatchMode::FirstSuccess => 1,
         };
-        if load.has_unsent || load.open >= at_once_max || (head.has_large_input && self.is_storing_input) {
+        let is_busy = load.has_unsent || load.open >= at_once_max;
+        let is_behind =
+            self.taken_lanes.contains(head.terms.lane.as_str()) || (head.has_large_input && self.is_storing_input);
+        if is_busy || is_behind {
             return None;
         }
         self.traffic.opening_for_new(&head.terms, self.lanes)
