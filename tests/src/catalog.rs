@@ -134,6 +134,7 @@ pub fn standard() -> Sources {
         ("write_quick", merged(write, json!({"max_duration_ms": 1_000}))),
         ("finder", json!({"response": outcomes})),
         ("safe", json!({"request": {"idempotency_header": "Idempotency-Key"}})),
+        ("safe_write", json!({"effects": "write", "request": {"idempotency_header": "Idempotency-Key"}})),
         ("repeat", json!({"response": {"repeat_when": [{"status": [202]}]}})),
         ("reported", json!({"pricing": reported("0.1"), "request": {"set": {"body": {"cap": "$hold_usd"}}}})),
         ("shown_free", json!({"pricing": reported("0")})),

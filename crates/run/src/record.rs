@@ -47,6 +47,9 @@ pub struct Run {
     /// The number of the batch that it is a call of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<i64>,
+    /// Its request went more than once, so the last reply does not tell what the provider did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_resent: bool,
     pub channel: Channel,
     pub session_id: Option<String>,
     pub created_at: Millis,
@@ -173,6 +176,7 @@ impl Run {
             app_client: None,
             is_approved: false,
             batch: None,
+            was_resent: false,
             channel: order.channel,
             session_id: order.session_id,
             max_cost: order.max_cost,
@@ -212,6 +216,7 @@ impl Run {
         let progress = self.progress.as_mut()?;
         progress.begun = true;
         progress.attempt = progress.attempt.saturating_add(1);
+        self.was_resent |= progress.step == Step::Send && self.started_at.is_some();
         if progress.step == Step::Send && self.status == RunStatus::Ready {
             self.status = RunStatus::Running;
             self.started_at = Some(now);

@@ -37,7 +37,7 @@ impl Run {
         }
         // A task may have done part of its work, however it ended.
         let (Some(error), None) = (&self.error, &self.provider.task_id) else { return false };
-        if error.code == "OUTCOME_UNKNOWN" || self.status == RunStatus::TimedOut {
+        if self.was_resent || error.code == "OUTCOME_UNKNOWN" || self.status == RunStatus::TimedOut {
             return false;
         }
         let was_turned_down = self.provider.http_status.is_some_and(|status| (400..500).contains(&status));

@@ -198,6 +198,13 @@ async fn a_waterfall_does_not_go_past_a_write_that_may_have_happened_or_awaits_a
         let batch = waterfall(&account, &[("mock.write_quick", reply), ("mock.flat", Reply::ok())]).await;
         assert_has!(batch, {"status": "FAILED", "calls": [{}, {"status": "SKIPPED"}], "hints": [{"code": "CHECK_BEFORE_RETRY"}]});
     }
+    // The second send is turned down, which says nothing of the first.
+    let resent = Script::new([Reply::ok().status(521), Reply::ok().status(429)]);
+    let calls =
+        [account.call("mock.safe_write", resent.input()).await, account.call("mock.flat", resent.input()).await];
+    let batch = run(&account, &json!({"calls": calls, "max_total_usd": "1", "mode": "first_success"})).await;
+    assert_eq!(batch.each("/calls", "status"), ["FAILED", "SKIPPED"]);
+
     let (agent, _) = account.agent(json!({"approval": {"writes": true}})).await;
     let batch = waterfall(&agent, &[("mock.write", Reply::ok()), ("mock.flat", Reply::ok())]).await;
     assert_has!(batch, {"calls": [{"error": {"code": "APPROVAL_REQUIRED"}}, {"status": "SKIPPED"}]});
