@@ -273,6 +273,10 @@ pub struct Invoke {
     /// Even with `wait_ms`, an async tool is waited for only that long.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub until_submitted: bool,
+    /// It has no idempotency key of the caller's, and has waited for this approval. If another such request has used
+    /// the approval meanwhile, they are one call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaited_approval: Option<String>,
     /// The tool, if the operator has set no key for it. That outranks a fault in the input.
     pub unkeyed_tool: Option<String>,
     /// The edge's refusal comes along, because a known idempotency key outranks it.

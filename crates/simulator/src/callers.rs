@@ -299,6 +299,7 @@ impl Callers {
             idempotency_key: order.idempotency_key.clone(),
             fingerprint: order.fingerprint(),
             nonce: format!("{:x}", random.u64(..)),
+            awaited_approval: None,
             unkeyed_tool: None,
             channel: Channel::Http,
             input: input(&order, random).into(),

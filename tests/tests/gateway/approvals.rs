@@ -80,8 +80,11 @@ async fn an_agent_waits_for_the_decision_and_reads_the_reason() {
         pause(500).await;
         decide(&account, first["error"]["details"]["approval_id"].as_str().unwrap(), "approve").await.ok()
     };
-    let (run, _) = tokio::join!(crate::hosts::content(&agent, "invoke_tool", call), approving);
-    assert_has!(run, {"status": "COMPLETED", "charge_usd": "0.07"});
+    // A host has given up on the first of these, and its model has sent the second.
+    let waiting = || crate::hosts::content(&agent, "invoke_tool", call.clone());
+    let (abandoned, run, _) = tokio::join!(waiting(), waiting(), approving);
+    assert_has!(run, {"status": "COMPLETED", "charge_usd": "0.07", "run_id": abandoned["run_id"]});
+    assert_has!(account.get("/v1/approvals").await, {"approvals": []});
 }
 
 #[tokio::test]

@@ -28,9 +28,10 @@ pub async fn invoke_once_decided(
     let until = now().plus(wait_ms);
     let answer = send(invoke.clone()).await?;
     let Some(id) = asked_before(&answer) else { return Ok(answer) };
+    let awaited_approval = call.idempotency_key.is_none().then(|| id.clone());
     gateway.forward(call, Ok(AccountCommand::AwaitApproval { id, wait_ms })).await?;
     let left_ms = until.since(now()).try_into().unwrap_or(0);
-    send(Invoke { wait_ms: Some(left_ms), ..invoke }).await
+    send(Invoke { wait_ms: Some(left_ms), awaited_approval, ..invoke }).await
 }
 
 /// The id of the pending approval that blocked the call, unless this call asked for it.

@@ -120,6 +120,7 @@ fn prepare(
     Ok(Invoke {
         admission,
         unkeyed_tool,
+        awaited_approval: None,
         idempotency_key: key.to_owned(),
         fingerprint,
         nonce: hex::encode(random::<8>()?),

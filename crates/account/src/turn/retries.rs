@@ -22,9 +22,17 @@ impl Turn<'_> {
         match same_request.or_else(|| runs.iter().find(|run| bearer.made(*run))) {
             Some(run) if same_request.is_some() && who.may_read(run) => Ok(Some(run.seq)),
             Some(run) => Err(conflict(who, run).into()),
-            None if call.is_keyless() => Ok(self.given_up_on(bearer, &call.fingerprint)?),
-            None => Ok(None),
+            None => Ok(self.joined_without_key(bearer, call)?),
         }
+    }
+
+    fn joined_without_key(&self, bearer: &Bearer, call: &Invoke) -> Result<Option<i64>, SqlError> {
+        if let Some(approval_id) = &call.awaited_approval
+            && let Some(run_id) = self.state.approvals.by_id(approval_id, self.now)?.and_then(|used| used.run_id)
+        {
+            return Ok(self.state.runs.by_id(&run_id)?.filter(|run| bearer.made(run)).map(|run| run.seq));
+        }
+        if call.is_keyless() { self.given_up_on(bearer, &call.fingerprint) } else { Ok(None) }
     }
 
     fn given_up_on(&self, bearer: &Bearer, fingerprint: &str) -> Result<Option<i64>, SqlError> {
