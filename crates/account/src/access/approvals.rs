@@ -91,8 +91,9 @@ impl Approvals {
 
     /// The limit that one more from this key would pass, if any.
     pub fn reached_limit(&self, key_id: &str, now: Millis) -> Result<Option<i64>, SqlError> {
-        let of_key =
-            self.store.number(&format!("SELECT count(*) {PENDING} AND key_id = ?2"), &[now.into(), key_id.into()])?;
+        // Those of its disconnected apps count too, as a key can connect and disconnect apps at will.
+        let count = "SELECT count(*) FROM approvals WHERE status = 'pending' AND ends_at > ? AND key_id = ?";
+        let of_key = self.store.number(count, &[now.into(), key_id.into()])?;
         if of_key >= PENDING_APPROVALS_PER_KEY_MAX {
             return Ok(Some(PENDING_APPROVALS_PER_KEY_MAX));
         }
