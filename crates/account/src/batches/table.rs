@@ -73,9 +73,10 @@ impl Batches {
         self.store.records(select, &[key.into(), fingerprint.into(), key_id.into()])
     }
 
-    /// Those among the newest `count` that have this fingerprint.
+    /// Those that are open or among the newest `count`, and that have this fingerprint.
     pub fn recent_like(&self, fingerprint: &str, count: usize) -> Result<Vec<Batch>, SqlError> {
-        let select = "SELECT record FROM (SELECT record FROM batches ORDER BY seq DESC LIMIT ?)
+        let select = "SELECT record FROM (SELECT record FROM batches WHERE is_open = 1
+            UNION ALL SELECT record FROM (SELECT record FROM batches ORDER BY seq DESC LIMIT ?))
             WHERE json_extract(record, '$.fingerprint') = ?";
         self.store.records(select, &[(count as i64).into(), fingerprint.into()])
     }
@@ -125,7 +126,8 @@ impl Batches {
             return self.keep_open(batch, runs);
         }
         self.store.write("UPDATE batches SET is_open = 0, record = ? WHERE seq = ?", &row)?;
-        let forget_skipped = "UPDATE batch_calls SET input = NULL WHERE batch = ? AND position >= ?";
+        let forget_skipped = "UPDATE batch_calls SET input = NULL, record = json_remove(record, '$.select')
+            WHERE batch = ? AND position >= ?";
         self.store.write(forget_skipped, &place(&batch, batch.next()))?;
         self.open.remove(&batch.seq);
         Ok(())

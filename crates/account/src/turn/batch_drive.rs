@@ -54,6 +54,8 @@ impl Turn<'_> {
             }
             Err(failure) => return Err(failure),
         }
+        // A call that did not run is kept for good and costs nothing, so it is kept small.
+        call.select = call.select.filter(|_| accepted.is_some());
         Ok(self.state.batches.pass_next_call(batch, &call, accepted, &self.state.runs)?)
     }
 
