@@ -75,10 +75,11 @@ impl Batches {
 
     /// Those that are open or among the newest `count`, and that have this fingerprint.
     pub fn recent_like(&self, fingerprint: &str, count: usize) -> Result<Vec<Batch>, SqlError> {
-        let select = "SELECT record FROM (SELECT record FROM batches WHERE is_open = 1
-            UNION ALL SELECT record FROM (SELECT record FROM batches ORDER BY seq DESC LIMIT ?))
-            WHERE json_extract(record, '$.fingerprint') = ?";
-        self.store.records(select, &[(count as i64).into(), fingerprint.into()])
+        let open = self.all_open().map(|open| &open.batch).filter(|batch| batch.fingerprint == fingerprint);
+        let select = "SELECT record FROM (SELECT record, is_open FROM batches ORDER BY seq DESC LIMIT ?)
+            WHERE is_open = 0 AND json_extract(record, '$.fingerprint') = ?";
+        let ended: Vec<Batch> = self.store.records(select, &[(count as i64).into(), fingerprint.into()])?;
+        Ok(open.cloned().chain(ended).collect())
     }
 
     pub fn insert<'a>(
