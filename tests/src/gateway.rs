@@ -130,6 +130,11 @@ impl Gateway {
         self.process.lock().unwrap().output()
     }
 
+    /// One of the figures that a probed gateway reports.
+    pub async fn figure(&self, name: &str) -> u64 {
+        self.anonymous().get("/__probe").await[name].as_u64().unwrap()
+    }
+
     /// For a gateway that is probed.
     pub async fn move_clock(&self, ms: i64) {
         self.anonymous().post("/__probe", json!({"move_clock_ms": ms})).await.ok();

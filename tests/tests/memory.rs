@@ -17,9 +17,8 @@ async fn twenty_large_replies_at_once_take_under_40_mb() {
     let gateway = Setup::new("memory").probed().flag("--inspector-port", port).start();
     let account = gateway.account("1").await;
     account.invoke("mock.flat", Script::new([Reply::ok()]).input()).await.ok();
-    let wasm_bytes = async || account.get("/__probe").await["wasm_bytes"].as_u64().unwrap();
     let mut watcher = Group::start(&node(), &["xtask/runtime/buffers.js", &port.to_string()], &[]);
-    let before = watcher.wait_for("buffers").parse::<u64>().unwrap() + wasm_bytes().await;
+    let before = watcher.wait_for("buffers").parse::<u64>().unwrap() + gateway.figure("wasm_bytes").await;
 
     let large = Reply::json(format!(r#"{{"text":"{}"}}"#, "x".repeat(12 * MIB - 11))).held();
     let script = Script::new([large.clone(), large.chunked()].into_iter().cycle().take(20));
@@ -33,7 +32,7 @@ async fn twenty_large_replies_at_once_take_under_40_mb() {
     let samples: Vec<u64> =
         watcher.output().iter().filter_map(|line| line.strip_prefix("buffers ")?.parse().ok()).collect();
     // Wasm memory never shrinks, so its size now is its peak.
-    let (buffers, wasm) = (samples.iter().max().unwrap(), wasm_bytes().await);
+    let (buffers, wasm) = (samples.iter().max().unwrap(), gateway.figure("wasm_bytes").await);
     let grown = buffers + wasm - before;
     println!("grew by {grown} bytes, to {buffers} in buffers and {wasm} in wasm memory");
     assert!(samples.len() > 10 && grown < 40_000_000, "grew by {grown} bytes: {samples:?}");

@@ -1,10 +1,6 @@
 //! The rows that calls write.
 
-use toolbooth_tests::{Client, Reply, Script, Setup, eventually};
-
-async fn probed(client: &Client, field: &str) -> u64 {
-    client.get("/__probe").await[field].as_u64().unwrap()
-}
+use toolbooth_tests::{Reply, Script, Setup, eventually};
 
 #[tokio::test]
 async fn a_synchronous_call_writes_at_most_12_rows() {
@@ -13,7 +9,7 @@ async fn a_synchronous_call_writes_at_most_12_rows() {
     let (account, script) = (gateway.account("10").await, Script::new([Reply::ok()]));
     let mut call = account.call("mock.flat", script.input()).await;
     let written_after = async |calls: std::ops::Range<u64>, call: &serde_json::Value| {
-        let alarms_before = probed(&account, "alarms_set").await;
+        let alarms_before = gateway.figure("alarms_set").await;
         for number in calls.clone() {
             account.invoke_as(&number.to_string(), call).await.ok();
         }
@@ -23,10 +19,10 @@ async fn a_synchronous_call_writes_at_most_12_rows() {
         };
         eventually("health to hear of the calls", 120, health_has_heard).await;
         // A call sets the alarm as its watchdog, which sets it again for the next sweep when it fires.
-        let watchdog_has_fired = async || (probed(&account, "alarms_set").await >= alarms_before + 2).then_some(());
+        let watchdog_has_fired = async || (gateway.figure("alarms_set").await >= alarms_before + 2).then_some(());
         eventually("the watchdog to fire", 120, watchdog_has_fired).await;
         // An alarm is billed as a row.
-        probed(&account, "rows_written").await + probed(&account, "alarms_set").await
+        gateway.figure("rows_written").await + gateway.figure("alarms_set").await
     };
     let warm = written_after(0..1, &call).await;
     let alone = written_after(1..2, &call).await;

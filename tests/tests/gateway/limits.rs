@@ -10,10 +10,6 @@ fn large_input(script: &Script) -> Value {
     json!({"tag": script.tag, "data": "x".repeat(1_040_000)})
 }
 
-async fn wasm_bytes(gateway: &Gateway) -> u64 {
-    gateway.anonymous().get("/__probe").await["wasm_bytes"].as_u64().unwrap()
-}
-
 #[tokio::test]
 async fn costly_inputs_are_answered_within_the_limits() {
     let mut setup = Setup::new("hostile").strict();
@@ -95,7 +91,7 @@ async fn a_client_that_hangs_up_leaks_neither_memory_nor_room() {
     let call = account.call("mock.task", large_input(&task)).await;
     for sent in 1..=24 {
         account.hang_up("/v1/invoke", &call, task.until_seen("", sent)).await;
-        sizes.push(wasm_bytes(&gateway).await);
+        sizes.push(gateway.figure("wasm_bytes").await);
     }
     assert!(sizes[23] - sizes[3] < 4_000_000, "{sizes:?}");
     task.on("poll", [Reply::json(r#"{"status":"done","units":1}"#)]);
