@@ -20,6 +20,9 @@ def dump(folder: Path) -> None:
 def load(folder: Path) -> None:
     for part in sys.stdin.read().split(MARK)[1:]:
         name, content = part.split("\n", 1)
+        # What an isolate had cached at the moment of a recording is not stored state.
+        if name.startswith("cache/"):
+            continue
         path: Path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix == ".sqlite":

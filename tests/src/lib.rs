@@ -8,6 +8,7 @@ pub mod identity;
 pub mod oauth;
 pub mod process;
 pub mod provider;
+pub mod seller;
 pub mod stripe;
 pub mod workshop;
 

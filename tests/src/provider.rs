@@ -112,6 +112,9 @@ struct Stage {
     released: watch::Sender<bool>,
 }
 
+/// The step at which a request with an x402 payment is answered, whatever its path.
+pub const PAID_STEP: &str = "paid";
+
 static STAGES: LazyLock<Mutex<HashMap<String, Stage>>> = LazyLock::new(Mutex::default);
 
 /// One server for all tests, on a thread of its own.
@@ -132,6 +135,7 @@ async fn answer(request: Request) -> Response {
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
     let mut parts = head.uri.path().split('/').skip(1).map(String::from);
     let (tag, step) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let step = if head.headers.contains_key("payment-signature") { PAID_STEP.to_owned() } else { step };
     let (reply, mut released) = {
         let mut stages = STAGES.lock().unwrap();
         let stage = stages.entry(tag).or_default();

@@ -2,10 +2,12 @@
 //!
 //! `tests/released` has a folder for each release, written by that release's own code.
 
+mod features;
 mod interfaces;
 mod messages;
 mod narrowing;
 mod record;
+mod record_features;
 mod sources;
 mod state;
 
@@ -17,7 +19,12 @@ use std::{
 };
 
 use serde_json::Value;
-use toolbooth_tests::process::{python, root};
+use toolbooth_tests::{
+    Account, Client, Gateway, Setup, check_has,
+    process::{free_port, python, root},
+    provider,
+};
+use toolbooth_wire::Millis;
 
 /// These stand for addresses, which differ from run to run.
 const PROVIDER: &str = "{provider}";
@@ -39,8 +46,71 @@ impl Release {
         fs::read_to_string(self.folder.join(file)).unwrap()
     }
 
+    /// With today's addresses.
+    fn text_for(&self, setup: &Setup, file: &str) -> String {
+        let origin = format!("http://127.0.0.1:{}", setup.port);
+        self.text(file).replace(PROVIDER, &provider::URL).replace(GATEWAY, &origin)
+    }
+
+    /// The setup with its clock at the moment of a recording, and that recording's facts.
+    fn as_recorded(&self, prefix: &str, setup: Setup) -> (Setup, Value) {
+        // Tokens are for one origin, which must be known before the storage is loaded.
+        let setup = setup.on_port(free_port());
+        let facts: Value = self.text_for(&setup, &format!("{prefix}facts.json")).parse().unwrap();
+        let recorded_at: Millis = serde_json::from_value(facts["recorded_at"].clone()).unwrap();
+        (setup.clock_at(recorded_at), facts)
+    }
+
     fn json(&self, file: &str) -> Value {
         self.text(file).parse().unwrap()
+    }
+}
+
+/// A gateway on a release's storage, with its clock at the moment of the recording.
+struct Reopened {
+    gateway: Gateway,
+    facts: Value,
+}
+
+impl Reopened {
+    /// `prefix` chooses among the release's recordings. `prepare` sees the facts before the gateway starts.
+    fn start(release: &Release, prefix: &str, setup: Setup, prepare: impl FnOnce(&Value)) -> Self {
+        let (setup, facts) = release.as_recorded(prefix, setup);
+        storage_text("load", &setup.folder, &release.text_for(&setup, &format!("{prefix}storage.txt")));
+        prepare(&facts);
+        Self { gateway: setup.start(), facts }
+    }
+
+    /// With the recording's facts and clock, and none of its storage.
+    fn empty(release: &Release, prefix: &str, setup: Setup) -> Self {
+        let (setup, facts) = release.as_recorded(prefix, setup);
+        Self { gateway: setup.start(), facts }
+    }
+
+    fn fact(&self, name: &str) -> &str {
+        self.facts[name].as_str().expect(name)
+    }
+
+    fn client(&self, credential: &str) -> Client {
+        Client::new(&self.gateway.url, self.fact(credential))
+    }
+
+    fn account(&self, name: &str) -> Account {
+        let id = self.fact(&format!("{name}_id")).to_owned();
+        Account { id, key_id: String::new(), owner: self.client(&format!("{name}_key")) }
+    }
+
+    /// `owner` reads what is not the operator's.
+    async fn check_readings(&self, owner: &Client, readings: &Value) {
+        for (path, recorded) in readings.as_object().unwrap() {
+            let reader = if path.starts_with("/admin/") { self.gateway.admin() } else { owner.clone() };
+            let mut read: Value = reader.get(path).await.ok().clone();
+            if let Some(Value::Array(accounts)) = read.get_mut("accounts") {
+                // `dev` has just made an account of its own.
+                accounts.remove(0);
+            }
+            check_has(&read, recorded);
+        }
     }
 }
 

@@ -28,6 +28,7 @@ async fn record_release() {
     fs::create_dir_all(&folder).unwrap();
     record_interfaces(&folder).await;
     record_state(&folder).await;
+    super::record_features::record(&folder).await;
 }
 
 #[tokio::test]
@@ -83,11 +84,16 @@ async fn record_state(folder: &Path) {
     eventually("health to hear of the runs", 60, has_every_run).await;
     leave_runs_open(&gateway.account("1").await, &mut facts).await;
     facts["readings"] = readings(&gateway, &resting).await.into();
+    write_state(&gateway, facts, folder, "");
+}
+
+/// Kills the gateway, and writes its storage and the facts to files whose names start with `prefix`.
+pub fn write_state(gateway: &Gateway, mut facts: Value, folder: &Path, prefix: &str) {
     gateway.process.lock().unwrap().kill();
     facts["recorded_at"] = json!(now());
-
     let write = |file: &str, text: String| {
-        fs::write(folder.join(file), text.replace(&*provider::URL, PROVIDER).replace(&gateway.url, GATEWAY)).unwrap();
+        let text = text.replace(&*provider::URL, PROVIDER).replace(&gateway.url, GATEWAY);
+        fs::write(folder.join(format!("{prefix}{file}")), text).unwrap();
     };
     write("facts.json", format!("{facts}\n"));
     write("storage.txt", storage_text("dump", &gateway.setup.folder, ""));

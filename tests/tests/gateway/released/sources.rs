@@ -48,10 +48,11 @@ async fn a_new_import_keeps_the_edits_made_after_a_released_one() {
     for release in Release::all() {
         let workshop = Workshop::new("released-import");
         recorded_sources(&release).write(&workshop.catalog);
+        let send_defaults = workshop.source("p/list_roads.yaml")["send_defaults"].clone();
         workshop.edit("p/list_roads.yaml", |text| text + "pricing: free\n");
         workshop.import(imported_document("List every road"), &[]).await.ok();
         let tool = workshop.source("p/list_roads.yaml");
         assert_eq!([&tool["title"], &tool["pricing"]], ["List every road", "free"]);
-        assert!(tool.get("send_defaults").is_none(), "the tool would stop sending its defaults");
+        assert_eq!(tool["send_defaults"], send_defaults, "the tool would send other defaults");
     }
 }

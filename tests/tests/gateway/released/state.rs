@@ -2,14 +2,12 @@
 
 use serde_json::{Value, json};
 use toolbooth_tests::{
-    Account, Client, Gateway, Reply, Script, Setup, assert_has, check_has, eventually,
+    Reply, Script, Setup, assert_has, eventually,
     oauth::{App, Browser},
-    process::free_port,
-    provider,
 };
-use toolbooth_wire::{Millis, time::MINUTE_MS};
+use toolbooth_wire::time::MINUTE_MS;
 
-use super::{GATEWAY, PROVIDER, Release, storage_text};
+use super::{Release, Reopened};
 use crate::mcp;
 
 pub const OWN_KEY: &str = "the-accounts-own";
@@ -19,40 +17,7 @@ pub fn large_result() -> Value {
     json!({"text": "long ".repeat(3_400)})
 }
 
-/// A gateway on a release's storage, with its clock at the moment of the recording.
-struct Reopened {
-    gateway: Gateway,
-    facts: Value,
-}
-
 impl Reopened {
-    fn start(release: &Release) -> Self {
-        // Tokens are for one origin, which must be known before the storage is loaded.
-        let port = free_port();
-        let origin = format!("http://127.0.0.1:{port}");
-        let read = |file: &str| release.text(file).replace(PROVIDER, &provider::URL).replace(GATEWAY, &origin);
-        let facts: Value = read("facts.json").parse().unwrap();
-        let recorded_at: Millis = serde_json::from_value(facts["recorded_at"].clone()).unwrap();
-        let setup = Setup::new("released-state").on_port(port).clock_at(recorded_at);
-        storage_text("load", &setup.folder, &read("storage.txt"));
-        let task = Script { tag: facts["task"].as_str().unwrap().to_owned() };
-        task.on("poll", [Reply::json(r#"{"status":"done","units":3}"#)]);
-        Self { gateway: setup.start(), facts }
-    }
-
-    fn fact(&self, name: &str) -> &str {
-        self.facts[name].as_str().expect(name)
-    }
-
-    fn client(&self, credential: &str) -> Client {
-        Client::new(&self.gateway.url, self.fact(credential))
-    }
-
-    fn account(&self, name: &str) -> Account {
-        let id = self.fact(&format!("{name}_id")).to_owned();
-        Account { id, key_id: String::new(), owner: self.client(&format!("{name}_key")) }
-    }
-
     fn browser(&self, role: &str) -> Browser {
         let port = self.gateway.url.rsplit(':').next().unwrap();
         let cookie = format!("toolbooth-{role}-{port}={}", self.fact(&format!("{role}_cookie")));
@@ -61,15 +26,7 @@ impl Reopened {
 
     async fn everything_reads_as_it_did(&self) {
         let account = self.account("resting");
-        for (path, recorded) in self.facts["readings"].as_object().unwrap() {
-            let reader = if path.starts_with("/admin/") { self.gateway.admin() } else { account.owner.clone() };
-            let mut read: Value = reader.get(path).await.ok().clone();
-            if let Some(Value::Array(accounts)) = read.get_mut("accounts") {
-                // `dev` has just made an account of its own.
-                accounts.remove(0);
-            }
-            check_has(&read, recorded);
-        }
+        self.check_readings(&account, &self.facts["readings"]).await;
         let found = self.gateway.admin().get(&format!("/admin/v1/runs/{}", self.fact("large_run"))).await.ok();
         assert_eq!(found["account_id"], account.id);
         let result = async |run: &str| account.get(&format!("/v1/runs/{}/result", self.fact(run))).await.ok();
@@ -127,7 +84,10 @@ impl Reopened {
 #[tokio::test]
 async fn stored_state_opens_whole() {
     for release in Release::all() {
-        let reopened = Reopened::start(&release);
+        let reopened = Reopened::start(&release, "", Setup::new("released-state"), |facts| {
+            let task = Script { tag: facts["task"].as_str().unwrap().to_owned() };
+            task.on("poll", [Reply::json(r#"{"status":"done","units":3}"#)]);
+        });
         reopened.everything_reads_as_it_did().await;
         reopened.open_runs_end().await;
         reopened.credentials_work_as_they_did().await;
