@@ -7,8 +7,8 @@ use std::{
     process::{Command, Stdio},
 };
 
-use anyhow::{Result, bail, ensure};
-use serde_json::Value;
+use anyhow::{Context, Result, ensure};
+
 use toolbooth_terms::x402;
 
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
     setup::{self, progress, root, run},
     site,
     sources::Sources,
+    variables::{self, Variables},
     wasm,
 };
 
@@ -45,6 +46,11 @@ pub struct Options {
     model: Model,
 }
 
+#[derive(serde::Deserialize)]
+struct Secret {
+    name: String,
+}
+
 fn wrangler(config: &Path, arguments: &[&str]) -> Result<Command> {
     let mut command = setup::node()?;
     command
@@ -58,18 +64,24 @@ fn wrangler(config: &Path, arguments: &[&str]) -> Result<Command> {
 
 /// The names of the secrets that the deployed Worker has. Before the first deploy there are none.
 fn deployed_secrets(config: &Path) -> Result<Vec<String>> {
-    let output = wrangler(config, &["secret", "list", "--format", "json"])?.stdin(Stdio::null()).output()?;
+    let mut list = wrangler(config, &["secret", "list", "--format", "json"])?;
+    // At a quieter level it prints no list, and at a louder one it prints more.
+    let output = list.env("WRANGLER_LOG", "log").stdin(Stdio::null()).output()?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    if !output.status.success() && !complaint.contains("not found") {
-        bail!(
+    if !output.status.success() {
+        let is_first_deploy = complaint.lines().any(|line| line.contains("Worker \"") && line.contains(" not found"));
+        ensure!(
+            is_first_deploy,
             "wrangler could not list the Worker's secrets. Run `npx wrangler login`, or set CLOUDFLARE_API_TOKEN.\n{complaint}"
         );
+        return Ok(Vec::new());
     }
-    let listed: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    Ok(listed.iter().filter_map(|secret| Some(secret["name"].as_str()?.to_owned())).collect())
+    let listed: Vec<Secret> = serde_json::from_slice(&output.stdout)
+        .context("wrangler did not print a list of the Worker's secrets, so nothing was deployed")?;
+    Ok(listed.into_iter().map(|secret| secret.name).collect())
 }
 
-fn check_secrets(options: &Options, given: &site::Variables, deployed: &[String], providers: &[String]) -> Result<()> {
+fn check_secrets(options: &Options, given: &Variables, deployed: &[String], providers: &[String]) -> Result<()> {
     let is_short = given.get(SECRET_KEY).is_some_and(|key| key.trim().len() < SECRET_KEY_CHARS_MIN);
     ensure!(!is_short, "{SECRET_KEY} must have {SECRET_KEY_CHARS_MIN} or more random characters");
     let mut set: BTreeSet<String> =
@@ -106,7 +118,7 @@ fn check_secrets(options: &Options, given: &site::Variables, deployed: &[String]
 }
 
 pub fn deploy(options: &Options) -> Result<()> {
-    let given = options.secrets_file.as_deref().map(site::read_variables).transpose()?.unwrap_or_default();
+    let given = options.secrets_file.as_deref().map(variables::read).transpose()?.unwrap_or_default();
     let folder = std::path::absolute(options.out.clone().unwrap_or_else(|| root().join(".toolbooth/deploy")))?;
     let out = folder.join("build");
     let config = folder.join("wrangler.toml");

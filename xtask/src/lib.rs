@@ -7,6 +7,7 @@ pub mod repeats;
 pub mod setup;
 pub mod site;
 pub mod sources;
+pub mod variables;
 pub mod wasm;
 
 use std::process::ExitCode;

@@ -16,7 +16,7 @@ use clap::Parser;
 use xtask::{
     build, local_account, model,
     setup::{self, Profile, cargo, run},
-    site, sources, wasm,
+    site, sources, variables, wasm,
 };
 
 /// Whatever follows a command that the workbench carries out.

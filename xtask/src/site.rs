@@ -1,7 +1,6 @@
 //! The wrangler configuration and secrets for one `dev` run, kept in its state folder so that two can run at once.
 
 use std::{
-    collections::BTreeMap,
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -10,22 +9,10 @@ use std::{
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use crate::setup::root;
-
-pub type Variables = BTreeMap<String, String>;
-
-pub fn read_variables(file: &Path) -> Result<Variables> {
-    let text = fs::read_to_string(file).with_context(|| format!("reading {}, which must be UTF-8", file.display()))?;
-    // dotenvy's own message would print the line, which holds a secret.
-    let entries = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).zip(1..);
-    entries
-        .map(|(entry, number)| {
-            entry.ok().with_context(|| {
-                format!("entry {number} of {} is not NAME=value; put the value in single quotes", file.display())
-            })
-        })
-        .collect()
-}
+use crate::{
+    setup::root,
+    variables::{self, Variables},
+};
 
 /// The checkout's configuration, for a folder that is already built.
 pub fn without_build() -> Result<Table> {
@@ -38,7 +25,7 @@ pub fn without_build() -> Result<Table> {
 /// The gateway's settings and the catalog's secrets. The environment wins over `.dev.vars`.
 pub fn variables(secret_names: &[String]) -> Result<Variables> {
     let file = root().join(".dev.vars");
-    let mut variables = if file.exists() { read_variables(&file)? } else { Variables::new() };
+    let mut variables = if file.exists() { variables::read(&file)? } else { Variables::new() };
     variables.extend(
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))),
     );

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use serde_json::{Value, json};
 use toolbooth_tests::{
-    Setup,
+    Reply, Script, Setup,
     catalog::{Sources, flat, standard},
     eventually,
     process::{Finished, finished, root, task, text, xtask},
@@ -207,4 +207,31 @@ async fn a_dry_run_of_deploy_builds_for_production_and_checks_secrets() {
         packed.contains("Packed 201 providers' keys into 3 secrets") && !packed.contains("EXA_API_KEY is missing"),
         "{packed}"
     );
+}
+
+#[tokio::test]
+async fn a_deploy_never_replaces_the_secret_key_whatever_wrangler_is_told_to_print() {
+    let shop = Workshop::new("deploy-again");
+    let (secrets, out) = (shop.folder.join("secrets"), shop.folder.join("out"));
+    // Were the `$` expanded, it would be too short.
+    fs::write(&secrets, format!("TOOLBOOTH_SECRET_KEY=ab${}\n", "c".repeat(32))).unwrap();
+    let listed =
+        json!({"success": true, "errors": [], "result": [{"name": "TOOLBOOTH_SECRET_KEY", "type": "secret_text"}]});
+    let refused = json!({"success": false, "errors": [{"code": 7003, "message": "Account not found"}]});
+    for (reply, message) in
+        [(Reply::json(listed), "the Worker has a"), (Reply::json(refused).status(404), "could not list")]
+    {
+        let cloudflare = Script::new([]).on("accounts", [reply]);
+        let mut command = Command::new(xtask());
+        command.args(["deploy", "--out", text(&out), "--secrets-file", text(&secrets)]).envs([
+            ("CLOUDFLARE_API_BASE_URL", format!("{}/{}", *toolbooth_tests::provider::URL, cloudflare.tag).as_str()),
+            ("CLOUDFLARE_API_TOKEN", "made-up"),
+            ("CLOUDFLARE_ACCOUNT_ID", "0123"),
+            ("WRANGLER_SEND_METRICS", "false"),
+            ("WRANGLER_LOG", "warn"),
+        ]);
+        let stopped = finished(command).await;
+        assert!(stopped.code != Some(0) && stopped.err.contains(message), "{stopped:?}");
+        assert!(cloudflare.seen_at("accounts").iter().all(|seen| seen.method == "GET"));
+    }
 }

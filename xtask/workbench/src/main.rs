@@ -9,7 +9,7 @@ mod import;
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::{build, local_account, model, repeats, setup, site, sources, wasm};
+use xtask::{build, local_account, model, repeats, setup, site, sources, variables, wasm};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]

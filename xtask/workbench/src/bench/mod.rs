@@ -31,7 +31,7 @@ use crate::{
     build,
     model::Model,
     setup::{self, progress, root},
-    site::Variables,
+    variables::Variables,
     wasm,
 };
 

@@ -14,7 +14,8 @@ use super::load;
 use crate::{
     build,
     setup::{self, root, run},
-    site::{self, Variables},
+    site,
+    variables::Variables,
 };
 
 pub struct Server {

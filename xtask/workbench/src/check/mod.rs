@@ -12,7 +12,7 @@ use toolbooth_catalog::records::Entry;
 use toolbooth_wire::{Usd, contract::Effects};
 
 use self::{capture::SourceText, gateway::Gateway, trial::Trial};
-use crate::{build, import::printable, site, sources::Sources};
+use crate::{build, import::printable, site, sources::Sources, variables::Variables};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,7 +33,7 @@ pub struct Options {
 }
 
 /// The first thing that stands between the tool and a run.
-fn lack(entry: &Entry, secrets: &site::Variables) -> Option<String> {
+fn lack(entry: &Entry, secrets: &Variables) -> Option<String> {
     if let Err(obstacle) = &entry.offers.at(build::now()).terms {
         return Some(obstacle.clone());
     }
