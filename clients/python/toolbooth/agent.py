@@ -1,11 +1,11 @@
 """The gateway as plain functions, which agent frameworks turn into tools."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from .client import Toolbooth
 from .errors import ToolboothError
+from .exact import dumps
 
 OUTPUT_CHARS_MAX = 20_000
 
@@ -13,10 +13,10 @@ OUTPUT_CHARS_MAX = 20_000
 def _answer(call: Callable[[], Any]) -> str:
     """A refusal is an answer too, because its hints tell the model what to change."""
     try:
-        return json.dumps(call(), ensure_ascii=False)
+        return dumps(call())
     except ToolboothError as error:
         refusal = {"code": error.code, "message": str(error), "details": error.details, "hints": error.hints}
-        return json.dumps({"error": refusal}, ensure_ascii=False)
+        return dumps({"error": refusal})
 
 
 def agent_tools(client: Toolbooth, *, max_cost_usd: str = "0.5") -> list[Callable[..., str]]:
@@ -36,7 +36,7 @@ def agent_tools(client: Toolbooth, *, max_cost_usd: str = "0.5") -> list[Callabl
         def run_in_brief() -> dict[str, Any]:
             run = client.invoke(tool_id, input_json, max_cost_usd=max_cost_usd, idempotency_key=idempotency_key)
             brief = {"status": run["status"], "run_id": run["run_id"], "charge_usd": run["billing"]["net_charge_usd"]}
-            output = json.dumps(run["output"], ensure_ascii=False)
+            output = dumps(run["output"])
             if run["result"]["available"] and (not run["result"]["inline"] or len(output) > OUTPUT_CHARS_MAX):
                 return {**brief, "link": run["result"].get("link"), "hint": "Read the output with search_result."}
             return {**brief, "output": run["output"], "error": run["error"]}

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx
 
 from .errors import ToolboothError
+from .exact import dumps, loads
 from .types import Batch, BatchOptions, InvokeOptions, Run
 
 BACKOFF_S_MAX = 60.0
@@ -32,8 +33,11 @@ class Request:
     def arguments(self) -> dict[str, Any]:
         """For `httpx.Client.request`."""
         method = self.method or ("GET" if self.body is None else "POST")
-        payload = {"json": self.body} if self.content is None else {"content": self.content}
-        return {"method": method, "url": self.path, "params": self.query, "headers": self.headers, **payload}
+        arguments = {"method": method, "url": self.path, "params": self.query, "headers": self.headers}
+        if self.body is None:
+            return {**arguments, "content": self.content}
+        headers = {"content-type": "application/json", **self.headers}
+        return {**arguments, "headers": headers, "content": dumps(self.body).encode()}
 
 
 T = TypeVar("T")
@@ -71,7 +75,7 @@ def file_deletion(file_id: str) -> Request:
 
 def _json_object(response: httpx.Response) -> dict[str, Any] | None:
     try:
-        answer = response.json()
+        answer = loads(response.content)
     except ValueError:
         return None
     return answer if isinstance(answer, dict) else None

@@ -1,4 +1,7 @@
+import { parse, stringify } from "./json.js";
 import type { components } from "./schema.js";
+
+export { ExactNumber, parse, stringify } from "./json.js";
 
 export type Schemas = components["schemas"];
 export type Run = Schemas["Run"];
@@ -96,6 +99,11 @@ interface Call extends CallOptions {
   headers?: Record<string, string>;
   /** The answer is wanted as it is, not as JSON. */
   asBlob?: boolean;
+}
+
+interface Answer {
+  object?: string;
+  error?: Schemas["ApiError"];
 }
 
 const environment = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
@@ -322,7 +330,7 @@ export class Toolbooth {
   async #send<T>(path: string, { method, body, file, headers, signal, asBlob }: Call): Promise<T> {
     const request: RequestInit = {
       method: method ?? (body === undefined && !file ? "GET" : "POST"),
-      body: file ?? (body === undefined ? null : JSON.stringify(body)),
+      body: file ?? (body === undefined ? null : stringify(body)),
       headers: new Headers({
         ...(body !== undefined && { "content-type": "application/json" }),
         ...(this.#apiKey && { authorization: `Bearer ${this.#apiKey}` }),
@@ -339,8 +347,9 @@ export class Toolbooth {
         ]);
         const response = await this.#fetch(this.#url + path, { ...request, signal: limits });
         if (asBlob && response.ok) return (await response.blob()) as T;
-        const answer = await (response.ok ? response.json() : response.json().catch(() => null));
-        if (response.ok || answer?.object === "run") return answer;
+        const reading = response.text().then(parse) as Promise<Answer | null>;
+        const answer = await (response.ok ? reading : reading.catch(() => null));
+        if (response.ok || answer?.object === "run") return answer as T;
         failure = new ToolboothError(response.status, answer?.error);
         waitMs = Number(response.headers.get("retry-after")) * 1000 || waitMs;
       } catch (cause) {

@@ -162,3 +162,36 @@ async fn the_official_library_verifies_a_webhook_however_its_secret_is_written()
         assert_eq!(verified.out.trim(), "balance.low");
     }
 }
+
+#[tokio::test]
+async fn both_clients_give_back_every_number_as_it_came_and_can_send_it_again() {
+    const NUMBERS: &str = r#"{"id":1234567890123456789,"wei":0.123456789012345678901,"far":-1E+400,"n":7,"half":0.5,"text":"\"1234567890123456789"}"#;
+    let mut setup = toolbooth_tests::Setup::new("numbers");
+    setup.sources.tool("mock.any", json!({"input_schema": {"properties": {"value": {"type": "object"}}}}));
+    let gateway = setup.start();
+    let account = gateway.account("1").await;
+    let programs = [
+        (
+            r#"npm pack --silent "$CHECKOUT/clients/typescript" > /dev/null
+            npm install --silent --offline ./toolbooth-*.tgz
+            node --input-type=module -e 'const client = new (await import("toolbooth")).Toolbooth();
+                const { output } = await client.invoke({ tool_id: "mock.any", input: { tag: "TAG" } });
+                await client.invoke({ tool_id: "mock.any", input: { tag: "TAG", value: output } });
+                console.log(Object.values(output).map((value) => value.constructor.name).join(" "));'"#,
+            "BigInt ExactNumber ExactNumber Number Number String",
+        ),
+        (
+            r#"PYTHONDONTWRITEBYTECODE=1 PYTHONPATH="$CHECKOUT/clients/python" "$CHECKOUT/.toolbooth/frameworks/bin/python" -c 'import toolbooth
+client = toolbooth.Toolbooth()
+output = client.invoke("mock.any", {"tag": "TAG"})["output"]
+client.invoke("mock.any", {"tag": "TAG", "value": output})
+print(*(type(value).__name__ for value in output.values()))'"#,
+            "int Decimal Decimal int float str",
+        ),
+    ];
+    for (program, types) in programs {
+        let script = Script::new([Reply::json(NUMBERS)]);
+        assert_eq!(shell(&account, &program.replace("TAG", &script.tag)).await.out.trim(), types);
+        assert_eq!(script.seen()[1].json()["value"], NUMBERS.parse::<serde_json::Value>().unwrap());
+    }
+}
