@@ -109,3 +109,19 @@ async fn an_owner_sets_a_rule_and_approves_a_call() {
     account.run("toolbooth", &["approvals", "rule", key["key_id"].as_str().unwrap()]).await.ok();
     invoke().await.ok();
 }
+
+#[tokio::test]
+async fn a_batchs_output_runs_again_with_the_same_inputs() {
+    let mut setup = toolbooth_tests::Setup::new("run-again");
+    let inputs = json!({"longitude": {"type": "number"}, "phone": {"type": "string"}, "status": {"type": "string"}});
+    setup.sources.tool("mock.place", json!({"input_schema": {"properties": inputs}}));
+    let gateway = setup.start();
+    let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
+    let mut table = format!("tag,longitude,phone\n{},-122.4194,+4915550101\n", script.tag);
+    for _ in 0..3 {
+        table = batch(&account, "a.csv", table.as_bytes(), "--tool mock.place --max-total-usd 1").await.ok().out;
+        assert!(table.contains(",-122.4194,'+4915550101,"), "{table}");
+    }
+    let sent: Vec<String> = script.seen().iter().map(|seen| seen.json().to_string()).collect();
+    assert_eq!(sent, [r#"{"longitude":-122.4194,"phone":"+4915550101"}"#; 3]);
+}

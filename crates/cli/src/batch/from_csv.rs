@@ -3,7 +3,10 @@
 use csv::{ReaderBuilder, StringRecord, Trim};
 use serde_json::{Map, Number, Value};
 
-use super::rows::{Row, Table, bad_file};
+use super::{
+    guard::unguarded,
+    rows::{Row, Table, bad_file, letters},
+};
 use crate::{failure::Outcome, show::inert};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -27,11 +30,11 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
     // With text in memory and any number of cells, reading cannot fail.
-    builder.from_reader(text.as_bytes()).into_records().flatten()
-}
-
-fn letters(name: &str) -> String {
-    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
+    builder.from_reader(text.as_bytes()).into_records().flatten().map(|written| {
+        let mut record: StringRecord = written.iter().map(unguarded).collect();
+        record.set_position(written.position().cloned());
+        record
+    })
 }
 
 /// `First Name` is the input `first_name` or `firstName`.
@@ -65,7 +68,11 @@ pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
     };
     header.check_columns()?;
     let marked = format!("{text}\n{END_MARK}");
-    let mut table = Table { headings: header.headings.iter().map(String::from).collect(), rows: Vec::new() };
+    let mut table = Table {
+        headings: header.headings.iter().map(String::from).collect(),
+        rows: Vec::new(),
+        input_names: inputs.keys().cloned().collect(),
+    };
     for record in records(&marked, header.delimiter).skip(header.place + 1) {
         let line = line_of(&record, &marked);
         if record.iter().all(str::is_empty) || record == header.headings || record.as_slice() == END_MARK {

@@ -2,6 +2,7 @@
 
 mod follow;
 mod from_csv;
+mod guard;
 mod report;
 mod rows;
 

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::rows::{Format, Table};
+use super::{
+    guard::guarded,
+    rows::{Format, Table},
+};
 use crate::failure::{Exit, Failure, Outcome};
 
 const OWN_COLUMNS: [&str; 4] = ["status", "charge_usd", "run_id", "error"];
@@ -35,14 +38,14 @@ fn csv(table: &Table, calls: &[Value], select: &[String]) -> Result<String, Box<
         OWN_COLUMNS.map(String::from).into_iter().chain(pointers.iter().map(|pointer| format!("output{pointer}")));
     let has_json_rows = table.headings.is_empty() && !table.rows.is_empty();
     let mut headings = if has_json_rows { vec!["input".to_owned()] } else { table.headings.clone() };
-    headings.extend(own.map(|name| if table.headings.contains(&name) { format!("toolbooth_{name}") } else { name }));
+    headings.extend(own.map(|name| table.free_heading(name)));
 
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(headings.iter().map(|heading| as_text(heading)))?;
+    writer.write_record(headings.iter().map(|heading| guarded(heading)))?;
     for (index, call) in calls.iter().enumerate() {
         let mut cells: Vec<String> = match table.rows.get(index) {
             Some(row) if has_json_rows => vec![cell(&row.value)],
-            Some(row) => row.cells.iter().map(|text| as_text(text)).collect(),
+            Some(row) => row.cells.iter().map(|text| guarded(text)).collect(),
             None => Vec::new(),
         };
         cells.extend([cell(&call["status"]), cell(&call["charge_usd"]), cell(&call["run_id"]), problem(call)]);
@@ -63,28 +66,14 @@ fn problem(call: &Value) -> String {
     }
     let error = &call["error"];
     let words = [&error["message"], &error["hints"][0]["params"]["url"]].into_iter().filter_map(Value::as_str);
-    as_text(&words.collect::<Vec<&str>>().join(" "))
+    guarded(&words.collect::<Vec<&str>>().join(" "))
 }
 
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::Number(number) => number.to_string(),
-        Value::String(text) => as_text(text),
-        other => as_text(&other.to_string()),
+        Value::String(text) => guarded(text),
+        other => guarded(&other.to_string()),
     }
-}
-
-/// What a spreadsheet could take for a formula gets a leading apostrophe. One that splits on semicolons or tabs ignores
-/// our quotes, so a formula could also start after either.
-fn as_text(text: &str) -> String {
-    let mut guarded = String::new();
-    for part in text.split_inclusive([';', '\t', '\n', '\r']) {
-        let start = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-        if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
-            guarded.push('\'');
-        }
-        guarded.push_str(part);
-    }
-    guarded
 }

@@ -29,10 +29,16 @@ pub struct Row {
 pub struct Table {
     pub headings: Vec<String>,
     pub rows: Vec<Row>,
+    /// The tool's, for a CSV file.
+    pub input_names: Vec<String>,
 }
 
 pub fn bad_file(message: impl std::fmt::Display) -> Failure {
     Failure::new(Exit::BadRequest, message)
+}
+
+pub fn letters(name: &str) -> String {
+    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 impl Format {
@@ -50,6 +56,14 @@ impl Format {
 }
 
 impl Table {
+    /// For a column of ours, which must not pass for an input when the output is run again.
+    pub fn free_heading(&self, mut name: String) -> String {
+        while self.headings.contains(&name) || self.input_names.iter().any(|input| letters(input) == letters(&name)) {
+            name.insert_str(0, "toolbooth_");
+        }
+        name
+    }
+
     pub fn push(&mut self, row: Row) -> Outcome {
         if self.rows.len() == ROWS_MAX {
             return Err(bad_file(format!("Line {} is past the limit of {ROWS_MAX} rows. Split the file.", row.line)));
