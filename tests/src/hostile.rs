@@ -46,7 +46,7 @@ pub fn cases() -> Vec<Case> {
             Some("limit of"),
         ),
         case("mock.lookahead", json!({"pattern": "^(?=(a+)+b)a"}), long_text.clone(), Some("does not match")),
-        case("mock.backreference", json!({"pattern": r"^(a+)+\1b"}), long_text, None),
+        case("mock.backreference", json!({"pattern": r"^(a+)+\1b"}), long_text, Some("limit of")),
         case(
             "mock.short_backtracks",
             json!({"items": {"pattern": r"^(a|a?)+\1b$"}}),

@@ -7,6 +7,8 @@ mod pattern;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use jsonschema::{PatternOptions, ValidationError, error::ValidationErrorKind};
 use serde_json::Value;
 use toolbooth_terms::request::InputFault;
@@ -35,12 +37,14 @@ const FAULT_CHARS_MAX: usize = 300;
 
 pub struct Validator {
     compiled: jsonschema::Validator<Metered>,
+    /// Those of `patternProperties` that may backtrack.
+    name_patterns: Vec<jsonschema::Validator>,
     checking: Tariff,
     explaining: Tariff,
 }
 
-/// Whether text past `BACKTRACKED_BYTES_MAX` goes unchecked by this pattern.
-pub fn is_relaxed(pattern: &str) -> bool {
+/// If so, the pattern refuses all text past `BACKTRACKED_BYTES_MAX`.
+pub fn backtracks(pattern: &str) -> bool {
     Pattern::new(pattern).is_some_and(|pattern| pattern.backtracks())
 }
 
@@ -48,7 +52,7 @@ pub fn is_relaxed(pattern: &str) -> bool {
 #[derive(Default)]
 struct Costs {
     largest_quote: usize,
-    has_backtracking_names: bool,
+    backtracking_names: BTreeSet<String>,
 }
 
 impl Costs {
@@ -61,8 +65,8 @@ impl Costs {
                     self.largest_quote = self.largest_quote.max(weight);
                 }
                 ("patternProperties", Value::Object(patterns)) => {
-                    self.has_backtracking_names |=
-                        patterns.keys().any(|pattern| pattern.contains("(?") || is_relaxed(pattern));
+                    let may_backtrack = patterns.keys().filter(|pattern| pattern.contains("(?") || backtracks(pattern));
+                    self.backtracking_names.extend(may_backtrack.cloned());
                 }
                 _ => {}
             }
@@ -84,7 +88,9 @@ impl Validator {
 
         let mut costs = Costs::default();
         costs.gather(schema);
-        let per_name = if costs.has_backtracking_names { NAME_BACKTRACKS_MAX } else { 1 };
+        let per_name = if costs.backtracking_names.is_empty() { 1 } else { NAME_BACKTRACKS_MAX };
+        let backtracker = |source: &String| pattern::backtracker(source, NAME_BACKTRACKS_MAX);
+        let name_patterns = costs.backtracking_names.iter().filter_map(backtracker).collect();
         let errors_max = QUOTED_VALUES_MAX.checked_div(costs.largest_quote).unwrap_or(ERRORS_MAX).clamp(2, ERRORS_MAX);
         let checking = Tariff { steps: VALIDATION_STEPS_MAX, per_error: 1, per_name, path_bytes_max: usize::MAX };
         let explaining = Tariff {
@@ -94,13 +100,31 @@ impl Validator {
             per_name: per_name.max(4),
             path_bytes_max: EXPLAINED_PATH_BYTES_MAX,
         };
-        Ok(Self { compiled, checking, explaining })
+        Ok(Self { compiled, name_patterns, checking, explaining })
+    }
+
+    /// The library takes a name on which a pattern runs out of backtracks for one that does not match, and so would
+    /// leave its value unchecked.
+    fn can_match_names(&self, value: &Value) -> bool {
+        let can_match = |name: &str| {
+            let steps = name.len().div_ceil(16).saturating_mul(NAME_BACKTRACKS_MAX);
+            meter::spend(steps) && self.name_patterns.iter().all(|pattern| pattern::verdict(pattern, name).is_some())
+        };
+        match value {
+            Value::Array(items) => items.iter().all(|item| self.can_match_names(item)),
+            Value::Object(members) => {
+                members.iter().all(|(name, member)| can_match(name) && self.can_match_names(member))
+            }
+            _ => true,
+        }
     }
 
     /// The error has at least one fault.
     pub fn check(&self, input: &Value) -> Result<(), Vec<InputFault>> {
         let (is_valid, is_decided) = meter::run(self.checking, || self.compiled.is_valid(Node::root(input)));
-        if !is_decided {
+        let has_matched_names =
+            self.name_patterns.is_empty() || meter::run(self.checking, || self.can_match_names(input)).0;
+        if !is_decided || !has_matched_names {
             let message = format!("takes more than the limit of {VALIDATION_STEPS_MAX} steps to check; send less");
             return Err(vec![InputFault::whole(message)]);
         }

@@ -58,18 +58,17 @@ impl Pattern {
     }
 
     fn backtracker(&self, round: usize) -> Option<&jsonschema::Validator> {
-        let engine = PatternOptions::fancy_regex().backtrack_limit(*BACKTRACK_LIMITS.get(round)?);
-        let compile =
-            || jsonschema::options().with_pattern_options(engine).build(&json!({"pattern": self.source})).ok();
-        self.backtrackers.get(round)?.get_or_init(compile).as_ref()
+        let limit = *BACKTRACK_LIMITS.get(round)?;
+        self.backtrackers.get(round)?.get_or_init(|| backtracker(&self.source, limit)).as_ref()
     }
 
     fn by_backtracking(&self, text: &str) -> bool {
         if text.len() > BACKTRACKED_BYTES_MAX {
-            return true;
+            meter::exhaust();
+            return false;
         }
         let steps_per_backtrack = text.len().div_ceil(16);
-        let instance = text.into();
+
         for (round, limit) in BACKTRACK_LIMITS.into_iter().enumerate() {
             // A lookaround reads on without backtracking, and may do so at each byte.
             let steps = limit.saturating_add(text.len()).saturating_mul(steps_per_backtrack);
@@ -77,14 +76,26 @@ impl Pattern {
             if !spend(steps) {
                 break;
             }
-            match backtracker.validate(&instance) {
-                Ok(()) => return true,
-                Err(error) if matches!(error.kind(), ValidationErrorKind::Pattern { .. }) => return false,
-                Err(_) => {}
+            if let Some(matches) = verdict(backtracker, text) {
+                return matches;
             }
         }
         meter::exhaust();
         false
+    }
+}
+
+pub fn backtracker(source: &str, backtracks_max: usize) -> Option<jsonschema::Validator> {
+    let engine = PatternOptions::fancy_regex().backtrack_limit(backtracks_max);
+    jsonschema::options().with_pattern_options(engine).build(&json!({"pattern": source})).ok()
+}
+
+/// `None` if it ran out of backtracks.
+pub fn verdict(backtracker: &jsonschema::Validator, text: &str) -> Option<bool> {
+    match backtracker.validate(&text.into()) {
+        Ok(()) => Some(true),
+        Err(error) if matches!(error.kind(), ValidationErrorKind::Pattern { .. }) => Some(false),
+        Err(_) => None,
     }
 }
 

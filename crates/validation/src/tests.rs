@@ -119,10 +119,13 @@ fn work_that_multiplies_stops_at_the_limit() {
 }
 
 #[test]
-fn only_a_pattern_that_backtracks_is_relaxed_for_long_text() {
-    assert_eq!(PATTERNS.map(is_relaxed)[5..], [false, false, true, true, true, false]);
-    assert_eq!(check(json!({"pattern": r"(a)\1"}), json!("b".repeat(256))).len(), 1);
-    assert_eq!(check(json!({"pattern": r"(a)\1"}), json!("b".repeat(257))).len(), 0);
+fn text_that_a_pattern_cannot_be_matched_against_is_refused() {
+    assert_eq!(PATTERNS.map(backtracks)[5..], [false, false, true, true, true, false]);
+    assert_eq!(check(json!({"pattern": r"^(a)\1"}), json!("b".repeat(4_000))).len(), 1);
+    assert_eq!(check(json!({"pattern": r"^(a)\1"}), json!("a".repeat(4_000))).len(), 0);
+    assert_over_the_limit(check(json!({"pattern": r"^(a)\1"}), json!("a".repeat(5_000))));
+    let matched_at_last = json!({"patternProperties": {r"^(?:(a|a?)+\1b|a+)$": {"type": "string"}}});
+    assert_over_the_limit(check(matched_at_last, json!({"a".repeat(40): 1})));
     assert_eq!(check(json!({"pattern": "^(?!.*a)"}), json!("b".repeat(9_000) + "a")).len(), 1);
 }
 

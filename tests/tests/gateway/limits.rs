@@ -16,7 +16,7 @@ async fn costly_inputs_are_answered_within_the_limits() {
     let cases = hostile::cases();
     cases.iter().for_each(|case| case.add_tool(&mut setup.sources));
     let gateway = setup.start();
-    assert!(gateway.log().concat().contains("text over 256 bytes is not checked"));
+    assert!(gateway.log().concat().contains("text over 4096 bytes is refused"));
 
     let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
     for case in &cases {

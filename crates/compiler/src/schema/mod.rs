@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use jsonschema::Draft;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use toolbooth_validation::{Validator, is_relaxed};
+use toolbooth_validation::{Validator, backtracks};
 use toolbooth_wire::{json::pointer_to, limits::BACKTRACKED_BYTES_MAX};
 
 use crate::report::Findings;
@@ -165,19 +165,19 @@ impl<'a> Schema<'a> {
                 .error(&format!("{AT}{}", error.instance_path()), format!("`input_schema` is not valid: {message}."));
         };
         let validator = Validator::new(self.root).map_err(invalid).ok()?;
-        self.warn_of_relaxed_patterns(findings);
+        self.warn_of_backtracking(findings);
         Some(validator)
     }
 
-    fn warn_of_relaxed_patterns(&self, findings: &mut Findings) {
+    fn warn_of_backtracking(&self, findings: &mut Findings) {
         for (at, schema) in &self.places {
             // A character takes up to four bytes.
             let longest = schema.get("maxLength").and_then(Value::as_u64).unwrap_or(u64::MAX).saturating_mul(4);
             let may_be_long = longest > BACKTRACKED_BYTES_MAX as u64;
-            if may_be_long && schema.get("pattern").and_then(Value::as_str).is_some_and(is_relaxed) {
+            if may_be_long && schema.get("pattern").and_then(Value::as_str).is_some_and(backtracks) {
                 let message = format!(
                     "The pattern cannot be matched in bounded time, so text over {BACKTRACKED_BYTES_MAX} bytes is \
-                     not checked against it. Add a `maxLength` of 64, or leave out lookarounds, backreferences and counts \
+                    refused. Add a `maxLength` of 1024, or leave out lookarounds, backreferences and counts \
                      in the thousands."
                 );
                 findings.warn(&format!("{AT}{at}/pattern"), message);
