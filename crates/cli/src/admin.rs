@@ -26,6 +26,8 @@ const ACCOUNT: &[Column] = &[
     ("Grants", "/grants"),
     ("Loss today", "/loss_today_usd"),
     ("Loss allowance", "/loss_allowance_usd"),
+    ("Loss in all", "/lifetime_loss/lost_usd"),
+    ("Lifetime loss limit", "/lifetime_loss/limit_usd"),
 ];
 
 const ENDED_RUNS: &[Column] = &[

@@ -22,7 +22,7 @@ async fn bulky_runs(account: &Account, count: usize) {
     account.post("/v1/batches", json!({"calls": vec![call; count], "max_total_usd": "5"})).await.ok();
 }
 
-async fn part(account: &Account, cursor: &Value) -> toolbooth_tests::Answer {
+pub async fn part(account: &Account, cursor: &Value) -> toolbooth_tests::Answer {
     let query = toolbooth_tests::oauth::form(&json!({"cursor": cursor}));
     account.admin("GET", &format!("/export?{query}"), Value::Null).await
 }
@@ -124,4 +124,62 @@ async fn a_restore_stays_closed_if_its_books_are_wrong_or_its_keys_would_not_wor
     let failed = new.operate(&["restore", text(&folder), "--new-secret"]).await;
     assert!(failed.code == Some(1) && failed.out.contains("failed its audit"), "{failed:?}");
     new.rejoin(&account).admin("GET", "", Value::Null).await.refused(404, "ACCOUNT_NOT_FOUND");
+}
+
+#[tokio::test]
+async fn results_full_of_nuls_export_and_restore_within_memory_even_from_one_huge_part() {
+    let old = Setup::new("export-awkward").strict().start();
+    let (account, folder) = (old.account("10").await, scratch("export-awkward-files"));
+    let utf16: Vec<u8> = "a,b\n".repeat(1_875).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let call = account.call("mock.flat", Script::new([Reply::bytes("text/csv", utf16.clone())]).input()).await;
+    let batch = account.post("/v1/batches", json!({"calls": vec![call; 500], "max_total_usd": "5"})).await;
+    let run = format!("/v1/runs/{}/result", batch.str("/calls/0/run_id"));
+    eventually("the batch", 120, async || (account.wallet().await == ["5", "0"]).then_some(())).await;
+    old.operate(&["export", text(&folder), &account.id]).await.ok();
+    old.assert_within_limits().await;
+
+    // An export of format version 2 can have hundreds of such rows in one part.
+    let files: Vec<_> =
+        (0..).map(|number| part_file(&folder, &account, number)).take_while(|file| file.exists()).collect();
+    let mut parts: Vec<Value> = files.iter().map(|file| fs::read_to_string(file).unwrap().parse().unwrap()).collect();
+    assert!(files.iter().all(|file| file.metadata().unwrap().len() < 700_000));
+    files.iter().for_each(|file| fs::remove_file(file).unwrap());
+    let mut last = parts.pop().unwrap();
+    last["number"] = 1.into();
+    parts[0]["tables"] = parts.iter().flat_map(|part| part["tables"].as_array().unwrap().clone()).collect();
+    for (file, part) in files.iter().zip([&parts[0], &last]) {
+        fs::write(file, part.to_string()).unwrap();
+    }
+
+    let new = Setup::new("restore-awkward").strict().start();
+    new.operate(&["restore", text(&folder)]).await.ok();
+    assert_eq!(new.rejoin(&account).get(&run).await.ok().bytes, utf16);
+    assert_eq!(audit(&new.rejoin(&account)).await, audit(&account).await);
+    for gateway in [&old, &new] {
+        assert!(gateway.figure("wasm_bytes").await < 64 << 20);
+    }
+}
+
+#[tokio::test]
+async fn one_account_whose_storage_fails_stops_neither_the_export_nor_the_restore_of_the_others() {
+    let mut old = Setup::new("export-one-bad").probed().start();
+    let (mut accounts, folder) =
+        (vec![old.account("1").await, old.account("2").await], scratch("export-one-bad-files"));
+    accounts.sort_by_key(|account| account.id.clone());
+    let failing = |account: &Account| ("TOOLBOOTH_PROBE_DOWN".to_owned(), account.id.clone());
+    old.setup.env.push(failing(&accounts[0]));
+    old.crash_and_restart();
+    let partly = old.operate(&["export", text(&folder)]).await;
+    assert!(partly.code != Some(0) && partly.out.contains("Exported 2 of 3"), "{partly:?}");
+    old.setup.env.pop();
+    old.crash_and_restart();
+    assert!(old.operate(&["export", text(&folder)]).await.ok().out.contains("Exported 1 of 3"));
+
+    let mut setup = Setup::new("restore-one-bad").probed();
+    setup.env.push(failing(&accounts[0]));
+    let new = setup.start();
+    assert!(
+        new.operate(&["restore", text(&folder)]).await.out.contains(&format!("{} is not restored", accounts[0].id))
+    );
+    new.rejoin(&accounts[1]).assert_audit_passes().await;
 }

@@ -7,7 +7,7 @@ use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     admin::{AccountInfo, AccountListing},
     backup::{BlobInfo, BlobName, BlobPage, BlobQuery, ExportQuery, RestoreOptions, RestoreProgress},
-    limits::{FILE_BYTES_MAX, RESTORED_PART_BYTES_MAX, UPLOAD_S_MAX},
+    limits::{RESTORED_BLOB_BYTES_MAX, RESTORED_PART_BYTES_MAX, UPLOAD_S_MAX},
     people::MemberList,
     time::{MINUTE_MS, SECOND_MS},
 };
@@ -129,9 +129,9 @@ pub async fn restore_blob(gateway: &Gateway, call: &OperationRequest) -> Result<
         return Err(ApiError::invalid("account_id", "must be of an account that is being restored"));
     }
     let announced = gateway.request.headers().get("content-length").ok().flatten();
-    let length = announced.and_then(|length| length.parse().ok()).filter(|bytes| *bytes <= FILE_BYTES_MAX);
-    let bytes: u64 =
-        length.ok_or_else(|| ApiError::invalid("Content-Length", format!("is required, up to {FILE_BYTES_MAX}")))?;
+    let length = announced.and_then(|length| length.parse().ok()).filter(|bytes| *bytes <= RESTORED_BLOB_BYTES_MAX);
+    let bytes: u64 = length
+        .ok_or_else(|| ApiError::invalid("Content-Length", format!("is required, up to {RESTORED_BLOB_BYTES_MAX}")))?;
     let blobs = Blobs::of(&gateway.env);
     let storing = async {
         match gateway.request.body() {

@@ -22,8 +22,7 @@ use crate::store::Store;
 /// The triggers double the rows that a call writes, so they go when no export has asked for this long.
 const LAPSE_MS: i64 = HOUR_MS;
 const ROWS_AT_ONCE: i64 = 500;
-/// What a row takes beside its text.
-const ROW_BYTES: usize = 50;
+
 const EVENTS: [(&str, &str); 3] = [("insert", "NEW."), ("update", "NEW."), ("delete", "OLD.")];
 
 #[derive(Serialize, Deserialize)]
@@ -55,11 +54,13 @@ impl Load {
             self.tables.push(table.no_rows());
         }
         let Some(rows) = self.tables.iter_mut().find(|rows| rows.name == table.name()) else { return };
-        self.bytes = self.bytes.saturating_add(ROW_BYTES).saturating_add(row.as_ref().map_or(0, Row::text_bytes));
-        match row {
-            Some(Row(cells)) => rows.rows.push(cells.into_iter().map(table::value).collect()),
-            None => rows.deleted.push(key),
-        }
+        let (list, values) = match row {
+            Some(Row(cells)) => (&mut rows.rows, cells.into_iter().map(table::value).collect()),
+            None => (&mut rows.deleted, key),
+        };
+        // As it is written, where a control character takes six bytes.
+        self.bytes = self.bytes.saturating_add(json::text(&values).len());
+        list.push(values);
     }
 }
 
@@ -148,8 +149,9 @@ impl Exports {
             );
             self.store.rows(&statement, &[&params[..], &[count.into()]].concat())
         };
+        // The length of text is in characters, and ends at its first NUL.
         let lengths: Vec<String> =
-            table.columns().iter().map(|column| format!("coalesce(length({column}), 0)")).collect();
+            table.columns().iter().map(|column| format!("coalesce(length(CAST({column} AS BLOB)), 0)")).collect();
         let mut bytes = load.bytes;
         let mut fitting = 0i64;
         for size in select(&lengths.join(" + "), ROWS_AT_ONCE)? {
@@ -159,6 +161,9 @@ impl Exports {
             }
         }
         for row in select("*", fitting)? {
+            if load.is_full() {
+                break;
+            }
             cursor.after = Some(table.key_of(&row));
             load.add(table, Vec::new(), Some(row));
         }

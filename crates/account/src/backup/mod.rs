@@ -3,3 +3,5 @@
 pub mod export;
 pub mod restore;
 mod table;
+#[cfg(test)]
+mod tests;

@@ -1,14 +1,14 @@
 //! `toolbooth admin export`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::{
     Progress,
-    folder::{DISABLED, Folder, read_json, write_whole},
-    for_all, path,
+    folder::{DISABLED, Folder, names_in, read_json, write_whole},
+    for_all, path, stops_all,
 };
 use crate::{
     failure::{Exit, Failure, Outcome},
@@ -46,15 +46,23 @@ fn already_whole(options: &Options) -> Failure {
     Failure::new(Exit::Conflict, message)
 }
 
+/// The list of disabled tools is written once every account has been tried.
+fn is_whole(root: &Path) -> Outcome<bool> {
+    if !root.join(DISABLED).exists() {
+        return Ok(false);
+    }
+    let is_done = |id: &String| Folder::of(root, id).is_ok_and(|folder| folder.listing().exists());
+    Ok(names_in(root)?.iter().filter(|name| name.starts_with("acct_")).all(is_done))
+}
+
 pub fn run(options: &Options, gateway: &Gateway) -> Outcome {
     let is_of_all = options.account_ids.is_empty();
-    // It is written last, and so marks an export of all accounts as whole.
-    let disabled_file = options.folder.join(DISABLED);
-    if disabled_file.exists() {
+    if is_whole(&options.folder)? {
         return Err(already_whole(options));
     }
     let listings = listings(&options.account_ids, gateway)?;
     let mut exported = 0;
+    let mut first_failure = None;
     for (index, listing) in listings.iter().enumerate() {
         let id = plain(&listing["account_id"]);
         let folder = Folder::of(&options.folder, &id)?;
@@ -62,19 +70,25 @@ pub fn run(options: &Options, gateway: &Gateway) -> Outcome {
             folder.create()?;
             let export =
                 Export { gateway, id: &id, folder: &folder, progress: Progress::of(&id, index, listings.len()) };
-            export.copy_blobs(&export.copy_parts()?)?;
-            write_whole(&folder.listing(), listing.to_string().as_bytes())?;
-            exported += 1;
+            match export.copy(listing) {
+                Ok(()) => exported += 1,
+                Err(failure) if stops_all(&failure, gateway) => return Err(failure),
+                Err(failure) => {
+                    show::line(&format!("{id} is not exported. {}", plain(&failure.body["error"]["message"])))?;
+                    first_failure.get_or_insert(failure.exit);
+                }
+            }
         }
     }
     if is_of_all {
         let disabled = gateway.call("GET", &["admin", "v1", "disabled"], ())?;
         std::fs::create_dir_all(&options.folder)?;
-        write_whole(&disabled_file, disabled.text.as_bytes())?;
-    } else if exported == 0 {
+        write_whole(&options.folder.join(DISABLED), disabled.text.as_bytes())?;
+    } else if exported == 0 && first_failure.is_none() {
         return Err(already_whole(options));
     }
-    show::line(&format!("Exported {exported} of {} accounts to {}.", listings.len(), options.folder.display()))
+    show::line(&format!("Exported {exported} of {} accounts to {}.", listings.len(), options.folder.display()))?;
+    first_failure.map_or(Ok(()), |exit| Err(Failure::already_shown(exit)))
 }
 
 struct Export<'a> {
@@ -85,6 +99,11 @@ struct Export<'a> {
 }
 
 impl Export<'_> {
+    fn copy(&self, listing: &Value) -> Outcome {
+        self.copy_blobs(&self.copy_parts()?)?;
+        write_whole(&self.folder.listing(), listing.to_string().as_bytes())
+    }
+
     /// Returns when the last was taken.
     fn copy_parts(&self) -> Outcome<Value> {
         let mut count = self.folder.parts();

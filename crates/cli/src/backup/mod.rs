@@ -2,13 +2,18 @@
 
 pub mod export;
 mod folder;
+mod parts;
 pub mod restore;
 
 use std::{cell::Cell, io::IsTerminal, time::Instant};
 
 use serde_json::{Value, json};
 
-use crate::{failure::Outcome, gateway::Gateway, show::inert};
+use crate::{
+    failure::{Exit, Failure, Outcome},
+    gateway::Gateway,
+    show::inert,
+};
 
 fn path<'a>(account_id: &'a str, rest: &[&'a str]) -> Vec<&'a str> {
     [&["admin", "v1", "accounts", account_id], rest].concat()
@@ -29,6 +34,15 @@ fn for_all(
         if query["cursor"].is_null() {
             return Ok(());
         }
+    }
+}
+
+/// Whether the failure with one account would be the same with every other.
+fn stops_all(failure: &Failure, gateway: &Gateway) -> bool {
+    match failure.exit {
+        Exit::NotAllowed => true,
+        Exit::Unavailable => gateway.call("GET", &["admin", "v1", "disabled"], ()).is_err(),
+        _ => false,
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Progress,
     folder::{DISABLED, Folder, names_in, read_json},
-    for_all, path,
+    for_all, parts, path, stops_all,
 };
 use crate::{
     failure::{Exit, Failure, Outcome},
@@ -55,7 +55,7 @@ pub fn run(options: &Options, gateway: &Gateway) -> Outcome {
                     "{id} passed its audit, with {runs} runs and a balance of {balance} USD, and is open."
                 ))?;
             }
-            Err(failure) if matches!(failure.exit, Exit::Unavailable | Exit::NotAllowed) => return Err(failure),
+            Err(failure) if stops_all(&failure, gateway) => return Err(failure),
             Err(failure) => {
                 show::line(&format!("{id} is not restored. {}", plain(&failure.body["error"]["message"])))?;
                 first_failure.get_or_insert(failure.exit);
@@ -99,11 +99,10 @@ fn restore_account(id: &str, options: &Options, gateway: &Gateway, progress: Pro
     let was_open = is_same_export && so_far["is_open"] == true;
     if !was_open {
         let parts_done = so_far["parts"].as_u64().filter(|_| is_same_export).unwrap_or(0) as usize;
-        let count = folder.parts();
-        for number in parts_done..count {
-            progress.show(&format!("part {} of {count}", number + 1));
-            upload(gateway, "POST", &path(id, &["restore", "parts"]), &settings, &folder.part(number))?;
-        }
+        parts::each_from(&folder, parts_done, |number, file| {
+            progress.show(&format!("part {}", number + 1));
+            upload(gateway, "POST", &path(id, &["restore", "parts"]), &settings, file)
+        })?;
         restore_blobs(id, &folder, gateway, &progress)?;
     }
     progress.show("auditing");
