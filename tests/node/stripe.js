@@ -26,6 +26,7 @@ function createSession(form) {
     client_reference_id: form.get("client_reference_id"),
     amount_total: Number(form.get("line_items[0][price_data][unit_amount]")),
     currency: "usd",
+    livemode: false,
     status: "open",
     payment_status: "unpaid",
     payment_intent: null,

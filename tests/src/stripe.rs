@@ -12,7 +12,7 @@ const KEY: &str = "sk_test_loopback";
 const WEBHOOK_SECRET: &str = "whsec_loopback";
 
 pub struct Stripe {
-    pub client: Client,
+    pub url: String,
     _process: Group,
 }
 
@@ -21,19 +21,24 @@ impl Stripe {
         let port = free_port().to_string();
         let mut process = Group::start(&node(), &["tests/node/stripe.js", &port, KEY, WEBHOOK_SECRET], &[]);
         process.wait_for("listening on");
-        Self { client: Client::new(&format!("http://127.0.0.1:{port}"), ""), _process: process }
+        Self { url: format!("http://127.0.0.1:{port}"), _process: process }
+    }
+
+    /// Tests share the server, and a connection does not outlive the test that opened it.
+    pub fn client(&self) -> Client {
+        Client::new(&self.url, "")
     }
 
     pub fn set_up(&self, setup: Setup) -> Setup {
         setup
-            .env("TOOLBOOTH_STRIPE_URL", &self.client.url)
+            .env("TOOLBOOTH_STRIPE_URL", &self.url)
             .env("TOOLBOOTH_STRIPE_KEY", KEY)
             .env("TOOLBOOTH_STRIPE_WEBHOOK_SECRET", WEBHOOK_SECRET)
     }
 
     /// Stores an object, or changes the one with its id. It sends no webhook.
     pub async fn set(&self, object: Value) -> Value {
-        self.client.post("/set", object).await.ok().clone()
+        self.client().post("/set", object).await.ok().clone()
     }
 
     /// The session behind a top-up's link, with `changes`.
@@ -52,7 +57,7 @@ impl Stripe {
     pub async fn send_signed(&self, gateway: &Client, kind: &str, object: &Value, signing: Value) -> Answer {
         let event = json!({"id": format!("evt_{}", crate::unique()), "object": "event", "type": kind, "data": {"object": object}});
         let payload = format!("{event:#}");
-        let signature = self.client.post("/sign", merged(json!({"payload": payload}), signing)).await.ok();
+        let signature = self.client().post("/sign", merged(json!({"payload": payload}), signing)).await.ok();
         let request = gateway.with_token("").request("POST", "/webhooks/stripe");
         Answer::of(request.header("stripe-signature", signature.str("")).body(payload)).await
     }

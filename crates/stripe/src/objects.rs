@@ -1,10 +1,10 @@
 //! Stripe's objects, cut down to what decides a credit.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use toolbooth_wire::Usd;
+use serde_json::{Value, value::RawValue};
+use toolbooth_wire::{Usd, text::shorten};
 
-use crate::Reversals;
+use crate::{Reversals, Stage};
 
 /// A Checkout Session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,16 +19,25 @@ pub struct Session {
     pub payment_status: Option<String>,
     pub currency: Option<String>,
     pub amount_total: Option<u32>,
+    /// Otherwise it is in test mode, where anyone can pay with a test card.
+    pub livemode: bool,
+    /// Ours. It was completed, but no money will come of it.
+    pub has_failed: bool,
 }
 
 impl Session {
     /// `None` unless it has been paid, and in dollars.
     pub fn paid(&self) -> Option<Usd> {
         let is_in_dollars = self.currency.as_ref().is_some_and(|currency| currency.eq_ignore_ascii_case("usd"));
-        if !is_in_dollars || self.payment_status.as_deref() != Some("paid") {
+        if self.has_failed || !is_in_dollars || self.payment_status.as_deref() != Some("paid") {
             return None;
         }
         self.amount_total.map(Usd::from_cents)
+    }
+
+    /// For a gateway that takes only real money.
+    pub fn unless_in_test_mode(self) -> Self {
+        Self { has_failed: self.has_failed || !self.livemode, ..self }
     }
 
     pub fn has_expired(&self) -> bool {
@@ -46,6 +55,8 @@ struct Movement {
     amount: u32,
     #[serde(default)]
     amount_refunded: u32,
+    #[serde(default)]
+    payment_method_details: Value,
 }
 
 impl Movement {
@@ -62,7 +73,14 @@ impl Movement {
     }
 
     fn as_dispute(&self) -> Reversals {
-        Reversals::of_dispute(self.id.clone(), self.amount, self.has_status(&["won", "warning_closed", "prevented"]))
+        let case_type = self.payment_method_details.pointer("/card/case_type").and_then(Value::as_str);
+        let stage = match self.status.as_deref().unwrap_or_default() {
+            "prevented" if case_type == Some("resolution") => Stage::Resolved,
+            status if status.starts_with("warning_") => Stage::Inquiry,
+            _ => Stage::Chargeback,
+        };
+        let is_won = stage == Stage::Chargeback && self.has_status(&["won", "prevented"]);
+        Reversals::of_dispute(self.id.clone(), self.amount, stage, is_won)
     }
 }
 
@@ -91,7 +109,10 @@ impl Event {
         let Envelope { kind, data } = serde_json::from_slice(body).ok()?;
         let (family, _) = kind.rsplit_once('.')?;
         let interpret = match family {
-            "checkout.session" => return serde_json::from_str(data.object.get()).ok().map(Self::Session),
+            "checkout.session" => {
+                let session: Session = serde_json::from_str(data.object.get()).ok()?;
+                return Some(Self::Session(Session { has_failed: kind.ends_with(".async_payment_failed"), ..session }));
+            }
             "charge" if kind == "charge.refunded" => Movement::as_charge,
             "refund" | "charge.refund" => Movement::as_refund,
             "charge.dispute" => Movement::as_dispute,
@@ -116,4 +137,11 @@ pub fn reversals_listed(payment_intent: &str, refunds: &[u8], disputes: &[u8]) -
     of_payment(refunds).for_each(|refund| all.merge(&refund.as_refund()));
     of_payment(disputes).for_each(|dispute| all.merge(&dispute.as_dispute()));
     all
+}
+
+/// The `code` and `param` of an error, for the log. Its message can quote a part of the key.
+pub fn error_in_brief(body: &[u8]) -> String {
+    let answer: Value = serde_json::from_slice(body).unwrap_or_default();
+    let field = |name: &str| Some(format!(", {name} {}", shorten(answer.get("error")?.get(name)?.as_str()?, 100)));
+    ["type", "code", "param"].into_iter().filter_map(field).collect()
 }

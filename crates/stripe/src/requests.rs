@@ -30,8 +30,10 @@ fn escaped(text: &str) -> String {
 impl Request {
     pub fn create_session(checkout: &Checkout<'_>) -> Self {
         let Checkout { top_up_id, account_id, account_name, cents, origin } = *checkout;
-        let fields: [(&str, &str); 12] = [
+        let fields: [(&str, &str); 13] = [
             ("mode", "payment"),
+            // A new Stripe account has it on, and it refuses a price that has no tax code.
+            ("managed_payments[enabled]", "false"),
             ("client_reference_id", top_up_id),
             ("success_url", &format!("{origin}/#/paid/{top_up_id}")),
             ("cancel_url", &format!("{origin}/")),

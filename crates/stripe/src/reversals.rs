@@ -24,10 +24,36 @@ struct Claim {
     cents: u32,
     /// The refund failed, or the dispute ended in the seller's favour. Neither changes again.
     is_void: bool,
+    #[serde(default)]
+    stage: Stage,
 }
 
-fn total(claims: &BTreeMap<String, Claim>, is_void: bool) -> u32 {
-    let chosen = claims.values().filter(|claim| claim.is_void == is_void);
+/// How far a dispute has come. It never goes back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// Of a refund, too.
+    #[default]
+    Unknown,
+    /// The bank has asked a question, and withdrawn nothing.
+    Inquiry,
+    Chargeback,
+    /// A chargeback was prevented by paying the cardholder back.
+    Resolved,
+}
+
+impl Claim {
+    fn takes_money(&self) -> bool {
+        match self.stage {
+            Stage::Inquiry => false,
+            Stage::Resolved => true,
+            Stage::Unknown | Stage::Chargeback => !self.is_void,
+        }
+    }
+}
+
+fn total(claims: &BTreeMap<String, Claim>, takes_money: bool) -> u32 {
+    let chosen = claims.values().filter(|claim| claim.takes_money() == takes_money);
     chosen.map(|claim| claim.cents).fold(0, u32::saturating_add)
 }
 
@@ -37,11 +63,11 @@ impl Reversals {
     }
 
     pub fn of_refund(id: String, cents: u32, has_failed: bool) -> Self {
-        Self { refunds: [(id, Claim { cents, is_void: has_failed })].into(), ..Self::default() }
+        Self { refunds: [(id, Claim { cents, is_void: has_failed, stage: Stage::Unknown })].into(), ..Self::default() }
     }
 
-    pub fn of_dispute(id: String, cents: u32, is_won: bool) -> Self {
-        Self { disputes: [(id, Claim { cents, is_void: is_won })].into(), ..Self::default() }
+    pub fn of_dispute(id: String, cents: u32, stage: Stage, is_won: bool) -> Self {
+        Self { disputes: [(id, Claim { cents, is_void: is_won, stage })].into(), ..Self::default() }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -51,6 +77,7 @@ impl Reversals {
                 let known = ours.entry(id.clone()).or_default();
                 known.cents = known.cents.max(claim.cents);
                 known.is_void |= claim.is_void;
+                known.stage = known.stage.max(claim.stage);
             }
         }
     }
@@ -58,9 +85,9 @@ impl Reversals {
     /// It can be more than was paid.
     pub fn taken_back(&self) -> Usd {
         // The charge's total and its refunds tell of the same money, and either may not have been heard of yet.
-        let by_charge = self.refunded.saturating_sub(total(&self.refunds, true));
-        let refunded = by_charge.max(total(&self.refunds, false));
-        Usd::from_cents(refunded.saturating_add(total(&self.disputes, false)))
+        let by_charge = self.refunded.saturating_sub(total(&self.refunds, false));
+        let refunded = by_charge.max(total(&self.refunds, true));
+        Usd::from_cents(refunded.saturating_add(total(&self.disputes, true)))
     }
 }
 
@@ -71,10 +98,13 @@ mod tests {
     #[test]
     fn any_order_and_any_repeats_give_the_same_amount() {
         let refund = |id: &str, cents, has_failed| Reversals::of_refund(id.to_owned(), cents, has_failed);
-        let dispute = |id: &str, cents, is_won| Reversals::of_dispute(id.to_owned(), cents, is_won);
+        let dispute = |id: &str, cents, is_won| Reversals::of_dispute(id.to_owned(), cents, Stage::Chargeback, is_won);
+        let inquiry = Reversals::of_dispute("d".to_owned(), 900, Stage::Inquiry, false);
         let charge = Reversals::of_charge;
         let stories = [
             (vec![charge(200), charge(500)], 500),
+            (vec![inquiry.clone(), charge(100)], 100),
+            (vec![inquiry, dispute("d", 900, false)], 900),
             (vec![refund("a", 200, false), charge(200), refund("b", 300, false), charge(500)], 500),
             (vec![refund("a", 200, false), charge(200), refund("a", 200, true)], 0),
             (vec![charge(200), refund("a", 200, true), refund("b", 200, false), charge(200)], 200),

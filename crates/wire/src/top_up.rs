@@ -34,6 +34,8 @@ pub enum TopUpStatus {
     Pending,
     Paid,
     Expired,
+    /// The payment was begun, as by a bank debit, and did not go through.
+    Failed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

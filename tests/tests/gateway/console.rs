@@ -87,7 +87,7 @@ async fn things_can_be_found_again() {
 
 #[tokio::test]
 async fn spending_can_be_seen_and_money_added() {
-    play("spending", &[&STRIPE.client.url]).await;
+    play("spending", &[&STRIPE.url]).await;
 }
 
 #[tokio::test]

@@ -138,13 +138,13 @@ async fn webhooks_that_never_come_are_made_good_with_the_requests_of_stripes_own
     let metadata = json!({"account_id": account.id, "top_up_id": top_up_id});
     let price = json!({"currency": "usd", "unit_amount": 1234, "product_data": {"name": format!("Toolbooth credit for {name}")}});
     let create = json!({
-        "mode": "payment", "client_reference_id": top_up_id,
+        "mode": "payment", "managed_payments": {"enabled": false}, "client_reference_id": top_up_id,
         "success_url": format!("{}/#/paid/{top_up_id}", gateway.url), "cancel_url": format!("{}/", gateway.url),
         "line_items": [{"quantity": 1, "price_data": price}],
         "metadata": metadata, "payment_intent_data": {"metadata": metadata},
     });
     let calls = json!({"create": create, "idempotencyKey": top_up_id, "session": session["id"], "payment_intent": session["payment_intent"]});
-    let seen = stripe.client.post("/compare", calls).await.ok();
+    let seen = stripe.client().post("/compare", calls).await.ok();
     assert_eq!((seen.list("/gateway"), seen.list("/sdk").len()), (seen.list("/sdk"), 4));
 
     stripe.set(movement("refund", &session, json!({"amount": 234, "status": "succeeded"}))).await;
@@ -159,4 +159,67 @@ async fn without_a_key_for_stripe_there_are_no_top_ups() {
     let account = gateway::account("0").await;
     assert_has!(ask(&account, "5").await.refused(404, "NOT_FOUND")["error"]["hints"], [{"code": "ASK_OPERATOR"}]);
     account.post("/webhooks/stripe", json!({})).await.refused(404, "NOT_FOUND");
+}
+
+#[tokio::test]
+async fn a_dispute_takes_the_credit_back_only_when_the_cardholder_has_the_money() {
+    let cases: [(&[(&str, &str)], &str); 5] = [
+        (&[("warning_needs_response", "inquiry")], "10"),
+        (&[("warning_needs_response", "inquiry"), ("warning_closed", "inquiry")], "10"),
+        (&[("needs_response", "chargeback"), ("warning_under_review", "inquiry")], "0"),
+        (&[("prevented", "block")], "10"),
+        (&[("prevented", "resolution")], "0"),
+    ];
+    for (events, left) in cases {
+        let account = GATEWAY.account("0").await;
+        let session = STRIPE.pay(&ask(&account, "10").await.ok()).await;
+        STRIPE.send(&account, COMPLETED, &session).await;
+        for (status, case_type) in events {
+            let fields =
+                json!({"amount": 1000, "status": status, "payment_method_details": {"card": {"case_type": case_type}}});
+            STRIPE.send(&account, "charge.dispute.updated", &movement("dispute", &session, fields)).await;
+        }
+        assert_eq!(standing(&account).await, [left, "0"], "{events:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_bank_payment_that_fails_ends_its_top_up() {
+    let account = GATEWAY.account("0").await;
+    let top_up = ask(&account, "10").await.ok();
+    let session = STRIPE.session(&top_up, json!({"status": "complete", "payment_intent": "pi_debit"})).await;
+    let path = format!("/v1/top-ups/{}", top_up.str("/top_up_id"));
+    for (kind, status) in
+        [(COMPLETED, "pending"), ("checkout.session.async_payment_failed", "failed"), (COMPLETED, "failed")]
+    {
+        STRIPE.send(&account, kind, &session).await;
+        assert_has!(account.get(&path).await, {"status": status, "credited_usd": "0"});
+    }
+}
+
+#[tokio::test]
+async fn a_gateway_that_takes_no_test_payments_credits_none_and_logs_why_stripe_refused() {
+    let mut gateway = STRIPE.set_up(Setup::new("top-ups-live")).start();
+    let account = gateway.account("0").await;
+    let (in_test_mode, live) = (ask(&account, "5").await.ok(), ask(&account, "7").await.ok());
+    // This is a production build's default.
+    gateway.setup.env.push(("TOOLBOOTH_STRIPE_ALLOW_TEST_PAYMENTS".to_owned(), "false".to_owned()));
+    gateway.crash_and_restart();
+    let account = gateway.rejoin(&account);
+    STRIPE.send(&account, COMPLETED, &STRIPE.pay(&in_test_mode).await).await;
+    STRIPE.session(&live, json!({"livemode": true})).await;
+    STRIPE.send(&account, COMPLETED, &STRIPE.pay(&live).await).await;
+    assert_eq!(standing(&account).await, ["7", "0"]);
+    assert!(ask(&account, "5").await.refused(403, "FORBIDDEN").str("/error/message").contains("test mode"));
+
+    let error = json!({"error": {"code": "parameter_missing", "param": "tax_code", "message": "sk_test_lo***"}});
+    let refusing = Script::new([]).on("v1", [Reply::json(error).status(400)]);
+    gateway
+        .setup
+        .env
+        .push(("TOOLBOOTH_STRIPE_URL".to_owned(), format!("{}/{}", *toolbooth_tests::provider::URL, refusing.tag)));
+    gateway.crash_and_restart();
+    ask(&gateway.rejoin(&account), "5").await.refused(503, "UNAVAILABLE");
+    let line = gateway.process.lock().unwrap().wait_for("answered 400");
+    assert!(line.contains("code parameter_missing, param tax_code") && !line.contains("sk_test"), "{line}");
 }

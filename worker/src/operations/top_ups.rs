@@ -47,6 +47,11 @@ pub async fn create(gateway: &Gateway, call: &OperationRequest) -> Result<Reply,
     let Some(session) = created.filter(|session| !session.id.is_empty() && session.url.is_some()) else {
         return Err(ApiError::unavailable("Stripe did not make a payment page."));
     };
+    if session.has_failed {
+        let advice = format!("Ask the operator to set a live Stripe key, or {}=true.", stripe::TEST_PAYMENTS);
+        let message = "This gateway's Stripe key is for test mode, and it credits no test payment.";
+        return Err(ApiError::new(Code::Forbidden, message, Hint::new(HintCode::AskOperator, advice)));
+    }
     let attach = AccountCommand::TopUps(TopUpCommand::Attach { id, session: Box::new(session) });
     Ok(Reply::json(200, &gateway.ask_for::<TopUp>(account_id, &Actor::Admin, attach).await?))
 }
@@ -56,7 +61,7 @@ pub async fn receive_webhook(gateway: &Gateway, signature: &str, body: &[u8]) ->
     let secret = settings::text(&gateway.env, "TOOLBOOTH_STRIPE_WEBHOOK_SECRET").ok_or_else(not_offered)?;
     check_signature(signature, body, &secret, now())?;
     let heard = match Event::read(body) {
-        Some(Event::Session(session)) => credit(gateway, session).await?,
+        Some(Event::Session(session)) => credit(gateway, stripe::as_counted(&gateway.env, session)).await?,
         Some(Event::Reversal { payment_intent, reversals }) => {
             Some(Payment { payment_intent, top_up_id: None, reversals })
         }

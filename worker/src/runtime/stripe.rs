@@ -3,7 +3,7 @@
 use toolbooth_account::{Enquiry, PaymentNews};
 use toolbooth_operator::{OperatorCommand, payments::Payment};
 use toolbooth_stripe::{
-    Reversals, Session,
+    Reversals, Session, error_in_brief,
     requests::{ADDRESS, Request},
     reversals_listed,
 };
@@ -19,6 +19,7 @@ use super::{
 };
 
 const KEY: &str = "TOOLBOOTH_STRIPE_KEY";
+pub const TEST_PAYMENTS: &str = "TOOLBOOTH_STRIPE_ALLOW_TEST_PAYMENTS";
 const REPLY_BYTES_MAX: usize = 512 * 1024;
 
 pub fn is_set_up(env: &Env) -> bool {
@@ -27,9 +28,8 @@ pub fn is_set_up(env: &Env) -> bool {
 
 /// A production gateway sends its key to Stripe and nowhere else.
 fn address(env: &Env) -> String {
-    let is_development = catalog().is_ok_and(|catalog| catalog.manifest().development);
     match settings::text(env, "TOOLBOOTH_STRIPE_URL") {
-        Some(url) if is_development => url.trim_end_matches('/').to_owned(),
+        Some(url) if is_development() => url.trim_end_matches('/').to_owned(),
         _ => ADDRESS.to_owned(),
     }
 }
@@ -41,14 +41,29 @@ async fn send(env: &Env, request: &Request) -> Option<Vec<u8>> {
     let url = format!("{}{}", address(env), request.path());
     match fetch_small(request.method(), &url, &headers, request.body(), REPLY_BYTES_MAX).await {
         Some((200..300, body)) => return Some(body),
-        Some((status, _)) => log_failure("stripe_failed", format!("{} answered {status}", request.path())),
+        Some((status, body)) => {
+            log_failure("stripe_failed", format!("{} answered {status}{}", request.path(), error_in_brief(&body)))
+        }
         None => log_failure("stripe_failed", format!("{} did not answer", request.path())),
     }
     None
 }
 
 pub async fn session(env: &Env, request: &Request) -> Option<Session> {
-    serde_json::from_slice(&send(env, request).await?).ok()
+    serde_json::from_slice(&send(env, request).await?).ok().map(|session| as_counted(env, session))
+}
+
+/// One in test mode has failed, unless this is a development gateway or the operator has asked for those.
+pub fn as_counted(env: &Env, session: Session) -> Session {
+    let takes_tests = match settings::text(env, TEST_PAYMENTS) {
+        Some(choice) => choice.eq_ignore_ascii_case("true"),
+        None => is_development(),
+    };
+    if takes_tests { session } else { session.unless_in_test_mode() }
+}
+
+fn is_development() -> bool {
+    catalog().is_ok_and(|catalog| catalog.manifest().development)
 }
 
 /// Tells the directory something of a payment, and returns all that it knows.

@@ -9,7 +9,7 @@ use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, SignedUsd, Usd,
     account::PageQuery,
     ledger::EntryCause,
-    limits::UNPAID_TOP_UPS_MAX,
+    limits::{UNPAID_TOP_UPS_MAX, UNPAID_TOP_UPS_PER_ACCOUNT_MAX},
     time::{DAY_MS, HOUR_MS, SECOND_MS},
     top_up::{TopUp, TopUpPage, TopUpStatus},
 };
@@ -24,6 +24,11 @@ const PAID_WATCH_MS: i64 = 180 * DAY_MS;
 const UNPAID_GAP_MS_MIN: i64 = 15 * SECOND_MS;
 /// When someone is looking at the top-up.
 const HASTENED_GAP_MS: i64 = 2 * SECOND_MS;
+
+const UNPAID_KEPT_MS: i64 = 2 * UNPAID_WATCH_MS;
+const TOP_UPS_PER_SWEEP: i64 = 50;
+const SWEEP: &str = "DELETE FROM top_ups WHERE ask_at IS NULL AND json_extract(record, '$.info.status') != 'paid'
+    AND json_extract(record, '$.info.created_at') < ?";
 
 /// What is to be asked of Stripe, in case a webhook has not come.
 #[derive(Clone, Debug)]
@@ -52,15 +57,30 @@ struct Record {
     /// The ledger entries that reversals have made, which number their references.
     corrections: u32,
     asked_at: Millis,
+    /// Its status is stored as `expired`, which every release reads.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_failed: bool,
 }
 
 impl Record {
+    fn shown(self) -> TopUp {
+        match self.info.status {
+            TopUpStatus::Expired if self.has_failed => TopUp { status: TopUpStatus::Failed, ..self.info },
+            _ => self.info,
+        }
+    }
+
+    fn end_unpaid(&mut self) {
+        self.info.status = TopUpStatus::Expired;
+        self.info.url = None;
+    }
+
     /// The gaps grow with its age, up to a day.
     fn next_enquiry(&self, now: Millis) -> Option<Millis> {
         let (watch_ms, gap_ms_min) = match self.info.status {
             TopUpStatus::Pending if self.session_id.is_some() => (UNPAID_WATCH_MS, UNPAID_GAP_MS_MIN),
             TopUpStatus::Paid => (PAID_WATCH_MS, HOUR_MS),
-            TopUpStatus::Pending | TopUpStatus::Expired => return None,
+            TopUpStatus::Pending | TopUpStatus::Expired | TopUpStatus::Failed => return None,
         };
         let age_ms = now.since(self.info.created_at);
         (age_ms < watch_ms).then(|| self.asked_at.plus((age_ms / 2).clamp(gap_ms_min, DAY_MS)))
@@ -74,15 +94,16 @@ impl Record {
             // Tax can add to what was asked for, and a discount take from it.
             self.info.credited_usd = paid.min(self.info.amount_usd);
             self.info.status = TopUpStatus::Paid;
+            self.info.url = None;
             self.payment_intent = session.payment_intent.clone();
             ledger.post(
                 &Posting::caused_by(EntryCause::TopUp, self.info.credited_usd.into(), &self.info.top_up_id),
                 now,
             )?;
-        } else if session.has_expired() {
-            self.info.status = TopUpStatus::Expired;
+        } else if self.info.status == TopUpStatus::Pending && (session.has_expired() || session.has_failed) {
+            self.has_failed = session.has_failed;
+            self.end_unpaid();
         }
-        self.info.url.take_if(|_| self.info.status != TopUpStatus::Pending);
         Ok(())
     }
 
@@ -161,20 +182,30 @@ impl TopUps {
             reversals: Reversals::default(),
             corrections: 0,
             asked_at: now,
+            has_failed: false,
         };
         let row = [(&record.info.top_up_id).into(), Cell::json(&record)];
-        Ok(self.store.write("INSERT INTO top_ups VALUES (NULL, ?, NULL, ?)", &row)?)
+        self.store.write("INSERT INTO top_ups VALUES (NULL, ?, NULL, ?)", &row)?;
+        if self.store.number("SELECT max(seq) FROM top_ups", &[])? % TOP_UPS_PER_SWEEP == 0 {
+            self.store.write(SWEEP, &[(&now.minus(UNPAID_KEPT_MS).to_string()).into()])?;
+        }
+        Ok(())
     }
 
     /// Each costs requests to Stripe, whose rate limit all accounts share.
     fn check_room(&self, key_id: &str, now: Millis) -> Result<(), TransactionError> {
         let count = "SELECT count(*) FROM (SELECT record FROM top_ups ORDER BY seq DESC LIMIT 1000)
-            WHERE json_extract(record, '$.info.key_id') = ? AND json_extract(record, '$.info.status') = 'pending'
-            AND json_extract(record, '$.info.created_at') > ?";
-        if self.store.number(count, &[key_id.into(), (&now.minus(DAY_MS).to_string()).into()])? < UNPAID_TOP_UPS_MAX {
+            WHERE json_extract(record, '$.info.key_id') = coalesce(?, json_extract(record, '$.info.key_id'))
+            AND json_extract(record, '$.info.status') != 'paid' AND json_extract(record, '$.info.created_at') > ?";
+        let unpaid =
+            |key_id: Option<&str>| self.store.number(count, &[key_id.into(), (&now.minus(DAY_MS).to_string()).into()]);
+        let message = if unpaid(Some(key_id))? >= UNPAID_TOP_UPS_MAX {
+            format!("The key has reached its limit of {UNPAID_TOP_UPS_MAX} unpaid top-ups in a day.")
+        } else if unpaid(None)? >= UNPAID_TOP_UPS_PER_ACCOUNT_MAX {
+            format!("The account has reached its limit of {UNPAID_TOP_UPS_PER_ACCOUNT_MAX} unpaid top-ups in a day.")
+        } else {
             return Ok(());
-        }
-        let message = format!("The key has reached its limit of {UNPAID_TOP_UPS_MAX} unpaid top-ups in a day.");
+        };
         let hint = Hint::new(HintCode::AskOwner, "Give the account's owner a link that you already have.");
         Err(ApiError::new(Code::LimitReached, message, hint).into())
     }
@@ -186,7 +217,7 @@ impl TopUps {
             record.info.url = session.url;
             self.save(&record, record.next_enquiry(now))?;
         }
-        Ok(record.info)
+        Ok(record.shown())
     }
 
     /// Returns the payment that has paid the top-up, if one has.
@@ -218,7 +249,7 @@ impl TopUps {
         if record.info.status == TopUpStatus::Pending && record.session_id.is_some() {
             self.save(&record, Some(now.max(record.asked_at.plus(HASTENED_GAP_MS))))?;
         }
-        Ok(record.info)
+        Ok(record.shown())
     }
 
     pub fn list(&self, query: &PageQuery) -> Result<TopUpPage, TransactionError> {
@@ -226,7 +257,7 @@ impl TopUps {
         let select = "SELECT record, seq FROM top_ups WHERE json_extract(record, '$.session_id') IS NOT NULL
             AND seq < ? ORDER BY seq DESC LIMIT ?";
         let (records, next_cursor) = self.store.page_of_records::<Record>(&paging, select)?;
-        Ok(TopUpPage { top_ups: records.into_iter().map(|record| record.info).collect(), next_cursor })
+        Ok(TopUpPage { top_ups: records.into_iter().map(Record::shown).collect(), next_cursor })
     }
 
     /// For a restored account, which has missed webhooks, and whose payments the directory may not know.
@@ -247,6 +278,10 @@ impl TopUps {
         let select = "SELECT record FROM top_ups WHERE ask_at IS NOT NULL ORDER BY ask_at LIMIT 1";
         let Some(mut record) = self.store.record::<Record>(select, &[])? else { return Ok(None) };
         record.asked_at = now;
+        // It is still credited if Stripe says later that it was paid.
+        if record.info.status == TopUpStatus::Pending && record.next_enquiry(now).is_none() {
+            record.end_unpaid();
+        }
         self.save(&record, record.next_enquiry(now))?;
         let Record { info, session_id, payment_intent, .. } = record;
         Ok(session_id.map(|session_id| Enquiry { top_up_id: info.top_up_id, session_id, payment_intent }))
