@@ -1,4 +1,5 @@
 // The Worker's entry. `cargo xtask build` puts it beside the compiled Rust and the catalog.
+import { connect } from "cloudflare:sockets";
 import catalog from "./catalog.bin";
 import * as rust from "./toolbooth.js";
 
@@ -22,6 +23,16 @@ globalThis.joinToolboothBody = (parts, length) => {
   // The request itself reports the failure.
   pump().catch(() => Promise.allSettled(streams.map((stream) => stream.cancel())));
   return readable;
+};
+
+// Whether a connection can be made to the address's port. Nothing is sent on it.
+globalThis.isToolboothPeerListening = async (url) => {
+  const { hostname, port, protocol } = new URL(url);
+  const socket = connect({ hostname, port: Number(port) || (protocol === "https:" ? 443 : 80) });
+  socket.closed.catch(() => {});
+  await socket.opened;
+  socket.close().catch(() => {});
+  return true;
 };
 
 // Whether an ID token's signature is good. The key and the algorithm come as JSON.

@@ -9,6 +9,11 @@ import { toFacilitatorEvmSigner } from "@x402/evm";
 import { registerExactEvmScheme } from "@x402/evm/exact/facilitator";
 import { ExactEvmScheme } from "@x402/evm/exact/server";
 import { paymentMiddleware, x402ResourceServer } from "@x402/express";
+import {
+  declarePaymentIdentifierExtension,
+  PAYMENT_IDENTIFIER,
+  validatePaymentIdentifierRequirement,
+} from "@x402/extensions/payment-identifier";
 import express from "express";
 import solc from "solc";
 import { createTestClient, http, publicActions, walletActions } from "viem";
@@ -106,10 +111,10 @@ app.get("/list", (_, response) => {
     resource: `${origin}/${name}`,
     x402Version: 2,
     description,
-    accepts: [{ ...entry, network: NETWORK, amount: "2000" }],
+    accepts: [{ ...entry, network: NETWORK, amount: name === "costly" ? "2000000" : "2000" }],
     extensions: { bazaar },
   });
-  const others = ["cheaper", "dearer", "moved", "fails", "takes"].map((name) =>
+  const others = ["cheaper", "dearer", "moved", "fails", "takes", "identified", "costly"].map((name) =>
     listed(name, `A seller that is ${name}`),
   );
   response.json({
@@ -143,11 +148,17 @@ app.listen(Number(port), "127.0.0.1", () => {
     "GET /cheaper": sold({ price: "$0.0015" }),
     "GET /dearer": sold({ price: "$0.002001" }),
     "GET /moved": sold({ payTo: stranger }),
+    "GET /costly": sold({ price: "$2" }),
+    "GET /identified": { ...sold(), extensions: { [PAYMENT_IDENTIFIER]: declarePaymentIdentifierExtension(true) } },
     "GET /fails": sold(),
     "GET /takes": sold({ extra: { paymentFlow: "upfront" } }),
   };
   app.use(paymentMiddleware(routes, seller));
   app.get(["/fails", "/takes"], (_, response) => response.status(500).json({ error: "broken" }));
+  app.get("/identified", ({ headers }, response, next) => {
+    const { valid } = validatePaymentIdentifierRequirement(JSON.parse(atob(headers["payment-signature"])), true);
+    return valid ? next() : response.status(400).json({ error: "The payment has no identifier." });
+  });
   app.get("/:name", ({ query }, response) => response.json({ port: query.port, high: "06:12" }));
   console.log("listening on", port);
 });

@@ -21,7 +21,12 @@ pub fn with_sellers(mut setup: Setup, sellers: &[&str]) -> Setup {
 
 /// A 402 that asks for $0.01, with `more` in its offer.
 pub fn offer(more: Value) -> Reply {
-    let entry = json!({"scheme": "exact", "network": "eip155:8453", "asset": USDC, "payTo": PAYEE, "amount": "10000"});
+    offer_at("10000", more)
+}
+
+/// `units` are millionths of a dollar.
+pub fn offer_at(units: &str, more: Value) -> Reply {
+    let entry = json!({"scheme": "exact", "network": "eip155:8453", "asset": USDC, "payTo": PAYEE, "amount": units});
     let offer = merged(json!({"x402Version": 2, "accepts": [entry]}), more);
     Reply::json("{}").status(402).header("payment-required", &BASE64_STANDARD.encode(offer.to_string()))
 }

@@ -60,7 +60,7 @@ export function showFrame(visit, current) {
   fill(
     who,
     isSignedIn
-      ? [chooser, h("span", {}, [...new Set(names)].join(" · ")), action("Sign out", signOut)]
+      ? [chooser, h("span", { title: person?.person_id }, [...new Set(names)].join(" · ")), action("Sign out", signOut)]
       : current !== null && signInButton(visit),
   );
 }

@@ -12,7 +12,8 @@ type NewKey = Pick<Schemas["KeyInfo"], "name" | "scopes"> & Partial<Schemas["Key
 interface Session {
   account: Schemas["Whoami"] | null;
   operator: boolean;
-  person: { person_id: string; name: string; email: string | null } | null;
+  person: { person_id: string; name: string; email: string | null; voucher?: string } | null;
+  why_no_account?: string | null;
   accounts: { account_id: string; member_id: string; name: string; is_invitation: boolean }[];
   sign_in_with: { id: string; name: string }[];
   takes_cards: boolean;

@@ -1,7 +1,8 @@
 // The entry under `dev --probe`: the unchanged Worker, plus GET /__probe with what it has used so far.
 // POST /__probe with {"move_clock_ms": N} moves its clock.
 // A request with `X-Forwarded-Proto: https` reaches it as one over HTTPS, as from Cloudflare's own front.
-// TOOLBOOTH_PROBE_MESSAGES logs what objects are asked and answer. TOOLBOOTH_PROBE_DOWN names a class that fails.
+// TOOLBOOTH_PROBE_MESSAGES logs what objects are asked and answer. TOOLBOOTH_PROBE_DOWN names a class or an account that
+// fails, and TOOLBOOTH_PROBE_GARBLED a class whose answers cannot be read.
 
 import "./probe-setup.js";
 import worker, * as objects from "./index.js";
@@ -26,13 +27,26 @@ async function logged(object, request, answer) {
   return response;
 }
 
+function countBlobs(bucket) {
+  if (Object.hasOwn(bucket, "put")) return;
+  const put = bucket.put.bind(bucket);
+  bucket.put = (...blob) => {
+    probe.blobs_written += 1;
+    return put(...blob);
+  };
+}
+
 function counted(Inner) {
   return class extends Inner {
     #env;
+    #isDown;
 
     constructor(state, env) {
       super(state, env);
       this.#env = env;
+      const down = env.TOOLBOOTH_PROBE_DOWN;
+      this.#isDown = down === Inner.name || (down !== undefined && state.id.equals(env.ACCOUNTS.idFromName(down)));
+      countBlobs(env.PAYLOADS);
       startClock(env);
       const { storage } = state;
       const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];
@@ -48,7 +62,8 @@ function counted(Inner) {
 
     fetch(request) {
       probe.object_requests += 1;
-      if (this.#env.TOOLBOOTH_PROBE_DOWN === Inner.name) throw new Error(`${Inner.name} is down`);
+      if (this.#isDown) throw new Error(`${Inner.name} is down`);
+      if (this.#env.TOOLBOOTH_PROBE_GARBLED === Inner.name) return new Response("<html>");
       if (this.#env.TOOLBOOTH_PROBE_MESSAGES) return logged(Inner.name, request, () => super.fetch(request));
       return super.fetch(request);
     }

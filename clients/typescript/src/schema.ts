@@ -1011,8 +1011,7 @@ export interface components {
             key_id: string;
             created_at: components["schemas"]["Time"];
         };
-        /** @enum {string} */
-        TopUpStatus: "pending" | "paid" | "expired";
+        TopUpStatus: ("pending" | "paid" | "expired") | "failed";
         /** @description Newest first. */
         TopUpPage: {
             top_ups: components["schemas"]["TopUp"][];
@@ -1115,6 +1114,11 @@ export interface components {
             created_at: components["schemas"]["Time"];
             /** @description Null while they are only invited. */
             joined_at: components["schemas"]["Time"] | null;
+            /**
+             * @description They then enter the account when they first sign in. Anyone else's invitation waits for them to choose it.
+             * @default false
+             */
+            invited_by_operator: boolean;
         };
         /** @enum {string} */
         Role: "owner" | "member";
@@ -1194,8 +1198,15 @@ export interface components {
             grants: string[];
             loss_allowance_usd: components["schemas"]["Usd"];
             loss_today_usd: components["schemas"]["Usd"];
+            /** @description For an account that made itself: the most that it may ever lose, and what it has lost. */
+            lifetime_loss?: components["schemas"]["LifetimeLoss"] | null;
             /** Format: uint */
             open_runs: number;
+        };
+        LifetimeLoss: {
+            /** @description What it has paid in, and its welcome credit. */
+            limit_usd: components["schemas"]["Usd"];
+            lost_usd: components["schemas"]["Usd"];
         };
         /** @description The ledger entry for a credit, adjustment or refund, and the wallet as it is now. */
         Posted: {
@@ -1359,6 +1370,15 @@ export interface components {
             unspent_usd?: components["schemas"]["Usd"];
             /** @description The part of `unspent_usd` that it has taken out of `waived_usd` too. */
             unspent_waived_usd?: components["schemas"]["Usd"];
+            /**
+             * Format: uint64
+             * @description Runs that failed through the gateway's own fault, such as a restart, its storage or an empty wallet.
+             */
+            platform_fault_runs?: number;
+            /** @description The part of `waived_usd` for those runs. It counts against no account. */
+            platform_fault_usd?: components["schemas"]["Usd"];
+            /** @description The part of `unspent_usd` that a report has taken out of `platform_fault_usd` too. */
+            unspent_platform_fault_usd?: components["schemas"]["Usd"];
         };
         FindRequest: {
             /** @description The task, in up to 500 characters. */

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, rc::Rc};
 
 use serde_json::json;
-use toolbooth_auth::Actor;
+use toolbooth_auth::{Actor, Holder};
 use toolbooth_run::{Body, Event, Report};
 use toolbooth_sql::{Sql, SqlError, TransactionError};
 use toolbooth_wire::{
@@ -11,7 +11,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::unknown_key,
+    access::who::{Who, unknown_key},
     agenda::{Agenda, Topic, Work},
     archive::{
         segment::Parcel,
@@ -23,7 +23,7 @@ use crate::{
     money::top_ups::PaymentNews,
     pacer::{Ask, Grant},
     reports::outbox::Shipment,
-    runs::traffic::Traffic,
+    runs::{listeners::Listeners, traffic::Traffic},
     settings::Settings,
     state::State,
     turn::{
@@ -48,6 +48,7 @@ pub struct Account {
     /// The state has to be read again, so there may be work that [`Account::next_due`] cannot see.
     is_unread: bool,
     traffic: Traffic,
+    listeners: Listeners,
     agenda: Agenda,
     shelf: Rc<Shelf>,
     effects: Vec<Effect>,
@@ -67,6 +68,7 @@ impl Account {
             state: None,
             is_unread: false,
             traffic,
+            listeners: Listeners::default(),
             agenda: Agenda::default(),
             shelf: Rc::default(),
             effects: Vec::new(),
@@ -163,14 +165,20 @@ impl Account {
         }
     }
 
-    /// It seldom writes, so it mostly needs no transaction. `segments` are those that the message was handled with.
-    pub fn answer(&mut self, waiting: &Waiting, segments: &Segments, now: Millis) -> Result<Answer, ApiError> {
+    /// Refuses a request that has waited, if its credential has ended meanwhile.
+    pub fn check_holder(&mut self, holder: &Holder, now: Millis) -> Result<(), ApiError> {
         self.load().map_err(|error| self.refusal(error.into()))?;
-        if self.state.as_ref().is_some_and(|state| waiting.leaves_unclaimed(state) || waiting.claims(state)) {
-            let noted = self.transact(now, |turn| {
-                turn.note_answer(waiting);
-                Ok(())
-            });
+        let state = self.state.as_ref().ok_or_else(account_not_found)?;
+        let who = Who::holding(holder, &state.keys, &state.delegations, state.time(now));
+        who.map(drop).map_err(|failure| self.refusal(failure))
+    }
+
+    /// It writes only for a keyless run. `segments` are those that the message was handled with.
+    pub fn answer(&mut self, waiting: &Waiting, segments: &Segments, now: Millis) -> Result<Answer, ApiError> {
+        self.check_holder(&waiting.holder, now)?;
+        if let Some(work) = &waiting.delivers {
+            let has_ended = !self.is_open(&work.awaited(), now);
+            let noted = self.transact(now, |turn| Ok(turn.deliver(work, has_ended, waiting.request_id.as_deref())?));
             noted.map_err(|failure| self.refusal(failure))?;
         }
         let state = self.state.as_ref().ok_or_else(account_not_found)?;
@@ -205,7 +213,7 @@ impl Account {
 
     /// `None` if the list could not be read.
     pub fn read_disabled(&mut self, ids: Option<BTreeSet<String>>, now: Millis) {
-        self.agenda.put_off(Topic::ReadDisabled, now);
+        self.agenda.put_off(Topic::ReadDisabled, if ids.is_some() { now } else { now.plus(REST_MS) });
         if let Some(state) = &self.state {
             self.traffic.learn_disabled(ids, &state.runs, state.time(now));
         }
@@ -317,7 +325,7 @@ impl Account {
     ) -> Result<T, TransactionError> {
         self.load()?;
         let state = self.state.as_mut().ok_or_else(account_not_found)?;
-        let mut turn = Turn::begin(state, &mut self.traffic, &self.settings, now);
+        let mut turn = Turn::begin(state, &mut self.traffic, &mut self.listeners, &self.settings, now);
         let result = self.sql.atomically(|| {
             let value = work(&mut turn)?;
             turn.save()?;

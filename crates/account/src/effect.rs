@@ -60,6 +60,8 @@ pub enum Effect {
     Ship(Shipment),
     /// Whoever waits for it should look again.
     Changed(Awaited),
+    /// A credential may have ended, and with it the requests that are waiting in its name.
+    AccessEnded,
     Log(String),
 }
 

@@ -24,6 +24,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod upgrade;
 mod uploads;
 
 pub use self::{

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use toolbooth_auth::{Actor, Consent, TokenExchange};
+use toolbooth_auth::{Actor, Consent, Holder, TokenExchange};
 use toolbooth_run::Receipt;
 use toolbooth_stripe::Session;
 use toolbooth_terms::{Plan, reply::Content};
@@ -30,8 +30,12 @@ pub use crate::batches::record::Call;
 use crate::money::top_ups::PaymentNews;
 
 pub const VERSION: u32 = 1;
-/// Of the idempotency key that the edge makes up for a model which gave none and waits for the run's end.
+/// Of the idempotency key that the edge makes up for a model which gave none.
 pub const MADE_UP_KEY_PREFIX: &str = "auto-mcp-";
+
+pub(crate) fn is_made_up(idempotency_key: &str, channel: Channel) -> bool {
+    channel == Channel::Mcp && idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Message {
@@ -47,11 +51,22 @@ pub struct Message {
     /// For the change log, if the operator is a person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operator: Option<Person>,
+    /// Lets the edge say later, with [`AccountCommand::Abandon`], that the answer did not reach its caller.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
 }
 
 impl Message {
     pub fn new(account_id: &str, actor: &Actor, op: AccountCommand) -> Self {
-        Self { account_id: account_id.to_owned(), actor: actor.clone(), op, page: None, origin: None, operator: None }
+        Self {
+            account_id: account_id.to_owned(),
+            actor: actor.clone(),
+            op,
+            page: None,
+            origin: None,
+            operator: None,
+            request_id: None,
+        }
     }
 }
 
@@ -174,7 +189,8 @@ pub enum AccountCommand {
     Check(Option<Scope>),
     Whoami(WhoamiQuery),
     Invoke(Box<Invoke>),
-    /// The caller of a keyless invoke has hung up.
+    /// The answer to the message with the same `request_id` has not reached its caller. The fields are empty unless that
+    /// was an invoke.
     Abandon {
         idempotency_key: String,
         fingerprint: String,
@@ -190,6 +206,12 @@ pub enum AccountCommand {
     Runs(RunFilter),
     Result {
         run_id: String,
+    },
+    /// The edge has checked the link's signature, and asks as the operator. A link that names no holder is its run's
+    /// maker's.
+    LinkedResult {
+        run_id: String,
+        holder: Option<Holder>,
     },
     Erase {
         run_id: String,
@@ -247,6 +269,29 @@ impl AccountCommand {
                 | Self::ChangeBudget { .. }
                 | Self::CapSession { .. }
         )
+    }
+
+    /// Whether a key, a sign-in or an app may end by it.
+    pub fn ends_access(&self) -> bool {
+        matches!(
+            self,
+            Self::RevokeKey { .. }
+                | Self::RevokeApp { .. }
+                | Self::Members(MemberCommand::Change { .. } | MemberCommand::Remove { .. })
+                | Self::EndDelegation { .. }
+                | Self::Exchange(_)
+        )
+    }
+
+    /// If its answer can tell a model the end of a keyless call: what to send when that answer does not arrive.
+    pub fn if_unanswered(&self) -> Option<Self> {
+        let (idempotency_key, fingerprint) = match self {
+            Self::Invoke(call) if call.is_keyless() => (call.idempotency_key.clone(), call.fingerprint.clone()),
+            Self::StartBatch(new) if is_made_up(&new.idempotency_key, new.channel) => Default::default(),
+            Self::Run { .. } | Self::Result { .. } | Self::Stop { .. } | Self::Batch { .. } => Default::default(),
+            _ => return None,
+        };
+        Some(Self::Abandon { idempotency_key, fingerprint })
     }
 
     /// If it makes the account.
@@ -318,7 +363,8 @@ impl AccountCommand {
             Self::Statement(_) => Operation::GetStatement,
             Self::Usage(_) => Operation::GetUsage,
             Self::Whoami(_) => Operation::Whoami,
-            Self::Invoke(_) | Self::Abandon { .. } | Self::CapSession { .. } => Operation::Invoke,
+            Self::Invoke(_) | Self::CapSession { .. } => Operation::Invoke,
+            Self::LinkedResult { .. } => return Guard::Admin,
             Self::Stop { .. } => Operation::StopRun,
             Self::Run { .. } => Operation::GetRun,
             Self::Runs(_) => Operation::ListRuns,
@@ -335,7 +381,7 @@ impl AccountCommand {
 
             Self::Files(FileCommand::BeginByLink { .. } | FileCommand::Finish { .. }) => return Guard::Admin,
             Self::Exchange(_) | Self::EndDelegation { .. } => return Guard::Admin,
-            Self::Delegate { .. } | Self::Rights => return Guard::AnyKey,
+            Self::Delegate { .. } | Self::Rights | Self::Abandon { .. } => return Guard::AnyKey,
             Self::Check(scope) => return scope.map_or(Guard::AnyKey, Guard::Scope),
         };
         operation.route().guard
@@ -482,7 +528,7 @@ pub struct Invoke {
 
 impl Invoke {
     pub fn is_keyless(&self) -> bool {
-        self.channel == Channel::Mcp && self.idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
+        is_made_up(&self.idempotency_key, self.channel)
     }
 }
 

@@ -11,6 +11,8 @@ pub struct Settings {
     pub loss_allowance: Usd,
     pub low_balance: Usd,
     pub takes_cards: bool,
+    /// Whether the chain can be asked what became of an x402 payment.
+    pub has_chain_node: bool,
     /// The most batches of health reports that leave together.
     pub shipment_batches: usize,
     /// The stored rows that one page of an audit or a usage report reads.
@@ -28,6 +30,7 @@ impl Default for Settings {
             loss_allowance: Usd::from_cents(500),
             low_balance: Usd::from_cents(100),
             takes_cards: false,
+            has_chain_node: false,
             shipment_batches: 64,
             page_rows: 1_000,
             rows_kept: 500_000,

@@ -19,9 +19,10 @@ use crate::{
         standings::Standings, top_ups::TopUps,
     },
     reports::{changes::Changes, outbox::Outbox, usage::Usage},
-    runs::{retention::Retention, table::Runs, trash::Trash, unclaimed::Unclaimed},
+    runs::{retention::Retention, table::Runs, trash::Trash, undelivered::Undelivered},
     settings::Settings,
     store::{Store, schema::MIGRATIONS},
+    upgrade::{self, Format, Older},
     uploads::Uploads,
 };
 
@@ -40,7 +41,7 @@ pub struct State {
     pub retention: Retention,
     pub trash: Trash,
     pub uploads: Uploads,
-    pub unclaimed: Unclaimed,
+    pub undelivered: Undelivered,
     pub ledger: Ledger,
     pub top_ups: TopUps,
     pub budgets: Budgets,
@@ -80,12 +81,13 @@ impl<A, B> Merged<A, B> {
 impl Serialize for State {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Merged { first: &self.clock, second: self.profile.saved() }
+            .and(Format::CURRENT)
             .and(self.keys.saved())
             .and(self.members.saved())
             .and(self.runs.saved())
             .and(self.runs.mark())
             .and(self.retention.saved())
-            .and(self.unclaimed.saved())
+            .and(self.batches.saved())
             .and(self.ledger.saved())
             .and(self.budgets.saved())
             .and(self.losses.saved())
@@ -99,7 +101,8 @@ impl Serialize for State {
 impl State {
     pub fn create(sql: &dyn Sql, id: String, name: String, now: Millis) -> Result<(), SqlError> {
         sql.migrate(MIGRATIONS)?;
-        let row = Merged { first: Clock { clock: now }, second: Profile::first_row(id, name, now) };
+        let row =
+            Merged { first: Clock { clock: now }, second: Profile::first_row(id, name, now) }.and(Format::CURRENT);
         sql.run("INSERT OR IGNORE INTO account VALUES (1, ?)", &[Cell::json(&row)])
     }
 
@@ -110,7 +113,17 @@ impl State {
         }
         sql.migrate(MIGRATIONS)?;
         let row = sql.query("SELECT record FROM account", &[])?.pop();
-        row.map(|row| Self::with_row(sql, shelf, row)).transpose()
+        let Some(row) = row else { return Ok(None) };
+        let older = upgrade::needed(&row)?;
+        let mut state = Self::with_row(sql, shelf, row)?;
+        state.upgrade(older)?;
+        Ok(Some(state))
+    }
+
+    fn upgrade(&mut self, older: Option<Older>) -> Result<(), SqlError> {
+        let Some(older) = older else { return Ok(()) };
+        older.upgrade(self)?;
+        self.store.write("UPDATE account SET record = ?", &[Cell::json(&*self)])
     }
 
     pub fn with_row(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>, row: Row) -> Result<Self, SqlError> {
@@ -122,10 +135,10 @@ impl State {
             profile: Profile::read(&store, &row)?,
             keys: Keys::read(&store, &row)?,
             members: Members::read(&store, &row)?,
-            batches: Batches::read(&store, &runs)?,
+            batches: Batches::read(&store, &runs, &row)?,
             runs,
             retention: Retention::read(&store, &row)?,
-            unclaimed: Unclaimed::read(&store, &row)?,
+            undelivered: Undelivered::new(&store),
             ledger: Ledger::read(&store, &archive, &row)?,
             budgets: Budgets::read(&store, &row)?,
             losses: Losses::read(&store, &row)?,
@@ -171,11 +184,14 @@ impl State {
     }
 
     /// For a restored account. Returns whether it has just begun to exist.
-    pub fn open_restored(&self) -> Result<bool, SqlError> {
+    pub fn open_restored(&mut self) -> Result<bool, SqlError> {
         if self.store.has_rows("account")? {
             return Ok(false);
         }
         self.store.write("INSERT INTO account SELECT 1, record FROM restoring", &[])?;
+        for row in self.store.rows("SELECT record FROM account", &[])? {
+            self.upgrade(upgrade::needed(&row)?)?;
+        }
         Ok(true)
     }
 

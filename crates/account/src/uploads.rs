@@ -1,6 +1,6 @@
-//! The account's uploaded files. Room for one is taken before its first byte, so racing uploads cannot pass the quota.
+//! The account's uploaded files. One counts against the quota once it is whole, so an upload that breaks off takes none.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
@@ -24,11 +24,15 @@ use crate::{
 const LINK_MS: i64 = HOUR_MS;
 /// By then the edge has given up, so nothing can arrive after the blob has been deleted.
 const UPLOADING_MS: i64 = UPLOAD_S_MAX * SECOND_MS + 5 * MINUTE_MS;
+/// An upload that was begun this recently, and since the last restart, is taken to be going on.
+const UNDER_WAY_MS: i64 = MINUTE_MS;
 const SWEEP_ROWS: i64 = 100;
 
 pub struct Uploads {
     store: Rc<Store>,
     sweep_at: Option<Millis>,
+    /// The files whose upload has begun since the account was read, and has not ended.
+    begun: HashSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +46,8 @@ pub struct Upload {
     /// Each attempt has its own.
     blob: Option<String>,
     /// Of the quota.
-    reserved_bytes: u64,
+    #[serde(rename = "reserved_bytes")]
+    stored_bytes: u64,
 }
 
 impl<'a> From<&'a Upload> for Maker<'a> {
@@ -55,6 +60,11 @@ impl<'a> From<&'a Upload> for Maker<'a> {
 fn file_not_found() -> ApiError {
     let hint = Hint::new(HintCode::FixRequest, "Files and upload links expire. Upload it again.");
     ApiError::new(Code::FileNotFound, "There is no such file.", hint)
+}
+
+fn already_uploaded() -> ApiError {
+    let hint = Hint::new(HintCode::FixRequest, "Use its file_id, or get a new link for another file.");
+    ApiError::new(Code::AlreadyUploaded, "The link has been used.", hint)
 }
 
 fn no_room(message: String) -> ApiError {
@@ -84,7 +94,7 @@ impl Upload {
             app_client: bearer.consent().map(|consent| consent.client.clone()),
             link_ends_at: None,
             blob: None,
-            reserved_bytes: 0,
+            stored_bytes: 0,
         }
     }
 
@@ -99,7 +109,7 @@ impl Upload {
 
 impl Uploads {
     pub fn read(store: &Rc<Store>) -> Result<Self, SqlError> {
-        let mut uploads = Self { store: store.clone(), sweep_at: None };
+        let mut uploads = Self { store: store.clone(), sweep_at: None, begun: HashSet::new() };
         uploads.plan_sweep()?;
         Ok(uploads)
     }
@@ -116,7 +126,7 @@ impl Uploads {
 
     fn save(&mut self, upload: &Upload) -> Result<(), SqlError> {
         let FileInfo { file_id, expires_at, .. } = &upload.info;
-        let row = [file_id.into(), (upload.reserved_bytes as i64).into(), (*expires_at).into(), Cell::json(upload)];
+        let row = [file_id.into(), (upload.stored_bytes as i64).into(), (*expires_at).into(), Cell::json(upload)];
         self.store.write("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", &row)?;
         self.plan_sweep()
     }
@@ -146,50 +156,66 @@ impl Uploads {
         Ok(upload.info)
     }
 
-    /// One whose length is not known takes room for the largest. Returns the most bytes that it may have.
+    /// Returns what is left of the quota, if that covers `bytes`.
+    fn room_for(&self, bytes: u64, settings: &Settings) -> Result<u64, TransactionError> {
+        let quota = settings.file_quota_bytes;
+        let free = quota.saturating_sub(self.used_bytes()?);
+        if bytes > free {
+            return Err(no_room(format!("The account has {free} bytes left of its quota of {quota} for files.")).into());
+        }
+        Ok(free)
+    }
+
+    fn is_under_way(&self, upload: &Upload, now: Millis) -> bool {
+        let began_at = upload.info.expires_at.minus(UPLOADING_MS);
+        self.begun.contains(upload.id()) && now.since(began_at) < UNDER_WAY_MS
+    }
+
+    /// It takes the place of an upload to the same link that may have broken off. Returns the most bytes that it may have.
     pub fn begin(
         &mut self,
         mut upload: Upload,
-        new: NewUpload,
-        blob: &str,
+        (new, blob): (NewUpload, &str),
+        trash: &mut Trash,
         settings: &Settings,
         now: Millis,
     ) -> Result<u64, TransactionError> {
-        if upload.info.status != FileStatus::Awaited {
-            let hint = Hint::new(HintCode::FixRequest, "Use its file_id, or get a new link for another file.");
-            return Err(ApiError::new(Code::AlreadyUploaded, "The link has been used.", hint).into());
+        if upload.info.status == FileStatus::Ready || self.is_under_way(&upload, now) {
+            return Err(already_uploaded().into());
         }
-        let quota = settings.file_quota_bytes;
-        let free = quota.saturating_sub(self.used_bytes()?);
-        let reserved_bytes = new.bytes.unwrap_or(FILE_BYTES_MAX.min(free).max(1));
-        if reserved_bytes > free {
-            return Err(no_room(format!("The account has {free} bytes left of its quota of {quota} for files.")).into());
+        if upload.link_ends_at.is_some_and(|end| end <= now) {
+            return Err(file_not_found().into());
         }
+        let free = self.room_for(new.bytes.unwrap_or(1), settings)?;
+        discard_bytes(&mut upload, trash)?;
+        self.begun.insert(upload.id().to_owned());
         let info = &mut upload.info;
         info.name = info.name.take().or(new.file.name);
         info.content_type = info.content_type.take().or(new.file.content_type);
         info.status = FileStatus::Uploading;
         info.expires_at = now.plus(UPLOADING_MS);
-        self.save(&Upload { blob: Some(blob.to_owned()), reserved_bytes, ..upload })?;
-        Ok(reserved_bytes)
+        self.save(&Upload { blob: Some(blob.to_owned()), ..upload })?;
+        Ok(new.bytes.unwrap_or(FILE_BYTES_MAX.min(free)))
     }
 
-    /// `bytes` is `None` if the upload has failed.
+    /// Uploads that race are all let in, so the quota is checked again here.
     pub fn finish(
         &mut self,
         (id, blob): (&str, &str),
-        bytes: Option<u64>,
-        trash: &mut Trash,
+        bytes: u64,
         settings: &Settings,
         now: Millis,
     ) -> Result<FileInfo, TransactionError> {
-        let upload = self.by_id(id)?.filter(|upload| upload.blob.as_deref() == Some(blob));
-        let mut upload = upload.ok_or_else(file_not_found)?;
+        let mut upload = self.by_id(id)?.ok_or_else(file_not_found)?;
+        if upload.blob.as_deref() != Some(blob) {
+            return Err(already_uploaded().into());
+        }
         if upload.info.status == FileStatus::Ready {
             return Ok(upload.info);
         }
-        let Some(bytes) = bytes else { return Ok(self.abandon(upload, trash)?) };
-        upload.reserved_bytes = bytes;
+        self.room_for(bytes.saturating_sub(upload.stored_bytes), settings)?;
+        self.begun.remove(id);
+        upload.stored_bytes = bytes;
         upload.info.status = FileStatus::Ready;
         upload.info.bytes = Some(bytes);
         upload.info.expires_at = now.plus(settings.retention_ms.min(DAY_MS));
@@ -197,7 +223,17 @@ impl Uploads {
         Ok(upload.info)
     }
 
+    /// The upload has broken off, or [`Uploads::finish`] has refused it.
+    pub fn fail(&mut self, (id, blob): (&str, &str), trash: &mut Trash) -> Result<(), SqlError> {
+        match self.by_id(id)?.filter(|upload| upload.blob.as_deref() == Some(blob)) {
+            Some(upload) if upload.info.status == FileStatus::Ready => Ok(()),
+            Some(upload) => self.abandon(upload, trash).map(drop),
+            None => trash.add(blob),
+        }
+    }
+
     fn abandon(&mut self, mut upload: Upload, trash: &mut Trash) -> Result<FileInfo, SqlError> {
+        self.begun.remove(upload.id());
         let Some(link_ends_at) = upload.link_ends_at else { return self.remove(upload, trash) };
         discard_bytes(&mut upload, trash)?;
         upload.info.status = FileStatus::Awaited;
@@ -223,10 +259,11 @@ impl Uploads {
         if !who.may_read(&upload) {
             return Err(file_not_found().into());
         }
-        if upload.info.status == FileStatus::Uploading {
+        if self.is_under_way(&upload, now) {
             let hint = Hint::new(HintCode::RetryLater, "Delete it once its upload has ended.");
             return Err(ApiError::new(Code::AlreadyUploaded, "The file is being uploaded.", hint).into());
         }
+        self.begun.remove(id);
         let info = self.remove(upload, trash)?;
         self.plan_sweep()?;
         Ok(info)
@@ -234,8 +271,11 @@ impl Uploads {
 
     pub fn sweep(&mut self, trash: &mut Trash, now: Millis) -> Result<(), SqlError> {
         let select = "SELECT record FROM files WHERE ends_at <= ? LIMIT ?";
-        for upload in self.store.records(select, &[now.into(), SWEEP_ROWS.into()])? {
-            self.remove(upload, trash)?;
+        for upload in self.store.records::<Upload>(select, &[now.into(), SWEEP_ROWS.into()])? {
+            match upload.info.status {
+                FileStatus::Uploading => self.abandon(upload, trash)?,
+                _ => self.remove(upload, trash)?,
+            };
         }
         self.plan_sweep()
     }
@@ -251,18 +291,18 @@ impl Uploads {
     /// Any of the account's keys can use a file whose id it has been given.
     pub fn stored_file(&self, id: &str, now: Millis) -> Result<Option<StoredFile>, SqlError> {
         let is_usable = |upload: &Upload| upload.info.status == FileStatus::Ready && now < upload.info.expires_at;
-        Ok(self.by_id(id)?.filter(is_usable).map(|Upload { info, blob, reserved_bytes, .. }| StoredFile {
+        Ok(self.by_id(id)?.filter(is_usable).map(|Upload { info, blob, stored_bytes, .. }| StoredFile {
             handle: info.file_id,
             name: info.name,
             content_type: info.content_type,
-            bytes: reserved_bytes,
+            bytes: stored_bytes,
             place: blob.map(FilePlace::Blob),
         }))
     }
 }
 
 fn discard_bytes(upload: &mut Upload, trash: &mut Trash) -> Result<(), SqlError> {
-    upload.reserved_bytes = 0;
+    upload.stored_bytes = 0;
     let Some(blob) = upload.blob.take() else { return Ok(()) };
     if upload.info.status == FileStatus::Uploading {
         trash.add(&pieces_folder(&blob))?;

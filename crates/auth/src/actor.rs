@@ -19,3 +19,22 @@ pub enum Actor {
         resource: String,
     },
 }
+
+/// A credential that has been accepted, without its proof. A wait and a link last only as long as it does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holder {
+    Operator,
+    Key(String),
+    Delegate(String),
+}
+
+impl Actor {
+    pub fn holder(&self) -> Holder {
+        match self {
+            Self::Admin => Holder::Operator,
+            Self::Key { id, .. } => Holder::Key(id.clone()),
+            Self::Delegate { id, .. } => Holder::Delegate(id.clone()),
+        }
+    }
+}

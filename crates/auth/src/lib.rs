@@ -2,9 +2,11 @@
 
 mod actor;
 mod consent;
+mod link;
 pub mod secrets;
 
 pub use self::{
-    actor::Actor,
+    actor::{Actor, Holder},
     consent::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange},
+    link::ResultLink,
 };

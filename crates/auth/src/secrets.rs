@@ -139,17 +139,6 @@ impl Secrets {
         })
     }
 
-    /// Whoever has it may read the run's result, for as long as that is stored.
-    pub fn result_link(&self, origin: &str, account_id: &str, run_id: &str, extension: &str) -> String {
-        let token = self.sign("result link", &format!("{account_id}-{run_id}"));
-        format!("{origin}/results/{token}/result.{extension}")
-    }
-
-    /// The account and the run that a link's token is for.
-    pub fn linked_run<'a>(&self, token: &'a str) -> Option<(&'a str, &'a str)> {
-        self.signed("result link", token)?.split_once('-')
-    }
-
     /// Each owner has its own cipher key, so a sealed value is of no use anywhere else.
     fn cipher(&self, purpose: &str, owner: &str) -> XChaCha20Poly1305 {
         XChaCha20Poly1305::new(&self.mac(purpose, owner).finalize().into_bytes())

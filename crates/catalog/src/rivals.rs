@@ -27,7 +27,7 @@ pub struct Rival {
 fn cost_per_success(tool_id: &str, price: &TypicalPrice, live: &Live<'_>) -> Option<Usd> {
     let price = (*price.at(live.now))?;
     let measured = live.health.of(tool_id);
-    if measured.counts.evaluated == 0 { Some(price) } else { measured.cost_per_success(price) }
+    if measured.providers_runs() == 0 { Some(price) } else { measured.cost_per_success(price) }
 }
 
 impl Rivals {

@@ -56,7 +56,8 @@ pub struct Sample {
     pub empty: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// It counts in the figures but not towards a status: the caller's fault, a 429, or the caller's own key.
+    /// It counts in the figures but not towards a status: the caller's or the gateway's fault, a 429, or the
+    /// caller's own key.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub excused: bool,
     /// For the operator's list of runs.

@@ -1,9 +1,9 @@
 //! GitHub, which has plain OAuth and no ID token.
 
 use serde::Deserialize;
-use toolbooth_wire::people::Person;
+use toolbooth_wire::people::{Person, Voucher};
 
-use crate::{Attempt, Client, Fault, Request, person, read};
+use crate::{Attempt, Client, Fault, Request, person, person_id, read};
 
 const PUBLIC: &str = "https://github.com";
 
@@ -40,6 +40,10 @@ impl GitHub {
     }
 
     /// A login can pass to someone else, so the subject is the user's number.
+    pub fn person_id(&self, number: &str) -> String {
+        person_id(&self.site, number)
+    }
+
     pub fn person(&self, user: &[u8], addresses: &[u8]) -> Result<Person, Fault> {
         #[derive(Deserialize)]
         struct User {
@@ -54,8 +58,10 @@ impl GitHub {
             verified: bool,
         }
         let User { id, login, name } = read(user, "GitHub's user cannot be read")?;
-        let addresses: Vec<Address> = read(addresses, "GitHub's list of addresses cannot be read")?;
-        let email = addresses.iter().find(|address| address.primary && address.verified);
-        Ok(person(&self.site, &id.to_string(), &name.unwrap_or(login), email.map(|address| address.email.as_str())))
+        let mut addresses: Vec<Address> = read(addresses, "GitHub's list of addresses cannot be read")?;
+        addresses.sort_by_key(|address| !address.primary);
+        let verified: Vec<&str> =
+            addresses.iter().filter(|address| address.verified).map(|address| address.email.as_str()).collect();
+        Ok(person(self.person_id(&id.to_string()), &name.unwrap_or(login), &verified, Voucher::Github))
     }
 }

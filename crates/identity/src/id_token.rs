@@ -3,9 +3,13 @@
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolbooth_wire::{Millis, people::Person, time::SECOND_MS};
+use toolbooth_wire::{
+    Millis,
+    people::{Person, Voucher},
+    time::SECOND_MS,
+};
 
-use crate::{Attempt, Client, Fault, person, read};
+use crate::{Attempt, Client, Fault, person, person_id, read};
 
 const GOOGLE: &str = "https://accounts.google.com";
 const CLOCK_SKEW_S: i64 = 60;
@@ -111,17 +115,23 @@ impl IdToken {
         let name =
             ["name", "preferred_username"].iter().find_map(|claim| sources().find_map(|source| text(source, claim)));
         let email = sources().find_map(|source| verified_email(issuer, source));
-        Ok(person(issuer, subject, name.unwrap_or_default(), email))
+        Ok(person(person_id(issuer, subject), name.unwrap_or_default(), email.as_slice(), Voucher::OpenId))
     }
 }
 
-/// Microsoft Entra has `xms_edov` in place of `email_verified`, and Amazon Cognito writes the flag as text.
+/// Microsoft Entra has `xms_edov` in place of `email_verified`. It and Amazon Cognito may write the flag as text.
 fn verified_email<'a>(issuer: &str, claims: &'a Value) -> Option<&'a str> {
     let email = text(claims, "email")?;
-    let is_true = |name: &str| claims.get(name).is_some_and(|flag| flag == true || flag == "true");
+    let is_true = |name: &str| {
+        claims.get(name).is_some_and(|flag| flag == true || flag == 1 || flag.as_str().is_some_and(says_true))
+    };
     // Google vouches for present ownership only of the addresses that it hosts.
     let may_have_passed_on = issuer == GOOGLE && !email.ends_with("@gmail.com") && claims.get("hd").is_none();
     ((is_true("email_verified") || is_true("xms_edov")) && !may_have_passed_on).then_some(email)
+}
+
+fn says_true(text: &str) -> bool {
+    text == "1" || text.eq_ignore_ascii_case("true")
 }
 
 #[cfg(test)]
@@ -166,6 +176,8 @@ mod tests {
             ("https://id.test", json!({"email": "A@b.c", "email_verified": true}), Some("a@b.c")),
             ("https://id.test", json!({"email": "a@b.c", "email_verified": "false"}), None),
             ("https://id.test", json!({"email": "a@b.c"}), None),
+            ("https://id.test", json!({"email": "a@b.c", "xms_edov": "1"}), Some("a@b.c")),
+            ("https://id.test", json!({"email": "a@b.c", "xms_edov": "0"}), None),
             (GOOGLE, json!({"email": "a@b.c", "email_verified": true}), None),
             (GOOGLE, json!({"email": "a@b.c", "email_verified": true, "hd": "b.c"}), Some("a@b.c")),
         ];

@@ -12,7 +12,7 @@ use toolbooth_wire::{
     error::check_name,
     json,
     limits::NAME_CHARS_MAX,
-    people::{PERSON_ID_PREFIX, Person},
+    people::{PERSON_ID_PREFIX, Person, Voucher},
     text::{digest, shorten},
 };
 use url::{Url, form_urlencoded::Serializer};
@@ -88,12 +88,26 @@ fn read<T: DeserializeOwned>(body: &[u8], fault: &'static str) -> Result<T, Faul
     serde_json::from_slice(body).map_err(|_| Fault(fault))
 }
 
-/// `email` must be verified. The name is the provider's text, so it is made fit to be one of ours.
-fn person(issuer: &str, subject: &str, name: &str, email: Option<&str>) -> Person {
-    let person_id = format!("{PERSON_ID_PREFIX}{}", digest(json::text(&[issuer, subject]), 32));
+/// A person's cookie has their addresses, and a cookie has 4 KB.
+const OTHER_EMAILS_BYTES_MAX: usize = 1_000;
+
+fn person_id(issuer: &str, subject: &str) -> String {
+    format!("{PERSON_ID_PREFIX}{}", digest(json::text(&[issuer, subject]), 32))
+}
+
+/// `emails` must be verified, with the main one first. The name is the provider's text, so it is made fit to be one of ours.
+fn person(person_id: String, name: &str, emails: &[&str], voucher: Voucher) -> Person {
     // Only ASCII is folded, as some other capitals fold into ASCII letters and so into someone else's address.
-    let email = email.map(str::to_ascii_lowercase).filter(|email| check_name("email", email).is_ok());
+    let mut emails =
+        emails.iter().map(|email| email.to_ascii_lowercase()).filter(|email| check_name("email", email).is_ok());
+    let email = emails.next();
+    let mut bytes = 0usize;
+    let fits = |email: &String| {
+        bytes = bytes.saturating_add(email.len());
+        bytes <= OTHER_EMAILS_BYTES_MAX
+    };
+    let other_emails = emails.take_while(fits).collect();
     let name = shorten(name.replace(char::is_control, " ").trim(), NAME_CHARS_MAX);
     let name = if name.is_empty() { email.clone().unwrap_or_else(|| person_id.clone()) } else { name };
-    Person { person_id, name, email }
+    Person { person_id, name, email, other_emails, voucher: Some(voucher) }
 }

@@ -6,7 +6,6 @@ use toolbooth_wire::{
     Millis,
     account::PageQuery,
     change::{Author, Change, ChangePage},
-    people::Person,
 };
 
 use crate::OperatorRecords;
@@ -21,21 +20,9 @@ impl OperatorRecords {
         Ok(())
     }
 
-    pub(crate) fn log_switch(
-        &self,
-        id: &str,
-        disabled: bool,
-        operator: Option<&Person>,
-        now: Millis,
-    ) -> Result<(), SqlError> {
+    pub(crate) fn log_switch(&self, id: &str, disabled: bool, by: Author, now: Millis) -> Result<(), SqlError> {
         let action = if disabled { "disable" } else { "enable" }.to_owned();
-        let change = Change {
-            created_at: now,
-            account_id: None,
-            by: Author::operator(operator),
-            action,
-            details: json!({"id": id}),
-        };
+        let change = Change { created_at: now, account_id: None, by, action, details: json!({"id": id}) };
         self.sql.run("INSERT INTO changes VALUES (NULL, NULL, ?)", &[Cell::json(&change)])
     }
 

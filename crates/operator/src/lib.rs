@@ -1,11 +1,13 @@
-//! What belongs to no one account: the account list, disabled tools, feedback, the way from a payment to its
+//! What belongs to no one account: the account list, disabled tools, sellers' records, feedback, the way from a payment to its
 //! top-up, and the operator's webhook.
 //! No invoke waits for it.
 
 mod accounts;
 mod changes;
+mod disabled;
 pub mod payments;
 pub mod people;
+mod sellers;
 pub mod webhook;
 
 use std::rc::Rc;
@@ -16,14 +18,13 @@ use toolbooth_sql::{Cell, Paging, Sql, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis,
     account::PageQuery,
-    admin::{
-        AccountListing, AccountQuery, Disabled, Feedback, FeedbackPage, FeedbackQuery, FeedbackSender, NewFeedback,
-    },
+    admin::{AccountListing, AccountQuery, Feedback, FeedbackPage, FeedbackQuery, FeedbackSender, NewFeedback},
     alert::Alert,
-    change::Change,
+    change::{Author, Change},
     json,
     limits::{FEEDBACK_BYTES_MAX, FEEDBACK_KEPT},
     people::{MemberInfo, Person},
+    sale::Sale,
 };
 
 const MIGRATIONS: &[&[&str]] = &[
@@ -53,6 +54,15 @@ const MIGRATIONS: &[&[&str]] = &[
     ],
     &["CREATE TABLE changes (seq INTEGER PRIMARY KEY, origin TEXT UNIQUE, record TEXT NOT NULL)"],
     &["ALTER TABLE accounts ADD COLUMN names_its_runs INTEGER"],
+    &[
+        "CREATE TABLE sellers (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE paused_sellers (id TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID",
+    ],
+    &[
+        "CREATE TABLE disabled_copy (id INTEGER PRIMARY KEY, version INTEGER NOT NULL, copied INTEGER NOT NULL)",
+        "INSERT INTO disabled_copy SELECT 1, count(*), 0 FROM disabled",
+    ],
+    &["CREATE TABLE operator_invitations (account_id TEXT, id TEXT, PRIMARY KEY (account_id, id)) WITHOUT ROWID"],
 ];
 
 /// One sign-in of a person's, or with the admin token.
@@ -85,6 +95,9 @@ pub enum OperatorCommand {
     NoteSignIn {
         account_id: String,
         member: MemberInfo,
+        /// Their account has dropped its other invitations to these.
+        #[serde(default)]
+        addresses: Vec<String>,
     },
     ForgetMember {
         account_id: String,
@@ -109,6 +122,10 @@ pub enum OperatorCommand {
     AddSignedFeedback(NewFeedback, FeedbackSender),
     Feedback(FeedbackQuery),
     Raise(Vec<Alert>),
+    NoteSales {
+        account_id: String,
+        sales: Vec<Sale>,
+    },
     SignOut(SignIn),
     IsSignedOut(SignIn),
     /// Answers with all that is known of the payment.
@@ -140,16 +157,20 @@ OperatorCommand::IndexMembers { account_id, members } => {
     Ok(json::raw(&members.iter().try_for_each(|member| self.index_member(&account_id, member, None))?))
 }
 OperatorCommand::AddRestored { account, members } => Ok(json::raw(&self.add_restored(&account, &members)?)),
-OperatorCommand::NoteSignIn { account_id, member } => Ok(json::raw(&self.note_sign_in(&account_id, &member, now)?)),
+OperatorCommand::NoteSignIn { account_id, member, addresses } => Ok(json::raw(&self.note_sign_in(&account_id, &member, &addresses, now)?)),
 OperatorCommand::ForgetMember { account_id, member_id } => Ok(json::raw(&self.forget_member(&account_id, &member_id)?)),
 OperatorCommand::BeginFounding { founder, account_id } => Ok(json::raw(&self.begin_founding(&founder, account_id)?)),
-OperatorCommand::Disabled => Ok(json::raw(&self.disabled()?)),
+OperatorCommand::Disabled => {
+                self.end_pauses(now)?;
+                Ok(json::raw(&self.disabled()?))
+            }
             OperatorCommand::LogChanges(changes) => Ok(json::raw(&self.copy_changes(&changes)?)),
 OperatorCommand::Changes(query) => Ok(json::raw(&self.changes(&query)?)),
 OperatorCommand::SetDisabled { id, disabled, operator } => {
-                let change = if disabled { "INSERT OR IGNORE INTO disabled VALUES (?)" } else { "DELETE FROM disabled WHERE id = ?" };
-                sql.run(change, &[(&id).into()])?;
-self.log_switch(&id, disabled, operator.as_ref(), now)?;
+                self.switch(&id, disabled, Author::operator(operator.as_ref()), now)?;
+                if !disabled {
+                    self.pardon(&id, now)?;
+                }
                 Ok(json::raw(&self.disabled()?))
             }
             OperatorCommand::AddFeedback(feedback) => Ok(json::raw(&self.add_feedback(feedback, None, now)?)),
@@ -169,14 +190,12 @@ OperatorCommand::AddSignedFeedback(feedback, sender) => Ok(json::raw(&self.add_f
                 let found = sql.number("SELECT count(*) FROM ended_sign_ins WHERE id = ?", &[(&id).into()])?;
                 Ok(json::raw(&(found > 0)))
             }
+            OperatorCommand::NoteSales { account_id, sales } => {
+                Ok(json::raw(&sales.iter().try_for_each(|sale| self.note_sale(&account_id, sale, now))?))
+            }
             OperatorCommand::NotePayment(payment) => Ok(json::raw(&self.note_payment(payment, now)?)),
 OperatorCommand::Raise(alerts) => Ok(json::raw(&alerts.iter().try_for_each(|alert| self.raise(alert, now))?)),
         })
-    }
-
-    pub fn disabled(&self) -> Result<Disabled, SqlError> {
-        let rows = self.sql.query("SELECT id FROM disabled", &[])?;
-        Ok(Disabled { disabled: rows.iter().filter_map(|row| row.text(0)).map(String::from).collect() })
     }
 
     fn add_feedback(

@@ -18,6 +18,8 @@ pub struct Membership {
     pub name: String,
     /// They have yet to sign in to it.
     pub is_invitation: bool,
+    #[serde(default)]
+    pub invited_by_operator: bool,
 }
 
 /// The account that a new person is to get.
@@ -31,14 +33,21 @@ pub struct Founding {
 impl OperatorRecords {
     /// The one that they used last comes first, and invitations after the others.
     pub(crate) fn memberships(&self, person: &Person) -> Result<Vec<Membership>, SqlError> {
-        let select = "SELECT account_id, members.id, json_extract(record, '$.name'), signed_in_at
+        let select = "SELECT account_id, members.id, json_extract(record, '$.name'), max(signed_in_at),
+                max((account_id, members.id) IN operator_invitations) AS by_operator
             FROM members JOIN accounts ON accounts.id = account_id
-            WHERE person_id = ? OR (email = ? AND person_id IS NULL)
-            GROUP BY account_id ORDER BY max(signed_in_at) DESC, accounts.seq LIMIT ?";
-        let params = [(&person.person_id).into(), person.email.as_ref().into(), MEMBERSHIPS_MAX.into()];
+            WHERE person_id = ? OR (email IN (SELECT value FROM json_each(?)) AND person_id IS NULL)
+            GROUP BY account_id ORDER BY max(signed_in_at) DESC, by_operator DESC, accounts.seq LIMIT ?";
+        let params = [(&person.person_id).into(), Cell::json(&person.addresses()), MEMBERSHIPS_MAX.into()];
         let membership = |row: &Row| {
             let [account_id, member_id, name] = [0, 1, 2].map(|column| row.text(column).unwrap_or_default().to_owned());
-            Membership { account_id, member_id, name, is_invitation: row.int(3).is_none() }
+            Membership {
+                account_id,
+                member_id,
+                name,
+                is_invitation: row.int(3).is_none(),
+                invited_by_operator: row.int(4) == Some(1),
+            }
         };
         Ok(self.sql.query(select, &params)?.iter().map(membership).collect())
     }
@@ -57,17 +66,34 @@ impl OperatorRecords {
             member.name.as_ref().into(),
             signed_in_at.or(member.joined_at).into(),
         ];
+        if member.invited_by_operator {
+            self.sql.run(
+                "INSERT OR IGNORE INTO operator_invitations VALUES (?, ?)",
+                &[account_id.into(), (&member.member_id).into()],
+            )?;
+        }
         self.sql.run("INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?, ?)", &row)
     }
 
-    pub(crate) fn note_sign_in(&self, account_id: &str, member: &MemberInfo, now: Millis) -> Result<(), SqlError> {
+    pub(crate) fn note_sign_in(
+        &self,
+        account_id: &str,
+        member: &MemberInfo,
+        addresses: &[String],
+        now: Millis,
+    ) -> Result<(), SqlError> {
         self.sql
             .run("UPDATE founders SET unfinished = NULL WHERE person_id = ?", &[member.person_id.as_ref().into()])?;
-        self.index_member(account_id, member, Some(now))
+        self.index_member(account_id, member, Some(now))?;
+        let invited = "SELECT id FROM members WHERE account_id = ? AND person_id IS NULL AND email IN (SELECT value FROM json_each(?))";
+        let others = self.sql.query(invited, &[account_id.into(), Cell::json(&addresses)])?;
+        others.iter().filter_map(|row| row.text(0)).try_for_each(|id| self.forget_member(account_id, id))
     }
 
     pub(crate) fn forget_member(&self, account_id: &str, member_id: &str) -> Result<(), SqlError> {
-        self.sql.run("DELETE FROM members WHERE account_id = ? AND id = ?", &[account_id.into(), member_id.into()])
+        let params = [account_id.into(), member_id.into()];
+        self.sql.run("DELETE FROM operator_invitations WHERE account_id = ? AND id = ?", &params)?;
+        self.sql.run("DELETE FROM members WHERE account_id = ? AND id = ?", &params)
     }
 
     /// Until the founder has signed in to it, sign-ins that race or are repeated all get the same account.

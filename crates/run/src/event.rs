@@ -13,18 +13,23 @@ pub enum Report {
     Offered {
         offer: Box<Offer>,
         payer: String,
+        /// For a payment that it has refused: whether the wallet has that much, if the chain could say.
+        #[serde(default)]
+        is_funded: Option<bool>,
     },
     Reconciled(OnChain),
     /// Nothing left this process.
     NotSent(Unsent),
-    /// The connection failed before any answer.
+    /// No connection could be made.
     Unreachable,
+    /// The connection ended before any answer, and the request may have arrived.
+    Dropped,
     /// The answer broke off.
     Interrupted,
     Oversize(usize),
     /// The answer came, but could not be stored.
     NotStored,
-    /// The answer came, and the deadline passed while it waited to be stored.
+    /// The deadline passed while the gateway was storing the answer, or no report came at all.
     Stalled,
     Deadline,
 }

@@ -14,7 +14,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, Usd,
-    run::{Caller, Channel, ProviderResponse, RunError, RunStatus},
+    run::{Caller, Channel, Origin, ProviderResponse, RunError, RunStatus},
     time::SECOND_MS,
 };
 
@@ -147,6 +147,9 @@ pub struct Progress {
     pub failures: u32,
     /// An earlier send got no answer, so the provider may have acted on it.
     pub unanswered: bool,
+    /// The gateway, and not the provider, is why that send or the task's latest step came to nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_platforms_fault: bool,
     /// The provider has answered a cancel, and whether with a refusal.
     pub cancelled: bool,
     pub cancel_refused: bool,
@@ -263,6 +266,12 @@ impl Run {
 
     pub fn charge(&self) -> Usd {
         self.bill.as_ref().map_or(Usd::ZERO, Bill::charge)
+    }
+
+    /// Whether it has failed through the gateway's own fault.
+    pub fn is_platform_fault(&self) -> bool {
+        let has_failed = matches!(self.status, RunStatus::Failed | RunStatus::TimedOut);
+        has_failed && self.error.as_ref().is_some_and(|error| error.origin == Origin::Platform)
     }
 
     pub fn reserved(&self) -> Usd {

@@ -39,7 +39,7 @@ pub fn rehearse(terms: &Terms, plan: Plan, replies: Vec<Reply>) -> Result<(RunSt
     run.begin_step(now);
     if let Some(seller) = &terms.connector.x402 {
         let offer = Box::new(Offer::at_price(seller, run.hold.base));
-        advance(&mut run, terms, Event::Report(Report::Offered { offer, payer: String::new() }), now);
+        advance(&mut run, terms, Event::Report(Report::Offered { offer, payer: String::new(), is_funded: None }), now);
         run.begin_step(now);
     }
     for (taken, reply) in replies.into_iter().enumerate() {

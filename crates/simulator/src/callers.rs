@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use serde_json::{Value, json, value::RawValue};
 use toolbooth_account::message::{
-    AccountCommand, Admission, AdmittedCall, AdmittedCalls, Call, Invoke, NewBatch, TopUpCommand,
+    AccountCommand, Admission, AdmittedCall, AdmittedCalls, Call, Invoke, MADE_UP_KEY_PREFIX, NewBatch, TopUpCommand,
 };
 use toolbooth_auth::Actor;
 use toolbooth_wire::{
@@ -45,6 +45,8 @@ pub struct Order {
     pub rate: Pico,
     pub units: u32,
     pub cap: Pico,
+    /// A model asked for it, and the edge made up its idempotency key.
+    pub is_keyless: bool,
 }
 
 impl Order {
@@ -65,6 +67,7 @@ pub struct Job {
     pub orders: Vec<Order>,
     pub total: Pico,
     pub mode: BatchMode,
+    pub is_keyless: bool,
 }
 
 /// An order that the owner was asked about.
@@ -104,13 +107,35 @@ pub struct Request {
     pub telling: Option<Telling>,
     /// The key and the app, if an agent sent it.
     pub agent: Option<Agent>,
+    /// If its answer could deliver the end of keyless work.
+    pub id: Option<String>,
+}
+
+impl Request {
+    pub fn keyless_fingerprint(&self) -> Option<&str> {
+        match &self.op {
+            AccountCommand::Invoke(call) if call.is_keyless() => Some(&call.fingerprint),
+            AccountCommand::StartBatch(new) if new.channel == Channel::Mcp => Some(&new.fingerprint),
+            _ => None,
+        }
+    }
+}
+
+/// The key that a call is sent with, and its channel.
+fn sent_as(number: usize, is_keyless: bool) -> (String, Channel) {
+    if is_keyless {
+        (format!("{MADE_UP_KEY_PREFIX}{number}"), Channel::Mcp)
+    } else {
+        (number.to_string(), Channel::Http)
+    }
 }
 
 #[derive(Default)]
 pub struct Callers {
     orders: Vec<Order>,
     price_changes: u32,
-    jobs: usize,
+    jobs: Vec<Job>,
+    requests: usize,
     admissions: HashMap<(Pico, u8, u32), Admission>,
 }
 
@@ -123,7 +148,7 @@ fn by_agent(agent: Agent, op: AccountCommand, order: Option<Order>) -> Request {
         (_, Some(app)) => holder_of(app),
         (key, None) => Actor::Key { id: key.to_owned(), hash: key.to_owned() },
     };
-    Request { actor, op, order, job: None, telling: None, agent: Some(agent) }
+    Request { actor, op, order, job: None, telling: None, agent: Some(agent), id: None }
 }
 
 fn any_agent(random: &mut Rng) -> Agent {
@@ -144,8 +169,14 @@ fn renewal(app: &str) -> AccountCommand {
 }
 
 /// What makes the account, its keys, its apps and its top-ups.
-pub fn opening(bank: &Bank, now: Millis, random: &mut Rng) -> Vec<Request> {
-    let mut requests = vec![by_operator(AccountCommand::Create { name: "Simulated".to_owned() })];
+pub fn opening(bank: &Bank, welcome: Option<Pico>, now: Millis, random: &mut Rng) -> Vec<Request> {
+    let founder = json!({"person_id": "per_0", "name": "Founder"});
+    let mut requests = vec![by_operator(match welcome.map(usd) {
+        None => AccountCommand::Create { name: "Simulated".to_owned() },
+        welcome => {
+            command(json!({"members": {"found": {"founder": founder, "member_id": "mem_0", "welcome_usd": welcome}}}))
+        }
+    })];
     requests.push(by_operator(AccountCommand::Grant { id: Tool::Paced.id(), granted: true }));
     for id in KEYS {
         let expires_at = (id == EXPIRING_KEY).then(|| now.plus(random.i64(1..200_000)));
@@ -189,7 +220,7 @@ fn switch(random: &mut Rng) -> AccountCommand {
 }
 
 pub fn by_operator(op: AccountCommand) -> Request {
-    Request { actor: Actor::Admin, op, order: None, job: None, telling: None, agent: None }
+    Request { actor: Actor::Admin, op, order: None, job: None, telling: None, agent: None, id: None }
 }
 
 pub fn webhook(telling: Telling) -> Request {
@@ -210,6 +241,13 @@ fn recent_or_old<'a, T>(all: &'a [T], count: usize, random: &mut Rng) -> Option<
 
 impl Callers {
     pub fn next(&mut self, known: &Known<'_>, random: &mut Rng) -> Request {
+        let request = self.choose(known, random);
+        self.requests += 1;
+        let may_deliver = request.agent.is_some() && request.op.if_unanswered().is_some();
+        Request { id: may_deliver.then(|| format!("request {}", self.requests)), ..request }
+    }
+
+    fn choose(&mut self, known: &Known<'_>, random: &mut Rng) -> Request {
         match (random.u8(..100), recent(known.questions, 3, random), recent(known.batches, 2, random)) {
             (0..4, Some(question), _) => {
                 let decision = json!({"decision": if random.u8(..5) == 0 { "deny" } else { "approve" }});
@@ -222,6 +260,7 @@ impl Callers {
             (10, _, Some(id)) => by_operator(AccountCommand::StopBatch { id: id.clone() }),
             (11..15, ..) => self.batch(random),
             (15, ..) => cap_session(random),
+            (16..26, ..) => self.repeat_keyless(random),
             _ => self.next_on_runs(known.runs, random),
         }
     }
@@ -246,7 +285,12 @@ impl Callers {
             (27..30, Some(run_id)) => {
                 return by_agent(any_agent(random), AccountCommand::Run { run_id, wait_ms: 0 }, None);
             }
-            (30, _) => adjustment(reference, random),
+            (30 | 34, _) => adjustment(reference, random),
+            (31..34, Some(run_id)) => {
+                let maker =
+                    recent_or_old(&self.orders, 8, random).map_or(any_agent(random), |order| (order.key, order.app));
+                return by_agent(maker, AccountCommand::Result { run_id }, None);
+            }
             _ => return self.invoke(random),
         })
     }
@@ -263,6 +307,7 @@ impl Callers {
             rate: tool.rate(self.price_changes),
             units: random.u32(1..=6),
             cap: random.choice([2 * CENT, 50 * CENT, 50 * CENT, 50 * CENT]).unwrap(),
+            is_keyless: random.u8(..4) == 0,
         }
     }
 
@@ -275,21 +320,49 @@ impl Callers {
         let fresh = self.fresh_order(any_agent(random), random);
         let order = match (random.u8(..20), recent_or_old(&self.orders, 6, random)) {
             (0..3, Some(earlier)) => earlier.clone(),
-            (3, Some(earlier)) => Order { idempotency_key: earlier.idempotency_key.clone(), ..fresh },
+            (3, Some(earlier)) if !earlier.is_keyless => {
+                Order { idempotency_key: earlier.idempotency_key.clone(), ..fresh }
+            }
             _ => fresh,
         };
         self.request_for(order, random)
     }
 
+    /// Now and then another credential makes the same call.
+    fn repeat_keyless(&mut self, random: &mut Rng) -> Request {
+        let job = self.jobs.iter().rfind(|job| job.is_keyless);
+        let orders: Vec<&Order> = self.orders.iter().filter(|order| order.is_keyless).collect();
+        match (random.u8(..8), job, recent(&orders, 3, random).map(|order| (*order).clone())) {
+            (0..2, Some(job), _) => self.request_for_job(job.clone(), random),
+            (2, _, Some(order)) => {
+                let (key, app) = any_agent(random);
+                self.request_for(Order { key, app, ..order }, random)
+            }
+            (_, _, Some(order)) => self.request_for(order, random),
+            _ => self.invoke(random),
+        }
+    }
+
     fn batch(&mut self, random: &mut Rng) -> Request {
-        self.jobs += 1;
         let agent = any_agent(random);
         let job = Job {
-            idempotency_key: self.jobs.to_string(),
-            orders: (0..random.u8(1..10)).map(|_| self.fresh_order(agent, random)).collect(),
+            idempotency_key: String::new(),
+            is_keyless: random.bool(),
+            orders: (0..random.u8(1..10))
+                .map(|_| Order { is_keyless: false, ..self.fresh_order(agent, random) })
+                .collect(),
             total: random.i128(0..10 * CENT),
             mode: if random.u8(..3) == 0 { BatchMode::FirstSuccess } else { BatchMode::All },
         };
+        self.request_for_job(job, random)
+    }
+
+    fn request_for_job(&mut self, job: Job, random: &mut Rng) -> Request {
+        let fingerprint = format!("{job:?}");
+        self.jobs.push(job.clone());
+        let (idempotency_key, channel) = sent_as(self.jobs.len(), job.is_keyless);
+        let job = Job { idempotency_key, ..job };
+        let agent = (job.orders[0].key, job.orders[0].app);
         let mut admitted = AdmittedCalls::default();
         for order in &job.orders {
             let Admission { terms_id, terms, plan } = self.admission(order);
@@ -308,9 +381,9 @@ impl Callers {
         }
         let new = NewBatch {
             idempotency_key: job.idempotency_key.clone(),
-            fingerprint: format!("{job:?}"),
-            nonce: format!("{:x}", random.u64(..)),
-            channel: Channel::Http,
+            fingerprint,
+            nonce: format!("{:016x}", random.u64(..)),
+            channel,
             traceparent: None,
             mode: job.mode,
             max_total_usd: usd(job.total),
@@ -321,15 +394,21 @@ impl Callers {
         Request { job: Some(job), ..by_agent(agent, AccountCommand::StartBatch(Box::new(new)), None) }
     }
 
-    fn request_for(&mut self, order: Order, random: &mut Rng) -> Request {
+    fn request_for(&mut self, mut order: Order, random: &mut Rng) -> Request {
+        let (new_key, channel) = sent_as(self.orders.len(), order.is_keyless);
+        let mut fingerprint = order.fingerprint();
+        if order.is_keyless {
+            order.idempotency_key = new_key;
+            fingerprint = Order { key: "", app: None, ..order.clone() }.fingerprint();
+        }
         self.orders.push(order.clone());
         let call = Invoke {
             idempotency_key: order.idempotency_key.clone(),
-            fingerprint: order.fingerprint(),
+            fingerprint,
             nonce: format!("{:x}", random.u64(..)),
             awaited_approval: None,
             unkeyed_tool: None,
-            channel: Channel::Http,
+            channel,
             traceparent: None,
             input: input(&order, random).into(),
             max_cost_usd: Some(usd(order.cap)),

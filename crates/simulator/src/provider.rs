@@ -49,6 +49,8 @@ pub enum Outcome {
     Silence,
     /// It arrived, and the answer was lost on its way.
     Broken,
+    /// The answer came, and the gateway could not store it.
+    Unstored,
     Answered(Said),
 }
 
@@ -151,7 +153,8 @@ impl Provider {
         let (outcome, report) = match fate {
             3 => (Outcome::NeverArrived, Report::Unreachable),
             4 => (Outcome::NeverArrived, answer(521, random).1),
-            5 => (Outcome::Broken, random.choice([Report::Interrupted, Report::NotStored]).unwrap()),
+            5 if random.u8(..3) == 0 => (Outcome::Unstored, Report::NotStored),
+            5 => (Outcome::Broken, random.choice([Report::Interrupted, Report::Dropped]).unwrap()),
             6 => (Outcome::Broken, answer(524, random).1),
             7..13 => answer(random.choice([401, 404, 429, 500, 503]).unwrap(), random),
             13..50 if tool == Tool::Repeating => answer(202, random),

@@ -17,6 +17,7 @@ pub struct Sale {
     /// The units of the payment that the account has let go.
     pub paid: Option<u32>,
     pub is_collected: bool,
+    pub found_wallet_empty: bool,
 }
 
 impl Sale {
@@ -35,7 +36,8 @@ impl Sale {
             self.fair_price = (fate > 2).then_some(asked);
         }
         let offer = Box::new(Offer::at_price(&seller, usd(rate * Pico::from(asked))));
-        Report::Offered { offer, payer: String::new() }
+        self.found_wallet_empty |= call.payment.is_some() && !self.is_collected;
+        Report::Offered { offer, payer: String::new(), is_funded: Some(!self.found_wallet_empty) }
     }
 
     /// A payment is leaving, whether or not it arrives.

@@ -59,6 +59,7 @@ impl Keyring {
     }
 
     pub fn add_token(&mut self, token: String) {
+        self.tokens.retain(|known| *known != token);
         self.tokens.push(token);
     }
 

@@ -19,6 +19,8 @@ use crate::{
 const UNSTATED_LIFETIME_MS: i64 = 60 * MINUTE_MS;
 /// A token is renewed a tenth of its life early, up to this, so that it does not end on its way.
 const MARGIN_MS_MAX: i64 = 30 * SECOND_MS;
+const REPLACED_MAX: usize = 16;
+const REPLACED_BYTES_MAX: usize = 2 * TOKEN_CHARS_MAX;
 /// Only these are passed on, since any other text could quote the secret.
 const STANDARD_ERRORS: [&str; 6] = [
     "invalid_request",
@@ -42,6 +44,9 @@ pub struct TokenRequest {
 pub struct Token {
     pub text: String,
     pub renew_at: Millis,
+    /// Those before it, the newest first. They may still work, so a reply that echoes one must not show it.
+    #[serde(default)]
+    pub replaced: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,13 +120,28 @@ impl Token {
         if is_2xx && let Some(text) = field("access_token").filter(usable) {
             let lifetime_ms = answer.get("expires_in").and_then(lifetime_ms).unwrap_or(UNSTATED_LIFETIME_MS);
             let margin_ms = (lifetime_ms / 10).min(MARGIN_MS_MAX);
-            return Ok(Self { text: text.to_owned(), renew_at: asked_at.plus(lifetime_ms).minus(margin_ms) });
+            return Ok(Self {
+                text: text.to_owned(),
+                renew_at: asked_at.plus(lifetime_ms).minus(margin_ms),
+                replaced: Vec::new(),
+            });
         }
         if status >= 500 || [408, 429].contains(&status) || (is_2xx && field("error").is_none()) {
             return Err(TokenFault::Unavailable);
         }
         let reason = field("error").filter(|code| STANDARD_ERRORS.contains(code));
         Err(TokenFault::Refused(reason.map_or_else(|| format!("HTTP {status}"), String::from)))
+    }
+
+    pub fn replacing(mut self, earlier: Self) -> Self {
+        let mut bytes = 0usize;
+        let fits = |text: &String| {
+            bytes = bytes.saturating_add(text.len());
+            bytes <= REPLACED_BYTES_MAX
+        };
+        let all = std::iter::once(earlier.text).chain(earlier.replaced).filter(|text| *text != self.text);
+        self.replaced = all.take(REPLACED_MAX).take_while(fits).collect();
+        self
     }
 
     /// `refused` is a token that the API has just answered with 401.

@@ -22,21 +22,27 @@ pub fn error(connector: &Connector, reply: &Reply, own_key: bool) -> Option<RunE
     if rule.is_none() && reply.is_2xx() && !response.error_when.holds(reply) {
         return None;
     }
-    if reply.lacked_contact && [403, 429].contains(&reply.status) {
+    // A seller has no key to refuse, and may have been paid. It must not be able to put that on the operator.
+    let is_seller = connector.x402.is_some();
+    if reply.lacked_contact && !is_seller && [403, 429].contains(&reply.status) {
         let message = "The provider wants a contact in `User-Agent`, and the operator has not set TOOLBOOTH_CONTACT.";
         return Some(RunError {
             details: evidence(reply),
             ..RunError::new("CONTACT_MISSING", message, Origin::Platform, false)
         });
     }
-    let key_owner = if own_key { Origin::Client } else { Origin::Platform };
+    let key_owner = match (is_seller, own_key) {
+        (true, _) => Origin::Provider,
+        (false, true) => Origin::Client,
+        (false, false) => Origin::Platform,
+    };
     // After a server error a write may have happened, so trying again is the caller's call.
     let safe_again = if connector.effects == Effects::Read { Some(true) } else { None };
     let (code, origin, retryable) = match reply.status {
         // It says nothing of the input or the key, and the first request has had its effect.
         _ if reply.is_secondhand => ("PROVIDER_ERROR", Origin::Provider, safe_again),
         400 | 404 | 422 => ("PROVIDER_REJECTED_INPUT", Origin::Client, Some(false)),
-        401..=403 => (CREDENTIAL_REFUSED, key_owner, Some(false)),
+        401..=403 if !is_seller => (CREDENTIAL_REFUSED, key_owner, Some(false)),
         429 => (RATE_LIMITED, Origin::Provider, Some(true)),
         408 | 503 => ("PROVIDER_ERROR", Origin::Provider, Some(true)),
         300..=499 => ("PROVIDER_ERROR", Origin::Provider, Some(false)),

@@ -7,6 +7,8 @@ use crate::{hex_text, hex_word, keccak};
 
 /// Of `authorizationState(address,bytes32)`.
 const STATE_SELECTOR: [u8; 4] = [0xe9, 0x4a, 0x01, 0x02];
+/// Of `balanceOf(address)`.
+const BALANCE_SELECTOR: [u8; 4] = [0x70, 0xa0, 0x82, 0x31];
 const USED_EVENT: &str = "AuthorizationUsed(address,bytes32)";
 /// Public nodes refuse a search of many more.
 const SEARCHED_BLOCKS: u64 = 499;
@@ -30,6 +32,11 @@ pub fn ask_chain_id() -> Value {
 
 pub fn ask_latest_block() -> Value {
     call("eth_getBlockByNumber", json!(["latest", false]))
+}
+
+pub fn ask_balance(payment: &Payment, seller: &Seller) -> Option<Value> {
+    let data = [&BALANCE_SELECTOR[..], &hex_word(payment.payer())?].concat();
+    Some(call("eth_call", json!([{"to": seller.asset, "data": hex_text(data)}, "latest"])))
 }
 
 pub fn first_transaction(logs: &Value) -> Option<String> {

@@ -72,7 +72,17 @@ pub struct AccountInfo {
     pub grants: Vec<String>,
     pub loss_allowance_usd: Usd,
     pub loss_today_usd: Usd,
+    /// For an account that made itself: the most that it may ever lose, and what it has lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lifetime_loss: Option<LifetimeLoss>,
     pub open_runs: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LifetimeLoss {
+    /// What it has paid in, and its welcome credit.
+    pub limit_usd: Usd,
+    pub lost_usd: Usd,
 }
 
 /// Fields that are left out stay as they are.
@@ -80,7 +90,7 @@ pub struct AccountInfo {
 #[serde(deny_unknown_fields)]
 pub struct AccountChange {
     pub suspended: Option<bool>,
-    /// A day's worth of provider cost that may go uncharged.
+    /// A day's worth of provider cost that may go uncharged. It also lifts the lifetime limit of an account that made itself.
     pub loss_allowance_usd: Option<Usd>,
 }
 
@@ -237,6 +247,19 @@ pub struct Takings {
     /// The part of `unspent_usd` that it has taken out of `waived_usd` too.
     #[serde(skip_serializing_if = "is_zero")]
     pub unspent_waived_usd: Usd,
+    /// Runs that failed through the gateway's own fault, such as a restart, its storage or an empty wallet.
+    #[serde(skip_serializing_if = "is_none")]
+    pub platform_fault_runs: u64,
+    /// The part of `waived_usd` for those runs. It counts against no account.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub platform_fault_usd: Usd,
+    /// The part of `unspent_usd` that a report has taken out of `platform_fault_usd` too.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unspent_platform_fault_usd: Usd,
+}
+
+fn is_none(count: &u64) -> bool {
+    *count == 0
 }
 
 fn is_zero(amount: &Usd) -> bool {
@@ -255,11 +278,20 @@ impl Takings {
         self.implausible_cost_runs = self.implausible_cost_runs.saturating_add(other.implausible_cost_runs);
         self.unspent_usd = self.unspent_usd.saturating_add(other.unspent_usd);
         self.unspent_waived_usd = self.unspent_waived_usd.saturating_add(other.unspent_waived_usd);
+        self.platform_fault_runs = self.platform_fault_runs.saturating_add(other.platform_fault_runs);
+        self.platform_fault_usd = self.platform_fault_usd.saturating_add(other.platform_fault_usd);
+        self.unspent_platform_fault_usd =
+            self.unspent_platform_fault_usd.saturating_add(other.unspent_platform_fault_usd);
     }
 
     /// Provider cost that was not charged.
     pub fn loss(&self) -> Usd {
         self.waived_usd.saturating_add(self.capped_usd)
+    }
+
+    /// The part of that which counts against the account.
+    pub fn accounts_loss(&self) -> Usd {
+        self.loss().saturating_sub(self.platform_fault_usd)
     }
 }
 
@@ -276,6 +308,7 @@ impl MarginRow {
     pub fn new(tool_id: Option<String>, mut takings: Takings) -> Self {
         takings.owed_usd = takings.owed_usd.saturating_sub(takings.unspent_usd);
         takings.waived_usd = takings.waived_usd.saturating_sub(takings.unspent_waived_usd);
+        takings.platform_fault_usd = takings.platform_fault_usd.saturating_sub(takings.unspent_platform_fault_usd);
         let outgoings = takings.refunded_usd.saturating_add(takings.owed_usd);
         let margin_usd = SignedUsd::difference(takings.charged_usd, outgoings).to_string();
         Self { tool_id, takings, margin_usd }

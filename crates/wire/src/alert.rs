@@ -17,6 +17,12 @@ pub enum AlertKind {
     ImplausibleUsage,
     #[serde(rename = "approval.requested")]
     ApprovalRequested,
+    #[serde(rename = "platform.fault")]
+    PlatformFault,
+    #[serde(rename = "wallet.empty")]
+    WalletEmpty,
+    #[serde(rename = "seller.switched_off")]
+    SellerSwitchedOff,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

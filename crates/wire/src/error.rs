@@ -187,6 +187,11 @@ impl ApiError {
         Self::new(Code::Unauthorized, message, hint)
     }
 
+    /// Whether the request may have been carried out all the same.
+    pub fn is_outage(&self) -> bool {
+        matches!(self.code, Code::Unavailable | Code::GatewayTimeout)
+    }
+
     pub fn unavailable(message: &str) -> Self {
         let hint = Hint::new(HintCode::RetryLater, "Send the same request again shortly.").with("retry_after_ms", 1000);
         Self::new(Code::Unavailable, message, hint).with("retryable", true)

@@ -99,9 +99,14 @@ impl Measured {
         share(self.counts.completed, self.counts.evaluated)
     }
 
+    /// The evaluated runs that say something of the provider.
+    pub fn providers_runs(&self) -> u64 {
+        self.counts.evaluated.saturating_sub(self.counts.platform_errors)
+    }
+
     /// `None` unless a run has completed.
     pub fn cost_per_success(&self, price: Usd) -> Option<Usd> {
-        Usd::rounded(&price.exact().times(&self.counts.evaluated.into()), &Exact::from(self.counts.completed))
+        Usd::rounded(&price.exact().times(&self.providers_runs().into()), &Exact::from(self.counts.completed))
     }
 
     pub fn brief(&self) -> HealthBrief {

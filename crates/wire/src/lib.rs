@@ -27,6 +27,7 @@ pub mod retrieve;
 pub mod rights;
 pub mod routes;
 pub mod run;
+pub mod sale;
 mod signed;
 pub mod statement;
 pub mod text;

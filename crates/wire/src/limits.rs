@@ -36,8 +36,8 @@ pub const APPS_LISTED_MAX: usize = 1_000;
 pub const INPUT_FAULTS_MAX: usize = 20;
 /// Of checking an input against its schema. Looking at a value once is a step.
 pub const VALIDATION_STEPS_MAX: usize = 1_500_000;
-/// Longer text is not checked against a pattern that has to backtrack.
-pub const BACKTRACKED_BYTES_MAX: usize = 256;
+/// Longer text cannot be checked within those steps against a pattern that has to backtrack, and is refused.
+pub const BACKTRACKED_BYTES_MAX: usize = 4 * KIB;
 pub const URL_BYTES_MAX: usize = 16 * KIB;
 /// Of a query or a form. A name repeats for each item of a list, so a small input can make a lot of text.
 pub const FIELDS_MAX: usize = 20_000;
@@ -46,6 +46,8 @@ pub const FIELD_BYTES_MAX: usize = 4 * MIB;
 pub const INVOKE_WAIT_S_DEFAULT: u32 = 25;
 pub const INVOKE_WAIT_S_MAX: u32 = 60;
 pub const POLL_WAIT_S_MAX: u32 = 30;
+/// Of an MCP call with no idempotency key that names no wait. Some hosts give up after 5 s.
+pub const KEYLESS_WAIT_MS: u32 = 4_500;
 
 pub const TEXT_REPLY_BYTES_MAX: usize = 12 * MIB;
 pub const BINARY_REPLY_BYTES_MAX: usize = 100 * MIB;
@@ -88,6 +90,14 @@ pub const BATCH_OPEN_RUNS_MAX: usize = 64;
 
 pub const OPEN_RUNS_MAX: usize = 1_000;
 pub const BLOCKED_RUNS_KEPT: i64 = 1_000;
+/// Of ended batches, the calls that never ran and still have their own message.
+pub const UNRUN_CALLS_KEPT: i64 = 1_000;
+/// Ended batches in which no call ran.
+pub const UNRUN_BATCHES_KEPT: i64 = 1_000;
+/// Revoked or expired keys that never spent anything.
+pub const UNUSED_KEYS_KEPT: i64 = 1_000;
+/// In the change log, of one person, or of all the keys that are nobody's.
+pub const CHANGES_KEPT: i64 = 10_000;
 pub const LIVE_KEYS_MAX: i64 = 1_000;
 /// Of a person who is not an owner, so that they cannot take them all.
 pub const LIVE_KEYS_PER_MEMBER_MAX: usize = 50;
@@ -96,6 +106,8 @@ pub const MEMBERS_MAX: i64 = 500;
 /// Sign-ins, and connected apps, for one key. One more ends the one that was used least recently.
 pub const DELEGATIONS_PER_KEY_MAX: i64 = 50;
 pub const SESSION_BUDGETS_MAX: i64 = 1_000;
+/// That one key has put on sessions in which it has spent nothing.
+pub const UNUSED_SESSION_CAPS_MAX: i64 = 1_000;
 pub const PENDING_APPROVALS_MAX: i64 = 200;
 /// So that one key cannot take them all.
 pub const PENDING_APPROVALS_PER_KEY_MAX: i64 = 50;
@@ -106,10 +118,14 @@ pub const TOP_UP_CENTS_MIN: u32 = 50;
 pub const TOP_UP_CENTS_MAX: u32 = 1_000_000;
 /// That one key has asked for in the last day.
 pub const UNPAID_TOP_UPS_MAX: i64 = 50;
+/// That all an account's keys have.
+pub const UNPAID_TOP_UPS_PER_ACCOUNT_MAX: i64 = 500;
 pub const ACCOUNT_BYTES_MAX: u64 = 8_000_000_000;
 /// A part of an export ends with the row that takes it past this.
 pub const EXPORT_PART_BYTES: usize = 512 * KIB;
 pub const RESTORED_PART_BYTES_MAX: usize = 6 * MIB;
+/// A stored result can be larger than the reply that it came from, once secrets in it are replaced.
+pub const RESTORED_BLOB_BYTES_MAX: u64 = 4 * FILE_BYTES_MAX;
 pub const USAGE_ROWS_MAX: usize = 50_000;
 pub const STATEMENT_LINES_MAX: usize = 20_000;
 /// Of the days and ids that head a usage report's rows.

@@ -19,9 +19,33 @@ pub struct Person {
     pub name: String,
     /// In lower case, and only if their provider has verified it.
     pub email: Option<String>,
+    /// Further addresses that their provider has verified.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_emails: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voucher: Option<Voucher>,
+}
+
+/// Whose word it is that a person has their addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Voucher {
+    OpenId,
+    /// It verifies an address once, and never learns that the address has passed to someone else.
+    Github,
+    /// GitHub's word does not count on a gateway that has OpenID Connect.
+    Nobody,
 }
 
 impl Person {
+    /// Those that count for an invitation or a domain.
+    pub fn addresses(&self) -> Vec<&str> {
+        if self.voucher == Some(Voucher::Nobody) {
+            return Vec::new();
+        }
+        self.email.iter().chain(&self.other_emails).map(String::as_str).collect()
+    }
+
     /// Anyone can choose any name, so the address is better.
     pub fn label(&self) -> &str {
         self.email.as_deref().unwrap_or(&self.name)
@@ -110,6 +134,9 @@ pub struct MemberInfo {
     pub created_at: Millis,
     /// Null while they are only invited.
     pub joined_at: Option<Millis>,
+    /// They then enter the account when they first sign in. Anyone else's invitation waits for them to choose it.
+    #[serde(default)]
+    pub invited_by_operator: bool,
 }
 
 /// The oldest first.

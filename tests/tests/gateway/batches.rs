@@ -122,13 +122,10 @@ async fn the_same_key_is_the_same_batch_however_many_race() {
 async fn a_model_that_sends_a_batch_again_with_no_key_pays_once() {
     let (account, script) = (account("1").await, Script::new([Reply::ok().held()]));
     let job = table(&account, "mock.flat", &script, 3, "1").await;
-    let again = async {
-        script.until_seen("", 3).await;
-        let open = hosts::content(&account, "run_batch", merged(job.clone(), json!({"wait": 5}))).await;
-        script.release();
-        open
-    };
-    let (first, second) = tokio::join!(hosts::content(&account, "run_batch", job.clone()), again);
+    let first = hosts::content(&account, "run_batch", merged(job.clone(), json!({"wait": 0}))).await;
+    script.until_seen("", 3).await;
+    let second = hosts::content(&account, "run_batch", merged(job, json!({"wait": 1}))).await;
+    script.release();
     assert_has!(second, {"status": "RUNNING", "replayed": true, "batch_id": first["batch_id"]});
     assert!(second["hints"][0]["message"].as_str().unwrap().contains("get_batch"));
     assert_eq!(script.seen().len(), 3);

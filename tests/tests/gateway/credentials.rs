@@ -208,3 +208,20 @@ async fn a_dollar_name_that_would_be_sent_as_text_is_reported() {
     assert!(reported[0].contains("braced") && reported[1].contains("only as a whole value"), "{report}");
     assert!(reported[2].contains("unknown") && reported[2].contains("{ secret: APP_KEY, header:"), "{report}");
 }
+
+#[tokio::test]
+async fn a_token_that_has_been_replaced_is_still_redacted_even_after_a_restart() {
+    let token = |text: &str| Reply::json(json!({"access_token": text, "expires_in": 3600}));
+    let tokens = Script::new(["first-token", "second-token", "third-token"].map(token));
+    let mut setup = with_client("replaced").probed();
+    provider_file(&mut setup, "p", json!({"auth": oauth(&format!("{}/{}", *provider::URL, tokens.tag))}));
+    setup.sources.tool("p.flat", json!({}));
+    let mut gateway = setup.start();
+    let account = gateway.account("1").await;
+    account.invoke("p.flat", Script::new([Reply::ok().status(401), Reply::ok()]).input()).await.ok();
+    gateway.crash_and_restart();
+    gateway.move_clock(2 * 3_600_000).await;
+    let echo = Script::new([Reply::json(json!(["first-token", "second-token", "third-token"]))]);
+    assert_eq!(gateway.rejoin(&account).invoke("p.flat", echo.input()).await["output"], json!(vec!["[REDACTED]"; 3]));
+    assert_eq!(echo.seen()[0].headers["authorization"], "Bearer third-token");
+}

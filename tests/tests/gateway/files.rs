@@ -256,3 +256,47 @@ async fn the_cli_takes_local_paths_and_repeats_a_call_without_paying_twice() {
     assert_eq!(account.run("toolbooth", &["files", "list"]).await.ok().out.matches("page one.pdf").count(), 2);
     assert!(account.run("toolbooth", &["files", "upload", "missing.pdf"]).await.err.contains("cannot be uploaded"));
 }
+
+/// Sends the head and the first byte of a body of unknown length, and leaves it open.
+fn begin_upload(url: &str, path: &str, token: &str) -> std::net::TcpStream {
+    let mut socket = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+    let head = format!("POST {path} HTTP/1.1\r\nhost: x\r\nconnection: close\r\ntransfer-encoding: chunked");
+    write!(socket, "{head}\r\nauthorization: Bearer {token}\r\n\r\n1\r\nx\r\n").unwrap();
+    socket
+}
+
+async fn until_uploading(client: &Client, count: usize) {
+    let uploading = async || {
+        client.get("/v1/files").await.each("/files", "status").iter().filter(|status| **status == "uploading").count()
+    };
+    eventually("the uploads to begin", 60, async || (uploading().await == count).then_some(())).await;
+}
+
+#[tokio::test]
+async fn uploads_of_unknown_length_take_only_the_room_that_they_need() {
+    let account = gateway().account("1").await;
+    let sockets: Vec<_> = (0..16).map(|_| begin_upload(&account.url, "/v1/files", &account.token)).collect();
+    until_uploading(&account, 16).await;
+    for mut socket in sockets {
+        write!(socket, "3ff\r\n{}\r\n0\r\n\r\n", "x".repeat(1_023)).unwrap();
+        assert!(std::io::read_to_string(socket).unwrap().starts_with("HTTP/1.1 200"));
+    }
+    assert_eq!(account.get("/v1/files").await["used_bytes"], 16 * 1_024);
+}
+
+#[tokio::test]
+async fn a_link_takes_its_file_after_a_restart_has_cut_an_upload_short() {
+    let mut gateway = setup("upload-restart").start();
+    let account = gateway.account("1").await;
+    let link = content(&account, "upload_link", json!({})).await;
+    let path = link["upload_url"].as_str().unwrap().strip_prefix(&account.url).unwrap();
+    let _socket = begin_upload(&account.url, path, "");
+    until_uploading(&account, 1).await;
+    Answer::of(gateway.anonymous().request("PUT", path).body("racing")).await.refused(409, "ALREADY_UPLOADED");
+
+    gateway.crash_and_restart();
+    let account = gateway.rejoin(&account);
+    assert_eq!(account.get("/v1/files").await["used_bytes"], 0);
+    Answer::of(gateway.anonymous().request("PUT", path).body("whole")).await.ok();
+    assert_eq!(send(&account, "mock.raw", json!({"audio": link["file_id"]})).await.1.unwrap().body, "whole");
+}

@@ -1,5 +1,6 @@
 //! The rows that calls write.
 
+use serde_json::json;
 use toolbooth_tests::{Reply, Script, Setup, eventually};
 
 #[tokio::test]
@@ -93,4 +94,14 @@ async fn a_new_isolate_takes_its_neighbours_snapshot() {
     assert_eq!(asks_objects(&gateway).await, 0);
     gateway.move_clock(30_000).await;
     assert_eq!(asks_objects(&gateway).await, 4);
+}
+
+#[tokio::test]
+async fn a_directory_that_wakes_does_not_write_its_copy_again() {
+    let mut gateway = Setup::new("directory-wakes").probed().start();
+    gateway.admin().put("/admin/v1/disabled/mock.get", json!({})).await.ok();
+    assert!(gateway.figure("blobs_written").await > 0);
+    gateway.crash_and_restart();
+    assert_eq!(gateway.admin().get("/admin/v1/disabled").await["disabled"], json!(["mock.get"]));
+    assert_eq!(gateway.figure("blobs_written").await, 0);
 }

@@ -1,10 +1,12 @@
 //! Black-box tests. They are one program so that most of them can share one gateway.
 
+mod access;
 mod approvals;
 mod archive;
 mod backup;
 mod batches;
 mod billing;
+mod bounded;
 mod budgets;
 mod cli;
 mod cli_batch;
@@ -25,6 +27,7 @@ mod import;
 mod launch;
 mod limits;
 mod lists;
+mod loss_bounds;
 mod losses;
 mod mcp;
 mod oauth;
@@ -42,6 +45,7 @@ mod released;
 mod replies;
 mod restarts;
 mod results;
+mod retries;
 mod search;
 mod secrets;
 mod statements;

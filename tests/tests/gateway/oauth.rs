@@ -143,7 +143,7 @@ async fn an_app_has_no_more_than_its_key_and_spends_from_both_budgets() {
             .refused(400, "INVALID_REQUEST");
     }
     let (first, _) = app.connect(&limited, "", json!({"budget": {"day_usd": "0.21"}})).await;
-    let (second, _) = app.connect(&limited, "", json!({})).await;
+    let (second, _) = App::register().await.connect(&limited, "", json!({})).await;
     for (client, completed, scope) in [(&first, 3, "app"), (&second, 2, "key")] {
         let runs = futures::future::join_all((0..10).map(|_| client.invoke("mock.seven", script.input()))).await;
         assert_eq!(runs.iter().filter(|run| run.status == 200).count(), completed);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use futures::future::join_all;
 use serde_json::{Value, json};
 use toolbooth_tests::{
-    Account, Client, Reply, Script, Setup, assert_has, eventually,
+    Account, Client, Gateway, Reply, Script, Setup, assert_has, eventually,
     identity::{Jar, WithSignIn},
     oauth::{App, Browser, REDIRECT, VERIFIER, parameter},
     provider, unique,
@@ -18,11 +18,8 @@ pub static SITE: LazyLock<WithSignIn> = LazyLock::new(|| {
     let setup = Setup::new("people")
         .env("TOOLBOOTH_SIGN_UP", "Example.com")
         .env("TOOLBOOTH_WELCOME_CREDIT_USD", "1")
-        .env("TOOLBOOTH_OPERATORS", OPERATOR)
-        .env("TOOLBOOTH_GITHUB_URL", &format!("{}/{}", *provider::URL, GITHUB.tag))
-        .env("TOOLBOOTH_GITHUB_CLIENT_ID", "id")
-        .env("TOOLBOOTH_GITHUB_CLIENT_SECRET", "secret");
-    WithSignIn::start(setup)
+        .env("TOOLBOOTH_OPERATORS", OPERATOR);
+    WithSignIn::start(github_at(setup, &GITHUB))
 });
 
 pub fn address(domain: &str) -> String {
@@ -34,9 +31,36 @@ async fn key_of(browser: &Browser, scopes: Value) -> Client {
     browser.client.with_token(key.str("/key"))
 }
 
-async fn account_of(browser: &Browser) -> Account {
+pub async fn account_of(browser: &Browser) -> Account {
     let owner = key_of(browser, json!(["invoke", "read", "manage"])).await;
     Account { id: owner.get("/v1/whoami").await.str("/account_id").to_owned(), key_id: String::new(), owner }
+}
+
+async fn choose(browser: &Browser, account: &Account) {
+    browser.send("POST", "/session/account", json!({"account_id": account.id})).await.ok();
+}
+
+/// `addresses` are verified, and the first is the primary one.
+async fn with_github(gateway: &Gateway, github: &Script, number: u32, addresses: &[&str]) -> Browser {
+    let listed =
+        addresses.iter().map(|email| json!({"email": email, "primary": *email == addresses[0], "verified": true}));
+    let listed: Value =
+        listed.rev().chain([json!({"email": "unverified@example.com", "primary": false, "verified": false})]).collect();
+    let mut replies = vec![Reply::ok(); github.seen_at("api").len()];
+    replies.extend([Reply::json(json!({"id": number, "login": "someone", "name": null})), Reply::json(listed)]);
+    github.clone().on("login", [Reply::json(r#"{"access_token":"t"}"#)]).on("api", replies);
+    let mut jar = Jar::default();
+    let leaving = jar.follow(&format!("{}/sign-in/github", gateway.url), None).await;
+    let [back, state] = ["redirect_uri", "state"].map(|name| parameter(&leaving, name).unwrap());
+    assert!(jar.follow(&format!("{back}?code=c&state={state}"), None).await.ends_with("#/signed-in"));
+    Browser { client: gateway.anonymous(), cookie: jar.header() }
+}
+
+fn github_at(setup: Setup, github: &Script) -> Setup {
+    setup
+        .env("TOOLBOOTH_GITHUB_URL", &format!("{}/{}", *provider::URL, github.tag))
+        .env("TOOLBOOTH_GITHUB_CLIENT_ID", "id")
+        .env("TOOLBOOTH_GITHUB_CLIENT_SECRET", "secret")
 }
 
 #[tokio::test]
@@ -68,9 +92,9 @@ async fn a_new_person_gets_one_account_one_welcome_and_no_more_loss_than_they_pa
     assert_has!(account.get("/v1/ledger").await["entries"], [{"amount_usd": "1", "cause": "welcome"}]);
 
     let allowance = async || account.admin("GET", "", Value::Null).await["loss_allowance_usd"].clone();
-    assert_eq!(allowance().await, "0");
+    assert_eq!(allowance().await, "1");
     account.credit("2").await;
-    assert_eq!(allowance().await, "2");
+    assert_eq!(allowance().await, "3");
     account.credit("20").await;
     assert_eq!(allowance().await, "5");
 
@@ -89,6 +113,8 @@ async fn only_a_verified_address_signs_up_or_takes_an_invitation() {
     let invited = account.run("toolbooth", &["members", "invite", &email.to_uppercase(), "--day", "2"]).await.ok();
     assert!(invited.out.contains(&email));
     assert!(no_account(&format!("{email}#unverified")).await);
+    assert!(no_account(&email).await);
+    choose(&SITE.sign_in(&email).await, &account).await;
     assert_eq!(SITE.sign_in(&email).await.get("/v1/whoami").await["account_id"], account.id);
     assert!(no_account(&format!("{email}#second")).await);
 
@@ -171,23 +197,46 @@ async fn a_named_operator_has_the_admin_routes_until_they_sign_out() {
 }
 
 #[tokio::test]
-async fn github_gives_the_primary_address_if_it_is_verified() {
-    let email = address("example.com");
-    let addresses = json!([{"email": OPERATOR, "primary": false, "verified": false}, {"email": email, "primary": true, "verified": true}]);
-    let tokens = [Reply::json(r#"{"error":"bad_verification_code"}"#), Reply::json(r#"{"access_token":"t"}"#)];
-    GITHUB
-        .clone()
-        .on("login", tokens)
-        .on("api", [Reply::json(r#"{"id":7,"login":"seven","name":null}"#), Reply::json(addresses)]);
-    let mut jar = Jar::default();
-    let leaving = jar.follow(&format!("{}/sign-in/github", SITE.gateway.url), None).await;
-    let [back, state] = ["redirect_uri", "state"].map(|name| parameter(&leaving, name).unwrap());
-    let callback = format!("{back}?code=c&state={state}");
-    assert!(jar.follow(&callback, None).await.ends_with("problem=failed"));
-    assert!(jar.follow(&callback, None).await.ends_with("#/signed-in"));
-    let browser = Browser { client: SITE.gateway.anonymous(), cookie: jar.header() };
-    assert_has!(browser.get("/session").await, {"person": {"name": "seven", "email": email}, "operator": false, "account": {"account_name": email}});
+async fn beside_openid_connect_a_github_address_counts_for_nothing() {
+    let (account, email) = (SITE.gateway.account("1").await, address("example.com"));
+    account.admin("POST", "/members", json!({"email": email})).await.ok();
+    for addresses in [[OPERATOR, &email], [&email, OPERATOR]] {
+        let browser = with_github(&SITE.gateway, &GITHUB, 7, &addresses).await;
+        let session = browser.get("/session").await;
+        assert_has!(session, {"person": {"email": addresses[0]}, "operator": false, "account": null, "accounts": []});
+        assert!(session.str("/why_no_account").contains("single sign-on"));
+        browser.send("POST", "/session/account", json!({"account_id": account.id})).await.refused(403, "FORBIDDEN");
+    }
+    assert_eq!(SITE.sign_in(&email).await.get("/v1/whoami").await["account_id"], account.id);
     assert_eq!(GITHUB.seen_at("api")[1].headers["authorization"], "Bearer t");
+}
+
+#[tokio::test]
+async fn github_alone_vouches_for_every_verified_address_but_makes_an_operator_only_by_number() {
+    let github = Script::new([]);
+    let setup = Setup::new("github")
+        .env("TOOLBOOTH_SIGN_UP", "example.com")
+        .env("TOOLBOOTH_OPERATORS", &format!("{OPERATOR} github:2"));
+    let gateway = github_at(setup, &github).start();
+    let session = async |number, addresses: &[&str]| {
+        with_github(&gateway, &github, number, addresses).await.get("/session").await
+    };
+    assert_has!(session(1, &[OPERATOR]).await, {"operator": false, "account": null});
+    assert_has!(session(2, &["a@b.test"]).await, {"operator": true});
+    assert_has!(session(3, &["home@b.test", "work@example.com"]).await, {"account": {"account_name": "home@b.test"}});
+
+    let account = gateway.account("1").await;
+    account.admin("POST", "/members", json!({"email": "second@b.test"})).await.ok();
+    assert_has!(session(4, &["first@b.test", "second@b.test"]).await, {"account": {"account_id": account.id}});
+    assert!(session(5, &[]).await.str("/why_no_account").contains("verified no address"));
+    eventually("the log to say why", 30, async || gateway.log().concat().contains("verified no address").then_some(()))
+        .await;
+
+    github.on("login", [Reply::json(r#"{"error":"bad_verification_code"}"#)]);
+    let mut jar = Jar::default();
+    let state = parameter(&jar.follow(&format!("{}/sign-in/github", gateway.url), None).await, "state").unwrap();
+    let callback = format!("{}/sign-in/github/callback?code=c&state={state}", gateway.url);
+    assert!(jar.follow(&callback, None).await.ends_with("problem=failed"));
 }
 
 #[tokio::test]
@@ -222,11 +271,10 @@ async fn each_change_is_logged_once_with_who_made_it() {
 }
 
 #[tokio::test]
-async fn with_open_sign_up_a_strangers_invitation_does_not_capture_a_new_person() {
-    let site = WithSignIn::start(Setup::new("open-sign-up").env("TOOLBOOTH_SIGN_UP", "open"));
-    let (stranger, email) = (account_of(&site.sign_in(&address("a.test")).await).await, address("b.test"));
+async fn a_colleagues_invitation_does_not_capture_a_new_person() {
+    let (stranger, email) = (account_of(&SITE.sign_in(&address("example.com")).await).await, address("example.com"));
     stranger.post("/v1/members", json!({"email": email})).await.ok();
-    assert_has!(site.sign_in(&email).await.get("/session").await, {
+    assert_has!(SITE.sign_in(&email).await.get("/session").await, {
         "account": {"account_name": email},
         "accounts": [{"is_invitation": false}, {"account_id": stranger.id, "is_invitation": true}],
     });
@@ -238,7 +286,7 @@ async fn someone_who_was_invited_twice_is_removed_once() {
     let person_id = SITE.sign_in(&email).await.get("/session").await["person"]["person_id"].clone();
     account.post("/v1/members", json!({"email": email})).await.ok();
     let member = account.post("/v1/members", json!({"person_id": person_id})).await.ok();
-    SITE.sign_in(&email).await;
+    choose(&SITE.sign_in(&email).await, &account).await;
     account.delete(&format!("/v1/members/{}", member.str("/member_id"))).await.ok();
-    assert!(SITE.sign_in(&email).await.get("/session").await["account"].is_null());
+    assert_has!(SITE.sign_in(&email).await.get("/session").await, {"account": null, "accounts": []});
 }

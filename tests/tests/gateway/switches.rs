@@ -132,7 +132,7 @@ async fn a_dead_token_and_a_busy_address_limit_nobody_else() {
     let account = gateway.account("1").await;
     let (app, browser) = (App::register_at(&gateway).await, Browser::sign_in(&account).await);
     let (dead, _) = app.connect(&browser, "/v1", json!({})).await;
-    let (live, _) = app.connect(&browser, "/v1", json!({})).await;
+    let (live, _) = App::register_at(&gateway).await.connect(&browser, "/v1", json!({})).await;
     dead.get("/v1/whoami").await.ok();
     app.post("/oauth/revoke", json!({"token": dead.token})).await.ok();
 

@@ -2,12 +2,15 @@
 
 use serde_json::json;
 use toolbooth_tests::{
-    Client, assert_has, eventually,
+    Client, assert_has,
+    catalog::merged,
+    eventually,
     process::{Group, free_port, node, task, text},
+    seller::WALLET_KEY,
     workshop::Workshop,
 };
 
-const WALLET_KEY: &str = "0x1111111111111111111111111111111111111111111111111111111111111111";
+use crate::loss_bounds::{alert, with_hook};
 
 #[tokio::test]
 async fn an_agent_finds_an_imported_tool_and_pays_for_it_and_the_chain_agrees_with_the_margin() {
@@ -22,8 +25,9 @@ async fn an_agent_finds_an_imported_tool_and_pays_for_it_and_the_chain_agrees_wi
         .env("TOOLBOOTH_X402_KEY", WALLET_KEY)
         .env("TOOLBOOTH_X402_RPC_URL", &format!("http://127.0.0.1:{chain_port}"));
     setup.sources.0.insert("operator.yaml".to_owned(), "multiplier: 1.5".to_owned());
+    let (setup, hook) = with_hook(setup);
     let gateway = setup.start();
-    let account = gateway.account("1").await;
+    let account = gateway.account("9").await;
 
     let found = account.post("/v1/find", json!({"query": "when is high tide"})).await;
     let (provider, name) = found.str("/candidates/0/tool_id").split_once('.').unwrap();
@@ -65,6 +69,14 @@ async fn an_agent_finds_an_imported_tool_and_pays_for_it_and_the_chain_agrees_wi
             .filter(|margin| margin["total"]["takings"]["unspent_usd"] == "0.002")
     };
     assert_has!(eventually("the margin", 60, margin).await["total"], {"takings": {"owed_usd": "0.0085", "waived_usd": "0.002"}, "margin_usd": "0.00125"});
+    assert_has!(account.admin("GET", "", json!(null)).await, {"loss_today_usd": "0.002"});
+    assert_eq!(call("identified").await.ending(), ("COMPLETED", "charged", "0.003"));
+    let costly = merged(
+        account.call(&format!("{provider}.costly"), json!({"port": "Oban"})).await,
+        json!({"max_cost_usd": "3"}),
+    );
+    assert_has!(account.invoke_as("costly", &costly).await, {"error": {"code": "WALLET_EMPTY", "origin": "platform"}});
+    assert_has!(alert(&hook, "wallet.empty").await["data"], {"is_confirmed": true});
     assert_has!(account.admin("GET", "", json!(null)).await, {"loss_today_usd": "0.002"});
     account.assert_audit_passes().await;
     assert!(!gateway.log().concat().contains(&WALLET_KEY[2..]));

@@ -47,6 +47,14 @@ function ownerless(visit, subject) {
 }
 
 /**
+ * @param {Schemas["AccountInfo"]} account
+ * @returns {[string, string][]} Only an account that made itself has it.
+ */
+function lifetimeLoss({ lifetime_loss: loss }) {
+  return loss ? [["Uncharged cost in all", `${usd(loss.lost_usd)} of ${usd(loss.limit_usd)}`]] : [];
+}
+
+/**
  * @param {Visit} visit
  * @returns {Promise<Page>}
  */
@@ -66,6 +74,7 @@ export async function accountPage(visit) {
       ["Held by open runs", usd(account.wallet.held_usd)],
       ["Open runs", String(account.open_runs)],
       ["Uncharged cost today", usd(account.loss_today_usd)],
+      ...lifetimeLoss(account),
     ]),
     choices(
       "Account",

@@ -22,6 +22,7 @@ export async function marginPage({ query }) {
       ["Owed", (row) => usd(row.takings.owed_usd), "amount"],
       ["Waived", (row) => usd(row.takings.waived_usd), "amount"],
       ["Capped", (row) => usd(row.takings.capped_usd), "amount"],
+      ["Gateway's faults", (row) => usd(row.takings.platform_fault_usd ?? "0"), "amount"],
       ["Margin", (row) => usd(row.margin_usd), "amount"],
     ],
     "Nothing ran in these days. A run shows here a few seconds after it ends.",
@@ -30,6 +31,7 @@ export async function marginPage({ query }) {
     ["Charged", usd(total.takings.charged_usd)],
     ["Refunded", usd(total.takings.refunded_usd)],
     ["Owed to providers", usd(total.takings.owed_usd)],
+    ["Lost by the gateway's faults", usd(total.takings.platform_fault_usd ?? "0")],
     ["Margin", usd(total.margin_usd)],
   ]);
   const note = quiet("Waived and capped are the parts of what is owed that no account was charged for.");

@@ -27,17 +27,21 @@ export async function followLocalLink() {
 }
 
 /**
- * @returns {Child} For a person who is signed in, and is in no account.
+ * @returns {Child} For a person who is signed in: their id, and why they are in no account if they are not.
  */
-function uninvited() {
-  const { person, account, accounts } = session();
-  if (!person || account) return false;
-  if (accounts.length > 0) return notice("", h("p", {}, "Choose one of your accounts at the top of the page."));
-  const advice = `You are signed in as ${person.name}, but no account has you as a member. Ask an owner or the operator to invite you by this.`;
+function signedInAs() {
+  const { person, account, accounts, why_no_account } = session();
+  if (!person) return false;
+  const id = code("Your person id", person.person_id);
+  if (account) return notice("", h("p", {}, `You are signed in as ${person.name}.`), id);
+  if (accounts.length > 0) return notice("", h("p", {}, "Choose one of your accounts at the top of the page."), id);
+  const advice = `You are signed in as ${person.name}, but no account has you as a member. An owner or the operator can invite you.`;
   return notice(
     "",
     h("p", {}, advice),
-    code(person.email ? "Your address" : "Your person id", person.email ?? person.person_id),
+    why_no_account && h("p", {}, why_no_account),
+    person.email && person.voucher !== "nobody" && code("Your address", person.email),
+    id,
   );
 }
 
@@ -50,7 +54,7 @@ function signInCard(reason, signedIn) {
   const body = [
     h("h1", {}, "Sign in"),
     reason,
-    uninvited(),
+    signedInAs(),
     waysIn(signedIn),
     quiet("No account yet? ", contactLink(), "."),
   ];

@@ -111,6 +111,7 @@ export async function paidPage({ id }) {
     );
     if (topUp.status === "paid") fill(status, `${usd(topUp.credited_usd)} is credited to ${ownAccount().name}.`);
     if (topUp.status === "expired") fill(status, "That payment link has expired, and nothing was paid.");
+    if (topUp.status === "failed") fill(status, "That payment did not go through, and nothing was credited.");
     return topUp.status !== "pending";
   };
   if (may("key")) watch(status, PAYMENT_POLL_MS, look);

@@ -61,7 +61,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, route: Route, values: &[&
         traceparent: invoke_header("traceparent").and_then(|header| traceparent(&header)),
         idempotency_key: invoke_header("idempotency-key").map(|key| unquoted(&key).to_owned()),
         wait_s: invoke_header("prefer").and_then(|prefer| preferred_wait(&prefer)),
-        default_wait_ms: None,
+        answer_by: None,
     };
     operations::perform(gateway, call, input).await
 }

@@ -13,6 +13,8 @@ use crate::{
     runtime::{log_failure, settings},
 };
 
+const PER_KEY: &str = "RATE_PER_KEY";
+const PER_ADDRESS: &str = "RATE_PER_ADDRESS";
 /// The longest period that a rate limit can have.
 const RATE_PERIOD_MS: i64 = 60 * SECOND_MS;
 
@@ -47,7 +49,7 @@ pub async fn bearer(gateway: &Gateway, guard: Guard, request: &Incoming, path: &
 
 /// Tries at the admin token are limited before they are judged, or a limited guesser would still see when it is right.
 async fn operator(gateway: &Gateway, request: &Incoming, text: &str) -> Result<Option<Principal>, ApiError> {
-    limit(&gateway.env, "RATE_PER_ADDRESS", || format!("admin {}", network(request))).await?;
+    limit(&gateway.env, PER_ADDRESS, || format!("admin {}", network(request))).await?;
     if admin_token(&gateway.env).is_some_and(|admin| same_secret(&admin, text)) {
         return Ok(Some(Principal::Admin(None)));
     }
@@ -71,7 +73,7 @@ pub async fn holder(
         _ if is_known_live(&token.account_id, &actor) => token.account_id.clone(),
         _ => format!("{} {}", token.id, network(request)),
     };
-    limit(&gateway.env, "RATE_PER_KEY", counted_as).await?;
+    limit(&gateway.env, PER_KEY, counted_as).await?;
     Ok(Principal::Key { actor, account_id: token.account_id })
 }
 
@@ -93,7 +95,7 @@ pub async fn limit_strangers(
 }
 
 pub async fn limit_address(env: &Env, request: &Incoming) -> Result<(), ApiError> {
-    limit(env, "RATE_PER_ADDRESS", || network(request)).await
+    limit(env, PER_ADDRESS, || network(request)).await
 }
 
 /// One IPv6 subscriber has a whole /64 to send from.
@@ -105,7 +107,8 @@ fn network(request: &Incoming) -> String {
     }
 }
 
-/// Without the binding there is no limit. If the limiter fails, the request goes through.
+/// Without the binding there is no limit. If the limiter fails, only a caller whose key is genuine goes through, since
+/// nobody can guess one of those.
 async fn limit(env: &Env, binding: &str, key: impl FnOnce() -> String) -> Result<(), ApiError> {
     let (limiter, _) = settings::binding(env, binding);
     if limiter.is_undefined() {
@@ -121,7 +124,11 @@ async fn limit(env: &Env, binding: &str, key: impl FnOnce() -> String) -> Result
         Ok(_) => Ok(()),
         Err(error) => {
             log_failure("rate_limiter_failed", error);
-            Ok(())
+            if binding == PER_KEY {
+                Ok(())
+            } else {
+                Err(ApiError::unavailable("The gateway could not check its rate limit."))
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     operations::{Gateway, Principal, credential_missing},
-    runtime::{hop, now, settings},
+    runtime::{now, settings},
 };
 
 const ATTEMPT_S: i64 = 10 * 60;
@@ -98,12 +98,8 @@ async fn has_shown_admin_token(gateway: &Gateway, request: &Incoming) -> Result<
     let Some(sign_in) = operator_sign_in(gateway, request).filter(|sign_in| now() < sign_in.ends_at) else {
         return Ok(false);
     };
-    match gateway.ask_directory::<bool>(OperatorCommand::IsSignedOut(sign_in)).await {
-        Ok(is_signed_out) => Ok(!is_signed_out),
-        // A directory that does not know the question has never recorded a sign-out.
-        Err(error) if error == hop::mid_deploy() => Ok(true),
-        Err(error) => Err(error),
-    }
+    let is_signed_out: bool = gateway.ask_directory(OperatorCommand::IsSignedOut(sign_in)).await?;
+    Ok(!is_signed_out)
 }
 
 /// A name is better than none in the change log.

@@ -20,7 +20,7 @@ use crate::operations::{Gateway, Principal, Reply, files, top_ups, uploads};
 pub async fn serve(request: web_sys::Request, env: Env, context: Context) -> worker::Result<web_sys::Response> {
     let raw = Clone::clone(&request);
     let request = Incoming::new(request)?;
-    let gateway = Gateway { env, context, origin: request.url.origin().ascii_serialization(), request: raw };
+    let gateway = Gateway::new(env, context, request.url.origin().ascii_serialization(), raw);
     let reply = if !is_for_any_origin(request.url.path()) {
         route(&gateway, &request).await
     } else if request.method == "OPTIONS" {

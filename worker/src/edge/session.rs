@@ -91,6 +91,8 @@ async fn current(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         Some(person) => members::memberships(gateway, person).await?,
         None => Vec::new(),
     };
+    let sign_up = settings::sign_up(&gateway.env).unwrap_or_default();
+    let why_no_account = person.as_ref().and_then(|person| sign_up.refusal(person));
     let providers = IdentityProvider::all(&gateway.env, &gateway.origin);
     let sign_in_with: Vec<_> =
         providers.iter().map(|provider| json!({"id": provider.id(), "name": provider.name()})).collect();
@@ -98,7 +100,7 @@ async fn current(gateway: &Gateway, request: &Incoming) -> Result<Reply, ApiErro
         "account": account,
         "operator": is_operator,
         "person": person,
-        "accounts": accounts,
+        "accounts": accounts,"why_no_account": why_no_account,
         "sign_in_with": sign_in_with,
         "takes_cards": stripe::is_set_up(&gateway.env),
     });

@@ -1,7 +1,7 @@
 //! `/sign-in/{provider}` and its callback, which send a browser to an identity provider and take it back.
 
 use toolbooth_auth::secrets::same_secret;
-use toolbooth_identity::{Attempt, Fault, policy::SignUp};
+use toolbooth_identity::{Attempt, Fault};
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, people::Person};
 
 use super::{
@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     operations::{Gateway, Reply, members},
-    runtime::{identity::IdentityProvider, log_failure, random, settings},
+    runtime::{
+        identity::{self, IdentityProvider},
+        log_failure, random, settings,
+    },
 };
 
 /// The console says what each means.
@@ -82,6 +85,7 @@ async fn come_back(gateway: &Gateway, request: &Incoming, provider: &IdentityPro
     }
     let code = parameter("code").ok_or(Problem::Denied)?;
     let person = provider.person(&code, parameter("iss").as_deref(), &attempt).await?;
+    let person = identity::as_vouched(&gateway.env, person);
     let account_cookie = enter_an_account(gateway, &person).await?.unwrap_or_default();
     let person_cookie = Visitor::new(person)?.written(gateway, Use::Cookie)?;
     Ok(to_console("")
@@ -92,15 +96,13 @@ async fn come_back(gateway: &Gateway, request: &Incoming, provider: &IdentityPro
 
 /// Someone who gets none is still signed in, as they may be an operator or about to be invited.
 async fn enter_an_account(gateway: &Gateway, person: &Person) -> Result<Option<String>, ApiError> {
-    let sign_up = settings::sign_up(&gateway.env)?;
-    let mut memberships = members::memberships(gateway, person).await?;
-    // Where anyone can have an account, anyone can send an invitation, so the person must choose to take it.
-    if sign_up == SignUp::Open {
-        memberships.retain(|membership| !membership.is_invitation);
+    let refusal = settings::sign_up(&gateway.env)?.refusal(person);
+    if let Some(cookie) = members::enter_unasked(gateway, person).await? {
+        return Ok(Some(cookie));
     }
-    let entered = members::enter_first(gateway, person, &memberships).await?;
-    if entered.is_some() || !sign_up.admits(person) {
-        return Ok(entered);
+    if let Some(reason) = refusal {
+        log_failure("signed_in_without_account", format!("{}: {reason}", person.person_id));
+        return Ok(None);
     }
     members::found(gateway, person, settings::welcome_credit(&gateway.env)?).await
 }

@@ -8,7 +8,7 @@ use toolbooth_wire::{ApiError, json, people::Person};
 
 use crate::{
     operations::Gateway,
-    runtime::{now, random, settings},
+    runtime::{identity, now, random, settings},
 };
 
 #[derive(Clone, Copy)]
@@ -50,8 +50,8 @@ impl Visitor {
     pub fn read(gateway: &Gateway, text: &str, used_as: Use) -> Option<Self> {
         let secrets = settings::secrets(&gateway.env).ok()?;
         let encoded = secrets.signed(PURPOSE, text)?.strip_prefix(used_as.prefix())?;
-        let visitor: Self = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()?;
-        (now() < visitor.sign_in.ends_at).then_some(visitor)
+        let Self { sign_in, person } = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()?;
+        (now() < sign_in.ends_at).then(|| Self { sign_in, person: identity::as_vouched(&gateway.env, person) })
     }
 
     pub async fn unless_signed_out(self, gateway: &Gateway) -> Result<Option<Self>, ApiError> {

@@ -9,10 +9,11 @@ use std::{
 use futures::channel::oneshot;
 
 use toolbooth_account::{
-    Account, Handled, Segments, Shipment,
+    Account, Batch, Handled, Segments, Shipment,
     effect::{Awaited, Effect, READ_DISABLED_MS, Ticket},
     message::{Answer, Message},
 };
+use toolbooth_auth::{Holder, ResultLink};
 use toolbooth_health::{Delivery, SHARDS, shard_of};
 use toolbooth_room::{Claim, Lease};
 use toolbooth_run::Report;
@@ -21,6 +22,7 @@ use worker::{DurableObject, Env, Request, Response, State, durable_object, js_sy
 
 use super::{
     connections::{Connections, News},
+    directory,
     pacer::{self, PacerObject},
     sender::{self, Sender},
     token_keeper::TokenKeeper,
@@ -50,6 +52,9 @@ struct Fetched {
     room: Option<Lease>,
 }
 
+/// What a waiting request is woken with when a credential may have ended.
+struct CheckAccess;
+
 #[durable_object]
 pub struct AccountObject {
     shell: Rc<Shell>,
@@ -66,7 +71,7 @@ struct Shell {
     account: RefCell<Account>,
     /// The time of the alarm that this instance set.
     alarm: Cell<Option<Millis>>,
-    waiters: RefCell<HashMap<Awaited, Vec<oneshot::Sender<()>>>>,
+    waiters: RefCell<HashMap<Awaited, Vec<oneshot::Sender<CheckAccess>>>>,
     connections: Connections,
 }
 
@@ -150,6 +155,11 @@ impl Shell {
         for effect in effects {
             match effect {
                 Effect::Log(line) => worker::console_log!("{line}"),
+                Effect::AccessEnded => {
+                    for waiter in self.waiters.take().into_values().flatten() {
+                        waiter.send(CheckAccess).ok();
+                    }
+                }
                 // Dropping the senders wakes the waiters.
                 Effect::Changed(awaited) => drop(self.waiters.borrow_mut().remove(&awaited)),
                 Effect::StoreInput { ticket, blob, text } => {
@@ -205,7 +215,7 @@ impl Shell {
                 let arrived = self.connections.chore(ship(&self.env, &shipment)).await;
                 self.turn(|account, now| account.shipped(&shipment, arrived, now));
             }
-            Effect::Changed(_) | Effect::Log(_) | Effect::StoreInput { .. } => {}
+            Effect::AccessEnded | Effect::Changed(_) | Effect::Log(_) | Effect::StoreInput { .. } => {}
         }
     }
 
@@ -232,6 +242,7 @@ impl Shell {
         let mut message: Message = hop::receive(request).await?;
         settings::account(&self.env)?;
         let link_to = message.origin.clone().map(|origin| (origin, message.account_id.clone()));
+        let holder = message.actor.holder();
         let mut fetched = Fetched::default();
         let waiting = loop {
             match self.turn_with_room(room.clone(), |account, now| account.handle(message, &fetched.segments, now))? {
@@ -242,17 +253,18 @@ impl Shell {
                 }
                 Handled::Delayed { answer, awaited, wait_ms } => {
                     drop((room, fetched));
-                    self.wait_while(&awaited, wait_ms, |account| account.is_open(&awaited, now())).await;
+                    self.wait_while(&awaited, wait_ms, &holder, |account| account.is_open(&awaited, now())).await?;
                     return Ok(answer);
                 }
                 Handled::Run(waiting) => break waiting,
             }
         };
         drop(room);
-        self.wait_while(&Awaited::Run(waiting.run), waiting.wait_ms, |account| account.is_pending(&waiting)).await;
+        let awaited = Awaited::Run(waiting.run);
+        self.wait_while(&awaited, waiting.wait_ms, &holder, |account| account.is_pending(&waiting)).await?;
         let mut answer = self.turn(|account, now| account.answer(&waiting, &fetched.segments, now))?;
         if let (Answer::Run(receipt), Some((origin, account_id))) = (&mut answer, link_to) {
-            self.add_link(&mut receipt.run, &origin, &account_id);
+            self.add_link(&mut receipt.run, &origin, account_id, holder);
         }
         Ok(answer.written_out())
     }
@@ -274,15 +286,27 @@ impl Shell {
         }
     }
 
-    async fn wait_while(&self, awaited: &Awaited, wait_ms: u32, is_pending: impl Fn(&Account) -> bool) {
+    async fn wait_while(
+        &self,
+        awaited: &Awaited,
+        wait_ms: u32,
+        holder: &Holder,
+        is_pending: impl Fn(&Account) -> bool,
+    ) -> Result<(), ApiError> {
         let until = now().plus(wait_ms);
         while now() < until && is_pending(&self.account.borrow()) {
             let (sender, changed) = oneshot::channel();
             self.waiters.borrow_mut().entry(awaited.clone()).or_default().push(sender);
-            if within(until.since(now()), changed).await.is_none() {
-                return self.forget_gone_waiters(awaited);
+            match within(until.since(now()), changed).await {
+                Some(Ok(CheckAccess)) => self.account.borrow_mut().check_holder(holder, now())?,
+                Some(Err(oneshot::Canceled)) => {}
+                None => {
+                    self.forget_gone_waiters(awaited);
+                    break;
+                }
             }
         }
+        Ok(())
     }
 
     fn forget_gone_waiters(&self, awaited: &Awaited) {
@@ -295,12 +319,13 @@ impl Shell {
     }
 
     /// It is done here so that the edge need not read a run only to add it.
-    fn add_link(&self, run: &mut Run, origin: &str, account_id: &str) {
+    fn add_link(&self, run: &mut Run, origin: &str, account_id: String, holder: Holder) {
         if run.result.available
             && let Ok(secrets) = settings::secrets(&self.env)
         {
             let kind = FileKind::of(run.result.content_type.as_deref().unwrap_or_default());
-            run.result.link = Some(secrets.result_link(origin, account_id, &run.run_id, kind.extension));
+            let link = ResultLink { account_id, run_id: run.run_id.clone(), holder: Some(holder) };
+            run.result.link = Some(link.url(&secrets, origin, kind.extension, now()));
         }
     }
 }
@@ -323,14 +348,13 @@ async fn ship(env: &Env, shipment: &Shipment) -> bool {
             return false;
         }
     }
-    let alerts = shipment
-        .batches
-        .iter()
-        .flat_map(|(_, batch)| batch.alerts.iter().chain(&batch.approval_alerts))
-        .cloned()
-        .collect();
-    let changes = shipment.batches.iter().flat_map(|(_, batch)| &batch.changes).cloned().collect();
-    super::directory::raise(env, alerts).await && super::directory::log_changes(env, changes).await
+    let batches = || shipment.batches.iter().map(|(_, batch)| batch);
+    let alerts = batches().flat_map(Batch::all_alerts).cloned().collect();
+    let changes = batches().flat_map(|batch| &batch.changes).cloned().collect();
+    let sales = batches().flat_map(|batch| &batch.sales).cloned().collect();
+    directory::raise(env, alerts).await
+        && directory::log_changes(env, changes).await
+        && directory::note_sales(env, &shipment.account_id, sales).await
 }
 
 /// Returns whether the shard has its share of the shipment, which may be nothing.

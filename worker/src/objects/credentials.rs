@@ -45,7 +45,7 @@ pub async fn add_token(env: &Env, call: &ProviderCall, keyring: &mut Keyring) ->
         Some(token) if token.is_usable(keyring.token(), now()) => token,
         _ => from_keeper(env, name, &request, keyring.token()).await.map_err(Unsent::NoToken)?,
     };
-    keyring.add_token(token.text);
+    token.replaced.into_iter().chain([token.text]).for_each(|text| keyring.add_token(text));
     Ok(())
 }
 

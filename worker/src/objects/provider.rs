@@ -65,7 +65,7 @@ async fn attempt(env: &Env, call: &ProviderCall, tidying: &Tidying, wait: &Cell<
     }
     let connector = &call.terms.connector;
     if connector.x402.is_some() && arrival.exchange.status() == 402 && !arrival.is_secondhand {
-        return Ok(x402::offered(env, arrival.exchange).await);
+        return Ok(x402::offered(env, call, arrival.exchange).await);
     }
     let blobs = Blobs::of(env);
     let to =

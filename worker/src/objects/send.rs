@@ -8,6 +8,7 @@ use worker::js_sys::{Array, Uint8Array};
 use super::provider::storage_failed;
 use crate::runtime::{
     blobs::Blobs,
+    now,
     outbound::{HttpExchange, OutgoingBody},
 };
 
@@ -34,7 +35,12 @@ pub async fn send(mut request: HttpRequest) -> Result<HttpExchange, Report> {
 
 async fn send_with(request: &HttpRequest, body: Option<OutgoingBody>) -> Result<HttpExchange, Report> {
     let method = json::name(&request.method);
-    HttpExchange::send(&method, request.url.as_str(), &request.headers, body).await.map_err(|_| Report::Unreachable)
+    let (url, sent_at) = (request.url.as_str(), now());
+    match HttpExchange::send(&method, url, &request.headers, body).await {
+        Ok(exchange) => Ok(exchange),
+        Err(failed) if failed.may_have_arrived(url, now().since(sent_at)).await => Err(Report::Dropped),
+        Err(_) => Err(Report::Unreachable),
+    }
 }
 
 /// Every file is opened first, so that one which is missing fails the call before anything is sent.

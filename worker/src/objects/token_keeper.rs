@@ -48,6 +48,11 @@ impl TokenKeeper {
             _ => {}
         }
         let fetched = within(FETCH_MS, fetch(&request, env)).await.unwrap_or(Err(TokenFault::Unavailable));
+        let earlier = match last.take() {
+            Some(Ok(token)) => Some(token),
+            _ => stored(state, env).await,
+        };
+        let fetched = fetched.map(|token| earlier.into_iter().fold(token, Token::replacing));
         self.fetches.set(self.fetches.get().wrapping_add(1));
         *last = Some(fetched.clone());
         if let Ok(token) = &fetched

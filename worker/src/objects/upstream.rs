@@ -61,13 +61,13 @@ pub async fn call<'a>(
     let mut session =
         Session { conversation: Conversation::new(&request), tidying, answers_left: UPSTREAM_REQUESTS_MAX };
     if !call.stateless {
-        let mut hello = send(session.conversation.initialize()).await?;
+        let mut hello = send(session.conversation.initialize()).await.map_err(|_| Report::Unreachable)?;
         match hello.status() {
             401..=403 | 429 => return Ok((hello, session)),
             200 => {
                 let result = greeting(&mut hello).await.ok_or(Report::Unreachable)?;
                 if let Some(notice) = session.conversation.greeted(&result, hello.header("mcp-session-id")) {
-                    send(notice).await?;
+                    send(notice).await.map_err(|_| Report::Unreachable)?;
                 }
             }
             // This is how a server that is only stateless answers.

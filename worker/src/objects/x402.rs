@@ -7,7 +7,7 @@ use toolbooth_account::effect::ProviderCall;
 use toolbooth_run::{OnChain, Report, Unsent};
 use toolbooth_terms::{
     request::HttpRequest,
-    x402::{KEY_SETTING, OFFER_BYTES_MAX, OFFER_HEADER, Offer, Payment, Seller},
+    x402::{KEY_SETTING, NODE_SETTING, OFFER_BYTES_MAX, OFFER_HEADER, Offer, Payment, RECEIPT_HEADERS, Seller},
 };
 use toolbooth_wallet::{
     Wallet,
@@ -16,9 +16,9 @@ use toolbooth_wallet::{
 use toolbooth_wire::json;
 use worker::Env;
 
-use crate::runtime::{log_failure, outbound::HttpExchange, settings};
+use crate::runtime::{log_failure, outbound::HttpExchange, settings, within};
 
-const NODE_SETTING: &str = "TOOLBOOTH_X402_RPC_URL";
+const BALANCE_MS: i64 = 3_000;
 /// A block lists its transactions.
 const NODE_REPLY_BYTES_MAX: usize = 1024 * 1024;
 
@@ -51,12 +51,27 @@ pub fn add_payment(env: &Env, call: &ProviderCall, request: &mut HttpRequest) ->
 }
 
 /// For a 402.
-pub async fn offered(env: &Env, mut exchange: HttpExchange) -> Report {
+pub async fn offered(env: &Env, call: &ProviderCall, mut exchange: HttpExchange) -> Report {
     let header = exchange.header(OFFER_HEADER);
     let body = if header.is_none() { exchange.read_up_to(OFFER_BYTES_MAX).await } else { None };
-    let offer = Box::new(Offer::read(header.as_deref(), &body.unwrap_or_default()));
+    let receipt = RECEIPT_HEADERS.iter().find_map(|name| exchange.header(name));
+    drop(exchange);
+    let offer = Box::new(Offer::read(header.as_deref(), &body.unwrap_or_default()).with_receipt(receipt.as_deref()));
     let payer = wallet(env).map(|wallet| wallet.address().to_owned()).unwrap_or_default();
-    Report::Offered { offer, payer }
+    Report::Offered { offer, payer, is_funded: is_funded(env, call).await }
+}
+
+/// Whether the wallet has enough for the call's payment. `None` if it has none, or the chain does not say.
+async fn is_funded(env: &Env, call: &ProviderCall) -> Option<bool> {
+    let (payment, seller) = call.payment.as_ref().zip(call.terms.connector.x402.as_ref())?;
+    let node = settings::text(env, NODE_SETTING)?;
+    let asking = async {
+        if chain::quantity(&ask(&node, chain::ask_chain_id()).await?)? != seller.chain_id {
+            return None;
+        }
+        Some(chain::quantity(&ask(&node, chain::ask_balance(payment, seller)?).await?)? >= payment.units())
+    };
+    within(BALANCE_MS, asking).await?
 }
 
 pub async fn reconcile(env: &Env, call: &ProviderCall) -> Report {

@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use toolbooth_account::message::{AccountCommand, ResultPlace};
-use toolbooth_auth::Actor;
+use toolbooth_auth::{Actor, ResultLink};
 use toolbooth_mcp::content::{Attachment, INLINE_FILE_BYTES_MAX};
 use toolbooth_terms::reply::{
     Content,
@@ -15,7 +15,7 @@ use toolbooth_wire::{
 };
 
 use super::{Answer, Gateway, OperationRequest, Payload, Reply, runs, unexpected};
-use crate::runtime::{blobs::Blobs, catalog::catalog, settings, sleep};
+use crate::runtime::{blobs::Blobs, catalog::catalog, now, settings, sleep};
 
 fn no_such_file() -> ApiError {
     let hint = Hint::new(HintCode::FixRequest, "Use a run's `result.link` exactly as it was given.");
@@ -25,8 +25,10 @@ fn no_such_file() -> ApiError {
 /// `path` is `<token>/result.<extension>`, or `<token>/<number>.<extension>` for a file inside the result.
 pub async fn serve_link(gateway: &Gateway, path: &str, range: Option<&str>) -> Result<Reply, ApiError> {
     let (token, name) = path.split_once('/').ok_or_else(no_such_file)?;
-    let (account_id, run_id) = settings::secrets(&gateway.env)?.linked_run(token).ok_or_else(no_such_file)?;
-    let result = runs::stored(gateway, account_id, run_id).await?;
+    let link = ResultLink::read(&settings::secrets(&gateway.env)?, token, now()).ok_or_else(no_such_file)?;
+    let ResultLink { account_id, run_id, holder } = &link;
+    let open = AccountCommand::LinkedResult { run_id: run_id.clone(), holder: holder.clone() };
+    let Answer::Result(result) = gateway.ask(account_id, &Actor::Admin, open).await? else { return Err(unexpected()) };
     if let Some(Ok(number)) = name.split('.').next().map(str::parse) {
         let tool_id = tool_of(gateway, account_id, run_id).await?;
         let (json, _room) = runs::bytes_of(gateway, result).await?;

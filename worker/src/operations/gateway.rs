@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use serde::de::DeserializeOwned;
-use toolbooth_account::message::{AccountCommand, Answer, MemberCommand, Message};
+use toolbooth_account::message::{AccountCommand, Answer, Message};
 use toolbooth_auth::Actor;
 use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{ApiError, Code, Millis, rights::Rights, time::SECOND_MS};
@@ -12,7 +12,7 @@ use worker::{Context, Env, web_sys};
 use super::{Principal, rights, unexpected};
 use crate::runtime::{
     hop::{self, DEADLINE_MS, Object},
-    now,
+    now, random,
 };
 
 /// Where no object would otherwise be called, a key that was live this recently is taken to be live still.
@@ -31,9 +31,40 @@ pub struct Gateway {
     /// The scheme, host and port that it was called by.
     pub origin: String,
     pub request: web_sys::Request,
+    /// What to tell accounts if the answers that they have given do not reach the caller.
+    if_unanswered: RefCell<Vec<Message>>,
 }
 
 impl Gateway {
+    pub fn new(env: Env, context: Context, origin: String, request: web_sys::Request) -> Self {
+        Self { env, context, origin, request, if_unanswered: RefCell::default() }
+    }
+
+    /// Sends a message whose answer is for the caller, and may tell it how a keyless call has ended.
+    pub(super) async fn send_for_caller(&self, mut message: Message) -> Result<Answer, ApiError> {
+        let Some(abandon) = message.op.if_unanswered() else { return self.send(&message).await };
+        message.request_id = Some(hex::encode(random::<8>()?));
+        let answer = self.send(&message).await;
+        if answer.as_ref().err().is_none_or(ApiError::is_outage) {
+            let abandon = Message::new(&message.account_id, &message.actor, abandon);
+            self.if_unanswered.borrow_mut().push(Message { request_id: message.request_id, ..abandon });
+        }
+        answer
+    }
+
+    /// Does the work. If the caller is not going to have its answer, then accounts hear that they delivered nothing.
+    pub async fn answering<T>(&self, work: impl Future<Output = T>, has_failed: impl FnOnce(&T) -> bool) -> T {
+        let earlier = self.if_unanswered.borrow().len();
+        let answer = work.await;
+        if self.if_unanswered.borrow().len() > earlier && (has_failed(&answer) || self.request.signal().aborted()) {
+            let messages = self.if_unanswered.borrow_mut().split_off(earlier);
+            for message in &messages {
+                self.send(message).await.ok();
+            }
+        }
+        answer
+    }
+
     pub async fn ask(&self, account_id: &str, actor: &Actor, op: AccountCommand) -> Result<Answer, ApiError> {
         self.send(&self.message(account_id, actor, op)).await
     }
@@ -53,16 +84,9 @@ impl Gateway {
         if message.op.is_switch() || matches!(message.op, AccountCommand::SetCredential { .. }) {
             rights::forget(account_id);
         }
-        let ends_access = matches!(
-            message.op,
-            AccountCommand::RevokeKey { .. }
-                | AccountCommand::RevokeApp { .. }
-                | AccountCommand::Members(MemberCommand::Change { .. } | MemberCommand::Remove { .. })
-                | AccountCommand::EndDelegation { .. }
-                | AccountCommand::Exchange(_)
-        );
+
         match &answer {
-            Ok(_) if ends_access => forget_liveness(account_id),
+            Ok(_) if message.op.ends_access() => forget_liveness(account_id),
             Ok(_) if matches!(message.actor, Actor::Delegate { .. }) => note_live(account_id, &message.actor),
             Err(error) if error.code == Code::Unauthorized => forget_actor(account_id, &message.actor),
             _ => {}

@@ -1,10 +1,10 @@
 //! Invoke: the edge resolves, validates and prices the call, and the account decides.
 
-use toolbooth_account::message::{AccountCommand, Admission, Answer, Invoke, MADE_UP_KEY_PREFIX};
+use toolbooth_account::message::{Admission, Answer, Invoke, MADE_UP_KEY_PREFIX};
 use toolbooth_catalog::{Admitted, Live};
 use toolbooth_terms::files::StoredFile;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode,
+    ApiError, Hint, HintCode,
     invoke::{InvokeRequest, check_idempotency_key},
     json::{self, InputText},
     run::{Channel, Run, RunStatus},
@@ -22,19 +22,13 @@ pub async fn invoke(gateway: &Gateway, call: &OperationRequest, input: InputText
 pub fn idempotency_key(call: &OperationRequest) -> Result<String, ApiError> {
     Ok(match &call.idempotency_key {
         Some(key) => key.clone(),
-        None if waits_as_a_model(call) => format!("{MADE_UP_KEY_PREFIX}{}", hex::encode(random::<12>()?)),
+        None if call.channel == Channel::Mcp => format!("{MADE_UP_KEY_PREFIX}{}", hex::encode(random::<12>()?)),
         None => format!("auto-{}", hex::encode(random::<16>()?)),
     })
 }
 
 pub fn with_key_if_unanswered(error: ApiError, key: &str) -> ApiError {
-    if matches!(error.code, Code::Unavailable | Code::GatewayTimeout) { with_retry_key(error, key) } else { error }
-}
-
-/// A model's host may give up on the wait, and the model then sends the same call again.
-fn waits_as_a_model(call: &OperationRequest) -> bool {
-    const HOST_PATIENCE_S: u32 = 5;
-    call.channel == Channel::Mcp && call.wait_s.is_none_or(|seconds| seconds >= HOST_PATIENCE_S)
+    if error.is_outage() { with_retry_key(error, key) } else { error }
 }
 
 /// The run may have been accepted all the same, and only its key makes a retry safe.
@@ -52,23 +46,14 @@ fn with_retry_key(mut error: ApiError, key: &str) -> ApiError {
 async fn run(gateway: &Gateway, call: &OperationRequest, key: &str, input: InputText) -> Result<Reply, ApiError> {
     let mut select = None;
     let files = uploads::named_in(gateway, &call.principal, call.tool_id(), &input).await?;
-    let invoke = gateway.live_for_invoke(|live| prepare(call, key, input, &files, live, &mut select)).await;
-    let if_abandoned = match &invoke {
-        Ok(invoke) if invoke.is_keyless() => {
-            Some(AccountCommand::Abandon { idempotency_key: key.to_owned(), fingerprint: invoke.fingerprint.clone() })
-        }
-        _ => None,
-    };
+    let invoke = gateway.live_for_invoke(|live| prepare(call, key, input, &files, live, &mut select)).await?;
+
     let input = invoke.as_ref().ok().map(|invoke| invoke.input.clone());
     let answer = match invoke {
         Ok(invoke) => approvals::invoke_once_decided(gateway, call, invoke).await,
         Err(fault) => gateway.forward(call, Err(fault)).await,
     };
-    if let (Err(_), Some(abandon)) = (&answer, if_abandoned)
-        && gateway.request.signal().aborted()
-    {
-        gateway.forward(call, Ok(abandon)).await?;
-    }
+
     let mut receipt = match answer? {
         Answer::WholeRun(status, run) if select.is_none() => return Ok(Reply::json(status, &run)),
         Answer::WholeRun(_, run) => {
@@ -132,7 +117,7 @@ fn prepare(
         input,
         max_cost_usd,
         session_id,
-        wait_ms: call.wait_s.map(|seconds| seconds.saturating_mul(1_000)).or(call.default_wait_ms),
-        until_submitted: call.wait_s.is_none() && call.default_wait_ms.is_some(),
+        wait_ms: call.wait_ms(),
+        until_submitted: call.wait_s.is_none() && call.answer_by.is_some(),
     })
 }

@@ -72,8 +72,12 @@ async fn read_disabled(env: Env) -> Result<BTreeSet<String>, ApiError> {
     if let Some(ids) = disabled::read(&env, SOURCE_WAIT_MS).await {
         return Ok(ids);
     }
-    DISABLED.with_borrow_mut(|cached| cached.read_at = cached.read_at.max(Some(asked_at)));
-    Err(ApiError::unavailable("The list of disabled tools could not be read."))
+    DISABLED.with_borrow_mut(|cached| cached.read_at = cached.read_at.map(|at| at.max(asked_at)));
+    Err(unreadable())
+}
+
+fn unreadable() -> ApiError {
+    ApiError::unavailable("The list of disabled tools could not be read.")
 }
 
 async fn read_health(env: Env) -> Result<Snapshot, ApiError> {
@@ -145,10 +149,10 @@ impl Gateway {
         self.view(&disabled.unwrap_or_default(), &health.unwrap_or_default(), read)
     }
 
-    /// For running a tool. A new isolate first waits to learn what is disabled.
-    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(&Live<'_>) -> T) -> T {
+    /// For running a tool. A new isolate first waits to learn what is disabled, and runs nothing until it has.
+    pub async fn live_for_invoke<T>(&self, read: impl FnOnce(&Live<'_>) -> T) -> Result<T, ApiError> {
         self.cached(&HEALTH, read_health, 0, 0).await;
         let disabled = self.cached(&DISABLED, read_disabled, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
-        self.view(&disabled.unwrap_or_default(), &Snapshot::default(), read)
+        Ok(self.view(&*disabled.ok_or_else(unreadable)?, &Snapshot::default(), read))
     }
 }

@@ -49,6 +49,14 @@ pub async fn memberships(gateway: &Gateway, person: &Person) -> Result<Vec<Membe
     gateway.ask_directory(OperatorCommand::Memberships(person.clone())).await
 }
 
+/// Signs the person in to an account that they have been in, or that the operator has invited them to. Anyone else
+/// could send an invitation to see their inputs and take their payments, so they must choose to take it.
+pub async fn enter_unasked(gateway: &Gateway, person: &Person) -> Result<Option<String>, ApiError> {
+    let mut memberships = memberships(gateway, person).await?;
+    memberships.retain(|membership| !membership.is_invitation || membership.invited_by_operator);
+    enter_first(gateway, person, &memberships).await
+}
+
 /// Signs the person in to the first of `memberships` that still has them, and returns the cookie.
 pub async fn enter_first(
     gateway: &Gateway,
@@ -70,7 +78,10 @@ async fn enter(gateway: &Gateway, person: &Person, account_id: &str) -> Result<S
     let (cookie, token) = secrets.mint(Kind::Cookie, account_id, &Kind::Cookie.id(random()?), random()?);
     let sign_in = MemberCommand::SignIn { person: person.clone(), id: token.id, hash: token.hash };
     let member = gateway.ask_for(account_id, &Actor::Admin, AccountCommand::Members(sign_in)).await?;
-    gateway.ask_directory::<()>(OperatorCommand::NoteSignIn { account_id: account_id.to_owned(), member }).await?;
+    let addresses = person.addresses().into_iter().map(String::from).collect();
+    gateway
+        .ask_directory::<()>(OperatorCommand::NoteSignIn { account_id: account_id.to_owned(), member, addresses })
+        .await?;
     Ok(cookie)
 }
 
@@ -78,7 +89,7 @@ async fn enter(gateway: &Gateway, person: &Person, account_id: &str) -> Result<S
 pub async fn found(gateway: &Gateway, founder: &Person, welcome: Usd) -> Result<Option<String>, ApiError> {
     let begin = OperatorCommand::BeginFounding { founder: founder.clone(), account_id: account_id(random()?) };
     let Some(Founding { account_id, is_first }) = gateway.ask_directory(begin).await? else {
-        return enter_first(gateway, founder, &memberships(gateway, founder).await?).await;
+        return enter_unasked(gateway, founder).await;
     };
     let welcome_usd = if is_first { welcome } else { Usd::ZERO };
     let found = MemberCommand::Found { founder: founder.clone(), member_id: new_member_id()?, welcome_usd };

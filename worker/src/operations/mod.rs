@@ -26,7 +26,7 @@ use toolbooth_account::message::{AccountCommand, Answer, FileCommand, MemberComm
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_operator::OperatorCommand;
 use toolbooth_wire::{
-    ApiError,
+    ApiError, Millis,
     json::{self, InputText},
     query,
     routes::{Guard, Operation, Route},
@@ -40,6 +40,7 @@ pub use self::{
     reply::{Payload, Reply},
 };
 pub use crate::runtime::hop::mid_deploy as unexpected;
+use crate::runtime::now;
 
 pub enum Arguments {
     Query(Vec<(String, String)>),
@@ -57,8 +58,8 @@ pub struct OperationRequest {
     pub traceparent: Option<String>,
     pub idempotency_key: Option<String>,
     pub wait_s: Option<u32>,
-    /// In place of invoke's usual wait, when the caller names none.
-    pub default_wait_ms: Option<u32>,
+    /// When the wait must end, if the caller names none.
+    pub answer_by: Option<Millis>,
 }
 
 impl OperationRequest {
@@ -73,6 +74,12 @@ impl OperationRequest {
     fn tool_id(&self) -> &str {
         let Ok(Arguments::Body(body)) = &self.arguments else { return "" };
         body.get("tool_id").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// How long an invoke or a batch is waited for, unless that is the usual time.
+    fn wait_ms(&self) -> Option<u32> {
+        let left_ms = self.answer_by.map(|end| end.since(now()).try_into().unwrap_or(0));
+        self.wait_s.map(|seconds| seconds.saturating_mul(1_000)).or(left_ms)
     }
 
     /// What the call is about: the last value in its path.
@@ -97,8 +104,11 @@ impl Gateway {
         let (account_id, actor) = call.account()?;
         match op {
             Ok(op) => {
-                self.send(&Message { operator: call.principal.named_operator(), ..self.message(account_id, actor, op) })
-                    .await
+                self.send_for_caller(Message {
+                    operator: call.principal.named_operator(),
+                    ..self.message(account_id, actor, op)
+                })
+                .await
             }
             Err(error) => {
                 let scope = match call.route.guard {
@@ -135,9 +145,13 @@ impl Gateway {
 
 /// `input` is for the operations that take a tool's input.
 pub async fn perform(gateway: &Gateway, call: OperationRequest, input: InputText) -> Result<Reply, ApiError> {
+    gateway.answering(dispatch(gateway, &call, input), Result::is_err).await
+}
+
+async fn dispatch(gateway: &Gateway, call: &OperationRequest, input: InputText) -> Result<Reply, ApiError> {
     use Operation::*;
     use toolbooth_wire::account::BudgetScope;
-    let call = &call;
+
     let op = match call.route.operation {
         Find => return tools::find(gateway, call).await,
         Describe | GetTool => return tools::describe(gateway, call).await,

@@ -100,10 +100,18 @@ async fn receive(
     let too_slow = || Err(ApiError::invalid("body", format!("did not arrive within the limit of {UPLOAD_S_MAX} s")));
     let stored = within(deadline.since(now()), storing).await.unwrap_or_else(too_slow);
     tidying.carry_out().await;
-    let finish = FileCommand::Finish { id: begun.id, blob: begun.blob, bytes: stored.as_ref().ok().copied() };
-    let info = gateway.ask_for::<FileInfo>(account_id, &Actor::Admin, AccountCommand::Files(finish)).await;
-    stored?;
-    Ok(Reply::json(200, &info?))
+    let finish = |bytes: Option<u64>| {
+        AccountCommand::Files(FileCommand::Finish { id: begun.id.clone(), blob: begun.blob.clone(), bytes })
+    };
+    let finished: Result<FileInfo, ApiError> = match stored {
+        Ok(bytes) => gateway.ask_for(account_id, &Actor::Admin, finish(Some(bytes))).await,
+        Err(error) => Err(error),
+    };
+    if finished.is_err() {
+        // If this is lost too, the account lets the bytes go when the upload's time is up.
+        gateway.ask(account_id, &Actor::Admin, finish(None)).await.ok();
+    }
+    Ok(Reply::json(200, &finished?))
 }
 
 /// R2 takes a stream only if its length is known.

@@ -91,11 +91,15 @@ impl Blobs {
 
     /// The bytes stay outside wasm memory, which never shrinks, until the caller is ready to use them.
     pub async fn read(&self, key: &str) -> Result<Uint8Array> {
+        self.read_if_there(key).await?.ok_or_else(missing)
+    }
+
+    pub async fn read_if_there(&self, key: &str) -> Result<Option<Uint8Array>> {
         let object = settled(self.raw().get(key)).await?;
         if object.is_null() {
-            return Err(missing());
+            return Ok(None);
         }
-        Ok(Uint8Array::new(&settled(object.unchecked_into::<RawObject>().array_buffer()).await?))
+        Ok(Some(Uint8Array::new(&settled(object.unchecked_into::<RawObject>().array_buffer()).await?)))
     }
 
     /// For a blob so large that it should not be whole in JavaScript too.

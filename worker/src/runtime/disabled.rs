@@ -22,10 +22,10 @@ pub async fn read(env: &Env, each_ms: i64) -> Option<BTreeSet<String>> {
     }
 }
 
-/// `None` if it cannot be read, or if no tool has ever been disabled.
-pub async fn from_copy(env: &Env) -> Option<BTreeSet<String>> {
-    let bytes = Blobs::of(env).read(COPY_KEY).await.ok()?.to_vec();
-    serde_json::from_slice::<Disabled>(&bytes).ok().map(|list| list.disabled)
+/// `None` if it cannot be read. There is none until a tool is first disabled.
+async fn from_copy(env: &Env) -> Option<BTreeSet<String>> {
+    let Some(bytes) = Blobs::of(env).read_if_there(COPY_KEY).await.ok()? else { return Some(BTreeSet::new()) };
+    serde_json::from_slice::<Disabled>(&bytes.to_vec()).ok().map(|list| list.disabled)
 }
 
 pub async fn write_copy(env: &Env, list: &Disabled) -> worker::Result<()> {

@@ -7,7 +7,7 @@ use toolbooth_identity::{
     oidc::{Provider, Tokens},
 };
 use toolbooth_oauth::is_loopback;
-use toolbooth_wire::people::Person;
+use toolbooth_wire::people::{Person, Voucher};
 use url::Url;
 use wasm_bindgen::prelude::*;
 use worker::{Env, js_sys::Uint8Array, wasm_bindgen_futures};
@@ -42,6 +42,19 @@ pub struct IdentityProvider {
     env: Env,
 }
 
+/// The person, with whose word their addresses count on under the present settings. Where it is not known who signed
+/// them in, it may have been GitHub.
+pub fn as_vouched(env: &Env, person: Person) -> Person {
+    let is_set = |name: &str| settings::text(env, name).is_some();
+    let voucher = match person.voucher {
+        Some(Voucher::OpenId) => Voucher::OpenId,
+        None if !is_set("TOOLBOOTH_GITHUB_CLIENT_ID") => Voucher::OpenId,
+        _ if is_set("TOOLBOOTH_OIDC_ISSUER") => Voucher::Nobody,
+        _ => Voucher::Github,
+    };
+    Person { voucher: Some(voucher), ..person }
+}
+
 impl IdentityProvider {
     pub fn all(env: &Env, origin: &str) -> Vec<Self> {
         let setting = |name: &str| settings::text(env, &format!("TOOLBOOTH_{name}"));
@@ -58,8 +71,7 @@ impl IdentityProvider {
             let name = setting("OIDC_NAME").unwrap_or_else(|| "single sign-on".to_owned());
             set_up("oidc", name, Protocol::OpenId { issuer })
         });
-        let github =
-            set_up("github", "GitHub".to_owned(), Protocol::GitHub(GitHub::new(setting("GITHUB_URL").as_deref())));
+        let github = set_up("github", "GitHub".to_owned(), Protocol::GitHub(settings::github(env)));
         open_id.into_iter().chain(github).collect()
     }
 

@@ -2,15 +2,16 @@
 
 use wasm_bindgen::prelude::*;
 use worker::{
-    js_sys::{Array, Promise, Uint8Array},
+    js_sys::{Array, Error, Promise, Uint8Array},
     wasm_bindgen_futures::JsFuture,
     web_sys::{AbortController, Headers, RequestCache, RequestInit, RequestRedirect, Response},
 };
 
-use super::stream::Pieces;
+use super::{settled, stream::Pieces, within};
 
 /// Wasm memory never shrinks, and every reply under way has a few copies of its current piece.
 const PIECE_BYTES_MAX: u32 = 32 * 1024;
+const REFUSAL_MS_MAX: i64 = 1_000;
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,6 +21,10 @@ extern "C" {
     /// See `index.js`.
     #[wasm_bindgen(catch, js_namespace = globalThis, js_name = joinToolboothBody)]
     fn join_body(parts: &Array, length: f64) -> Result<JsValue, JsValue>;
+
+    /// See `index.js`.
+    #[wasm_bindgen(catch, js_namespace = globalThis, js_name = isToolboothPeerListening)]
+    fn is_listening(url: &str) -> Result<Promise, JsValue>;
 }
 
 /// A request's body, outside wasm memory.
@@ -48,11 +53,28 @@ pub struct HttpExchange {
 }
 
 /// The runtime's error is left out, because it can quote a URL that holds a credential.
-pub struct Failed;
+pub struct Failed {
+    /// The runtime has said that it made no connection.
+    never_connected: bool,
+}
 
 impl From<JsValue> for Failed {
-    fn from(_: JsValue) -> Self {
-        Self
+    fn from(error: JsValue) -> Self {
+        let message = error.dyn_ref::<Error>().map(|error| String::from(error.message())).unwrap_or_default();
+        let was_connected = ["connection lost", "invalid HTTP response"].iter().any(|words| message.contains(words));
+        Self { never_connected: !was_connected }
+    }
+}
+
+impl Failed {
+    /// The runtime has the same error for a connection that was refused and for one that was closed after the request.
+    /// A refusal comes at once, and comes again.
+    pub async fn may_have_arrived(&self, url: &str, elapsed_ms: i64) -> bool {
+        if self.never_connected {
+            return false;
+        }
+        elapsed_ms >= REFUSAL_MS_MAX
+            || within(REFUSAL_MS_MAX, settled(is_listening(url))).await.is_some_and(|heard| heard == Ok(JsValue::TRUE))
     }
 }
 
@@ -142,5 +164,5 @@ pub async fn fetch_small(
         let mut reply = HttpExchange::send(method, url, headers, body).await.ok()?;
         Some((reply.status(), reply.read_up_to(bytes_max).await?))
     };
-    super::within(WAIT_MS, exchange).await?
+    within(WAIT_MS, exchange).await?
 }

@@ -3,8 +3,11 @@
 use std::{cell::RefCell, collections::HashMap, str::FromStr};
 
 use toolbooth_auth::secrets::Secrets;
-use toolbooth_identity::policy::{self, SignUp};
-use toolbooth_terms::request::is_header_text;
+use toolbooth_identity::{
+    github::GitHub,
+    policy::{self, SignUp},
+};
+use toolbooth_terms::{request::is_header_text, x402};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
     limits::{KEY_PACKS_MAX, key_pack_name},
@@ -99,7 +102,11 @@ pub fn welcome_credit(env: &Env) -> Result<Usd, ApiError> {
 }
 
 pub fn is_operator(env: &Env, person: &Person) -> bool {
-    text(env, "TOOLBOOTH_OPERATORS").is_some_and(|list| policy::is_listed(&list, person))
+    text(env, "TOOLBOOTH_OPERATORS").is_some_and(|list| policy::is_operator(&list, person, &github(env)))
+}
+
+pub fn github(env: &Env) -> GitHub {
+    GitHub::new(text(env, "TOOLBOOTH_GITHUB_URL").as_deref())
 }
 
 pub fn secrets(env: &Env) -> Result<Secrets, ApiError> {
@@ -124,6 +131,7 @@ pub fn account(env: &Env) -> Result<toolbooth_account::Settings, ApiError> {
         loss_allowance: parsed(env, "TOOLBOOTH_LOSS_ALLOWANCE_USD")?.unwrap_or(default.loss_allowance),
         low_balance: parsed(env, "TOOLBOOTH_LOW_BALANCE_USD")?.unwrap_or(default.low_balance),
         takes_cards: super::stripe::is_set_up(env),
+        has_chain_node: text(env, x402::NODE_SETTING).is_some(),
         rows_kept: parsed::<NonZeroU32>(env, "TOOLBOOTH_RECEIPTS_KEPT")?
             .map_or(default.rows_kept, |count| count.get().into()),
         ..default

@@ -1,19 +1,19 @@
 //! Delegations: a browser's sign-in or an OAuth app's access. Each stands on a key, has at most its rights, spends
 //! from its budgets and ends with it. Their table is called `passes`.
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use toolbooth_auth::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
-    Millis, Usd,
+    Millis,
     limits::DELEGATIONS_PER_KEY_MAX,
     run::CallerKind,
     time::{DAY_MS, MINUTE_MS},
 };
 
-use super::keys::Keys;
+use super::{keys::Keys, who::Maker};
 use crate::store::{Store, counters::Spend};
 
 const CODE_MS: i64 = 2 * MINUTE_MS;
@@ -29,6 +29,7 @@ pub struct Delegation {
     key_id: String,
     /// `None` for a sign-in.
     consent: Option<Consent>,
+    /// An app's is read from `app_spend`, where it outlives each connection of its client.
     spend: Spend,
     created_at: Millis,
     ends_at: Millis,
@@ -94,6 +95,10 @@ impl Delegation {
         if self.consent.is_some() { CallerKind::Oauth } else { CallerKind::Session }
     }
 
+    pub fn is_live(&self, now: Millis) -> bool {
+        now < self.ends_at
+    }
+
     fn is_current(&self, hash: &str, now: Millis) -> bool {
         self.tokens.iter().any(|(token, end)| token == hash && now < *end)
     }
@@ -143,6 +148,15 @@ fn is_from_its_client(offer: &TokenExchange, consent: &Consent) -> bool {
         && !differs(offer.redirect_uri.as_ref(), &consent.redirect_uri)
 }
 
+/// Each record with what its key and client have spent.
+const WITH_SPEND: &str = "SELECT json_set(passes.record, '$.spend',
+        json(coalesce(app_spend.record, json_extract(passes.record, '$.spend'))))
+    FROM passes LEFT JOIN app_spend
+        ON app_spend.key_id = passes.key_id AND client = json_extract(passes.record, '$.consent.client')";
+const OF_CLIENT: &str = "passes.key_id = ?1 AND json_extract(passes.record, '$.consent.client') = ?2";
+/// Its code has been exchanged.
+const IS_CONNECTED: &str = "json_array_length(passes.record, '$.tokens') > 0";
+
 pub struct Delegations {
     store: Rc<Store>,
 }
@@ -153,7 +167,17 @@ impl Delegations {
     }
 
     pub fn find(&self, id: &str) -> Result<Option<Delegation>, SqlError> {
-        self.store.record("SELECT record FROM passes WHERE id = ?", &[id.into()])
+        self.store.record(&format!("{WITH_SPEND} WHERE id = ?"), &[id.into()])
+    }
+
+    /// The app that made the work or, if that has connected again since, the one that took its place.
+    pub fn app_of(&self, maker: Maker<'_>) -> Result<Option<Delegation>, SqlError> {
+        let Some(app_id) = maker.app_id else { return Ok(None) };
+        if let Some(app) = self.find(app_id)? {
+            return Ok(Some(app));
+        }
+        let select = format!("{WITH_SPEND} WHERE {OF_CLIENT} AND {IS_CONNECTED}");
+        self.store.record(&select, &[maker.key_id.into(), maker.app_client.into()])
     }
 
     /// The apps that have exchanged their code and whose key is live, the most recently renewed first. They can be
@@ -165,13 +189,14 @@ impl Delegations {
         most: usize,
         now: Millis,
     ) -> Result<Vec<Delegation>, SqlError> {
-        let select = "SELECT passes.record FROM passes JOIN keys ON keys.id = key_id
-            WHERE is_app = 1 AND passes.ends_at > ?1 AND coalesce(keys.ends_at > ?1, 1)
-            AND (?2 IS NULL OR key_id IN (SELECT value FROM json_each(?2))) AND passes.id = coalesce(?3, passes.id)
-            AND json_array_length(passes.record, '$.tokens') > 0
-            ORDER BY passes.ends_at DESC LIMIT ?4";
+        let select = format!(
+            "{WITH_SPEND} JOIN keys ON keys.id = passes.key_id
+            WHERE is_app = 1 AND passes.ends_at > ?1 AND coalesce(keys.ends_at > ?1, 1) AND {IS_CONNECTED}
+            AND (?2 IS NULL OR passes.key_id IN (SELECT value FROM json_each(?2))) AND passes.id = coalesce(?3, passes.id)
+            ORDER BY passes.ends_at DESC LIMIT ?4"
+        );
         let key_ids = key_ids.map(|ids| Cell::json(&ids));
-        self.store.records(select, &[now.into(), key_ids.into(), app_id.into(), (most as i64).into()])
+        self.store.records(&select, &[now.into(), key_ids.into(), app_id.into(), (most as i64).into()])
     }
 
     /// It makes room by ending those of its key and kind that would end soonest.
@@ -198,6 +223,11 @@ impl Delegations {
         self.store.write("DELETE FROM passes WHERE id = ?", &[id.into()])
     }
 
+    /// Ends every connection of the app's client that stands on its key.
+    pub fn disconnect(&mut self, app: &Delegation) -> Result<(), SqlError> {
+        self.store.write(&format!("DELETE FROM passes WHERE {OF_CLIENT}"), &[app.key_id().into(), app.client().into()])
+    }
+
     /// Ends it if `hash` is of one of its tokens that still works.
     pub fn end_for_holder(&mut self, id: &str, hash: &str, now: Millis) -> Result<(), SqlError> {
         let Some(found) = self.find(id)? else { return Ok(()) };
@@ -211,24 +241,41 @@ impl Delegations {
         self.store.write("DELETE FROM passes WHERE key_id = ?", &[key_id.into()])
     }
 
-    /// Returns the app as it now is, unless it has been disconnected.
-    pub fn count_spend(
-        &mut self,
-        app_id: &str,
-        accepted_at: Millis,
-        change: impl Fn(Usd) -> Usd,
-    ) -> Result<Option<Delegation>, SqlError> {
-        let Some(mut app) = self.find(app_id)? else { return Ok(None) };
-        app.spend.change(accepted_at, change);
-        self.save(&app)?;
-        Ok(Some(app))
+    /// It counts even if the app has been disconnected, as it may connect again.
+    pub fn count_spend(&mut self, maker: Maker<'_>, change: impl Fn(&mut Spend)) -> Result<(), SqlError> {
+        let client = match maker.app_client {
+            Some(client) => Some(client.to_owned()),
+            None => self.app_of(maker)?.and_then(|app| app.consent).map(|consent| consent.client),
+        };
+        let Some(client) = client else { return Ok(()) };
+        let select = "SELECT record FROM app_spend WHERE key_id = ? AND client = ?";
+        let mut spend: Spend = self.store.record(select, &[maker.key_id.into(), (&client).into()])?.unwrap_or_default();
+        change(&mut spend);
+        let row = [maker.key_id.into(), (&client).into(), Cell::json(&spend)];
+        self.store.write("INSERT OR REPLACE INTO app_spend VALUES (?, ?, ?)", &row)
+    }
+
+    /// For an account that kept each connection's spend in its own record.
+    pub fn gather_spend(&mut self) -> Result<(), SqlError> {
+        let mut by_client: BTreeMap<(String, String), Spend> = BTreeMap::new();
+        let select = "SELECT key_id, json_extract(record, '$.consent.client'), json_extract(record, '$.spend')
+            FROM passes WHERE is_app = 1";
+        for row in self.store.rows(select, &[])? {
+            let [key_id, client] = [0, 1].map(|column| row.text(column).unwrap_or_default().to_owned());
+            by_client.entry((key_id, client)).or_default().add(&row.json(2)?);
+        }
+        for ((key_id, client), spend) in &by_client {
+            let row = [key_id.into(), client.into(), Cell::json(spend)];
+            self.store.write("INSERT OR IGNORE INTO app_spend VALUES (?, ?, ?)", &row)?;
+        }
+        Ok(())
     }
 
     /// The edge has checked the offered token's signature, so one that is not the next has been used before.
     pub fn exchange(&mut self, offer: TokenExchange, keys: &Keys, now: Millis) -> Result<Exchanged, TransactionError> {
         const GONE: &str = "It has expired or been revoked.";
         let refused = |cause: &str| Ok(Exchanged::Refused(cause.to_owned()));
-        let live = self.find(&offer.delegation_id)?.filter(|app| now < app.ends_at);
+        let live = self.find(&offer.delegation_id)?.filter(|app| app.is_live(now));
         let Some(mut app) = live else { return refused(GONE) };
         let Some(consent) = app.consent.clone() else { return refused(GONE) };
         if keys.get(&app.key_id)?.check_live(now).is_err() {
@@ -241,6 +288,10 @@ impl Delegations {
             return Ok(Exchanged::OtherResource);
         }
         if app.next.as_ref() == Some(&offer.offered) {
+            let is_connecting = app.tokens.is_empty();
+            if is_connecting {
+                self.disconnect(&app)?;
+            }
             app.renew(offer, now);
         } else if app.is_in_grace(&offer.offered, now) {
             app.repeat(offer, now);

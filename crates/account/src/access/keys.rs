@@ -9,10 +9,12 @@ use toolbooth_wire::{
     account::{AllowList, Budget, KeyInfo, KeyPage, KeyQuery, NewKey, Scope},
     approval::ApprovalRule,
     error::check_name,
-    limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX},
+    limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX, UNUSED_KEYS_KEPT},
 };
 
 use crate::store::{Saved, Store, counters::Spend, recent::Recent};
+
+const KEYS_PER_SWEEP: i64 = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key {
@@ -259,6 +261,22 @@ impl Keys {
         let message = format!("The account has reached its limit of {LIVE_KEYS_MAX} live keys.");
         let hint = Hint::new(HintCode::AskOwner, "Revoke one first.");
         Err(ApiError::new(Code::LimitReached, message, hint).into())
+    }
+
+    /// Now and then, after a key has been made, it deletes the oldest of those that have ended and spent nothing.
+    /// Returns their ids.
+    pub fn sweep(&mut self, in_use: &[&str], now: Millis) -> Result<Vec<String>, SqlError> {
+        if self.store.number("SELECT max(seq) FROM keys", &[])? % KEYS_PER_SWEEP != 0 {
+            return Ok(Vec::new());
+        }
+        let select = "SELECT id FROM keys WHERE ends_at <= ? AND json_extract(record, '$.spend') = ?
+            ORDER BY seq DESC LIMIT -1 OFFSET ?";
+        let mut ids =
+            self.store.texts(select, &[now.into(), Cell::json(&Spend::default()), UNUSED_KEYS_KEPT.into()])?;
+        ids.retain(|id| !in_use.contains(&id.as_str()) && self.saved.key_spend.get(id).is_none());
+        self.store.write("DELETE FROM keys WHERE id IN (SELECT value FROM json_each(?))", &[Cell::json(&ids)])?;
+        self.last.take();
+        Ok(ids)
     }
 
     pub fn revoke(&mut self, id: &str, now: Millis) -> Result<KeyInfo, TransactionError> {

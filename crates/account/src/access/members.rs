@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Row, SqlError, TransactionError};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, Usd,
+    ApiError, Code, Hint, HintCode, Millis,
     account::Budget,
     limits::MEMBERS_MAX,
     people::{MemberChange, MemberInfo, NewMember, Person, Role},
@@ -90,12 +90,24 @@ impl Members {
     }
 
     /// Sending the same invitation again changes nothing.
-    pub fn invite(&mut self, member_id: String, new: NewMember, now: Millis) -> Result<Member, TransactionError> {
+    pub fn invite(
+        &mut self,
+        member_id: String,
+        new: NewMember,
+        invited_by_operator: bool,
+        now: Millis,
+    ) -> Result<Member, TransactionError> {
         let NewMember { email, person_id, role, budget } = new.checked()?;
         let (role, budget) = (role.unwrap_or_default(), budget.unwrap_or_default());
         let select = "SELECT record FROM members WHERE email = ? OR person_id = ?";
-        if let Some(known) = self.store.record::<Member>(select, &[email.as_ref().into(), person_id.as_ref().into()])? {
+        if let Some(mut known) =
+            self.store.record::<Member>(select, &[email.as_ref().into(), person_id.as_ref().into()])?
+        {
             if (known.info.role, known.info.budget) == (role, budget) {
+                if invited_by_operator && !known.info.invited_by_operator && known.info.joined_at.is_none() {
+                    known.info.invited_by_operator = true;
+                    self.save(&known)?;
+                }
                 return Ok(known);
             }
             let problem = "belongs to someone who is a member already, with another role or budget";
@@ -117,6 +129,7 @@ impl Members {
             standings: Vec::new(),
             created_at: now,
             joined_at: None,
+            invited_by_operator,
         };
         let member = Member { info, spend: Spend::default() };
         self.save(&member)?;
@@ -125,20 +138,21 @@ impl Members {
 
     /// For a person who has signed in. It takes up their invitation, unless they are a member already.
     pub fn join(&mut self, person: &Person, now: Millis) -> Result<Option<Member>, TransactionError> {
-        let invited = "SELECT record FROM members WHERE email = ? AND person_id IS NULL";
+        const INVITED: &str = "FROM members WHERE email IN (SELECT value FROM json_each(?)) AND person_id IS NULL";
+        let addresses = person.addresses();
         let found = match self.of_person(Some(&person.person_id))? {
             Some(member) => Some(member),
-            None => self.store.record(invited, &[person.email.as_ref().into()])?,
+            None => self.store.record(&format!("SELECT record {INVITED}"), &[Cell::json(&addresses)])?,
         };
         let Some(mut member) = found else { return Ok(None) };
         member.info.person_id = Some(person.person_id.clone());
-        member.info.email = person.email.clone();
+        let known_as = member.info.email.take().filter(|email| addresses.contains(&email.as_str()));
+        member.info.email = known_as.or(addresses.first().copied().map(String::from));
         member.info.name = Some(person.name.clone());
         member.info.joined_at.get_or_insert(now);
         self.save(&member)?;
         // A second invitation would let them back in after they had been removed.
-        self.store
-            .write("DELETE FROM members WHERE email = ? AND person_id IS NULL", &[person.email.as_ref().into()])?;
+        self.store.write(&format!("DELETE {INVITED}"), &[Cell::json(&addresses)])?;
         Ok(Some(member))
     }
 
@@ -174,13 +188,13 @@ impl Members {
         &mut self,
         person_id: Option<&str>,
         accepted_at: Millis,
-        change: impl Fn(Usd) -> Usd,
+        change: impl Fn(&mut Spend),
     ) -> Result<(), TransactionError> {
         // What they spent before they were removed and invited again is not this member's.
         let current = self.of_person(person_id)?.filter(|member| member.info.created_at <= accepted_at);
         let Some(member) = current else { return Ok(()) };
         let mut spend = self.spend(&member).clone();
-        spend.change(accepted_at, change);
+        change(&mut spend);
         if let Some((id, spend)) = self.saved.edit().member_spend.put(member.info.member_id, spend)
             && let Some(pushed_out) = self.find(&id)?
         {

@@ -1,6 +1,6 @@
 //! Turns the credential in a message into a caller with rights.
 
-use toolbooth_auth::{Actor, Consent};
+use toolbooth_auth::{Actor, Consent, Holder};
 use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
@@ -58,7 +58,7 @@ impl Who {
         delegations: &Delegations,
         now: Millis,
     ) -> Result<Self, TransactionError> {
-        let mut bearer = match actor {
+        let bearer = match actor {
             Actor::Admin => return Ok(Self::Admin),
             Actor::Key { id, hash } => {
                 let key = keys.find(id)?.filter(|key| key.has_hash(hash));
@@ -73,6 +73,29 @@ impl Who {
                 Bearer::new(keys.get(delegation.key_id())?, Some(delegation))
             }
         };
+        Self::if_live(bearer, keys, now)
+    }
+
+    /// For a credential that was accepted earlier. It is refused if it has ended since.
+    pub fn holding(
+        holder: &Holder,
+        keys: &Keys,
+        delegations: &Delegations,
+        now: Millis,
+    ) -> Result<Self, TransactionError> {
+        let bearer = match holder {
+            Holder::Operator => return Ok(Self::Admin),
+            Holder::Key(id) => Bearer::new(keys.find(id)?.ok_or_else(unknown_key)?, None),
+            Holder::Delegate(id) => {
+                let live = delegations.find(id)?.filter(|found| found.is_live(now));
+                let delegation = live.ok_or_else(|| ApiError::unauthorized("The sign-in or the app has ended."))?;
+                Bearer::new(keys.get(delegation.key_id())?, Some(delegation))
+            }
+        };
+        Self::if_live(bearer, keys, now)
+    }
+
+    fn if_live(mut bearer: Bearer, keys: &Keys, now: Millis) -> Result<Self, TransactionError> {
         bearer.key.check_live(now)?;
         if let Some(person_id) = bearer.member_at_console() {
             bearer.made_keys = keys.ids_of_person(person_id)?;
@@ -178,7 +201,7 @@ impl Bearer {
         self.key.info().approval.unwrap_or_default().with(of_app.unwrap_or_default())
     }
 
-    fn kind(&self) -> CallerKind {
+    pub fn kind(&self) -> CallerKind {
         self.delegation.as_ref().map_or(CallerKind::ApiKey, Delegation::kind)
     }
 

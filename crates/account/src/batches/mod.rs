@@ -4,3 +4,4 @@ pub mod pace;
 pub mod reading;
 pub mod record;
 pub mod table;
+mod unrun;

@@ -83,7 +83,8 @@ impl Ending {
 }
 
 /// The parts of a run that can be large are left in SQL.
-const CALLS_WITH_RUNS: &str = "SELECT calls.record, json_remove(runs.record, '$.error.details', '$.next_page')
+const CALLS_WITH_RUNS: &str =
+    "SELECT calls.record, json_remove(runs.record, '$.error.details', '$.next_page'), position
     FROM batch_calls AS calls LEFT JOIN runs ON runs.seq = calls.run WHERE calls.batch = ? ORDER BY calls.position";
 
 impl Batches {
@@ -114,6 +115,25 @@ impl Batches {
         self.store().write(update, &[Cell::json(&call), batch.into(), position.into(), run.seq.into()])
     }
 
+    /// In order, each with its run if that is not archived.
+    fn calls(&self, batch: &Batch) -> Result<Vec<(Call, Option<Run>)>, SqlError> {
+        let rows = self.store().rows(CALLS_WITH_RUNS, &[batch.seq.into()])?;
+        let folded = self.unrun().folded(batch)?;
+        let mut unfolded = folded.calls().map(|(tool_id, error)| {
+            let blocked = error.clone().map(|error| Blocked { run_id: None, error });
+            (Call { tool_id: tool_id.clone(), select: None, blocked, archived: None }, None)
+        });
+        let mut calls = Vec::new();
+        for row in rows {
+            let position = row.int(2).unwrap_or_default() as usize;
+            calls.extend(unfolded.by_ref().take(position.saturating_sub(calls.len())));
+            let run = if row.text(1).is_some() { Some(row.json(1)?) } else { None };
+            calls.push((row.json(0)?, run));
+        }
+        calls.extend(unfolded);
+        Ok(calls)
+    }
+
     /// It lists the calls from `offset` on, with as many of their results as one answer can have.
     pub fn receipt(
         &self,
@@ -126,9 +146,7 @@ impl Batches {
         let mut results = Vec::new();
         let mut load = Load::default();
         let mut awaits_approval = false;
-        for (index, row) in self.store().rows(CALLS_WITH_RUNS, &[batch.seq.into()])?.iter().enumerate() {
-            let call: Call = row.json(0)?;
-            let run: Option<Run> = if row.text(1).is_some() { Some(row.json(1)?) } else { None };
+        for (index, (call, run)) in self.calls(&batch)?.into_iter().enumerate() {
             let line = line(&batch, index, &call, run.as_ref(), now);
             count(&mut shown, &line, run.as_ref());
             awaits_approval |= line.error.as_ref().is_some_and(|error| error.is(Code::ApprovalRequired));

@@ -10,7 +10,7 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use crate::access::who::Maker;
+use crate::{access::who::Maker, message::is_made_up, runs::undelivered::Keyless};
 
 /// Its calls keep the prices that it was accepted under, so none begins later than this.
 const LIFE_MS: i64 = DAY_MS;
@@ -90,6 +90,11 @@ impl<'a> From<&'a Batch> for Maker<'a> {
 }
 
 impl Batch {
+    pub fn keyless(&self) -> Option<Keyless> {
+        let is_keyless = is_made_up(&self.idempotency_key, self.channel);
+        is_keyless.then(|| Keyless::new(&self.fingerprint, self.into(), true, self.seq))
+    }
+
     pub fn next(&self) -> usize {
         self.progress.next
     }

@@ -2,11 +2,15 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use toolbooth_sql::{Cell, SqlError};
+use serde::Serialize;
+use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, limits::ROW_PAYLOAD_BYTES_MAX};
 
-use super::record::{Batch, Call};
+use super::{
+    record::{Batch, Call},
+    unrun::Unrun,
+};
 use crate::{runs::table::Runs, store::Store};
 
 pub struct Open {
@@ -26,6 +30,7 @@ pub struct Head {
 pub struct Batches {
     store: Rc<Store>,
     open: BTreeMap<i64, Open>,
+    unrun: Unrun,
 }
 
 fn place(batch: &Batch, position: usize) -> [Cell; 2] {
@@ -37,12 +42,20 @@ fn missing_call(batch: &Batch) -> SqlError {
 }
 
 impl Batches {
-    pub fn read(store: &Rc<Store>, runs: &Runs) -> Result<Self, SqlError> {
-        let mut batches = Self { store: store.clone(), open: BTreeMap::new() };
+    pub fn read(store: &Rc<Store>, runs: &Runs, account_row: &Row) -> Result<Self, SqlError> {
+        let mut batches = Self { store: store.clone(), open: BTreeMap::new(), unrun: Unrun::read(store, account_row)? };
         for batch in store.records("SELECT record FROM batches WHERE is_open = 1", &[])? {
             batches.keep_open(batch, runs)?;
         }
         Ok(batches)
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        self.unrun.saved()
+    }
+
+    pub(super) fn unrun(&self) -> &Unrun {
+        &self.unrun
     }
 
     pub(super) fn store(&self) -> &Store {
@@ -73,13 +86,8 @@ impl Batches {
         self.store.records(select, &[key.into(), fingerprint.into(), key_id.into()])
     }
 
-    /// Those that are open or among the newest `count`, and that have this fingerprint.
-    pub fn recent_like(&self, fingerprint: &str, count: usize) -> Result<Vec<Batch>, SqlError> {
-        let open = self.all_open().map(|open| &open.batch).filter(|batch| batch.fingerprint == fingerprint);
-        let select = "SELECT record FROM (SELECT record, is_open FROM batches ORDER BY seq DESC LIMIT ?)
-            WHERE is_open = 0 AND json_extract(record, '$.fingerprint') = ?";
-        let ended: Vec<Batch> = self.store.records(select, &[(count as i64).into(), fingerprint.into()])?;
-        Ok(open.cloned().chain(ended).collect())
+    pub fn by_seq(&self, seq: i64) -> Result<Option<Batch>, SqlError> {
+        self.store.record("SELECT record FROM batches WHERE seq = ?", &[seq.into()])
     }
 
     pub fn insert<'a>(
@@ -131,7 +139,7 @@ impl Batches {
             WHERE batch = ? AND position >= ?";
         self.store.write(forget_skipped, &place(&batch, batch.next()))?;
         self.open.remove(&batch.seq);
-        Ok(())
+        self.unrun.count(&batch)
     }
 
     fn keep_open(&mut self, batch: Batch, runs: &Runs) -> Result<(), SqlError> {

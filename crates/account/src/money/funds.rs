@@ -1,31 +1,28 @@
 //! Decides whether there is money for a call. Each check answers with the reason why there is not.
 
-use toolbooth_terms::{bill::Hold, price::Tariff};
+use toolbooth_terms::bill::Hold;
 use toolbooth_wire::{
     Code, Hint, HintCode, Millis, Usd,
     account::BudgetStanding,
     json,
     ledger::Wallet,
     run::{Origin, RunError},
-    time::DAY_MS,
 };
 
-use super::{losses::LossStanding, standings::Limits};
+use super::standings::Limits;
 
 /// What the account can spend at one moment.
 pub struct Funds {
     pub limits: Limits,
-    pub losses: LossStanding,
+
     pub wallet: Wallet,
     pub takes_cards: bool,
-    pub now: Millis,
 }
 
 /// What a call needs.
 pub struct Claim<'a> {
     pub hold: &'a Hold,
-    pub tariff: &'a Tariff,
-    pub provider: &'a str,
+
     /// The caller's own cap.
     pub max_cost: Usd,
 }
@@ -50,7 +47,7 @@ impl Funds {
     fn check(&self, claim: &Claim<'_>) -> Result<(), Box<Shortfall>> {
         self.check_caps(claim)?;
         self.check_budgets(claim.hold.amount)?;
-        self.check_losses(claim)?;
+
         self.check_balance(claim.hold)
     }
 
@@ -90,35 +87,6 @@ impl Funds {
         }
     }
 
-    fn check_losses(&self, claim: &Claim<'_>) -> Result<(), Box<Shortfall>> {
-        // Not by the hold, which a caller can make round to zero while the provider still bills.
-        let has_a_rate = claim.tariff.lines.iter().flatten().any(|line| !line.rate.is_zero());
-        if claim.hold.own_key || !has_a_rate {
-            return Ok(());
-        }
-        let LossStanding { allowance, settled, stopping } = self.losses;
-        let reaches_allowance = |loss: Usd| !loss.is_zero() && loss >= allowance;
-        if !reaches_allowance(settled.saturating_add(stopping)) {
-            return Ok(());
-        }
-        let resets_at = self.now.day_start().plus(DAY_MS);
-        let is_passing = !reaches_allowance(settled);
-        let hint = if is_passing {
-            retry_soon("Runs that are stopping count in full. Try again when they end.")
-        } else {
-            let provider = claim.provider;
-            let advice =
-                format!("Wait until {resets_at}, ask the operator, or use the account's own key for `{provider}`.");
-            Hint::new(HintCode::AskOperator, advice)
-        };
-        Err(Box::new(Shortfall {
-            code: Code::LossLimitReached,
-            message: format!("Today's uncharged provider cost has reached the account's allowance of {allowance}."),
-            hint: hint.with("resets_at", resets_at),
-            is_passing,
-        }))
-    }
-
     fn check_balance(&self, hold: &Hold) -> Result<(), Box<Shortfall>> {
         if hold.reserved() <= self.wallet.available_usd {
             return Ok(());
@@ -140,7 +108,7 @@ impl Funds {
     }
 }
 
-fn retry_soon(advice: &str) -> Hint {
+pub fn retry_soon(advice: &str) -> Hint {
     Hint::new(HintCode::RetryWithSameKey, advice).with("retry_after_ms", 1_000)
 }
 

@@ -59,6 +59,7 @@ pub struct Ledger {
     store: Rc<Store>,
     archive: Rc<Archive>,
     saved: Saved<Fields>,
+    welcome: Usd,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,7 +77,11 @@ struct Fields {
 
 impl Ledger {
     pub fn read(store: &Rc<Store>, archive: &Rc<Archive>, account_row: &Row) -> Result<Self, SqlError> {
-        Ok(Self { store: store.clone(), archive: archive.clone(), saved: Saved::read(store, account_row)? })
+        const WELCOME: &str = "SELECT record FROM ledger WHERE reference > 'welcome:' AND reference < 'welcome;'";
+        let saved: Saved<Fields> = Saved::read(store, account_row)?;
+        let entry: Option<LedgerEntry> = if saved.paid_in.is_some() { store.record(WELCOME, &[])? } else { None };
+        let welcome = entry.map_or(Usd::ZERO, |entry| entry.amount_usd);
+        Ok(Self { store: store.clone(), archive: archive.clone(), saved, welcome })
     }
 
     pub fn saved(&self) -> &impl Serialize {
@@ -91,9 +96,9 @@ impl Ledger {
         Wallet::new(self.net(), held)
     }
 
-    /// `None` unless the account made itself.
-    pub fn paid_in(&self) -> Option<Usd> {
-        self.saved.paid_in.map(SignedUsd::surplus)
+    /// What it has paid in, and its welcome credit. `None` unless the account made itself.
+    pub fn stake(&self) -> Option<Usd> {
+        self.saved.paid_in.map(|paid_in| paid_in.saturating_add(self.welcome.into()).surplus())
     }
 
     pub fn start_counting_paid_in(&mut self) {
@@ -129,9 +134,10 @@ impl Ledger {
         fields.balance = net.surplus();
         fields.debt = may_owe.then_some(net.deficit());
         fields.ledger_entries = entry.entry_id;
-        let is_paid_in =
-            matches!(entry.kind, EntryKind::Credit | EntryKind::Debit) && entry.cause != Some(EntryCause::Welcome);
-        if is_paid_in && let Some(paid_in) = &mut fields.paid_in {
+        let is_transfer = matches!(entry.kind, EntryKind::Credit | EntryKind::Debit);
+        if entry.cause == Some(EntryCause::Welcome) {
+            self.welcome = entry.amount_usd;
+        } else if is_transfer && let Some(paid_in) = &mut fields.paid_in {
             *paid_in = paid_in.saturating_add(entry.change());
         }
         Ok(entry)

@@ -1,25 +1,19 @@
-//! Provider cost that went uncharged today, and the account's allowance for it.
+//! Provider cost that the account's runs have left uncharged, and the operator's allowance for it.
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_run::Run;
 use toolbooth_sql::{Row, SqlError};
 use toolbooth_terms::price::Rule;
-use toolbooth_wire::{Millis, Usd, run::RunStatus};
+use toolbooth_wire::{Millis, Usd, admin::LifetimeLoss, run::RunStatus, time::DAY_MS};
 
+use super::loss_bounds::{Kind, LossBound, Risk, payments_under_way, under_way};
 use crate::{
     runs::table::{Active, Runs},
     settings::Settings,
     store::{Saved, Store, counters::Periodic},
 };
-
-/// Today's losses against the allowance.
-pub struct LossStanding {
-    pub allowance: Usd,
-    pub settled: Usd,
-    /// A stop that the operator will absorb counts as its hold until the provider says what it cost.
-    pub stopping: Usd,
-}
 
 pub struct Losses {
     saved: Saved<Fields>,
@@ -29,7 +23,14 @@ pub struct Losses {
 #[serde(default)]
 struct Fields {
     loss_allowance: Option<Usd>,
+    /// By the day on which the runs ended.
     loss: Periodic<Usd>,
+    /// `None` until it is first counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lifetime_loss: Option<Usd>,
+    /// The part of `loss` by which keys, apps and members have passed their shares. It blocks only them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loss_beyond_shares: Option<Periodic<Usd>>,
 }
 
 impl Losses {
@@ -41,27 +42,76 @@ impl Losses {
         &*self.saved
     }
 
-    /// Accounts cost nothing to make, so one that made itself may lose no more than `paid_in`, unless the operator says so.
-    pub fn standing(&self, runs: &Runs, paid_in: Option<Usd>, settings: &Settings, now: Millis) -> LossStanding {
-        let usual = settings.loss_allowance.min(paid_in.unwrap_or(Usd::MAX));
-        let absorbed = runs.all_active().filter(|active| is_absorbed_stop(active));
-        LossStanding {
-            allowance: self.saved.loss_allowance.unwrap_or(usual),
-            settled: self.saved.loss.of(now.day_start()),
-            stopping: Usd::total(absorbed.map(|active| active.run.hold.base)),
-        }
+    pub fn allowance(&self, settings: &Settings) -> Usd {
+        self.saved.loss_allowance.unwrap_or(settings.loss_allowance)
     }
 
     pub fn set_allowance(&mut self, allowance: Usd) {
         self.saved.edit().loss_allowance = Some(allowance);
     }
 
-    pub fn forgive(&mut self, loss: Usd, now: Millis) {
-        self.saved.edit().loss.change(now.day_start(), |today| *today = today.saturating_sub(loss));
+    pub fn today(&self, now: Millis) -> Usd {
+        self.saved.loss.of(now.day_start())
     }
 
-    pub fn count(&mut self, loss: Usd, now: Millis) {
-        self.saved.edit().loss.change(now.day_start(), |today| *today = today.saturating_add(loss));
+    /// Of an account that is older than this count, only the last day with a loss is known.
+    fn in_all(&self) -> Usd {
+        self.saved.lifetime_loss.unwrap_or(*self.saved.loss.latest())
+    }
+
+    /// Accounts cost nothing to make, so one that made itself may lose only its `stake`, unless the operator has given it
+    /// an allowance of its own.
+    pub fn lifetime(&self, stake: Option<Usd>) -> Option<LifetimeLoss> {
+        let limit_usd = stake.filter(|_| self.saved.loss_allowance.is_none())?;
+        Some(LifetimeLoss { limit_usd, lost_usd: self.in_all() })
+    }
+
+    /// Those on the account as a whole.
+    pub fn bounds(
+        &self,
+        risk: Risk,
+        runs: &Runs,
+        stake: Option<Usd>,
+        settings: &Settings,
+        now: Millis,
+    ) -> Vec<LossBound> {
+        let beyond_shares = self.saved.loss_beyond_shares.as_ref().map_or(Usd::ZERO, |lost| lost.of(now.day_start()));
+        let day = LossBound {
+            kind: Kind::Day,
+            limit: self.allowance(settings),
+            lost: self.today(now).saturating_sub(beyond_shares),
+            under_way: payments_under_way(risk, runs, |_| true),
+            resets_at: Some(now.day_start().plus(DAY_MS)),
+        };
+        let lifetime = self.lifetime(stake).map(|LifetimeLoss { limit_usd, lost_usd }| LossBound {
+            kind: Kind::Lifetime,
+            limit: limit_usd,
+            lost: lost_usd,
+
+            under_way: under_way(runs.open()),
+            resets_at: None,
+        });
+        std::iter::once(day).chain(lifetime).collect()
+    }
+
+    /// A stop that the operator will absorb counts as its hold, until the provider says what it cost.
+    pub fn is_used_up_by_stops(&self, runs: &Runs, settings: &Settings, now: Millis) -> bool {
+        let absorbed = runs.all_active().filter(|active| is_absorbed_stop(active));
+        let stopping = Usd::total(absorbed.map(|active| active.run.hold.base));
+        !stopping.is_zero() && self.today(now).saturating_add(stopping) >= self.allowance(settings)
+    }
+
+    /// For a run that has ended.
+    pub fn count(&mut self, run: &Run, change: impl Fn(Usd) -> Usd) {
+        let in_all = change(self.in_all());
+        let fields = self.saved.edit();
+        fields.lifetime_loss = Some(in_all);
+        fields.loss.change(run.completed_at.unwrap_or_default().day_start(), |lost| *lost = change(*lost));
+    }
+
+    pub fn count_beyond_share(&mut self, amount: Usd, now: Millis) {
+        let beyond_shares = self.saved.edit().loss_beyond_shares.get_or_insert_default();
+        beyond_shares.change(now.day_start(), |lost| *lost = lost.saturating_add(amount));
     }
 }
 

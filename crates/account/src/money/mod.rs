@@ -3,8 +3,10 @@
 pub mod budgets;
 pub mod funds;
 pub mod ledger;
+pub mod loss_bounds;
 pub mod losses;
 pub mod promotions;
 pub mod session_caps;
 pub mod standings;
 pub mod top_ups;
+pub mod wallet_claims;

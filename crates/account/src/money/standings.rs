@@ -10,7 +10,11 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use super::{budgets::Budgets, session_caps::SessionCaps};
+use super::{
+    budgets::Budgets,
+    loss_bounds::{Kind, LossBound, Risk, payments_under_way, under_way},
+    session_caps::SessionCaps,
+};
 use crate::{
     access::{
         delegations::Delegation,
@@ -21,6 +25,9 @@ use crate::{
     runs::table::Runs,
     store::counters::Spend,
 };
+
+/// Of the account's allowance, the most that one spender with a budget may use up. The rest keeps its owner going.
+const SHARE_PERCENT: u64 = 80;
 
 /// What binds one call.
 pub struct Limits {
@@ -65,7 +72,24 @@ pub struct Standings<'a> {
 struct Holder<'a> {
     scope: BudgetScope,
     id: Option<&'a str>,
-    counts: &'a dyn Fn(&Run) -> bool,
+    counts: Box<dyn Fn(&Run) -> bool + 'a>,
+}
+
+/// A holder whose budget is by day, by month and in total.
+struct Spender<'a> {
+    holder: Holder<'a>,
+    budget: &'a Budget,
+    spend: Spend,
+}
+
+fn share_of(allowance: Usd) -> Usd {
+    Usd::rounded(&allowance.exact().times(&SHARE_PERCENT.into()), &100u64.into()).unwrap_or(allowance)
+}
+
+/// Those that the budget has a limit for.
+fn periods(budget: &Budget) -> impl Iterator<Item = (Period, Usd)> {
+    let limits = [(Period::Day, budget.day_usd), (Period::Month, budget.month_usd), (Period::Total, budget.total_usd)];
+    limits.into_iter().filter_map(|(period, limit)| Some((period, limit?)))
 }
 
 impl<'a> Standings<'a> {
@@ -83,6 +107,56 @@ impl<'a> Standings<'a> {
     /// Leaves out the runs that wait behind this one, so that a lowered budget goes to the oldest.
     pub fn up_to(self, run: i64) -> Self {
         Self { last_waiting_run: run, ..self }
+    }
+
+    /// The caller's key, app and member, where they have a budget for a period.
+    fn spenders_with_budgets<'b>(
+        &'b self,
+        bearer: &'b Bearer,
+        member: Option<&'b Member>,
+    ) -> impl Iterator<Item = Spender<'b>> {
+        let spenders = [
+            Some(self.key_spender(bearer.key())),
+            bearer.app().and_then(|app| self.app_spender(app)),
+            member.map(|member| self.member_spender(member)),
+        ];
+        spenders.into_iter().flatten().filter(|spender| periods(spender.budget).next().is_some())
+    }
+
+    /// `allowance` is the account's.
+    pub fn loss_bounds(&self, bearer: &Bearer, risk: Risk, allowance: Usd) -> Result<Vec<LossBound>, SqlError> {
+        let member = self.members.of_person(bearer.key().person_id())?;
+        let spenders = self.spenders_with_budgets(bearer, member.as_ref());
+        Ok(spenders.flat_map(|spender| self.loss_bounds_of(&spender, risk, allowance)).collect())
+    }
+
+    fn loss_bounds_of(&self, spender: &Spender<'_>, risk: Risk, allowance: Usd) -> Vec<LossBound> {
+        let Spender { holder, budget, spend } = spender;
+        let counts =
+            |run: &Run, period: Period| run.created_at >= period_start(period, self.now) && (holder.counts)(run);
+        let of_budget = periods(budget).map(|(period, limit)| LossBound {
+            kind: Kind::Budget(holder.scope, period),
+            limit,
+            lost: spend.lost(period, self.now),
+            under_way: under_way(self.runs.open().filter(|run| counts(run, period))),
+            resets_at: period_end(period, self.now),
+        });
+        let of_allowance = LossBound {
+            kind: Kind::Share(holder.scope),
+            limit: share_of(allowance),
+            lost: spend.lost(Period::Day, self.now),
+            under_way: payments_under_way(risk, self.runs, |run| counts(run, Period::Day)),
+            resets_at: period_end(Period::Day, self.now),
+        };
+        of_budget.chain([of_allowance]).collect()
+    }
+
+    /// By how much the caller's losses today have passed a share of the allowance.
+    pub fn loss_beyond_share(&self, bearer: &Bearer, allowance: Usd) -> Result<Usd, SqlError> {
+        let member = self.members.of_person(bearer.key().person_id())?;
+        let spenders = self.spenders_with_budgets(bearer, member.as_ref());
+        let most_lost = spenders.map(|spender| spender.spend.lost(Period::Day, self.now)).max();
+        Ok(most_lost.unwrap_or_default().saturating_sub(share_of(allowance)))
     }
 
     pub fn limits(&self, bearer: &Bearer, session_id: Option<&str>) -> Result<Limits, SqlError> {
@@ -115,35 +189,51 @@ impl<'a> Standings<'a> {
     }
 
     pub fn of_account(&self) -> Vec<BudgetStanding> {
-        let holder = Holder { scope: BudgetScope::Account, id: None, counts: &|_| true };
-        self.by_period(&holder, self.budgets.of_account(), self.budgets.account_spend())
+        let holder = Holder { scope: BudgetScope::Account, id: None, counts: Box::new(|_| true) };
+        self.by_period(&Spender {
+            holder,
+            budget: self.budgets.of_account(),
+            spend: self.budgets.account_spend().clone(),
+        })
     }
 
     pub fn of_key(&self, key: &Key) -> Vec<BudgetStanding> {
-        let counts = |run: &Run| run.caller.key_id == key.id();
-        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts: &counts };
-        self.by_period(&holder, &key.info().budget, self.keys.spend(key))
+        self.by_period(&self.key_spender(key))
     }
 
     pub fn of_member(&self, member: &Member) -> Vec<BudgetStanding> {
-        let info = member.info();
-        let counts = |run: &Run| info.person_id.is_some() && run.caller.person_id == info.person_id;
-        let holder = Holder { scope: BudgetScope::Member, id: Some(&info.member_id), counts: &counts };
-        self.by_period(&holder, &info.budget, self.members.spend(member))
+        self.by_period(&self.member_spender(member))
     }
 
     pub fn of_app(&self, app: &Delegation) -> Vec<BudgetStanding> {
-        let Some(consent) = app.consent() else { return Vec::new() };
-        let counts = |run: &Run| run.app_id.as_deref() == Some(app.id());
-        let holder = Holder { scope: BudgetScope::App, id: Some(app.id()), counts: &counts };
-        self.by_period(&holder, &consent.budget, app.spend())
+        self.app_spender(app).map(|spender| self.by_period(&spender)).unwrap_or_default()
+    }
+
+    fn key_spender<'b>(&self, key: &'b Key) -> Spender<'b> {
+        let counts = Box::new(|run: &Run| run.caller.key_id == key.id());
+        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts };
+        Spender { holder, budget: &key.info().budget, spend: self.keys.spend(key).clone() }
+    }
+
+    fn member_spender<'b>(&self, member: &'b Member) -> Spender<'b> {
+        let info = member.info();
+        let counts = Box::new(|run: &Run| info.person_id.is_some() && run.caller.person_id == info.person_id);
+        let holder = Holder { scope: BudgetScope::Member, id: Some(&info.member_id), counts };
+        Spender { holder, budget: &info.budget, spend: self.members.spend(member).clone() }
+    }
+
+    fn app_spender<'b>(&self, app: &'b Delegation) -> Option<Spender<'b>> {
+        let is_of_client = |run: &Run| run.caller.key_id == app.key_id() && run.app_client.as_deref() == app.client();
+        let counts = Box::new(move |run: &Run| run.app_id.as_deref() == Some(app.id()) || is_of_client(run));
+        let holder = Holder { scope: BudgetScope::App, id: Some(app.id()), counts };
+        Some(Spender { holder, budget: &app.consent()?.budget, spend: app.spend().clone() })
     }
 
     pub fn of_session(&self, id: &str, budget: &Budget) -> Result<Option<BudgetStanding>, SqlError> {
         let Some(limit) = budget.total_usd else { return Ok(None) };
         let spent = Usd::total(self.budgets.session_spend(id)?.into_values());
         let counts = |run: &Run| run.session_id.as_deref() == Some(id);
-        let holder = Holder { scope: BudgetScope::Session, id: Some(id), counts: &counts };
+        let holder = Holder { scope: BudgetScope::Session, id: Some(id), counts: Box::new(counts) };
         Ok(Some(self.standing(&holder, Period::Total, limit, spent)))
     }
 
@@ -168,20 +258,14 @@ impl<'a> Standings<'a> {
     fn of_share(&self, key: &Key, session_id: &str, limit: Usd) -> Result<BudgetStanding, SqlError> {
         let spent = self.budgets.session_spend(session_id)?.remove(key.id()).unwrap_or_default();
         let counts = |run: &Run| run.session_id.as_deref() == Some(session_id) && run.caller.key_id == key.id();
-        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts: &counts };
+        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts: Box::new(counts) };
         Ok(self.standing(&holder, Period::Session, limit, spent))
     }
 
-    fn by_period(&self, holder: &Holder<'_>, budget: &Budget, spend: &Spend) -> Vec<BudgetStanding> {
-        let limits =
-            [(Period::Day, budget.day_usd), (Period::Month, budget.month_usd), (Period::Total, budget.total_usd)];
-        let mut standings = Vec::new();
-        for (period, limit) in limits {
-            if let Some(limit) = limit {
-                standings.push(self.standing(holder, period, limit, spend.of(period, self.now)));
-            }
-        }
-        standings
+    fn by_period(&self, Spender { holder, budget, spend }: &Spender<'_>) -> Vec<BudgetStanding> {
+        periods(budget)
+            .map(|(period, limit)| self.standing(holder, period, limit, spend.of(period, self.now)))
+            .collect()
     }
 
     fn standing(&self, holder: &Holder<'_>, period: Period, limit_usd: Usd, spent_usd: Usd) -> BudgetStanding {

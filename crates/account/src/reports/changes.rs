@@ -6,9 +6,16 @@ use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_wire::{
     account::PageQuery,
     change::{Change, ChangePage},
+    limits::CHANGES_KEPT,
 };
 
 use crate::store::Store;
+
+const CHANGES_PER_SWEEP: i64 = 1_000;
+/// Each person's are counted apart, so that nobody can push out another's. The operator's all stay.
+const SWEEP: &str = "DELETE FROM changes WHERE seq IN (SELECT seq FROM (
+    SELECT seq, row_number() OVER (PARTITION BY json_extract(record, '$.by.person_id') ORDER BY seq DESC) AS age
+    FROM changes WHERE json_extract(record, '$.by.is_operator') IS NOT 1) WHERE age > ?)";
 
 pub struct Changes {
     store: Rc<Store>,
@@ -22,7 +29,11 @@ impl Changes {
     /// Returns its number.
     pub fn add(&mut self, change: &Change) -> Result<i64, SqlError> {
         self.store.write("INSERT INTO changes VALUES (NULL, ?)", &[Cell::json(change)])?;
-        self.store.number("SELECT max(seq) FROM changes", &[])
+        let number = self.store.number("SELECT max(seq) FROM changes", &[])?;
+        if number % CHANGES_PER_SWEEP == 0 {
+            self.store.write(SWEEP, &[CHANGES_KEPT.into()])?;
+        }
+        Ok(number)
     }
 
     pub fn is_empty(&self) -> Result<bool, SqlError> {

@@ -1,4 +1,4 @@
-//! What the account owes the rest of the system: health samples, takings, alerts and the operator's changes.
+//! What the account owes the rest of the system: health samples, takings, alerts, sales and the operator's changes.
 //!
 //! They gather in the account's own row, which a settlement writes anyway, and leave in numbered batches.
 //! After a quiet spell an item leaves at once, which spares a call on its own an alarm.
@@ -9,7 +9,14 @@ use serde::{Deserialize, Serialize};
 use toolbooth_health::{Activity, Sample};
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Row, SqlError};
-use toolbooth_wire::{Millis, admin::Takings, alert::Alert, change::Change, time::SECOND_MS};
+use toolbooth_wire::{
+    Millis,
+    admin::Takings,
+    alert::{Alert, AlertKind},
+    change::Change,
+    sale::Sale,
+    time::SECOND_MS,
+};
 
 use crate::store::{Saved, Store};
 
@@ -23,9 +30,20 @@ pub struct Batch {
     /// Apart from `alerts`, where a release that does not know their kind would fail to read the account.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approval_alerts: Vec<Alert>,
+    /// For the same reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fault_alerts: Vec<Alert>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sales: Vec<Sale>,
     /// Each with its number in the account's log.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<(i64, Change)>,
+}
+
+impl Batch {
+    pub fn all_alerts(&self) -> impl Iterator<Item = &Alert> {
+        self.alerts.iter().chain(&self.approval_alerts).chain(&self.fault_alerts)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,12 +103,20 @@ impl Outbox {
     }
 
     pub fn raise(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
-        self.saved.edit().pending.batch.alerts.push(alert);
+        let batch = &mut self.saved.edit().pending.batch;
+        if batch.all_alerts().any(|other| (other.kind, &other.subject) == (alert.kind, &alert.subject)) {
+            return Ok(());
+        }
+        match alert.kind {
+            AlertKind::ApprovalRequested => batch.approval_alerts.push(alert),
+            AlertKind::PlatformFault | AlertKind::WalletEmpty => batch.fault_alerts.push(alert),
+            _ => batch.alerts.push(alert),
+        }
         self.count_item(now)
     }
 
-    pub fn announce_approval(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
-        self.saved.edit().pending.batch.approval_alerts.push(alert);
+    pub fn report_sale(&mut self, sale: Sale, now: Millis) -> Result<(), SqlError> {
+        self.saved.edit().pending.batch.sales.push(sale);
         self.count_item(now)
     }
 
@@ -170,7 +196,7 @@ impl Outbox {
             && let Some(closed) = &self.saved.pending.closed
         {
             // Sending it again after a restart costs less than a row, but would raise an alert again.
-            let has_alerts = !closed.alerts.is_empty() || !closed.approval_alerts.is_empty();
+            let has_alerts = closed.all_alerts().next().is_some();
             let fields = if has_alerts { self.saved.edit() } else { self.saved.edit_in_passing() };
             fields.pending.closed = None;
         }

@@ -7,14 +7,14 @@ use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, run::RunStatus, time::SECOND_MS};
 
 const FRESH_MS: i64 = 500;
-/// While the list cannot be read, runs go on with the last copy.
+/// While the list cannot be read, runs go on with the last copy. Without one they wait.
 const AFTER_FAILURE_MS: i64 = 10 * SECOND_MS;
 /// A run that has waited only for its input to be stored is as good as new for this long.
 const STORING_MS: i64 = 2 * SECOND_MS;
 
 #[derive(Default)]
 pub struct DisabledCopy {
-    ids: BTreeSet<String>,
+    ids: Option<BTreeSet<String>>,
     usable_until: Millis,
 }
 
@@ -22,11 +22,13 @@ impl DisabledCopy {
     /// `None` if it could not be read. Returns whether the list has changed.
     pub fn update(&mut self, ids: Option<BTreeSet<String>>, now: Millis) -> bool {
         let Some(ids) = ids else {
-            self.usable_until = now.plus(AFTER_FAILURE_MS);
+            if self.ids.is_some() {
+                self.usable_until = now.plus(AFTER_FAILURE_MS);
+            }
             return false;
         };
-        let has_changed = ids != self.ids;
-        self.ids = ids;
+        let has_changed = self.ids.as_ref().map_or(!ids.is_empty(), |known| *known != ids);
+        self.ids = Some(ids);
         self.usable_until = now.plus(FRESH_MS);
         has_changed
     }
@@ -46,7 +48,7 @@ impl DisabledCopy {
     }
 
     fn has(&self, terms: &Terms) -> bool {
-        self.ids.contains(&terms.tool_id) || self.ids.contains(&terms.provider)
+        self.ids.as_ref().is_some_and(|ids| ids.contains(&terms.tool_id) || ids.contains(&terms.provider))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The account's runs: their table, how they are read, what is under way, and when their payloads go.
 
 pub mod disabled;
+pub mod listeners;
 pub mod listing;
 pub mod reading;
 pub mod retention;
@@ -9,4 +10,4 @@ pub mod terms_cache;
 pub mod traffic;
 pub mod trash;
 mod turns;
-pub mod unclaimed;
+pub mod undelivered;

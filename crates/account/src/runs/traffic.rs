@@ -12,7 +12,10 @@ use super::{
     table::{Active, Runs},
     turns::{Demand, Turns},
 };
-use crate::pacer::{Ask, Grant};
+use crate::{
+    money::wallet_claims::WalletClaims,
+    pacer::{Ask, Grant},
+};
 
 /// Of large inputs that one account has on their way to providers.
 const SENT_BYTES_MAX: usize = 12 * 1024 * 1024;
@@ -30,7 +33,10 @@ pub struct Traffic {
     turns: BTreeMap<String, Turns>,
     /// Waiting runs that may no longer be allowed.
     doubted: BTreeSet<i64>,
+    /// Waiting runs for which the bounds on losses have no room yet.
+    parked: BTreeSet<i64>,
     disabled: DisabledCopy,
+    wallet_claims: WalletClaims,
 }
 
 /// A step that is being carried out.
@@ -90,6 +96,8 @@ impl Traffic {
             lanes: HashMap::new(),
             turns: BTreeMap::new(),
             doubted: BTreeSet::new(),
+            parked: BTreeSet::new(),
+            wallet_claims: WalletClaims::default(),
             disabled: DisabledCopy::default(),
         }
     }
@@ -98,6 +106,28 @@ impl Traffic {
     pub fn doubt_waiting_runs(&mut self, runs: &Runs) {
         let waiting = runs.open().filter(|run| run.status == RunStatus::Ready);
         self.doubted = waiting.map(|run| run.seq).collect();
+        self.parked.clear();
+    }
+
+    pub fn wallet_claims(&self) -> &WalletClaims {
+        &self.wallet_claims
+    }
+
+    pub fn wallet_claims_mut(&mut self) -> &mut WalletClaims {
+        &mut self.wallet_claims
+    }
+
+    pub fn park(&mut self, run: i64) {
+        self.parked.insert(run);
+    }
+
+    /// Of the runs that the same bounds hold back, only the oldest tries again. If it goes, it wakes the next.
+    pub fn wake_parked(&mut self, runs: &Runs) {
+        let mut woken = BTreeSet::new();
+        self.parked.retain(|seq| {
+            let Some(Active { run, terms }) = runs.active(*seq) else { return false };
+            !woken.insert((&run.caller.key_id, &run.app_id, terms.connector.x402.is_some()))
+        });
     }
 
     pub fn end_doubt(&mut self, run: i64) {
@@ -221,7 +251,7 @@ impl Traffic {
     /// When the run's next request could go, but for a shared pace.
     fn own_opening(&self, Active { run, terms }: &Active, loads: &LaneLoads<'_>) -> Option<Millis> {
         let progress = run.progress.as_ref().filter(|progress| !progress.begun)?;
-        if !self.has_room_for(run.bytes_to_send()) {
+        if !self.has_room_for(run.bytes_to_send()) || self.parked.contains(&run.seq) {
             return None;
         }
         Some(self.opening(terms, run.started_at.is_none(), loads)?.max(progress.due_at))

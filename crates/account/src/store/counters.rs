@@ -12,6 +12,11 @@ impl<T: Default + Clone> Periodic<T> {
         if self.0 == start { self.1.clone() } else { T::default() }
     }
 
+    /// Of whichever period was the last to change.
+    pub fn latest(&self) -> &T {
+        &self.1
+    }
+
     pub fn change(&mut self, start: Millis, change: impl FnOnce(&mut T)) {
         if start > self.0 {
             *self = Self(start, T::default());
@@ -28,6 +33,9 @@ pub struct Spend {
     day: Periodic<Usd>,
     month: Periodic<Usd>,
     total: Usd,
+    /// What the same spender's runs have lost the operator, counted in the same way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    losses: Option<Box<Spend>>,
 }
 
 impl Spend {
@@ -36,6 +44,21 @@ impl Spend {
         self.day.change(accepted_at.day_start(), |spent| *spent = change(*spent));
         self.month.change(accepted_at.month_start(), |spent| *spent = change(*spent));
         self.total = change(self.total);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        let Self { day: Periodic(day, of_day), month: Periodic(month, of_month), total, .. } = other;
+        self.day.change(*day, |spent| *spent = spent.saturating_add(*of_day));
+        self.month.change(*month, |spent| *spent = spent.saturating_add(*of_month));
+        self.total = self.total.saturating_add(*total);
+    }
+
+    pub fn losses_mut(&mut self) -> &mut Self {
+        self.losses.get_or_insert_default()
+    }
+
+    pub fn lost(&self, period: Period, now: Millis) -> Usd {
+        self.losses.as_ref().map_or(Usd::ZERO, |losses| losses.of(period, now))
     }
 
     pub fn of(&self, period: Period, now: Millis) -> Usd {

@@ -78,4 +78,15 @@ pub const MIGRATIONS: &[&[&str]] = &[
             'numbers', json((SELECT json_group_array(seq) FROM runs WHERE active = 1))))",
         "DROP INDEX runs_active",
     ],
+    &[
+        "CREATE TABLE undelivered (fingerprint TEXT, key_id TEXT, client TEXT, is_batch INTEGER, seq INTEGER,
+        asked_at INTEGER NOT NULL, PRIMARY KEY (fingerprint, key_id, client, is_batch, seq)) WITHOUT ROWID",
+        "CREATE TABLE app_spend (key_id TEXT, client TEXT, record TEXT NOT NULL, PRIMARY KEY (key_id, client)) WITHOUT ROWID",
+        "CREATE INDEX passes_by_key ON passes (key_id)",
+        "CREATE TABLE unused_caps (key_id TEXT, session_id TEXT, client TEXT, set_at INTEGER NOT NULL,
+        PRIMARY KEY (key_id, session_id, client)) WITHOUT ROWID",
+        "CREATE TABLE unrun_calls (batch INTEGER PRIMARY KEY, count INTEGER NOT NULL, has_runs INTEGER NOT NULL, folded TEXT)",
+        "CREATE INDEX unrun_calls_whole ON unrun_calls (batch) WHERE folded IS NULL",
+        "CREATE INDEX unrun_batches ON unrun_calls (batch) WHERE has_runs = 0",
+    ],
 ];

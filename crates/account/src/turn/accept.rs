@@ -9,15 +9,18 @@ use toolbooth_wire::{
     ApiError, Usd,
     invoke::MAX_COST_DEFAULT,
     limits::ROW_PAYLOAD_BYTES_MAX,
-    run::{Channel, RunError},
+    run::{Channel, RunError, RunStatus},
 };
 
-use super::{Turn, approve::needs_approval, waiting::Waiting};
+use super::{Turn, approve::needs_approval, retries::reaches_maker, waiting::Waiting};
 use crate::{
     access::who::{Bearer, Who},
     message::Invoke,
-    money::funds::{Claim, Funds},
-    runs::reading::Occasion,
+    money::{
+        funds::{Claim, Funds},
+        loss_bounds::{Fit, Risk},
+    },
+    runs::{reading::Occasion, undelivered::Keyless},
 };
 
 /// A new call that the catalog has admitted.
@@ -42,6 +45,8 @@ pub(super) struct Draft {
     pub run: Run,
     /// Why there is no money for it.
     pub block: Option<RunError>,
+    /// It may be sent only once runs that could lose the operator money have ended.
+    pub must_wait: bool,
 }
 
 impl Turn<'_> {
@@ -54,17 +59,27 @@ impl Turn<'_> {
     ) -> Result<Waiting, TransactionError> {
         let bearer = who.bearer()?;
         let until_submitted = call.wait_ms.is_none() || call.until_submitted;
-        let is_keyless = call.is_keyless();
-        let asked_at = Some(self.now);
-        if let Some(run) = self.original(who, &call)? {
-            return Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::Replay });
-        }
-        let run = self.accept(bearer, call, origin)?;
-        Ok(Waiting { run, wait_ms, until_submitted, is_keyless, asked_at, occasion: Occasion::NewCall })
+        let (run, occasion) = match self.original(who, &call)? {
+            Some(run) => (run, Occasion::Replay),
+            None => (self.accept(bearer, call, origin)?, Occasion::NewCall),
+        };
+        Ok(Waiting { until_submitted, occasion, ..self.wait_for(who, &run, wait_ms) })
     }
 
-    /// Stores a new run, open or blocked, and returns its number.
-    fn accept(&mut self, bearer: &Bearer, call: Invoke, origin: &str) -> Result<i64, TransactionError> {
+    pub(super) fn wait_for(&self, who: &Who, run: &Run, wait_ms: u32) -> Waiting {
+        Waiting {
+            run: run.seq,
+            wait_ms,
+            until_submitted: false,
+            occasion: Occasion::Reading,
+            holder: self.holder.clone(),
+            request_id: self.request_id.clone(),
+            delivers: Keyless::of_run(run).filter(|_| reaches_maker(who, run)),
+        }
+    }
+
+    /// Stores a new run, open or blocked.
+    fn accept(&mut self, bearer: &Bearer, call: Invoke, origin: &str) -> Result<Run, TransactionError> {
         if let Some(tool_id) = &call.unkeyed_tool {
             self.check_own_key(tool_id)?;
         }
@@ -84,7 +99,11 @@ impl Turn<'_> {
             origin,
         };
         let draft = self.draft(bearer, &purchase)?;
-        Ok(self.book(bearer, &purchase, draft)?.seq)
+        let run = self.book(bearer, &purchase, draft)?;
+        if let Some(work) = Keyless::of_run(&run).filter(|_| run.status != RunStatus::Blocked) {
+            self.listen_for(&work)?;
+        }
+        Ok(run)
     }
 
     /// It writes nothing.
@@ -97,7 +116,17 @@ impl Turn<'_> {
         };
         let funds = self.funds(bearer, purchase.session_id)?;
         let max_cost = purchase.max_cost.unwrap_or(MAX_COST_DEFAULT);
-        let block = funds.block(&Claim { hold: &hold, tariff, provider: &terms.provider, max_cost });
+        let mut block = funds.block(&Claim { hold: &hold, max_cost });
+        let mut must_wait = false;
+        if let (None, Some(risk)) = (&block, Risk::of(&hold, tariff, terms)) {
+            match self.fit(bearer, risk, terms)? {
+                Fit::Never(reason) => block = Some(*reason),
+                fit => {
+                    block = self.block_for_stops();
+                    must_wait = matches!(fit, Fit::Later);
+                }
+            }
+        }
 
         let seq = self.state.runs.last_seq().saturating_add(1);
         let order = Order {
@@ -116,18 +145,18 @@ impl Turn<'_> {
         let mut run = Run::ready(seq, &nonce, order, self.now);
         run.app_client = bearer.consent().map(|consent| consent.client.clone());
         run.traceparent = purchase.traceparent.map(String::from);
-        Ok(Draft { run, block })
+        Ok(Draft { run, block, must_wait })
     }
 
     /// Stores the run, open or blocked. Approval comes last, so that none is asked for or used up in vain.
     pub(super) fn book(&mut self, bearer: &Bearer, purchase: &Purchase<'_>, draft: Draft) -> Result<Run, SqlError> {
-        let Draft { mut run, mut block } = draft;
+        let Draft { mut run, mut block, must_wait } = draft;
         if block.is_none() && needs_approval(bearer, &run, &purchase.terms) {
             block = self.seek_approval(&mut run, purchase)?;
         }
         match block {
             Some(reason) => self.store_blocked(&mut run, &purchase.terms, reason, purchase.input)?,
-            None => self.store_open(&mut run, &purchase.terms, purchase.input)?,
+            None => self.store_open(&mut run, &purchase.terms, purchase.input, must_wait)?,
         }
         Ok(run)
     }
@@ -135,10 +164,9 @@ impl Turn<'_> {
     fn funds(&self, bearer: &Bearer, session_id: Option<&str>) -> Result<Funds, SqlError> {
         Ok(Funds {
             limits: self.state.standings(self.now).limits(bearer, session_id)?,
-            losses: self.state.losses.standing(&self.state.runs, self.state.ledger.paid_in(), self.settings, self.now),
+
             wallet: self.state.wallet(),
             takes_cards: self.settings.takes_cards,
-            now: self.now,
         })
     }
 
@@ -157,7 +185,7 @@ impl Turn<'_> {
     }
 
     /// The run is stored already begun where it can be, which saves a write.
-    fn store_open(&mut self, run: &mut Run, terms: &Rc<Terms>, input: &str) -> Result<(), SqlError> {
+    fn store_open(&mut self, run: &mut Run, terms: &Rc<Terms>, input: &str, must_wait: bool) -> Result<(), SqlError> {
         if !fits_in_row(input) {
             run.input_blob = Some(run.blob_key(self.state.profile.id(), "input"));
             run.input_blob_bytes = Some(input.len());
@@ -168,7 +196,7 @@ impl Turn<'_> {
         run.schedule(Step::Send, self.now);
         // The edge has just checked that a lone call's tool is enabled. A batch's may have been disabled since.
         let is_enabled = run.batch.is_none() || self.traffic.disabled().surely_lacks(terms, self.now);
-        if is_enabled && self.traffic.may_send_at_once(run, terms, &self.state.runs, self.now) {
+        if is_enabled && !must_wait && self.traffic.may_send_at_once(run, terms, &self.state.runs, self.now) {
             self.begin_step(run, terms, Some(input))?;
         }
         self.state.runs.insert(run, terms, Some(input))

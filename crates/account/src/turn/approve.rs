@@ -62,7 +62,7 @@ impl Turn<'_> {
             "url": link(&approval, purchase.origin),
         });
         let alert = Alert { kind: AlertKind::ApprovalRequested, subject: approval.approval_id.clone(), data };
-        self.state.outbox.announce_approval(alert, self.now)?;
+        self.state.outbox.raise(alert, self.now)?;
         Ok(required(&approval, purchase.origin, false))
     }
 

@@ -1,17 +1,14 @@
 //! Takes a batch in: tells a retry from a new one, checks every call, and stores them. Nothing runs yet.
 
-use toolbooth_sql::{SqlError, TransactionError};
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::OPEN_BATCHES_MAX, time::MINUTE_MS};
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::OPEN_BATCHES_MAX};
 
-use super::{Turn, retries::GIVE_UP_MS_MIN};
+use super::Turn;
 use crate::{
     access::who::{Bearer, Who},
     batches::record::{Batch, Progress},
-    message::{AcceptedBatch, AdmittedCalls, MADE_UP_KEY_PREFIX, NewBatch},
+    message::{AcceptedBatch, AdmittedCalls, NewBatch},
 };
-
-/// A model that got no answer sends the batch again within this time of its end.
-const RESENT_WITHIN_MS: i64 = 2 * MINUTE_MS;
 
 impl Turn<'_> {
     /// Also returns the batch's number.
@@ -47,34 +44,12 @@ impl Turn<'_> {
             created_at: self.now,
             progress: Progress::default(),
         };
+        if let Some(work) = batch.keyless() {
+            self.listen_for(&work)?;
+        }
         let calls = admitted.calls.iter().map(|admitted| (&admitted.call, admitted.input.get()));
         self.state.batches.insert(batch, calls, &self.state.runs)?;
         Ok((seq, AcceptedBatch { batch_id, replayed: false }))
-    }
-
-    /// Idempotency keys work as they do for runs.
-    fn original_batch(&self, who: &Who, new: &NewBatch) -> Result<Option<Batch>, TransactionError> {
-        let bearer = who.bearer()?;
-        let with_key =
-            self.state.batches.by_idempotency_key(&new.idempotency_key, &new.fingerprint, bearer.key().id())?;
-        let same_request = with_key.iter().find(|batch| batch.fingerprint == new.fingerprint);
-        match same_request.or_else(|| with_key.iter().find(|batch| bearer.made(*batch))) {
-            Some(batch) if same_request.is_some() && who.may_read(batch) => Ok(Some(batch.clone())),
-            Some(batch) => Err(conflict(who, batch).into()),
-            None if new.idempotency_key.starts_with(MADE_UP_KEY_PREFIX) => Ok(self.batch_given_up_on(bearer, new)?),
-            None => Ok(None),
-        }
-    }
-
-    /// For a model that sent no key: the same batch, if it is still going or took long enough for a host to give up.
-    fn batch_given_up_on(&self, bearer: &Bearer, new: &NewBatch) -> Result<Option<Batch>, SqlError> {
-        let may_be_unanswered = |batch: &Batch| match batch.completed_at() {
-            None => true,
-            Some(end) => end.since(batch.created_at) >= GIVE_UP_MS_MIN && self.now.since(end) < RESENT_WITHIN_MS,
-        };
-        let is_keyless = |batch: &Batch| batch.idempotency_key.starts_with(MADE_UP_KEY_PREFIX);
-        let alike = self.state.batches.recent_like(&new.fingerprint, OPEN_BATCHES_MAX)?;
-        Ok(alike.into_iter().find(|batch| bearer.made(batch) && is_keyless(batch) && may_be_unanswered(batch)))
     }
 
     fn check_calls(&self, bearer: &Bearer, admitted: &AdmittedCalls) -> Result<(), TransactionError> {
@@ -97,10 +72,4 @@ impl Turn<'_> {
         }
         Ok(())
     }
-}
-
-fn conflict(who: &Who, batch: &Batch) -> ApiError {
-    let hint = Hint::new(HintCode::UseNewKey, "Give each new batch its own idempotency key.");
-    let conflict = ApiError::new(Code::IdempotencyKeyConflict, "That idempotency key belongs to another batch.", hint);
-    if who.may_read(batch) { conflict.with("batch_id", &batch.id) } else { conflict }
 }

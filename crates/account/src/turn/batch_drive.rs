@@ -54,7 +54,7 @@ impl Turn<'_> {
             }
             Err(failure) => return Err(failure),
         }
-        // A call that did not run is kept for good and costs nothing, so it is kept small.
+        // A call that did not run costs nothing, so it is kept small.
         call.select = call.select.filter(|_| accepted.is_some());
         Ok(self.state.batches.pass_next_call(batch, &call, accepted, &self.state.runs)?)
     }
@@ -85,7 +85,7 @@ impl Turn<'_> {
         let over_total = batch.shortfall(draft.run.hold.amount, held);
         // There is no point in waiting for one obstacle to pass if the other will not.
         draft.block = draft.block.into_iter().chain(over_total).min_by_key(may_pass);
-        if draft.block.as_ref().is_some_and(may_pass) {
+        if draft.block.as_ref().map_or(draft.must_wait, may_pass) {
             return Ok(None);
         }
         Ok(Some(self.book(&bearer, &purchase, draft)?))

@@ -2,19 +2,16 @@
 
 use serde::Serialize;
 use toolbooth_auth::Actor;
-use toolbooth_run::Run;
+
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::json;
 
-use super::{
-    Turn,
-    waiting::{Handled, Waiting},
-};
+use super::{Turn, retries::reaches_maker, waiting::Handled};
 use crate::{
     access::who::Who,
-    effect::Awaited,
+    effect::{Awaited, Effect},
     message::{AccountCommand, Answer, Message, Page},
-    runs::retention,
+    runs::{retention, undelivered::Keyless},
 };
 
 fn done(value: &impl Serialize) -> Result<Handled, TransactionError> {
@@ -27,7 +24,9 @@ fn delayed(value: &impl Serialize, awaited: Awaited, wait_ms: u32) -> Result<Han
 
 impl Turn<'_> {
     pub fn obey(&mut self, message: Message) -> Result<Handled, TransactionError> {
-        let Message { actor, op: command, page, origin, operator, .. } = message;
+        let Message { actor, op: command, page, origin, operator, request_id, .. } = message;
+        self.holder = actor.holder();
+        self.request_id = request_id;
         let who = self.authorize(&actor, &command)?;
         let change = self.change_to_log(&who, operator.as_ref(), &command);
         let handled = self.carry_out(&who, command, page, origin.as_deref().unwrap_or_default())?;
@@ -59,12 +58,12 @@ impl Turn<'_> {
         let now = self.now;
         let wait_ms = command.wait_ms();
         let state = &mut *self.state;
-        let reading = |run: &Run, wait_ms: u32| {
-            let is_its_maker = who.bearer().is_ok_and(|bearer| bearer.made(run));
-            Ok(Handled::Run(Waiting::to_read(run.seq, wait_ms, is_its_maker.then_some(now))))
-        };
+
         if command.is_switch() {
             self.traffic.doubt_waiting_runs(&state.runs);
+        }
+        if command.ends_access() {
+            self.effects.push(Effect::AccessEnded);
         }
         match command {
             AccountCommand::Create { .. } | AccountCommand::Inspect => done(&self.inspect()),
@@ -134,25 +133,33 @@ impl Turn<'_> {
             AccountCommand::Whoami(query) => done(&self.whoami(who.bearer()?, query.session_id.as_deref())?),
             AccountCommand::Invoke(call) => Ok(Handled::Run(self.invoke(who, *call, wait_ms, origin)?)),
             AccountCommand::Abandon { idempotency_key, fingerprint } => {
-                done(&self.abandon(who.bearer()?, &idempotency_key, &fingerprint)?)
+                done(&self.abandon(&idempotency_key, &fingerprint)?)
             }
             AccountCommand::Rights => done(&self.rights(who.bearer()?)?),
-            AccountCommand::Run { run_id, .. } => reading(&state.runs.readable(who, &run_id)?, wait_ms),
+            AccountCommand::Run { run_id, .. } => {
+                let run = state.runs.readable(who, &run_id)?;
+                Ok(Handled::Run(self.wait_for(who, &run, wait_ms)))
+            }
             AccountCommand::Runs(filter) => done(&state.runs.list(who, &filter, now)?),
             AccountCommand::Result { run_id } => {
                 let run = state.runs.readable(who, &run_id)?;
-                Ok(Handled::Done(Answer::Result(state.runs.result(&run, now)?)))
+                let result = state.runs.result(&run, now)?;
+                self.deliver_now(Keyless::of_run(&run).filter(|_| reaches_maker(who, &run)), true)?;
+                Ok(Handled::Done(Answer::Result(result)))
+            }
+            AccountCommand::LinkedResult { run_id, holder } => {
+                Ok(Handled::Done(Answer::Result(self.linked_result(&run_id, holder.as_ref())?)))
             }
             AccountCommand::Erase { run_id } => {
                 let mut run = state.runs.readable(who, &run_id)?;
                 run.check_ended()?;
                 retention::erase(&mut run, &mut state.runs, &mut state.trash)?;
-                reading(&run, 0)
+                Ok(Handled::Run(self.wait_for(who, &run, 0)))
             }
             AccountCommand::Stop { run_id } => {
                 let run = state.runs.readable(who, &run_id)?;
                 self.stop(&run)?;
-                reading(&run, 0)
+                Ok(Handled::Run(self.wait_for(who, &run, 0)))
             }
 
             AccountCommand::Files(command) => Ok(Handled::Done(Answer::Json(self.obey_about_files(who, command)?))),
@@ -172,7 +179,10 @@ impl Turn<'_> {
             AccountCommand::Batch { id, offset, select } => {
                 let mut batch = state.batches.readable(who, &id)?;
                 batch.select = select.or(batch.select);
-                done(&state.batches.receipt(batch, offset, &state.runs, now)?)
+                let work = batch.keyless().filter(|_| reaches_maker(who, &batch));
+                let receipt = state.batches.receipt(batch, offset, &state.runs, now)?;
+                self.deliver_now(work, !receipt.batch.status.is_open())?;
+                done(&receipt)
             }
         }
     }

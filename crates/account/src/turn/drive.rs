@@ -24,16 +24,23 @@ impl Turn<'_> {
             Due::Overdue => self.apply(seq, Event::Overdue),
             Due::Unreported => {
                 self.traffic.end_flight(seq);
-                self.apply(seq, Event::Report(Report::Deadline))
+                // A provider's silence is reported, so this silence is the gateway's.
+                self.apply(seq, Event::Report(Report::Stalled))
             }
-            Due::Recheck => self.withdraw_unless_allowed(seq).map(drop),
+            Due::Recheck => self.recheck(seq).map(drop),
             Due::Begin => {
-                if self.withdraw_unless_allowed(seq)? {
+                if !self.recheck(seq)? {
                     return Ok(());
                 }
                 let Some(Active { mut run, terms }) = self.state.runs.active(seq).cloned() else { return Ok(()) };
+                let is_first = run.started_at.is_none();
                 self.begin_step(&mut run, &terms, None)?;
-                Ok(self.state.runs.update(&run, None)?)
+                self.state.runs.update(&run, None)?;
+                if is_first {
+                    // There may be room for the next too.
+                    self.traffic.wake_parked(&self.state.runs);
+                }
+                Ok(())
             }
         }
     }
@@ -129,6 +136,7 @@ impl Turn<'_> {
         let was_open = run.status.is_open();
         let frees_payment =
             run.step() == Some(Step::Reconcile) && matches!(event, Event::Report(Report::Reconciled(OnChain::Expired)));
+        let was_sold = self.sale(&run, &terms).is_some();
         let may_have_stored = event.may_have_stored();
         let was_lost = matches!(event, Event::Lost);
         let step_blob = run.step_output_key(&terms, self.state.profile.id());
@@ -152,6 +160,9 @@ impl Turn<'_> {
         self.effects.push(Effect::Changed(Awaited::Run(seq)));
         if has_ended {
             self.settle(&run, &terms)?;
+        }
+        if let Some(sale) = self.sale(&run, &terms).filter(|_| !was_sold) {
+            self.state.outbox.report_sale(sale, self.now)?;
         }
         if frees_payment {
             self.take_back_payment(&run, &terms)?;

@@ -1,14 +1,15 @@
 //! The commands about files, and the uploads and results that a call's input names.
 
 use serde_json::value::RawValue;
+use toolbooth_auth::Holder;
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::files::{FilePlace, StoredFile};
-use toolbooth_wire::{json, upload::label_fault};
+use toolbooth_wire::{ApiError, json, upload::label_fault};
 
 use super::Turn;
 use crate::{
-    access::who::Who,
-    message::{BegunUpload, FileCommand, NewUpload, ResultPlace},
+    access::{keys::forbidden, who::Who},
+    message::{BegunUpload, FileCommand, NewUpload, ResultPlace, StoredResult},
     uploads::Upload,
 };
 
@@ -36,8 +37,11 @@ impl Turn<'_> {
                 self.bearer_of((&upload).into())?;
                 json::raw(&self.begin_upload(upload, new)?)
             }
-            FileCommand::Finish { id, blob, bytes } => {
-                json::raw(&state.uploads.finish((&id, &blob), bytes, &mut state.trash, self.settings, now)?)
+            FileCommand::Finish { id, blob, bytes: Some(bytes) } => {
+                json::raw(&state.uploads.finish((&id, &blob), bytes, self.settings, now)?)
+            }
+            FileCommand::Finish { id, blob, bytes: None } => {
+                json::raw(&state.uploads.fail((&id, &blob), &mut state.trash)?)
             }
             FileCommand::List => json::raw(&state.uploads.list(who, self.settings, now)?),
             FileCommand::Get { id } => json::raw(&state.uploads.live(&id, now)?.into_info()),
@@ -50,6 +54,30 @@ impl Turn<'_> {
         })
     }
 
+    /// A link opens only while the credential that it was given to could read the result itself.
+    pub(super) fn linked_result(
+        &self,
+        run_id: &str,
+        holder: Option<&Holder>,
+    ) -> Result<StoredResult, TransactionError> {
+        let state = &*self.state;
+        let who = match holder {
+            Some(holder) => Who::holding(holder, &state.keys, &state.delegations, self.now),
+            None => {
+                let run = state.runs.readable(&Who::Admin, run_id)?;
+                self.bearer_of((&run).into()).map(|maker| Who::Bearer(Box::new(maker)))
+            }
+        };
+        let who = match who {
+            Err(TransactionError::Refused(_)) => return Err(link_has_ended().into()),
+            other => other?,
+        };
+        if who.bearer().is_ok() {
+            self.check_not_suspended()?;
+        }
+        state.runs.result(&state.runs.readable(&who, run_id)?, self.now)
+    }
+
     fn check_may_add_file(&self) -> Result<(), TransactionError> {
         self.check_not_suspended()?;
         self.state.uploads.check_count()
@@ -58,7 +86,8 @@ impl Turn<'_> {
     fn begin_upload(&mut self, upload: Upload, new: NewUpload) -> Result<BegunUpload, TransactionError> {
         let id = upload.id().to_owned();
         let blob = format!("{}/files/{}", self.state.profile.id(), new.nonce);
-        let bytes_max = self.state.uploads.begin(upload, new, &blob, self.settings, self.now)?;
+        let state = &mut *self.state;
+        let bytes_max = state.uploads.begin(upload, (new, &blob), &mut state.trash, self.settings, self.now)?;
         Ok(BegunUpload { id, blob, bytes_max })
     }
 
@@ -96,4 +125,9 @@ impl Turn<'_> {
             place: Some(place),
         }))
     }
+}
+
+fn link_has_ended() -> ApiError {
+    let message = "The link has ended with the key, sign-in or app that it was given to.".to_owned();
+    forbidden(message, "Read the run with a live credential, for a new link.")
 }

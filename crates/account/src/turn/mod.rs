@@ -9,6 +9,7 @@ mod changes;
 mod commands;
 mod drive;
 mod files;
+mod losses;
 mod operator;
 mod owner;
 mod pages;
@@ -21,6 +22,7 @@ mod settle;
 mod top_ups;
 pub mod waiting;
 
+use toolbooth_auth::Holder;
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::Millis;
 
@@ -28,7 +30,10 @@ use crate::{
     agenda::Work,
     effect::Effect,
     reports::outbox::Shipment,
-    runs::traffic::{Flight, Traffic},
+    runs::{
+        listeners::Listeners,
+        traffic::{Flight, Traffic},
+    },
     settings::Settings,
     state::State,
 };
@@ -36,17 +41,37 @@ use crate::{
 pub struct Turn<'a> {
     state: &'a mut State,
     traffic: &'a mut Traffic,
+    listeners: &'a mut Listeners,
     settings: &'a Settings,
     now: Millis,
+    /// These two are of the message that is being obeyed, if one is.
+    holder: Holder,
+    request_id: Option<String>,
     /// These two take effect only if the transaction commits.
     effects: Vec<Effect>,
     begun: Vec<Flight>,
 }
 
 impl<'a> Turn<'a> {
-    pub fn begin(state: &'a mut State, traffic: &'a mut Traffic, settings: &'a Settings, now: Millis) -> Self {
+    pub fn begin(
+        state: &'a mut State,
+        traffic: &'a mut Traffic,
+        listeners: &'a mut Listeners,
+        settings: &'a Settings,
+        now: Millis,
+    ) -> Self {
         let now = state.begin_transaction(now);
-        Self { state, traffic, settings, now, effects: Vec::new(), begun: Vec::new() }
+        Self {
+            state,
+            traffic,
+            listeners,
+            settings,
+            now,
+            holder: Holder::Operator,
+            request_id: None,
+            effects: Vec::new(),
+            begun: Vec::new(),
+        }
     }
 
     pub fn save(&self) -> Result<(), SqlError> {
@@ -81,9 +106,17 @@ impl<'a> Turn<'a> {
             Work::EndExport => state.exports.end_log()?,
             Work::SweepApprovals => state.approvals.sweep(self.now)?,
             Work::SweepUploads => state.uploads.sweep(&mut state.trash, self.now)?,
-            Work::Sweep => {
-                state.retention.sweep(&mut state.runs, &mut state.trash, self.settings.retention_ms, self.now)?
-            }
+            Work::Sweep => self.sweep()?,
+        }
+        Ok(())
+    }
+
+    fn sweep(&mut self) -> Result<(), SqlError> {
+        let state = &mut *self.state;
+        state.retention.sweep(&mut state.runs, &mut state.trash, self.settings.retention_ms, self.now)?;
+        let is_last_page = state.retention.sweep_at() != Some(self.now);
+        if is_last_page {
+            self.forget_expired_retries()?;
         }
         Ok(())
     }

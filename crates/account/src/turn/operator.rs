@@ -3,7 +3,7 @@
 use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
-    ApiError,
+    ApiError, Usd,
     admin::{AccountChange, AccountInfo, NewAdjustment, NewCredit, NewRefund, Posted, Takings},
     error::check_name,
     ledger::{EntryCause, EntryKind, LedgerEntry, Wallet},
@@ -15,7 +15,9 @@ use crate::{money::ledger::Posting, reports::usage::Sums};
 impl Turn<'_> {
     pub(super) fn inspect(&self) -> AccountInfo {
         let profile = &self.state.profile;
-        let losses = self.state.losses.standing(&self.state.runs, self.state.ledger.paid_in(), self.settings, self.now);
+        let losses = &self.state.losses;
+        let lifetime_loss = losses.lifetime(self.state.ledger.stake());
+        let most = lifetime_loss.map_or(Usd::MAX, |lifetime| lifetime.limit_usd);
         AccountInfo {
             account_id: profile.id().to_owned(),
             name: profile.name().to_owned(),
@@ -23,8 +25,9 @@ impl Turn<'_> {
             suspended: profile.is_suspended(),
             wallet: self.state.wallet(),
             grants: profile.grants(),
-            loss_allowance_usd: losses.allowance,
-            loss_today_usd: losses.settled,
+            loss_allowance_usd: losses.allowance(self.settings).min(most),
+            loss_today_usd: losses.today(self.now),
+            lifetime_loss,
             open_runs: self.state.runs.open().count(),
         }
     }

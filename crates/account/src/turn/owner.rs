@@ -129,7 +129,7 @@ impl Turn<'_> {
         who.check(Guard::Scope(Scope::Invoke))?;
         self.check_storage()?;
         let bearer = who.bearer()?;
-        self.state.session_caps.set_or_lower(&id, bearer, budget)?;
+        self.state.session_caps.set_or_lower(&id, bearer, budget, self.now)?;
         let standings = self.state.standings(self.now);
         let own = standings.of_own_cap(bearer, &id)?;
         let owners = standings.of_session(&id, &self.state.budgets.of_session(&id)?)?;
@@ -183,12 +183,11 @@ impl Turn<'_> {
     /// Returns the apps that are left.
     pub(super) fn revoke_app(&mut self, who: &Who, id: &str) -> Result<AppList, TransactionError> {
         let found = self.state.delegations.find(id)?;
-        let is_visible_app = found.is_some_and(|app| app.consent().is_some() && who.may_see(app.key_id(), Some(id)));
-        if !is_visible_app {
+        let Some(app) = found.filter(|app| app.consent().is_some() && who.may_see(app.key_id(), Some(id))) else {
             let hint = Hint::new(HintCode::FixRequest, "GET /v1/apps lists the connected apps.");
             return Err(ApiError::new(Code::NotFound, "There is no such app.", hint).into());
-        }
-        self.state.delegations.end(id)?;
+        };
+        self.state.delegations.disconnect(&app)?;
         Ok(self.list_apps(who)?)
     }
 }

@@ -32,7 +32,9 @@ impl Turn<'_> {
             MemberCommand::Found { founder, member_id, welcome_usd } => {
                 return Ok(json::raw(&self.found(founder, member_id, welcome_usd)?));
             }
-            MemberCommand::Invite { member_id, new } => self.state.members.invite(member_id, new, self.now)?,
+            MemberCommand::Invite { member_id, new } => {
+                self.state.members.invite(member_id, new, matches!(who, Who::Admin), self.now)?
+            }
             MemberCommand::Change { member_id, change } => self.change_member(who, &member_id, &change)?,
             MemberCommand::Remove { member_id } => self.remove_member(who, &member_id)?,
             MemberCommand::SignIn { person, id, hash } => self.sign_in(&person, id, hash)?,
@@ -47,13 +49,13 @@ impl Turn<'_> {
     /// Repeating it changes nothing.
     fn found(&mut self, founder: Person, member_id: String, welcome: Usd) -> Result<(), TransactionError> {
         let state = &mut *self.state;
-        if state.ledger.paid_in().is_some() {
+        if state.ledger.stake().is_some() {
             return Ok(());
         }
         state.ledger.start_counting_paid_in();
         let owner =
             NewMember { person_id: Some(founder.person_id.clone()), role: Some(Role::Owner), ..NewMember::default() };
-        state.members.invite(member_id, owner, self.now)?;
+        state.members.invite(member_id, owner, false, self.now)?;
         if !welcome.is_zero() {
             state
                 .ledger
@@ -134,6 +136,7 @@ impl Turn<'_> {
 
     pub(super) fn revoke_key(&mut self, key_id: &str) -> Result<KeyInfo, TransactionError> {
         self.state.delegations.end_all_of_key(key_id)?;
+        self.state.session_caps.remove_unused(key_id, self.now)?;
         self.state.keys.revoke(key_id, self.now)
     }
 
@@ -149,7 +152,14 @@ impl Turn<'_> {
             self.check_members_key(person_id, &new)?;
         }
         let person_id = who.bearer().ok().and_then(|bearer| bearer.key().person_id());
-        self.state.keys.create(key_id, hash, new, person_id, self.now)
+        let created = self.state.keys.create(key_id, hash, new, person_id, self.now)?;
+        let active_runs = self.state.runs.all_active();
+        let in_use: Vec<&str> = active_runs.map(|active| active.run.caller.key_id.as_str()).collect();
+        for key_id in self.state.keys.sweep(&in_use, self.now)? {
+            self.state.delegations.end_all_of_key(&key_id)?;
+            self.state.session_caps.remove_unused(&key_id, self.now)?;
+        }
+        Ok(created)
     }
 
     fn check_members_key(&self, person_id: &str, new: &NewKey) -> Result<(), TransactionError> {

@@ -8,7 +8,6 @@ use toolbooth_terms::{Terms, bill::Bill, verdict};
 use toolbooth_wire::{
     Exact, Millis, Usd,
     account::BudgetStanding,
-    admin::Takings,
     alert::{Alert, AlertKind},
     ledger::EntryKind,
     run::{Origin, Outcome, RunStatus},
@@ -20,6 +19,7 @@ use crate::{
     effect::Effect,
     money::{ledger::Posting, standings::period_start},
     reports::usage::Sums,
+    store::counters::Spend,
 };
 
 const BUDGET_ALERT_PERCENT: u64 = 80;
@@ -35,25 +35,14 @@ impl Turn<'_> {
             self.warn_of_budgets(run, bill.spent, &spender)?;
         }
         self.count_in_batch(run, terms, bill.spent)?;
-        self.state.losses.count(bill.takings.loss(), self.now);
+        self.book_loss(run, terms, &bill.takings)?;
         self.state.promotions.count(run, terms, bill);
         self.state.usage.count(run, &terms.tool_id, usage(run, bill))?;
         self.state.outbox.report_activity(&terms.tool_id, run, Some(sample(run, self.now)), &bill.takings, self.now)?;
-        self.warn_of_refused_key(run, terms)?;
+        self.traffic.wake_parked(&self.state.runs);
         self.state.retention.ensure_sweep(self.expiry());
         self.effects.push(Effect::Log(log_line(self.state.profile.id(), run, terms, bill)));
         Ok(())
-    }
-
-    /// The run's payment expired unused, so it was neither owed nor lost after all.
-    pub(super) fn take_back_payment(&mut self, run: &Run, terms: &Terms) -> Result<(), SqlError> {
-        let Some(Bill { takings, .. }) = &run.bill else { return Ok(()) };
-        if run.completed_at >= Some(self.now.day_start()) {
-            self.state.losses.forgive(takings.waived_usd, self.now);
-        }
-        let unspent =
-            Takings { unspent_usd: takings.owed_usd, unspent_waived_usd: takings.waived_usd, ..Takings::default() };
-        self.state.outbox.report_activity(&terms.tool_id, run, None, &unspent, self.now)
     }
 
     fn charge(&mut self, run: &Run, terms: &Terms, amount: Usd) -> Result<(), TransactionError> {
@@ -72,16 +61,24 @@ impl Turn<'_> {
 
     /// Applies `change` to every counter that the run belongs to, and returns who made the run.
     pub(super) fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd) -> Result<Bearer, TransactionError> {
+        self.state.budgets.count_spend(run, &change)?;
+        self.state.session_caps.note_spend(run)?;
+        self.change_spenders(run, |spend| spend.change(run.created_at, &change))
+    }
+
+    /// Applies `change` to the counters of the run's member, app and key, and returns who made the run.
+    pub(super) fn change_spenders(
+        &mut self,
+        run: &Run,
+        change: impl Fn(&mut Spend),
+    ) -> Result<Bearer, TransactionError> {
         let state = &mut *self.state;
-        state.budgets.count_spend(run, &change)?;
         state.members.count_spend(run.caller.person_id.as_deref(), run.created_at, &change)?;
-        let app = match &run.app_id {
-            Some(app_id) => state.delegations.count_spend(app_id, run.created_at, &change)?,
-            None => None,
-        };
+        state.delegations.count_spend(run.into(), &change)?;
+        let app = state.delegations.app_of(run.into())?;
         let key = state.keys.get(&run.caller.key_id)?;
         let mut spend = state.keys.spend(&key).clone();
-        spend.change(run.created_at, &change);
+        change(&mut spend);
         state.keys.set_spend(key.id(), spend)?;
         Ok(Bearer::new(key, app))
     }
@@ -101,17 +98,6 @@ impl Turn<'_> {
             self.state.outbox.raise(alert, self.now)?;
         }
         Ok(())
-    }
-
-    fn warn_of_refused_key(&mut self, run: &Run, terms: &Terms) -> Result<(), SqlError> {
-        let Some(error) = &run.error else { return Ok(()) };
-        if error.code != verdict::CREDENTIAL_REFUSED || error.origin != Origin::Platform {
-            return Ok(());
-        }
-        let data =
-            json!({"provider": terms.provider, "tool_id": terms.tool_id, "http_status": run.provider.http_status});
-        let alert = Alert { kind: AlertKind::CredentialRefused, subject: terms.provider.clone(), data };
-        self.state.outbox.raise(alert, self.now)
     }
 }
 
@@ -138,13 +124,16 @@ fn sample(run: &Run, now: Millis) -> Sample {
     let origin = run.error.as_ref().map(|error| error.origin);
     let rate_limited = run.error.as_ref().is_some_and(|error| error.code == verdict::RATE_LIMITED)
         || run.provider.http_status == Some(429);
+    // A refused key is the operator's fault too, but no call of the tool can work until it is replaced.
+    let is_key_refused = run.error.as_ref().is_some_and(|error| error.code == verdict::CREDENTIAL_REFUSED);
+    let is_gateways = run.is_platform_fault() && !is_key_refused;
     Sample {
         at: now,
         status: run.status,
         latency_ms: run.latency_ms().and_then(|ms| ms.try_into().ok()).unwrap_or(0),
         empty: run.provider.outcome == Outcome::Empty,
         origin,
-        excused: run.hold.own_key || rate_limited || origin == Some(Origin::Client),
+        excused: run.hold.own_key || rate_limited || is_gateways || origin == Some(Origin::Client),
         run: Some(Brief {
             id: run.id.clone(),
             charge: run.charge(),

@@ -22,11 +22,17 @@ impl Machine<'_> {
         let tariff = &self.run.plan.tariff;
         let measured = self.progress.measured.take().unwrap_or_else(|| tariff.measure(None));
         let (price, hold) = (&self.terms.price, &self.run.hold);
-        self.run.bill = Some(match self.terms.connector.x402 {
+        let mut bill = match self.terms.connector.x402 {
             Some(_) => bill::settle_prepaid(price, tariff, hold, ending, &measured, self.paid()),
             None => bill::settle(price, tariff, hold, ending, &measured),
-        });
+        };
         self.run.status = status;
+        if self.run.is_platform_fault() {
+            bill.takings.platform_fault_runs = 1;
+            bill.takings.platform_fault_usd = bill.takings.waived_usd;
+        }
+        self.run.bill = Some(bill);
+        self.run.payment.iter_mut().for_each(|payment| payment.forget_extensions());
         self.run.completed_at = Some(self.now);
         self.run.provider.outcome = self.provider_outcome(ending);
 
@@ -62,6 +68,14 @@ impl Machine<'_> {
         self.end(RunStatus::Failed, ending);
     }
 
+    /// Who is to blame for a run that ends with nothing after its latest step, and why it is then free.
+    pub(super) fn blame(&self) -> (Origin, BillingReason) {
+        if self.progress.is_platforms_fault {
+            return (Origin::Platform, BillingReason::WaivedPlatformError);
+        }
+        (Origin::Provider, BillingReason::WaivedProviderError)
+    }
+
     /// The provider took the call, but gave nothing that can be charged for.
     pub(super) fn fail_unusable(&mut self, code: &str, message: &str, retryable: bool) {
         let error = RunError::new(code, message, Origin::Provider, retryable && self.is_safe_again());
@@ -80,8 +94,14 @@ impl Machine<'_> {
     }
 
     pub(super) fn outcome_unknown(&mut self) {
-        let message = "The gateway lost track of the request after it may have been sent. It was not charged.";
-        let error = RunError::new("OUTCOME_UNKNOWN", message, Origin::Platform, false);
+        let (origin, _) = self.blame();
+        let message = match origin {
+            Origin::Platform => {
+                "The gateway lost track of the request after it may have been sent. It was not charged."
+            }
+            _ => "The provider may have had the request, but its answer never came whole. It was not charged.",
+        };
+        let error = RunError::new("OUTCOME_UNKNOWN", message, origin, false);
         self.fail(error, Ending::Lost(BillingReason::WaivedUnknownCost));
     }
 }

@@ -56,7 +56,7 @@ pub fn advance(run: &mut Run, terms: &Terms, event: Event, now: Millis) -> Optio
         (Event::Overdue, _) => machine.overdue(),
         (Event::Report(Report::InputStored), Step::StoreInput) => machine.next(Step::Send, 0),
         (_, Step::StoreInput) => machine.not_sent(&Unsent::Storage),
-        (Event::Lost, Step::Send) => machine.send_lost(),
+        (Event::Lost, Step::Send) => machine.send_lost(Origin::Platform),
         (Event::Report(report), Step::Send) => machine.sent(report),
         // The other steps are free and safe to repeat.
         (Event::Lost, _) => machine.task_step(Report::Unreachable),
@@ -114,7 +114,7 @@ impl Machine<'_> {
             self.outcome_unknown();
         } else if self.run.status == RunStatus::Stopping {
             self.end(RunStatus::Stopped, Ending::Stop);
-        } else if noticed_late {
+        } else if noticed_late || self.progress.is_platforms_fault {
             self.time_out(Origin::Platform, Ending::Lost(BillingReason::WaivedTimeout));
         } else {
             self.time_out(Origin::Provider, Ending::Timeout);

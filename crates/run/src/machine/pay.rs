@@ -2,7 +2,7 @@
 
 use toolbooth_terms::{
     bill::Ending,
-    x402::{Offer, Payment, Refusal},
+    x402::{Offer, Payment, Refusal, WALLET_EMPTY},
 };
 use toolbooth_wire::{
     Usd,
@@ -27,20 +27,18 @@ impl Machine<'_> {
         self.run.payment.as_ref()?.owed()
     }
 
-    pub(super) fn offered(&mut self, offer: &Offer, payer: String) {
+    pub(super) fn offered(&mut self, offer: &Offer, payer: String, is_funded: Option<bool>) {
         let accepted = match (&self.terms.connector.x402, &self.run.payment) {
             (Some(seller), None) => offer.accept(seller, self.run.hold.base),
             // A run never signs a second time.
-            _ => {
-                let reason = offer.error.as_deref().unwrap_or("it gave no reason");
-                return self.fail_to_pay("PAYMENT_REFUSED", format!("The seller did not take the payment: {reason}."));
-            }
+            _ => return self.payment_refused(offer, is_funded),
         };
         let (code, cause) = match accepted {
             Ok(accepted) => {
                 let deadline = self.run.deadline(self.terms);
                 self.run.payment = Some(Box::new(Payment::new(accepted, payer, &self.run.id, deadline, self.now)));
                 self.progress.unanswered = false;
+                self.progress.is_platforms_fault = false;
                 return self.next(Step::Send, 0);
             }
             Err(Refusal::TooDear(_)) if self.terms.hides_base_price => {
@@ -57,6 +55,25 @@ impl Machine<'_> {
             }
         };
         self.fail_to_pay(code, format!("The seller {cause}. Nothing was signed."));
+    }
+
+    /// The chain's word on the wallet goes before the seller's.
+    fn payment_refused(&mut self, offer: &Offer, is_funded: Option<bool>) {
+        // The seller may have taken it from the send that got no answer.
+        if self.progress.unanswered {
+            return self.outcome_unknown();
+        }
+        if is_funded.unwrap_or(!offer.blames_the_wallet()) {
+            let reason = offer.error.as_deref().unwrap_or("it gave no reason");
+            return self.fail_to_pay("PAYMENT_REFUSED", format!("The seller did not take the payment: {reason}."));
+        }
+        if is_funded.is_none() {
+            self.run.payment.iter_mut().for_each(|payment| payment.note_disputed());
+        }
+        self.run.provider.http_status = Some(PAYMENT_REQUIRED);
+        let message = "The operator's wallet has too little in it to pay the seller.";
+        let error = RunError::new(WALLET_EMPTY, message, Origin::Platform, true);
+        self.fail(error, Ending::Unbilled(BillingReason::WaivedPlatformError));
     }
 
     fn fail_to_pay(&mut self, code: &str, message: String) {

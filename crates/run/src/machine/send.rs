@@ -24,15 +24,19 @@ impl Machine<'_> {
         match report {
             Report::Replied(reply, body) if reply.is_secondhand => self.answered(&reply, body),
             Report::Replied(reply, _) if NEVER_ARRIVED.contains(&reply.status) => self.unreachable(),
-            Report::Replied(reply, _) if NO_ANSWER.contains(&reply.status) => self.no_answer(reply.status),
+            Report::Replied(reply, _) if NO_ANSWER.contains(&reply.status) => {
+                self.no_answer(&format!("gave no answer (HTTP {} on the way)", reply.status))
+            }
             Report::Replied(reply, body) => self.answered(&reply, body),
-            Report::Offered { offer, payer } => self.offered(&offer, payer),
+            Report::Offered { offer, payer, is_funded } => self.offered(&offer, payer, is_funded),
             Report::NotSent(cause) => self.not_sent(&cause),
             Report::Deadline => self.overdue(),
             Report::Stalled => self.time_out(Origin::Platform, Ending::Lost(BillingReason::WaivedTimeout)),
             Report::Oversize(limit) => self.fail_oversize(limit),
             Report::Unreachable => self.unreachable(),
-            Report::Interrupted | Report::NotStored if self.may_send_again() => self.send_lost(),
+            Report::Dropped => self.no_answer("closed the connection without answering"),
+            Report::Interrupted if self.may_send_again() => self.send_lost(Origin::Provider),
+            Report::NotStored if self.may_send_again() => self.send_lost(Origin::Platform),
             Report::Interrupted => {
                 self.fail_unusable("PROVIDER_REPLY_INVALID", "The provider's reply broke off.", true)
             }
@@ -44,8 +48,9 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn send_lost(&mut self) {
+    pub(super) fn send_lost(&mut self, cause: Origin) {
         self.progress.unanswered = true;
+        self.progress.is_platforms_fault |= cause == Origin::Platform;
         if self.may_send_again() { self.send_again() } else { self.outcome_unknown() }
     }
 
@@ -99,17 +104,20 @@ impl Machine<'_> {
         if self.progress.unanswered {
             return self.outcome_unknown();
         }
-        let message = "The provider could not be reached, or closed the connection without answering.";
+        let message = "The provider could not be reached.";
         let error = RunError::new("PROVIDER_UNREACHABLE", message, Origin::Provider, self.is_safe_again());
         self.fail(error, Ending::Unbilled(BillingReason::WaivedProviderError));
     }
 
-    fn no_answer(&mut self, status: u16) {
+    fn no_answer(&mut self, what_it_did: &str) {
         self.progress.unanswered = true;
         if self.may_send_again() {
             return self.send_again();
         }
-        let message = format!("The provider may have had the request, but gave no answer (HTTP {status} on the way).");
+        if self.progress.is_platforms_fault {
+            return self.outcome_unknown();
+        }
+        let message = format!("The provider may have had the request, but {what_it_did}.");
         let error = RunError::new("OUTCOME_UNKNOWN", message, Origin::Provider, self.is_safe_again());
         self.fail(error, Ending::Lost(BillingReason::WaivedUnknownCost));
     }
@@ -133,8 +141,8 @@ impl Machine<'_> {
             return self.repeat(reply);
         }
 
-        let was_unanswered = self.progress.unanswered;
-        self.progress = Progress { attempt: self.progress.attempt, ..Progress::default() };
+        let Progress { attempt, unanswered: was_unanswered, is_platforms_fault, .. } = self.progress;
+        self.progress = Progress { attempt, is_platforms_fault, ..Progress::default() };
         self.progress.measured = Some(self.run.plan.tariff.measure(Some(reply)));
         if let Some(error) = verdict::error(connector, reply, self.run.hold.own_key) {
             self.refused(reply, error, was_unanswered);

@@ -8,7 +8,7 @@ use toolbooth_terms::{
     verdict,
 };
 use toolbooth_wire::{
-    run::{BillingReason, Origin, RunError, RunStatus},
+    run::{Origin, RunError, RunStatus},
     text::shorten,
 };
 
@@ -35,6 +35,7 @@ impl Machine<'_> {
             }
             _ => false,
         };
+        self.progress.is_platforms_fault = self.is_platforms_fault(&report);
         let wait_ms = if let Report::Replied(reply, _) = &report { reply.retry_after_ms(self.now) } else { None };
         match (step, report) {
             (Step::Cleanup, Report::Replied(reply, _)) if reply.is_2xx() || refused => self.rest(),
@@ -59,6 +60,22 @@ impl Machine<'_> {
         }
     }
 
+    fn is_platforms_fault(&self, report: &Report) -> bool {
+        let is_operators_key = !self.run.hold.own_key && self.terms.connector.auth.is_some();
+        match report {
+            Report::NotStored | Report::Stalled | Report::NotSent(Unsent::Storage) => true,
+            Report::NotSent(Unsent::NoCredential | Unsent::NoToken(TokenFault::Refused(_))) => is_operators_key,
+            Report::Replied(reply, _) => is_operators_key && reply.status == 401,
+            _ => false,
+        }
+    }
+
+    /// The task may have done its work, but nothing more can be had of it.
+    fn abandon_task(&mut self, code: &str, message: &str) {
+        let (origin, reason) = self.blame();
+        self.fail(RunError::new(code, message, origin, self.is_safe_again()), Ending::Lost(reason));
+    }
+
     fn retry(&mut self, task: &Task, refused: bool, asked_ms: u32) {
         let step = self.progress.step;
         let counts = refused || matches!(step, Step::Cleanup | Step::Recost);
@@ -81,7 +98,7 @@ impl Machine<'_> {
         match step {
             Step::Cleanup => self.rest(),
             Step::Poll if self.progress.cancelled => self.end(RunStatus::Stopped, Ending::Stop),
-            Step::Poll => self.fail_unusable("TASK_LOST", "The provider no longer answers for the task.", true),
+            Step::Poll => self.abandon_task("TASK_LOST", "The provider no longer answers for the task."),
             _ => self.wrap_up(step == Step::Recost),
         }
     }
@@ -92,6 +109,7 @@ impl Machine<'_> {
 
     /// Reads the task's state from the reply to the first request or to a poll.
     pub(super) fn observe(&mut self, task: &Task, reply: &Reply, body: Body) {
+        self.progress.is_platforms_fault = false;
         for (name, value) in task.references(reply) {
             // A poll's reply may use the same place for something else, so the task keeps its first id.
             if name != TASK_ID || !self.progress.references.contains_key(TASK_ID) {
@@ -184,13 +202,7 @@ impl Machine<'_> {
                 self.next(Step::Fetch, 0);
             }
             Some((TaskEnd::Succeeded, _)) | None => {
-                let error = RunError::new(
-                    "RESULT_UNAVAILABLE",
-                    "The task ended, but its result could not be fetched.",
-                    Origin::Provider,
-                    self.is_safe_again(),
-                );
-                self.fail(error, Ending::Lost(BillingReason::WaivedProviderError));
+                self.abandon_task("RESULT_UNAVAILABLE", "The task ended, but its result could not be fetched.");
             }
             Some((TaskEnd::Failed, ending)) => self.end(RunStatus::Failed, ending),
             Some((TaskEnd::Stopped, ending)) => self.end(RunStatus::Stopped, ending),

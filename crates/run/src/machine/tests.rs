@@ -29,13 +29,13 @@ const STATES: [(&str, &str); 11] = [
 ];
 
 /// A cell is the status, then the next step while there is one. An ended run is marked `$` if the caller pays, `!` if
-/// the operator does and `0` if nobody does. `-` cannot happen: only a step that has begun can report or be lost.
+/// the operator does, `?` if the operator does through the gateway's own fault, and `0` if nobody does. `-` cannot happen: only a step that has begun can report or be lost.
 const TABLE: &str = "
 event       storing    queued     sent         safe         submitted      polling            cancelling       recosting      fetching      cleaning           over
 stop        STOPPED0   STOPPED0   RUNNING:send RUNNING:send STOPPING:send  STOPPING:poll      STOPPING:cancel  RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 withdrawn   STOPPED0   STOPPED0   RUNNING:send RUNNING:send RUNNING:send   RUNNING:poll       STOPPING:cancel  RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 overdue     TIMED_OUT0 TIMED_OUT0 TIMED_OUT0   TIMED_OUT0   TIMED_OUT0     TIMED_OUT0:cleanup STOPPED0:cleanup FAILED!        FAILED!       TIMED_OUT0:cleanup COMPLETED$
-lost        FAILED0    -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+lost        FAILED0    -          FAILED?      RUNNING:send FAILED?        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 stored      READY:send -          -            -            -              -                  -                -              -             -                  COMPLETED$
 done        -          -          COMPLETED$   COMPLETED$   RUNNING:recost RUNNING:recost     STOPPING:poll    RUNNING:fetch  COMPLETED$    TIMED_OUT0         COMPLETED$
 running     -          -          COMPLETED$   COMPLETED$   RUNNING:poll   RUNNING:poll       STOPPING:poll    RUNNING:fetch  COMPLETED$    TIMED_OUT0         COMPLETED$
@@ -45,12 +45,13 @@ garbled     -          -          FAILED!      FAILED!      FAILED!        RUNNI
 500         -          -          FAILED0      FAILED0      FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 521         -          -          FAILED0      RUNNING:send FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 524         -          -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+dropped     -          -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 not_sent    -          -          FAILED0      FAILED0      FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 unreachable -          -          FAILED0      RUNNING:send FAILED0        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 interrupted -          -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 oversize    -          -          FAILED!      FAILED!      FAILED!        FAILED!:cleanup    STOPPING:poll    RUNNING:recost FAILED!       TIMED_OUT0:cleanup COMPLETED$
-not_stored  FAILED0    -          FAILED!      RUNNING:send FAILED!        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
-stalled     -          -          TIMED_OUT!   TIMED_OUT!   TIMED_OUT!     RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+not_stored  FAILED0    -          FAILED?      RUNNING:send FAILED?        RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
+stalled     -          -          TIMED_OUT?   TIMED_OUT?   TIMED_OUT?     RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 deadline    FAILED0    -          TIMED_OUT0   TIMED_OUT0   TIMED_OUT0     RUNNING:poll       STOPPING:poll    RUNNING:recost RUNNING:fetch TIMED_OUT0:cleanup COMPLETED$
 ";
 
@@ -108,6 +109,7 @@ fn event(terms: &Terms, name: &str) -> Event {
         "404" | "500" | "521" | "524" => replied(terms, name.parse().unwrap(), "{}"),
         "not_sent" => Report::NotSent(Unsent::Storage),
         "unreachable" => Report::Unreachable,
+        "dropped" => Report::Dropped,
         "interrupted" => Report::Interrupted,
         "oversize" => Report::Oversize(1),
         "not_stored" => Report::NotStored,
@@ -133,7 +135,8 @@ fn play(story: &str) -> String {
     let payer = match &run.bill {
         None => "",
         Some(bill) if !bill.charge().is_zero() => "$",
-        Some(bill) if !bill.takings.loss().is_zero() => "!",
+        Some(bill) if !bill.takings.accounts_loss().is_zero() => "!",
+        Some(bill) if !bill.takings.loss().is_zero() => "?",
         Some(_) => "0",
     };
     let next = run.step().map(|step| format!(":{}", json::name(&step))).unwrap_or_default();
@@ -162,14 +165,18 @@ fn every_state_meets_every_event() {
 fn longer_stories_end_as_they_should() {
     let stories = [
         ("safe: begin unreachable begin unreachable begin unreachable", "FAILED0"),
-        ("safe: begin lost begin unreachable begin unreachable", "FAILED!"),
-        ("safe: begin lost begin 500", "FAILED!"),
+        ("safe: begin lost begin unreachable begin unreachable", "FAILED?"),
+        ("safe: begin lost begin 500", "FAILED?"),
+        ("safe: begin interrupted begin 500", "FAILED!"),
+        ("task: begin running begin not_stored overdue", "TIMED_OUT?:cleanup"),
+        ("task: begin running begin not_stored begin running overdue", "TIMED_OUT0:cleanup"),
+        ("task: begin running begin done begin done begin not_stored overdue", "FAILED?"),
         ("safe: begin lost begin 404", "FAILED0"),
         ("safe: begin lost begin done", "COMPLETED$"),
         ("task: begin running downtime overdue begin done begin done begin done", "COMPLETED$"),
         ("task: begin running downtime overdue begin 500 begin done", "RUNNING:recost"),
-        ("task: begin running downtime overdue begin running", "TIMED_OUT!:cleanup"),
-        ("task: begin running downtime overdue downtime overdue", "TIMED_OUT!:cleanup"),
+        ("task: begin running downtime overdue begin running", "TIMED_OUT?:cleanup"),
+        ("task: begin running downtime overdue downtime overdue", "TIMED_OUT?:cleanup"),
         ("task: begin running begin done begin done downtime overdue begin done", "COMPLETED$"),
         ("task: begin running begin 404 begin 404 begin 404 begin 404 begin 404", "FAILED!:cleanup"),
         ("task: begin running stop begin done begin failed begin failed", "STOPPED0"),

@@ -35,8 +35,21 @@ impl Exchange {
 
     /// The account cannot know whether the provider acted.
     fn is_in_doubt(&self) -> bool {
-        !self.is_heard || matches!(self.outcome, Outcome::Broken)
+        !self.is_heard || matches!(self.outcome, Outcome::Broken | Outcome::Unstored)
     }
+}
+
+/// An answer went unheard or unstored, the operator's key was refused, or the wallet was empty.
+pub fn met_a_platform_fault(job: &Job) -> bool {
+    let is_at_fault = |exchange: &Exchange| match exchange.outcome {
+        Outcome::Unstored | Outcome::Answered(Said { status: 401, .. }) => true,
+        _ => !exchange.is_heard,
+    };
+    job.sale.found_wallet_empty || job.exchanges.iter().any(is_at_fault)
+}
+
+pub fn lost_its_last_send(job: &Job) -> bool {
+    job.sends().next_back().is_some_and(|send| !send.is_heard || matches!(send.outcome, Outcome::Unstored))
 }
 
 pub fn of(job: &Job, tool: Tool, units: u32, status: RunStatus) -> Liability {
@@ -65,7 +78,7 @@ pub fn of(job: &Job, tool: Tool, units: u32, status: RunStatus) -> Liability {
         Outcome::Answered(said) => said,
         Outcome::Silence => return timeout,
         Outcome::NeverArrived if !was_in_doubt => return Liability::Nobody,
-        Outcome::NeverArrived | Outcome::Broken => return UNKNOWN,
+        Outcome::NeverArrived | Outcome::Broken | Outcome::Unstored => return UNKNOWN,
     };
     match said.status {
         202 => timeout,

@@ -4,6 +4,8 @@ mod approvals;
 mod batches;
 pub mod cards;
 mod liability;
+mod losses;
+pub mod retries;
 mod switches;
 
 use std::collections::{BTreeMap, HashMap};
@@ -24,6 +26,8 @@ use self::{
     batches::{Batches, OVER_TOTAL},
     cards::Cards,
     liability::Liability,
+    losses::{LIMIT_REACHED, Losses},
+    retries::Retries,
     switches::Switches,
 };
 use crate::{
@@ -52,8 +56,11 @@ pub struct Entry {
     is_stopping: bool,
     /// The provider did no work, or the operator paid for it.
     is_waived: bool,
-    /// What the operator lost, unless the chain has since shown otherwise.
+    /// What the operator lost by the account, and by the gateway, unless the chain has since shown otherwise.
     loss: Pico,
+    platforms_loss: Pico,
+    pub ended_at: Option<Millis>,
+    pub is_erased: bool,
 }
 
 impl Entry {
@@ -103,9 +110,8 @@ pub struct Auditor {
     pub batches: Batches,
     pub approvals: Approvals,
     pub switches: Switches,
-    pub loss_allowance: Pico,
-    /// By date.
-    pub losses: BTreeMap<String, Pico>,
+    pub losses: Losses,
+    pub retries: Retries,
 }
 
 impl Auditor {
@@ -115,7 +121,7 @@ impl Auditor {
 
     /// Below zero, it is the debt.
     fn free(&self) -> Pico {
-        self.credits + self.cards.worth() - self.charges + self.refunds - self.held()
+        self.losses.welcome.unwrap_or(0) + self.credits + self.cards.worth() - self.charges + self.refunds - self.held()
     }
 
     pub fn is_in_debt(&self) -> bool {
@@ -161,6 +167,7 @@ impl Auditor {
             }
             AccountCommand::SetCredential { sealed, .. } => self.has_own_key = sealed.is_some(),
             AccountCommand::Decide { id, decision } => self.approvals.decided(id, decision.decision, now),
+            AccountCommand::Erase { run_id } => self.runs.get_mut(run_id).expect("it was accepted").is_erased = true,
             AccountCommand::StopBatch { id } => self.batches.stopped(id),
             _ => {}
         }
@@ -221,22 +228,15 @@ impl Auditor {
         if caps.map(pico).chain([order.cap]).any(|cap| hold > cap) { Some("MAX_COST_EXCEEDED") } else { None }
     }
 
-    fn has_lost_too_much(&self, date: &str) -> bool {
-        let open = self.open.keys().map(|id| &self.runs[id]);
-        let absorbed_stops = open.filter(|run| run.is_stopping && run.order.tool == Tool::LateTask);
-        self.losses.get(date).unwrap_or(&0) + absorbed_stops.map(|run| run.cost(None)).sum::<Pico>()
-            >= self.loss_allowance
-    }
-
     /// Why the order must be blocked, if it must.
     fn obstacle(&self, order: &Order, hold: Pico, own_key: bool, date: &str) -> Option<&'static str> {
         let over_limit = self.over_cap(order, hold).or_else(|| self.over_budget(order, hold, date, |_| true));
         if over_limit.is_some() || own_key {
             over_limit
-        } else if self.has_lost_too_much(date) {
-            Some("LOSS_LIMIT_REACHED")
         } else if hold > self.free() {
             Some("INSUFFICIENT_BALANCE")
+        } else if self.is_past_loss_bounds(order, hold, date) || self.is_stopping_too_much(date) {
+            Some(LIMIT_REACHED)
         } else {
             None
         }
@@ -245,11 +245,13 @@ impl Auditor {
     /// Judges a request that leaves: it has the right key, and a run's first is still allowed.
     pub fn departs(&mut self, call: &ProviderCall, now: Millis) -> Checked {
         let id = &call.run_id;
-        let entry = self.runs.get_mut(id).ok_or("a run that was not stored was sent")?;
+        let entry = self.runs.get(id).ok_or("a run that was not stored was sent")?;
         require!(matches!(call.credential, Credential::Own(_)) == entry.own_key, "{id} was sent with the wrong key");
-        if std::mem::replace(&mut entry.is_sent, true) {
+        if entry.is_sent {
             return Ok(());
         }
+        self.check_loss_bounds(id, &now.date())?;
+        self.runs.get_mut(id).expect("it was there above").is_sent = true;
         let entry = &self.runs[id];
         let switch = self.switches.against(&entry.order, now).or(self.over_cap(&entry.order, entry.hold()));
         let switch = switch.or_else(|| self.over_budget(&entry.order, 0, &now.date(), |run| run.is_sent));
@@ -266,6 +268,7 @@ impl Auditor {
             self.over_cap(&entry.order, entry.hold()),
             self.over_budget(&entry.order, 0, &now.date(), |_| true),
             self.over_balance(entry),
+            self.is_past_loss_bounds(&entry.order, entry.hold(), &now.date()).then_some(LIMIT_REACHED),
             Some("TOOL_NOT_EXECUTABLE"),
         ];
         require!(reasons.contains(&Some(code)) && !entry.is_sent, "{id} was withdrawn for {code}, without cause");
@@ -317,6 +320,9 @@ impl Auditor {
                 is_stopping: false,
                 is_waived: false,
                 loss: 0,
+                platforms_loss: 0,
+                ended_at: None,
+                is_erased: false,
             };
             self.runs.insert(id.clone(), entry);
             self.run_ids.push(id.clone());
@@ -342,7 +348,8 @@ impl Auditor {
         if billing.payment.as_ref().is_some_and(|payment| payment.status == PaymentStatus::Unspent) {
             require!(job.is_some_and(|job| !job.sale.is_collected), "{id} takes a collected payment for unspent");
             let ended_on = run.completed_at.unwrap_or_default().date();
-            *self.losses.entry(ended_on).or_default() -= std::mem::take(&mut entry.loss);
+            *self.losses.by_date.entry(ended_on).or_default() -= std::mem::take(&mut entry.loss);
+            self.losses.platforms -= std::mem::take(&mut entry.platforms_loss);
         }
         entry.is_stopping = run.status == RunStatus::Stopping;
         let (Some(ended_at), None) = (run.completed_at, entry.end) else { return Ok(false) };
@@ -353,10 +360,13 @@ impl Auditor {
         let entry = self.runs.get_mut(id).expect("it was there above");
         let Order { tool, units, .. } = entry.order;
         let mut liability = job.map_or(Liability::Nobody, |job| liability::of(job, tool, units, run.status));
-        // The gateway owns up to a deadline that it missed, which it may do only after being down.
-        let owns_up =
-            run.error.as_ref().is_some_and(|error| error.code == "TIMEOUT" && error.origin == Origin::Platform);
-        if owns_up && tool != Tool::Sold && disturbed_at >= entry.accepted_at {
+        let owned_up_to =
+            run.error.as_ref().filter(|error| error.origin == Origin::Platform && run.status != RunStatus::Stopped);
+        let may_be_at_fault = disturbed_at >= entry.accepted_at || job.is_none_or(liability::met_a_platform_fault);
+        require!(owned_up_to.is_none() || may_be_at_fault, "{id} blames the gateway without cause");
+        let has_lost_the_send = run.status == RunStatus::Failed && job.is_some_and(liability::lost_its_last_send);
+        require!(owned_up_to.is_some() || !has_lost_the_send, "{id} blames another for a send that the gateway lost");
+        if owned_up_to.is_some_and(|error| error.code == "TIMEOUT") && tool != Tool::Sold {
             liability = Liability::Operator(None);
         }
         let (spend, loss) = entry.spend_and_loss(liability);
@@ -367,19 +377,22 @@ impl Auditor {
             "{id} ({tool:?}, {liability:?}) was charged {charge}, not {expected}, after {story:?}"
         );
         entry.spend = spend;
-        entry.loss = loss;
+        (entry.loss, entry.platforms_loss) = if owned_up_to.is_some() { (0, loss) } else { (loss, 0) };
+        entry.ended_at = Some(ended_at);
         self.batches.ended(id, &entry.order, spend, run.provider_response.outcome == Outcome::Success);
         entry.is_waived = !matches!(liability, Liability::Customer(_));
         entry.end = end;
-        *self.losses.entry(ended_at.date()).or_default() += loss;
+        *self.losses.by_date.entry(ended_at.date()).or_default() += entry.loss;
+        self.losses.platforms += entry.platforms_loss;
         self.charges += charge;
         self.open.remove(id);
+        self.count_beyond_share(id, ended_at.date());
         Ok(true)
     }
 
     /// `disturbed_at` is when the runtime was last down, late or failing.
     pub fn check(&self, account: &AccountInfo, now: Millis, disturbed_at: Millis) -> Checked {
-        let lost = *self.losses.get(&now.date()).unwrap_or(&0);
+        let lost = *self.losses.by_date.get(&now.date()).unwrap_or(&0);
         require!(pico(account.loss_today_usd) == lost, "today's loss is {}, not {lost}", account.loss_today_usd);
         let wallet = &account.wallet;
         let available = self.free().max(0);

@@ -48,7 +48,7 @@ impl Switches {
         }
     }
 
-    fn has_ended(&self, key: &str, app: Option<&str>, now: Millis) -> bool {
+    pub fn has_ended(&self, key: &str, app: Option<&str>, now: Millis) -> bool {
         self.key_ends.get(key).is_some_and(|end| *end <= now)
             || app.is_some_and(|app| self.disconnected_apps.contains(app))
     }

@@ -65,12 +65,15 @@ impl World<'_> {
             reported == expected,
             "the margin report has {reported:?} runs, charges and refunds, not {expected:?}"
         );
-        let lost: i128 = self.auditor.losses.values().sum();
+        let platforms = self.auditor.losses.platforms;
+        let lost = platforms + self.auditor.losses.by_date.values().sum::<i128>();
         let total = MarginRow::new(None, total).takings;
         if !total.unspent_usd.is_zero() {
             self.tally.note("accounts with payments taken back");
         }
         require!(pico(total.loss()) == lost, "the margin report has a loss of {}, not {lost}", total.loss());
+        let reported = pico(total.platform_fault_usd);
+        require!(reported == platforms, "the margin report has {reported} lost by the gateway, not {platforms}");
         let usage: UsageReport =
             self.fetch(AccountCommand::Usage(UsageQuery { from: Some(Millis(0)), ..UsageQuery::default() }))?;
         let reported = (usage.total.runs as usize, pico(usage.total.charged_usd), pico(usage.total.refunded_usd));

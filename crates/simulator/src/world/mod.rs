@@ -1,5 +1,6 @@
 //! The simulated runtime: a clock, a queue of things that will happen, and the faults.
 
+mod answers;
 mod closing;
 
 use std::{collections::BTreeMap, rc::Rc};
@@ -24,6 +25,7 @@ use toolbooth_wire::{
     time::{DAY_MS, HOUR_MS, MINUTE_MS},
 };
 
+use self::answers::Wait;
 use crate::{
     Checked, Tally,
     archive::Archive,
@@ -46,6 +48,7 @@ enum Event {
     /// The alarm fires when nothing is due.
     SpareAlarm,
     // A crash loses the rest.
+    Answer(Box<Request>, Wait),
     StripeAnswered(Telling),
     SegmentStored(Parcel, bool),
     DisabledRead,
@@ -114,8 +117,11 @@ impl<'a> World<'a> {
             auditor: Auditor::default(),
             tally,
         };
-        world.auditor.loss_allowance = pico(world.settings.loss_allowance);
-        for Request { actor, op, .. } in callers::opening(&world.bank, now, &mut world.random) {
+        world.auditor.losses.allowance = pico(world.settings.loss_allowance);
+        world.auditor.losses.welcome = world.random.choice([None, None, Some(30 * CENT)]).unwrap();
+        for Request { actor, op, .. } in
+            callers::opening(&world.bank, world.auditor.losses.welcome, now, &mut world.random)
+        {
             world.auditor.applied(&op, now);
             let (handled, _) = world.archive.handle(&mut world.account, message(actor, op), now)?;
             handled.map_err(|error| error.to_string())?;
@@ -163,6 +169,7 @@ impl<'a> World<'a> {
         match event {
             Event::Think => self.think(),
             Event::Request(request) => return self.serve(&request),
+            Event::Answer(request, wait) => return self.answer(&request, &wait),
             Event::SpareAlarm => return self.turn(true, None, |_| ()),
             Event::Report(ticket, report, run_id) => return self.report(ticket, report, run_id),
             Event::StripeAnswered(telling) => return self.turn(false, None, |world| world.hear_from_stripe(&telling)),
@@ -227,7 +234,8 @@ impl<'a> World<'a> {
         let known = Known { runs: run_ids, batches: &batches.ids, questions: &approvals.questions };
         let request = Box::new(self.callers.next(&known, &mut self.random));
         let delay = self.random.i64(0..2_000);
-        if self.fault("doubled request") {
+        // Each request with no key has its own made up for it.
+        if request.id.is_none() && self.fault("doubled request") {
             self.after(delay, Event::Request(request.clone()));
         }
         if !self.fault("lost request") {
@@ -262,10 +270,14 @@ impl<'a> World<'a> {
         let original = request.order.as_ref().and_then(|order| self.auditor.original(order));
         let original = original.map(|(run_id, same)| same.then(|| run_id.to_owned()));
         self.tally.note(if request.order.is_some() { "invocations" } else { "other requests" });
+        self.note_expired(request)?;
         // A crash in the turn moves the clock on.
         let asked_at = self.now;
         let mut answer = None;
         self.turn(false, Some((request, &mut answer)), |_| ())?;
+        if answer == Some(Err(Code::Unavailable)) {
+            self.abandon(request)?;
+        }
         let (Some((key, app)), false) = (request.agent, answer == Some(Err(Code::Unavailable))) else { return Ok(()) };
         let is_shut_out = self.auditor.switches.shuts_out(key, app, asked_at);
         require!(is_shut_out == (answer == Some(Err(Code::Unauthorized))), "{key} and {app:?} got {answer:?}");
@@ -306,7 +318,8 @@ impl<'a> World<'a> {
         self.storage.committed.set(false);
         let order = request.as_ref().and_then(|(request, _)| request.order.clone());
         if let Some((request, answer)) = request {
-            let message = message(request.actor.clone(), request.op.clone());
+            let message =
+                Message { request_id: request.id.clone(), ..message(request.actor.clone(), request.op.clone()) };
             let (handled, segments) = self.archive.handle(&mut self.account, message, self.now)?;
             if segments.count() > 0 {
                 self.tally.note(if order.is_some() { "retries of archived runs" } else { "other uses of the archive" });
@@ -335,9 +348,11 @@ impl<'a> World<'a> {
         if crashed {
             missed = effects.split_off(self.random.usize(..=effects.len()));
             self.account = Account::new(self.storage.clone(), self.settings.clone());
+            self.auditor.retries.restarted();
         }
         if happened.is_some() || crashed {
             self.tally.note(if crashed { "crashes" } else { "failed writes" });
+            self.auditor.retries.write_failed();
             self.disturbed_at = self.disturbed_at.max(self.now);
         }
         self.audit(order.as_ref())?;
@@ -371,9 +386,11 @@ impl<'a> World<'a> {
         if let (Some(job), Handled::Delayed { answer: Answer::Json(body), .. }) = (&request.job, handled) {
             let accepted: AcceptedBatch = serde_json::from_str(body.get()).map_err(|error| error.to_string())?;
             self.tally.note(if accepted.replayed { "batch replays" } else { "batches" });
-            self.auditor.batches.accepted(accepted.batch_id, job)?;
+            if !(job.is_keyless && accepted.replayed) {
+                self.auditor.batches.accepted(accepted.batch_id, job)?;
+            }
         }
-        Ok(())
+        self.note_taken(request, handled)
     }
 
     fn call(&mut self, call: &ProviderCall) -> Checked {
@@ -436,7 +453,7 @@ impl<'a> World<'a> {
                 let delay = self.random.i64(0..3_000);
                 self.after(delay, Event::SegmentStored(parcel, !failed));
             }
-            Effect::Changed(_) | Effect::AskStripe(_) => {}
+            Effect::AccessEnded | Effect::Changed(_) | Effect::AskStripe(_) => {}
         }
         Ok(())
     }
@@ -485,7 +502,9 @@ impl<'a> World<'a> {
                     self.directory.check_belief(self.auditor.runs[&run.run_id].order.tool, true, self.now)?;
                 }
             }
-            if let Some(error) = run.error.as_ref().filter(|error| error.code.starts_with("SELLER_")) {
+            if let Some(error) =
+                run.error.as_ref().filter(|error| error.code.starts_with("SELLER_") || error.code == "WALLET_EMPTY")
+            {
                 self.tally.note(&format!("unpaid: {}", error.code));
             }
             self.tally.note(&format!("ended: {} {}", json::name(&run.status), json::name(&run.billing.reason)));

@@ -3,8 +3,10 @@
 mod offer;
 mod payment;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
-use toolbooth_wire::{Exact, Usd};
+use serde_json::Value;
+use toolbooth_wire::{Exact, Usd, json};
 
 pub use self::{
     offer::{OFFER_BYTES_MAX, OFFER_HEADER, Offer, Refusal},
@@ -13,6 +15,10 @@ pub use self::{
 
 /// The secret that holds the wallet's private key.
 pub const KEY_SETTING: &str = "TOOLBOOTH_X402_KEY";
+/// The secret that holds the address of a node of the chain.
+pub const NODE_SETTING: &str = "TOOLBOOTH_X402_RPC_URL";
+/// The error of a run that the operator's wallet could not pay for.
+pub const WALLET_EMPTY: &str = "WALLET_EMPTY";
 /// A token is taken to be a dollar with six decimals, as USDC is.
 const UNITS_PER_USD: u64 = 1_000_000;
 
@@ -50,6 +56,11 @@ pub fn chain_id(network: &str) -> Option<u64> {
 /// `0x` and so many bytes in hexadecimal.
 fn is_hex(text: &str, bytes: usize) -> bool {
     text.strip_prefix("0x").and_then(|digits| hex::decode(digits).ok()).is_some_and(|decoded| decoded.len() == bytes)
+}
+
+/// The protocol's headers are JSON in base64.
+fn decoded_header(text: &str) -> Option<Value> {
+    json::parse_body(&BASE64_STANDARD.decode(text.trim()).ok()?).ok()
 }
 
 pub fn is_address(text: &str) -> bool {

@@ -2,23 +2,28 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use toolbooth_wire::{Usd, json, text::shorten};
 
-use super::{Network, Seller, UNITS_PER_USD, chain_id, dollars};
+use super::{Network, Seller, UNITS_PER_USD, chain_id, decoded_header, dollars};
 
 /// Where version 2 has the offer. Version 1 has it in the body.
 pub const OFFER_HEADER: &str = "payment-required";
 pub const OFFER_BYTES_MAX: usize = 128 * 1024;
 /// An entry is stored with the run, and goes back in a header.
 const ECHO_BYTES_MAX: usize = 4 * 1024;
+/// Node takes 16 KB of headers in all, and this goes beside the entry, in base64.
+const EXTENSIONS_BYTES_MAX: usize = 8 * 1024;
 const TIMEOUT_S_DEFAULT: u32 = 60;
+const REASON_CHARS_MAX: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Offer {
     version: u64,
     accepts: Vec<Value>,
     resource_url: Option<String>,
+    #[serde(default)]
+    extensions: Map<String, Value>,
     /// Why the seller turned a payment down.
     pub error: Option<String>,
 }
@@ -53,9 +58,29 @@ impl Offer {
         Self {
             version: offer.get("x402Version").and_then(Value::as_u64).unwrap_or_default(),
             resource_url: text("/resource/url", 2_000),
-            error: text("/error", 200),
+            error: text("/error", REASON_CHARS_MAX),
+            extensions: offer
+                .get_mut("extensions")
+                .and_then(Value::as_object_mut)
+                .map(std::mem::take)
+                .map(echoed)
+                .unwrap_or_default(),
             accepts: offer.get_mut("accepts").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default(),
         }
+    }
+
+    /// A payment that fails as it is settled has its reason in a receipt, and not in a new offer.
+    pub fn with_receipt(mut self, header: Option<&str>) -> Self {
+        let receipt = header.and_then(decoded_header);
+        let reason = receipt.as_ref().and_then(|receipt| receipt.get("errorReason")?.as_str());
+        self.error = reason.map(|reason| shorten(reason, REASON_CHARS_MAX)).or(self.error);
+        self
+    }
+
+    /// Facilitators say `insufficient_funds`, or `invalid_exact_evm_insufficient_balance`.
+    pub fn blames_the_wallet(&self) -> bool {
+        let reason = self.error.as_deref().unwrap_or_default().to_lowercase().replace(' ', "_");
+        ["insufficient_funds", "insufficient_balance"].iter().any(|words| reason.contains(words))
     }
 
     /// What an honest seller would ask.
@@ -84,7 +109,7 @@ impl Offer {
             && text("/extra/assetTransferMethod").is_none_or(|method| method == "eip3009")
             && text("/network").and_then(chain_id) == Some(seller.chain_id)
             && text("/asset").is_some_and(|asset| asset.eq_ignore_ascii_case(&seller.asset));
-        let (amount, envelope) = match self.version {
+        let (amount, mut envelope) = match self.version {
             1 if is_payable => {
                 (text("/maxAmountRequired"), json!({"x402Version": 1, "scheme": "exact", "network": text("/network")}))
             }
@@ -103,6 +128,9 @@ impl Offer {
         if json::text(&envelope).len() > ECHO_BYTES_MAX {
             return Err(Refusal::Unpayable);
         }
+        if let (2, Some(fields), false) = (self.version, envelope.as_object_mut(), self.extensions.is_empty()) {
+            fields.insert("extensions".to_owned(), self.extensions.clone().into());
+        }
         let usual_name = Network::known(seller.chain_id).map(|network| network.usdc_name);
         let name = text("/extra/name").or(usual_name).ok_or(Refusal::Unpayable)?;
         let timeout_s = entry.get("maxTimeoutSeconds").and_then(Value::as_u64);
@@ -120,6 +148,19 @@ impl Offer {
             None => json!({"x402Version": 2, "accepted": entry}),
         }
     }
+}
+
+/// A payment of version 2 must have the seller's extensions. Where they are too much for a header, the largest go.
+fn echoed(extensions: Map<String, Value>) -> Map<String, Value> {
+    let mut by_size: Vec<(usize, (String, Value))> =
+        extensions.into_iter().map(|entry| (json::text(&entry).len(), entry)).collect();
+    by_size.sort_by_key(|(bytes, _)| *bytes);
+    let mut total = 0usize;
+    let fits = |(bytes, _): &(usize, _)| {
+        total = total.saturating_add(*bytes);
+        total <= EXTENSIONS_BYTES_MAX
+    };
+    by_size.into_iter().take_while(fits).map(|(_, entry)| entry).collect()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use toolbooth_wire::{
     time::SECOND_MS,
 };
 
-use super::{Seller, dollars, is_transaction, offer::Accepted};
+use super::{Seller, decoded_header, dollars, is_transaction, offer::Accepted};
 use crate::reply::Reply;
 
 pub const RECEIPT_HEADERS: [&str; 2] = ["payment-response", "x-payment-response"];
@@ -28,11 +28,18 @@ pub struct Payment {
     departures: u32,
     status: PaymentStatus,
     transaction: Option<String>,
+    /// The seller said that the wallet could not cover it, and there is only the seller's word for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_disputed: bool,
 }
 
 impl Payment {
     /// It lasts as long as the seller asks, but hardly longer than the run.
-    pub fn new(accepted: Accepted, payer: String, run_id: &str, deadline: Millis, now: Millis) -> Self {
+    pub fn new(mut accepted: Accepted, payer: String, run_id: &str, deadline: Millis, now: Millis) -> Self {
+        // The seller takes payments with one id for one purchase, so it follows from the run, as the nonce does.
+        if let Some(Value::Object(info)) = accepted.envelope.pointer_mut("/extensions/payment-identifier/info") {
+            info.insert("id".to_owned(), format!("pay_{}", digest(["x402 id ", run_id].concat(), 32)).into());
+        }
         let asked_ms = i64::from(accepted.timeout_s).saturating_mul(SECOND_MS);
         let life_ms = asked_ms.min(deadline.plus(SETTLING_MS).since(now)).min(LIFE_MS_MAX);
         Self {
@@ -43,6 +50,7 @@ impl Payment {
             departures: 0,
             status: PaymentStatus::Pending,
             transaction: None,
+            is_disputed: false,
         }
     }
 
@@ -75,6 +83,21 @@ impl Payment {
         self.status
     }
 
+    pub fn is_disputed(&self) -> bool {
+        self.is_disputed
+    }
+
+    pub fn note_disputed(&mut self) {
+        self.is_disputed = true;
+    }
+
+    /// It will not be sent again, and its receipt is kept for good.
+    pub fn forget_extensions(&mut self) {
+        if let Some(fields) = self.accepted.envelope.as_object_mut() {
+            fields.remove("extensions");
+        }
+    }
+
     pub fn depart(&mut self) {
         self.departures = self.departures.saturating_add(1);
     }
@@ -91,7 +114,7 @@ impl Payment {
 
     pub fn note_receipt(&mut self, reply: &Reply) {
         let header = RECEIPT_HEADERS.iter().find_map(|name| reply.header(name));
-        let decoded = header.and_then(|text| json::parse_body(&BASE64_STANDARD.decode(text.trim()).ok()?).ok());
+        let decoded = header.and_then(decoded_header);
         let Some(receipt) = decoded.filter(|receipt| receipt.get("success") == Some(&Value::Bool(true))) else {
             return;
         };

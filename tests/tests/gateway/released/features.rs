@@ -14,6 +14,8 @@ use toolbooth_tests::{
     stripe::Stripe,
 };
 
+use toolbooth_wire::Millis;
+
 use super::{Release, Reopened};
 use crate::hosts;
 
@@ -100,16 +102,30 @@ impl Reopened {
             "person": {"email": "member@elsewhere.test"},
             "account": {"account_id": self.fact("rich_id")},
         });
-        self.client("later_app_token").get("/v1/whoami").await.ok();
+        // It was connected twice, and has now one budget.
+        for token in ["earlier_app_token", "later_app_token"] {
+            assert_has!(self.client(token).get("/v1/whoami").await.ok()["budgets"], [{"scope": "app", "spent_usd": "0.14"}]);
+        }
+        let founder = self.account("founder").admin("GET", "", Value::Null).await;
+        assert_has!(founder["lifetime_loss"], {"limit_usd": "1", "lost_usd": "0.1"});
         assert_eq!(self.account("founder").wallet().await, ["1", "0"]);
+    }
+
+    async fn an_app_keeps_what_it_has_spent(&self) {
+        let account = self.account("rich");
+        let spent = async || account.get("/v1/apps").await.ok()["apps"][0]["standings"][0]["spent_usd"].clone();
+        assert_eq!(spent().await, "0.14");
     }
 
     async fn payments_go_on(&self, stripe: &Stripe) {
         let account = self.account("debtor");
         let won = merged(self.facts["dispute"].clone(), json!({"status": "won"}));
-        stripe.send(&account, "charge.dispute.closed", &won).await;
+        let recorded_at: Millis = serde_json::from_value(self.facts["recorded_at"].clone()).unwrap();
+        let signing = json!({"timestamp": recorded_at.0 / 1_000 + 120});
+        stripe.send_signed(&account, "charge.dispute.closed", &won, signing.clone()).await.ok();
         let paid = json!({"status": "complete", "payment_status": "paid", "payment_intent": "pi_later"});
-        stripe.send(&account, "checkout.session.completed", &merged(self.facts["unpaid_session"].clone(), paid)).await;
+        let session = merged(self.facts["unpaid_session"].clone(), paid);
+        stripe.send_signed(&account, "checkout.session.completed", &session, signing).await.ok();
         assert_eq!(account.wallet().await, ["2.92", "0"]);
         account.assert_audit_passes().await;
     }
@@ -163,5 +179,6 @@ async fn an_export_is_restored_whole() {
         restored.keys_still_replay().await;
         restored.approvals_caps_and_members_still_bind().await;
         restored.files_and_credentials_reach_the_provider().await;
+        restored.an_app_keeps_what_it_has_spent().await;
     }
 }

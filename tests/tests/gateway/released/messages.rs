@@ -14,8 +14,8 @@ use toolbooth_wire::ApiError;
 use super::Release;
 
 /// Places in today's messages that the release does not know. Each is in a type whose unknown fields it skips.
-const SKIPPED_BY_THE_RELEASE: [&str; 5] =
-    ["/origin", "/page", "/op/end_pass/hash", "/implausible_cost_runs", "/samples/*/run"];
+const SKIPPED_BY_THE_RELEASE: [&str; 6] =
+    ["/origin", "/request_id", "/page", "/op/end_pass/hash", "/implausible_cost_runs", "/samples/*/run"];
 /// The edge takes the release's refusal of these as "not signed out", and as a reason to retry.
 const NEW_COMMANDS: [&str; 4] = [
     "DirectoryObject /add_signed_feedback",

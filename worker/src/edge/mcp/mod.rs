@@ -17,7 +17,7 @@ use self::tool_call::{Caller, Outcome};
 use super::{Incoming, auth};
 use crate::{
     operations::{Gateway, Principal, Reply, credential_missing},
-    runtime::{catalog::catalog, settings, stripe},
+    runtime::{catalog::catalog, now, settings, stripe},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +41,8 @@ pub async fn serve(gateway: &Gateway, request: &Incoming, door: Door) -> Reply {
     let reply = |Response { status, body }: Response| {
         body.map_or(Reply::empty(status), |text| Reply::text(status, "application/json", text))
     };
-    match answer(gateway, request, door).await {
+    // The host may give up while a result is being shaped.
+    match gateway.answering(answer(gateway, request, door), Result::is_err).await {
         Ok(response) => reply(response),
         Err(error) => Reply::from(error.clone())
             .saying(protocol::refusal(&error).body.unwrap_or_default())
@@ -67,6 +68,7 @@ fn check_origin(gateway: &Gateway, origin: &str) -> Result<(), ApiError> {
 }
 
 async fn answer(gateway: &Gateway, request: &Incoming, door: Door) -> Result<Response, ApiError> {
+    let arrived_at = now();
     if let Some(origin) = request.header("origin") {
         check_origin(gateway, &origin)?;
     }
@@ -84,7 +86,7 @@ async fn answer(gateway: &Gateway, request: &Incoming, door: Door) -> Result<Res
 
     let Body { fields: message, input, .. } = request.json(gateway, &principal, Some(InputPlace::MCP)).await?;
     let is_batch = protocol::is_batch(&message, &|name| request.header(name));
-    let caller = Caller { gateway, principal: &principal, door, takes_files: !is_batch, traceparent: None };
+    let caller = Caller { gateway, principal: &principal, door, takes_files: !is_batch, traceparent: None, arrived_at };
     match message {
         Value::Array(messages) if is_batch => answer_batch(&caller, request, messages).await,
         message => answer_one(&caller, request, message, input).await,

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json, value::RawValue};
-use toolbooth_account::message::{AccountCommand, MADE_UP_KEY_PREFIX};
+
 use toolbooth_mcp::{
     batch,
     content::{self, Attachment, Brief},
@@ -10,9 +10,10 @@ use toolbooth_mcp::{
 };
 use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
-    ApiError, Hint, HintCode,
+    ApiError, Hint, HintCode, Millis,
     find::FindResponse,
     json::{self, InputText},
+    limits::KEYLESS_WAIT_MS,
     routes::Operation,
     run::{Channel, PartQuery, ResultPart, Run, RunPage, RunStatus},
 };
@@ -23,8 +24,6 @@ use crate::{
     runtime::sleep,
 };
 
-/// Some hosts give up after 5 s. With no key to retry by, it is better that the model gets the open run before then.
-const KEYLESS_WAIT_MS: u32 = 4_500;
 const BRIEF_FIRST_PART_BYTES: u32 = 400;
 const BRIEF_OUTLINE_PLACES: usize = 10;
 
@@ -36,6 +35,7 @@ pub struct Caller<'a> {
     /// The answers of a batch are all in memory at once, so they have only links.
     pub takes_files: bool,
     pub traceparent: Option<String>,
+    pub arrived_at: Millis,
 }
 
 pub struct Outcome {
@@ -80,7 +80,8 @@ impl Caller<'_> {
         arguments: Value,
         input: InputText,
     ) -> Result<Box<RawValue>, ApiError> {
-        let waits_briefly = self.door == Door::Connect && outside.idempotency_key.is_none();
+        // With no key to retry by, the model must have the open run before its host gives up.
+        let answer_by = outside.idempotency_key.is_none().then(|| self.arrived_at.plus(KEYLESS_WAIT_MS));
         let request = OperationRequest {
             route: operation.route(),
             principal: self.principal.clone(),
@@ -90,7 +91,7 @@ impl Caller<'_> {
             traceparent: self.traceparent.clone(),
             idempotency_key: outside.idempotency_key,
             wait_s: outside.wait_s,
-            default_wait_ms: if waits_briefly { Some(KEYLESS_WAIT_MS) } else { None },
+            answer_by,
         };
         content_of(operations::perform(self.gateway, request, input).await?)
     }
@@ -175,23 +176,11 @@ impl Caller<'_> {
         if is_too_large {
             self.preview(&mut run, is_brief).await;
         }
-        self.note_hang_up(&run).await;
+
         content::reword_run(&mut run);
         let has_failed = matches!(run.status, RunStatus::Failed | RunStatus::Blocked | RunStatus::TimedOut);
         let content = if is_brief { json::raw(&Brief::of(&run)) } else { json::raw(&run) };
         Ok(Outcome { content, files, is_error: has_failed && operation == Operation::Invoke })
-    }
-
-    /// The host may have given up while the run's result was being read.
-    async fn note_hang_up(&self, run: &Run) {
-        if let Principal::Key { account_id, actor } = self.principal
-            && run.idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
-            && self.gateway.request.signal().aborted()
-        {
-            let abandon =
-                AccountCommand::Abandon { idempotency_key: run.idempotency_key.clone(), fingerprint: String::new() };
-            self.gateway.ask(account_id, actor, abandon).await.ok();
-        }
     }
 
     /// Puts the output's outline and first part in its place.

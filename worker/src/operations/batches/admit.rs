@@ -47,7 +47,7 @@ pub async fn admit(
         let (request, input) = admitting.request.read_call(text).map_err(|refusal| refusal.of_call(index))?;
         let files = uploads::named_in(gateway, &call.principal, &request.tool_id, &input).await?;
         let adding = |live: &Live<'_>| counting_steps(|| admitting.add(index, request, input, &files, live));
-        let (added, steps) = gateway.live_for_invoke(adding).await;
+        let (added, steps) = gateway.live_for_invoke(adding).await?;
         let other_steps = added.map_err(|refusal| refusal.of_call(index))?;
         steps_in_all = steps_in_all.saturating_add(steps);
         if steps_in_all > BATCH_VALIDATION_STEPS_MAX {
@@ -71,7 +71,7 @@ pub async fn admit(
         mode: request.mode.unwrap_or_default(),
         max_total_usd: request.max_total_usd,
         select,
-        wait_ms: call.wait_s.unwrap_or(INVOKE_WAIT_S_DEFAULT).saturating_mul(1_000),
+        wait_ms: call.wait_ms().unwrap_or(INVOKE_WAIT_S_DEFAULT * 1_000),
         admission,
     })
 }

@@ -1,0 +1,126 @@
+//! The calls of ended batches that never ran. They cost their caller nothing, so what is kept of them is bounded: the
+//! older are folded into one short row for each batch, and the oldest batches with no run at all are deleted.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use toolbooth_sql::{Cell, Row, SqlError};
+use toolbooth_wire::{
+    limits::{UNRUN_BATCHES_KEPT, UNRUN_CALLS_KEPT},
+    run::RunError,
+};
+
+use super::record::Batch;
+use crate::store::{Saved, Store};
+
+/// A waterfall that has succeeded skips a few calls, and those are not worth the writes.
+const FOLDED_CALLS_MIN: i64 = 10;
+const NEVER_RAN: &str = "FROM batch_calls WHERE batch = ? AND run IS NULL";
+
+/// A tool, and why it was blocked if it was not skipped.
+type Kind = (String, Option<RunError>);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Folded {
+    kinds: Vec<Kind>,
+    /// The kind of each call that never ran, in order.
+    calls: Vec<usize>,
+}
+
+impl Folded {
+    fn add(&mut self, tool_id: &str, error: Option<RunError>) {
+        let code = |error: &Option<RunError>| error.as_ref().map(|error| error.code.clone());
+        let known = self.kinds.iter().position(|(tool, other)| tool == tool_id && code(other) == code(&error));
+        self.calls.push(known.unwrap_or(self.kinds.len()));
+        if known.is_none() {
+            let message = "The call was blocked. Only the newest blocked calls keep their details.";
+            let brief = error.map(|error| RunError::new(&error.code, message, error.origin, false));
+            self.kinds.push((tool_id.to_owned(), brief));
+        }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Kind> {
+        self.calls.iter().filter_map(|kind| self.kinds.get(*kind))
+    }
+}
+
+pub struct Unrun {
+    store: Rc<Store>,
+    saved: Saved<Fields>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    unfolded_calls: i64,
+    batches_without_runs: i64,
+}
+
+impl Unrun {
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        Ok(Self { store: store.clone(), saved: Saved::read(store, account_row)? })
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
+    }
+
+    pub fn folded(&self, batch: &Batch) -> Result<Folded, SqlError> {
+        let select = "SELECT folded FROM unrun_calls WHERE batch = ? AND folded IS NOT NULL";
+        Ok(self.store.record(select, &[batch.seq.into()])?.unwrap_or_default())
+    }
+
+    /// For a batch that has just ended.
+    pub fn count(&mut self, batch: &Batch) -> Result<(), SqlError> {
+        let count = self.store.number(&format!("SELECT count(*) {NEVER_RAN}"), &[batch.seq.into()])?;
+        let has_runs = count < batch.size as i64;
+        if has_runs && count < FOLDED_CALLS_MIN {
+            return Ok(());
+        }
+        self.fold_oldest(UNRUN_CALLS_KEPT.saturating_sub(count))?;
+        if !has_runs {
+            self.make_room_for_batch()?;
+        }
+        self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_add(count);
+        let row = [batch.seq.into(), count.into(), has_runs.into()];
+        self.store.write("INSERT INTO unrun_calls VALUES (?, ?, ?, NULL)", &row)
+    }
+
+    fn fold_oldest(&mut self, calls_left_max: i64) -> Result<(), SqlError> {
+        while self.saved.unfolded_calls > calls_left_max {
+            let oldest = self.store.number("SELECT min(batch) FROM unrun_calls WHERE folded IS NULL", &[])?;
+            if self.fold(oldest)? == 0 {
+                self.saved.edit().unfolded_calls = 0;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns how many calls it has folded.
+    fn fold(&mut self, batch: i64) -> Result<usize, SqlError> {
+        let select = format!(
+            "SELECT json_extract(record, '$.tool_id'), coalesce(json_extract(record, '$.blocked.error'), 'null')
+            {NEVER_RAN} ORDER BY position"
+        );
+        let mut folded = Folded::default();
+        for row in self.store.rows(&select, &[batch.into()])? {
+            folded.add(row.text(0).unwrap_or_default(), row.json(1)?);
+        }
+        let keep = "UPDATE unrun_calls SET folded = ? WHERE batch = ? AND folded IS NULL";
+        self.store.write(keep, &[Cell::json(&folded), batch.into()])?;
+        self.store.write(&format!("DELETE {NEVER_RAN}"), &[batch.into()])?;
+        self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_sub(folded.calls.len() as i64);
+        Ok(folded.calls.len())
+    }
+
+    fn make_room_for_batch(&mut self) -> Result<(), SqlError> {
+        if self.saved.batches_without_runs < UNRUN_BATCHES_KEPT {
+            self.saved.edit().batches_without_runs = self.saved.batches_without_runs.saturating_add(1);
+            return Ok(());
+        }
+        let oldest = self.store.number("SELECT min(batch) FROM unrun_calls WHERE has_runs = 0", &[])?;
+        self.fold(oldest)?;
+        self.store.write("DELETE FROM unrun_calls WHERE batch = ?", &[oldest.into()])?;
+        self.store.write("DELETE FROM batches WHERE seq = ?", &[oldest.into()])
+    }
+}

@@ -1,0 +1,40 @@
+//! The payments that sellers have lately said the wallet could not cover, where no node could check that.
+//!
+//! The directory switches off a seller that says so of too much. This holds the account back until that takes effect.
+
+use std::collections::HashMap;
+
+use toolbooth_wire::{Code, Hint, HintCode, Millis, Usd, run::RunError, sale::WALLET_BLAMED_USD_MAX, time::MINUTE_MS};
+
+/// Twice the time that a switch takes to reach everyone.
+const REMEMBERED_MS: i64 = 2 * MINUTE_MS;
+
+#[derive(Default)]
+pub struct WalletClaims {
+    by_seller: HashMap<String, Claims>,
+}
+
+#[derive(Default)]
+struct Claims {
+    total: Usd,
+    forgotten_at: Millis,
+}
+
+impl WalletClaims {
+    pub fn add(&mut self, seller: &str, amount: Usd, now: Millis) {
+        self.by_seller.retain(|_, claims| now < claims.forgotten_at);
+        let claims = self.by_seller.entry(seller.to_owned()).or_default();
+        claims.total = claims.total.saturating_add(amount);
+        claims.forgotten_at = now.plus(REMEMBERED_MS);
+    }
+
+    pub fn refusal(&self, seller: &str, now: Millis) -> Option<RunError> {
+        let claims = self.by_seller.get(seller)?;
+        let is_too_much = now < claims.forgotten_at && claims.total >= WALLET_BLAMED_USD_MAX;
+        is_too_much.then(|| {
+            let message = "The seller keeps saying that the operator's wallet is empty, so it is not being paid.";
+            let hint = Hint::new(HintCode::AskOperator, "Ask the operator to fill the wallet.");
+            RunError::blocked(Code::ToolNotExecutable, message, hint)
+        })
+    }
+}

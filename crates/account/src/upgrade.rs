@@ -1,0 +1,47 @@
+//! Moves what format 2 kept elsewhere into its present tables. It is no SQL migration, because the rows of a restored
+//! export come after those have run. Doing it twice changes nothing.
+
+use serde::{Deserialize, Serialize};
+use toolbooth_sql::{Row, SqlError};
+use toolbooth_wire::Millis;
+
+use crate::{runs::undelivered::Keyless, state::State};
+
+/// A field of the account's row.
+#[derive(Serialize)]
+pub struct Format {
+    format: u32,
+}
+
+impl Format {
+    pub const CURRENT: Self = Self { format: 3 };
+}
+
+/// What an older row has that matters here.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Older {
+    format: u32,
+    clock: Millis,
+    /// The keyless runs whose end was not delivered.
+    unclaimed: Vec<(i64, Millis)>,
+}
+
+pub fn needed(account_row: &Row) -> Result<Option<Older>, SqlError> {
+    let row: Older = account_row.json(0)?;
+    Ok((row.format < Format::CURRENT.format).then_some(row))
+}
+
+impl Older {
+    pub fn upgrade(self, state: &mut State) -> Result<(), SqlError> {
+        let mut undelivered: Vec<Keyless> = state.runs.open().filter_map(Keyless::of_run).collect();
+        undelivered.extend(state.batches.all_open().filter_map(|open| open.batch.keyless()));
+        for (seq, _) in self.unclaimed {
+            undelivered.extend(state.runs.by_seq(seq)?.as_ref().and_then(Keyless::of_run));
+        }
+        for work in &undelivered {
+            state.undelivered.note_asked(work, self.clock)?;
+        }
+        state.delegations.gather_spend()
+    }
+}
