@@ -42,11 +42,12 @@ impl Counts {
     /// For a million such calls, at the prices and with the allowances that `docs/deploy.md` explains.
     fn cost_since(&self, before: &Self, calls: u64) -> f64 {
         const WORKER_AND_OBJECT_TIME: f64 = 0.30 + 0.08 + 1.56;
+        const LOG_LINE: f64 = 0.60;
         let each = |count: fn(&Self) -> f64| (count(self) - count(before)) / calls as f64;
         // One more row erases the result. One more request is the alarm, and one the report that is sent again.
         let rows = each(|counts| counts.rows_written + counts.alarms_set) + 1.0;
         let requests = each(|counts| counts.object_requests) + 2.0;
-        WORKER_AND_OBJECT_TIME + rows + 0.15 * requests + 0.001 * each(|counts| counts.rows_read)
+        WORKER_AND_OBJECT_TIME + LOG_LINE + rows + 0.15 * requests + 0.001 * each(|counts| counts.rows_read)
     }
 
     /// Prints what each of the calls since `before` used, and returns its rows. An alarm is billed as one.
