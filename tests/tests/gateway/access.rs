@@ -82,6 +82,9 @@ async fn an_app_that_connects_again_replaces_itself_and_keeps_what_it_has_spent(
     spend(&first).await.ok();
     let slow = Script::new([Reply::ok().held()]);
     let open = first.start("mock.seven", slow.input()).await;
+    let link = async || Client::new(first.post("/v1/upload-links", json!({})).await.ok().str("/upload_url"), "");
+    let (kept_link, ended_link) = (link().await, link().await);
+    let put = async |link: &Client| toolbooth_tests::Answer::of(link.request("PUT", "").body("a file")).await;
 
     // A consent that is never taken up changes nothing.
     host.code(&browser, "/v1", json!({})).await;
@@ -93,10 +96,12 @@ async fn an_app_that_connects_again_replaces_itself_and_keeps_what_it_has_spent(
     spend(&second).await.refused(409, "BUDGET_EXCEEDED");
     slow.release();
     second.ended(&open).await;
+    put(&kept_link).await.ok();
 
     account.delete(&format!("/v1/apps/{}", apps.str("/apps/0/app_id"))).await.ok();
     second.get("/v1/whoami").await.refused(401, "UNAUTHORIZED");
     spend(&connect().await).await.refused(409, "BUDGET_EXCEEDED");
+    put(&ended_link).await.refused(401, "UNAUTHORIZED");
 }
 
 #[tokio::test]

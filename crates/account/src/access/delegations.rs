@@ -22,6 +22,7 @@ const IDLE_MS: i64 = 90 * DAY_MS;
 /// A host's windows refresh at once, and retry a lost answer. So a used refresh token gives its successor this long.
 const GRACE_MS: i64 = 2 * MINUTE_MS;
 const IN_GRACE_MAX: usize = 8;
+const REPLACED_MAX: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delegation {
@@ -40,6 +41,9 @@ pub struct Delegation {
     /// The hashes of refresh tokens that were just used, the newest first, each with the end of its grace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     in_grace: Vec<(String, Millis)>,
+    /// The connections whose place it has taken, the latest first. Their waiting runs and upload links go on under it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replaces: Vec<String>,
 }
 
 impl Delegation {
@@ -58,6 +62,7 @@ impl Delegation {
             tokens: Vec::new(),
             next: None,
             in_grace: Vec::new(),
+            replaces: Vec::new(),
         };
         if is_app {
             new.next = Some(hash);
@@ -176,8 +181,13 @@ impl Delegations {
         if let Some(app) = self.find(app_id)? {
             return Ok(Some(app));
         }
+        let connections = self.connections(maker.key_id, maker.app_client)?;
+        Ok(connections.into_iter().find(|app| app.replaces.iter().any(|id| id == app_id)))
+    }
+
+    fn connections(&self, key_id: &str, client: Option<&str>) -> Result<Vec<Delegation>, SqlError> {
         let select = format!("{WITH_SPEND} WHERE {OF_CLIENT} AND {IS_CONNECTED}");
-        self.store.record(&select, &[maker.key_id.into(), maker.app_client.into()])
+        self.store.records(&select, &[key_id.into(), client.into()])
     }
 
     /// The apps that have exchanged their code and whose key is live, the most recently renewed first. They can be
@@ -290,6 +300,9 @@ impl Delegations {
         if app.next.as_ref() == Some(&offer.offered) {
             let is_connecting = app.tokens.is_empty();
             if is_connecting {
+                let earlier = self.connections(app.key_id(), app.client())?;
+                let ids = earlier.into_iter().flat_map(|earlier| std::iter::once(earlier.id).chain(earlier.replaces));
+                app.replaces = ids.take(REPLACED_MAX).collect();
                 self.disconnect(&app)?;
             }
             app.renew(offer, now);
