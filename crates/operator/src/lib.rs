@@ -63,6 +63,10 @@ const MIGRATIONS: &[&[&str]] = &[
         "INSERT INTO disabled_copy SELECT 1, count(*), 0 FROM disabled",
     ],
     &["CREATE TABLE operator_invitations (account_id TEXT, id TEXT, PRIMARY KEY (account_id, id)) WITHOUT ROWID"],
+    &[
+        "CREATE TABLE founders_addresses (email TEXT PRIMARY KEY) WITHOUT ROWID",
+        "INSERT OR IGNORE INTO founders_addresses SELECT email FROM founders WHERE email IS NOT NULL",
+    ],
 ];
 
 /// One sign-in of a person's, or with the admin token.

@@ -107,9 +107,12 @@ impl OperatorRecords {
         if let Some(founding) = self.sql.record(begun, std::slice::from_ref(&person_id))? {
             return Ok(Some(founding));
         }
-        let earlier = "SELECT count(*) FROM founders WHERE person_id = ? OR email = ?";
+        let addresses = Cell::json(&founder.email.iter().chain(&founder.other_emails).collect::<Vec<&String>>());
+        let earlier = "SELECT EXISTS (SELECT 1 FROM founders WHERE person_id = ?)
+            OR EXISTS (SELECT 1 FROM founders_addresses WHERE email IN (SELECT value FROM json_each(?)))";
         let founding =
-            Founding { account_id, is_first: self.sql.number(earlier, &[person_id.clone(), email.clone()])? == 0 };
+            Founding { account_id, is_first: self.sql.number(earlier, &[person_id.clone(), addresses.clone()])? == 0 };
+        self.sql.run("INSERT OR IGNORE INTO founders_addresses SELECT value FROM json_each(?)", &[addresses])?;
         self.sql.run("INSERT OR REPLACE INTO founders VALUES (?, ?, ?)", &[person_id, email, Cell::json(&founding)])?;
         Ok(Some(founding))
     }

@@ -290,3 +290,14 @@ async fn someone_who_was_invited_twice_is_removed_once() {
     account.delete(&format!("/v1/members/{}", member.str("/member_id"))).await.ok();
     assert_has!(SITE.sign_in(&email).await.get("/session").await, {"account": null, "accounts": []});
 }
+
+#[tokio::test]
+async fn an_address_earns_one_welcome_whichever_github_account_has_it() {
+    let github = Script::new([]);
+    let setup = Setup::new("welcomes").env("TOOLBOOTH_SIGN_UP", "example.com").env("TOOLBOOTH_WELCOME_CREDIT_USD", "1");
+    let gateway = github_at(setup, &github).start();
+    for (number, home, balance) in [(1, "one@b.test", "1"), (2, "two@b.test", "0")] {
+        let browser = with_github(&gateway, &github, number, &[home, "work@example.com"]).await;
+        assert_has!(browser.get("/v1/wallet").await.ok(), {"balance_usd": balance});
+    }
+}
