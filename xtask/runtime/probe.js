@@ -2,7 +2,7 @@
 // POST /__probe with {"move_clock_ms": N} moves its clock.
 // A request with `X-Forwarded-Proto: https` reaches it as one over HTTPS, as from Cloudflare's own front.
 // TOOLBOOTH_PROBE_MESSAGES logs what objects are asked and answer. TOOLBOOTH_PROBE_DOWN names a class or an account that
-// fails, and TOOLBOOTH_PROBE_GARBLED a class whose answers cannot be read.
+// fails, and TOOLBOOTH_PROBE_GARBLED a class whose answers cannot be read. TOOLBOOTH_PROBE_PUT_MS slows writes to R2.
 
 import "./probe-setup.js";
 import worker, * as objects from "./index.js";
@@ -27,12 +27,12 @@ async function logged(object, request, answer) {
   return response;
 }
 
-function countBlobs(bucket) {
+function countBlobs({ PAYLOADS: bucket, TOOLBOOTH_PROBE_PUT_MS: delayMs }) {
   if (Object.hasOwn(bucket, "put")) return;
   const put = bucket.put.bind(bucket);
   bucket.put = (...blob) => {
     probe.blobs_written += 1;
-    return put(...blob);
+    return delayMs ? scheduler.wait(Number(delayMs)).then(() => put(...blob)) : put(...blob);
   };
 }
 
@@ -46,7 +46,7 @@ function counted(Inner) {
       this.#env = env;
       const down = env.TOOLBOOTH_PROBE_DOWN;
       this.#isDown = down === Inner.name || (down !== undefined && state.id.equals(env.ACCOUNTS.idFromName(down)));
-      countBlobs(env.PAYLOADS);
+      countBlobs(env);
       startClock(env);
       const { storage } = state;
       const [exec, setAlarm] = [storage.sql.exec.bind(storage.sql), storage.setAlarm.bind(storage)];

@@ -3,7 +3,7 @@ use toolbooth_simulator::{Tally, simulate};
 #[test]
 fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
     let mut tally = Tally::default();
-    (0..40).for_each(|seed| assert_eq!(simulate(seed, &mut tally), Ok(()), "seed {seed}"));
+    (0..80).for_each(|seed| assert_eq!(simulate(seed, &mut tally), Ok(()), "seed {seed}"));
     let met = [
         "crashes",
         "failed writes",

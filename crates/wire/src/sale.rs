@@ -23,7 +23,7 @@ pub enum SaleOutcome {
     Collected,
     /// It failed, and nothing will ever show whether it was paid for.
     Unproven,
-    /// The seller says that the wallet could not cover this much, and nothing will ever show whether that is true.
+    /// It failed for want of this much in the wallet. The seller has collected it since, or nothing will ever show.
     WalletBlamed(Usd),
 }
 

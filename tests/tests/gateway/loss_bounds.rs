@@ -244,3 +244,34 @@ async fn a_seller_that_fails_with_no_sign_of_collecting_is_only_paused() {
     }
     account.invoke("shaky.flat", Script::selling(offer(json!({})), [Reply::ok()]).input()).await.ok();
 }
+
+#[tokio::test]
+async fn setting_a_budget_while_calls_are_under_way_does_not_stretch_the_allowance_again() {
+    let account = account("10").await;
+    account.admin("PATCH", "", json!({"loss_allowance_usd": "0.5"})).await.ok();
+    let (agent, key_id) = account.agent(json!({})).await;
+    let budget = format!("/v1/budgets/keys/{key_id}");
+    for _ in 0..2 {
+        let script = Script::new([Reply::json("{}").held()]);
+        let runs = join_all((0..6).map(|_| agent.start("mock.reported", script.input()))).await;
+        script.until_seen("", 6).await;
+        account.put(&budget, json!({"day_usd": "9"})).await.ok();
+        script.release();
+        join_all(runs.iter().map(|run| account.ended(run))).await;
+        account.delete(&budget).await.ok();
+    }
+    agent.invoke("mock.flat", json!({"tag": "t"})).await.refused(409, "LOSS_LIMIT_REACHED");
+}
+
+#[tokio::test]
+async fn storage_is_blamed_when_it_stalls_and_a_provider_when_it_leaves_no_time() {
+    let mut setup = Setup::new("stalled-storage").env("TOOLBOOTH_PROBE_PUT_MS", "20000").probed();
+    setup.sources.tool("mock.brief", json!({"max_duration_ms": 6_000, "pricing": {"rules": {"timeout": "absorb"}}}));
+    let gateway = setup.start();
+    let account = gateway.account("1").await;
+    for (takes_ms, origin, lost) in [(0, "platform", "0"), (4_000, "provider", "0.01")] {
+        let script = Script::new([Reply::bytes("audio/mpeg", vec![0xff; 100]).after_ms(takes_ms)]);
+        assert_has!(account.invoke("mock.brief", script.input()).await, {"status": "TIMED_OUT", "error": {"origin": origin}});
+        assert_has!(standing(&account).await, {"loss_today_usd": lost});
+    }
+}

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use toolbooth_account::effect::{CallInput, ProviderCall};
 use toolbooth_run::{Report, Step, Unsent};
 use toolbooth_terms::{keyring::Keyring, request::Redirects, token::TokenFault};
+use toolbooth_wire::Millis;
 use worker::Env;
 
 use super::{
@@ -16,13 +17,17 @@ use super::{
 };
 use crate::runtime::{blobs::Blobs, log_failure, now, parts::Destination, settings, tidying::Tidying, within};
 
+/// Storage is to blame only after this long, or half the call's time. A provider that leaves it less was too slow.
+const STALL_MS: i64 = 5_000;
+
 /// What a call is waiting for, which decides what it means if its time runs out.
 #[derive(Clone, Copy)]
 pub enum Wait {
     Token,
     Input,
     Provider,
-    Storage,
+    /// With the time at which it began.
+    Storage(Millis),
 }
 
 pub async fn perform(env: &Env, call: &ProviderCall, tidying: &Tidying) -> Report {
@@ -30,15 +35,15 @@ pub async fn perform(env: &Env, call: &ProviderCall, tidying: &Tidying) -> Repor
         return Report::NotSent(Unsent::Late);
     }
     let wait = Cell::new(Wait::Input);
-    if let Some(Ok(report) | Err(report)) = within(call.deadline.since(now()), attempt(env, call, tidying, &wait)).await
-    {
+    let time_ms = call.deadline.since(now());
+    if let Some(Ok(report) | Err(report)) = within(time_ms, attempt(env, call, tidying, &wait)).await {
         return report;
     }
     match wait.get() {
         Wait::Token => Report::NotSent(Unsent::NoToken(TokenFault::Unavailable)),
         Wait::Input => Report::NotSent(Unsent::Late),
-        Wait::Provider => Report::Deadline,
-        Wait::Storage => Report::Stalled,
+        Wait::Storage(since) if now().since(since) >= STALL_MS.min(time_ms / 2) => Report::Stalled,
+        Wait::Provider | Wait::Storage(_) => Report::Deadline,
     }
 }
 

@@ -83,7 +83,7 @@ impl<'a> Receiver<'a> {
                 }
             };
             if let Some(spool) = &mut self.spool {
-                self.wait.set(Wait::Storage);
+                self.wait.set(Wait::Storage(now()));
                 spool.write(&clean).await.map_err(storage_failed(Report::NotStored))?;
                 self.wait.set(Wait::Provider);
             }
@@ -93,7 +93,7 @@ impl<'a> Receiver<'a> {
         let (mut reply, last) = self.intake.finish().map_err(oversize)?;
         reply.is_secondhand = self.is_secondhand;
         let Some(mut spool) = self.spool else { return Ok(Report::Replied(Box::new(reply), Body::Dropped)) };
-        self.wait.set(Wait::Storage);
+        self.wait.set(Wait::Storage(now()));
         spool.write(&last).await.map_err(storage_failed(Report::NotStored))?;
         let body = spool.finish(is_binary).await.map_err(storage_failed(Report::NotStored))?;
         Ok(Report::Replied(Box::new(reply), body))

@@ -30,7 +30,14 @@ struct Fields {
     lifetime_loss: Option<Usd>,
     /// The part of `loss` by which keys, apps and members have passed their shares. It blocks only them.
     #[serde(skip_serializing_if = "Option::is_none")]
-    loss_beyond_shares: Option<Periodic<Usd>>,
+    loss_beyond_shares: Option<Periodic<BeyondShares>>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct BeyondShares {
+    lost: Usd,
+    /// When a share was first passed.
+    since: Option<Millis>,
 }
 
 impl Losses {
@@ -54,6 +61,11 @@ impl Losses {
         self.saved.loss.of(now.day_start())
     }
 
+    fn allowance_used(&self, now: Millis) -> Usd {
+        let beyond_shares = self.saved.loss_beyond_shares.as_ref().map(|beyond| beyond.of(now.day_start()).lost);
+        self.today(now).saturating_sub(beyond_shares.unwrap_or_default())
+    }
+
     /// Of an account that is older than this count, only the last day with a loss is known.
     fn in_all(&self) -> Usd {
         self.saved.lifetime_loss.unwrap_or(*self.saved.loss.latest())
@@ -75,11 +87,10 @@ impl Losses {
         settings: &Settings,
         now: Millis,
     ) -> Vec<LossBound> {
-        let beyond_shares = self.saved.loss_beyond_shares.as_ref().map_or(Usd::ZERO, |lost| lost.of(now.day_start()));
         let day = LossBound {
             kind: Kind::Day,
             limit: self.allowance(settings),
-            lost: self.today(now).saturating_sub(beyond_shares),
+            lost: self.allowance_used(now),
             under_way: payments_under_way(risk, runs, |_| true),
             resets_at: Some(now.day_start().plus(DAY_MS)),
         };
@@ -98,7 +109,7 @@ impl Losses {
     pub fn is_used_up_by_stops(&self, runs: &Runs, settings: &Settings, now: Millis) -> bool {
         let absorbed = runs.all_active().filter(|active| is_absorbed_stop(active));
         let stopping = Usd::total(absorbed.map(|active| active.run.hold.base));
-        !stopping.is_zero() && self.today(now).saturating_add(stopping) >= self.allowance(settings)
+        !stopping.is_zero() && self.allowance_used(now).saturating_add(stopping) >= self.allowance(settings)
     }
 
     /// For a run that has ended.
@@ -109,9 +120,14 @@ impl Losses {
         fields.loss.change(run.completed_at.unwrap_or_default().day_start(), |lost| *lost = change(*lost));
     }
 
-    pub fn count_beyond_share(&mut self, amount: Usd, now: Millis) {
-        let beyond_shares = self.saved.edit().loss_beyond_shares.get_or_insert_default();
-        beyond_shares.change(now.day_start(), |lost| *lost = lost.saturating_add(amount));
+    /// It spares only runs that were sent before a share was first passed. Otherwise an owner could set a budget while
+    /// calls are under way, and take it off for the next ones, without end.
+    pub fn count_beyond_share(&mut self, run: &Run, amount: Usd, now: Millis) {
+        self.saved.edit().loss_beyond_shares.get_or_insert_default().change(now.day_start(), |beyond| {
+            if run.started_at <= Some(*beyond.since.get_or_insert(now)) {
+                beyond.lost = beyond.lost.saturating_add(amount);
+            }
+        });
     }
 }
 

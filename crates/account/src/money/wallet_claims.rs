@@ -1,6 +1,6 @@
-//! The payments that sellers have lately said the wallet could not cover, where no node could check that.
+//! The payments that the wallet lately could not cover. Their sellers may have lied, or may collect once it is filled.
 //!
-//! The directory switches off a seller that says so of too much. This holds the account back until that takes effect.
+//! The directory switches off a seller that gets too much in that way. This holds the account back until it can.
 
 use std::collections::HashMap;
 

@@ -50,21 +50,21 @@ impl Turn<'_> {
     pub(super) fn book_loss(&mut self, run: &Run, terms: &Terms, takings: &Takings) -> Result<(), TransactionError> {
         let spender = self.change_losses(run, takings, Usd::saturating_add)?;
         match (&run.payment, spender) {
-            (Some(payment), _) if payment.is_disputed() => {
+            (Some(_), _) if blames_the_wallet(run) => {
                 self.traffic.wallet_claims_mut().add(&terms.provider, takings.platform_fault_usd, self.now);
             }
-            (None, Some(spender)) => self.spare_others(&spender, takings.accounts_loss())?,
+            (None, Some(spender)) => self.spare_others(run, &spender, takings.accounts_loss())?,
             _ => {}
         }
         Ok(self.warn_of_fault(run, terms)?)
     }
 
     /// Calls that were under way together can pass their spender's share. What is past it uses up nobody else's room.
-    fn spare_others(&mut self, spender: &Bearer, loss: Usd) -> Result<(), SqlError> {
+    fn spare_others(&mut self, run: &Run, spender: &Bearer, loss: Usd) -> Result<(), SqlError> {
         let allowance = self.state.losses.allowance(self.settings);
         let beyond_share = self.state.standings(self.now).loss_beyond_share(spender, allowance)?.min(loss);
         if !beyond_share.is_zero() {
-            self.state.losses.count_beyond_share(beyond_share, self.now);
+            self.state.losses.count_beyond_share(run, beyond_share, self.now);
         }
         Ok(())
     }
@@ -130,7 +130,8 @@ impl Turn<'_> {
             run.error.as_ref().is_some_and(|error| error.origin == Origin::Provider && error.code != RATE_LIMITED);
         let outcome = match payment.status() {
             _ if run.status == RunStatus::Completed => SaleOutcome::Delivered,
-            PaymentStatus::Settled if payment.is_disputed() || !run.is_platform_fault() => SaleOutcome::Collected,
+            PaymentStatus::Settled if blames_the_wallet(run) => SaleOutcome::WalletBlamed(amount),
+            PaymentStatus::Settled if !run.is_platform_fault() => SaleOutcome::Collected,
             PaymentStatus::Pending if will_be_looked_up => return None,
             PaymentStatus::Pending if payment.is_disputed() => SaleOutcome::WalletBlamed(amount),
             PaymentStatus::Pending if is_sellers_failure => SaleOutcome::Unproven,
@@ -144,4 +145,8 @@ impl Turn<'_> {
             outcome,
         })
     }
+}
+
+fn blames_the_wallet(run: &Run) -> bool {
+    run.error.as_ref().is_some_and(|error| error.origin == Origin::Platform && error.code == WALLET_EMPTY)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use toolbooth_wire::{Usd, account::BudgetScope};
+use toolbooth_wire::{Millis, Usd, account::BudgetScope};
 
 use super::{Auditor, Entry};
 use crate::{Checked, Pico, callers::Order, pico, tools::Tool};
@@ -19,8 +19,16 @@ pub struct Losses {
     pub by_date: BTreeMap<String, Pico>,
     /// The part of those by which spenders passed their shares.
     beyond_shares: BTreeMap<String, Pico>,
+    /// When one first did, on each date.
+    passed_at: BTreeMap<String, Millis>,
     /// Those that the gateway caused.
     pub platforms: Pico,
+}
+
+impl Losses {
+    fn allowance_used(&self, date: &str) -> Pico {
+        self.by_date.get(date).unwrap_or(&0) - self.beyond_shares.get(date).unwrap_or(&0)
+    }
 }
 
 struct Bound {
@@ -47,9 +55,9 @@ impl Auditor {
     }
 
     fn bounds(&self, order: &Order, date: &str) -> Vec<Bound> {
-        let Losses { allowance, welcome, by_date, beyond_shares, .. } = &self.losses;
+        let Losses { allowance, welcome, .. } = &self.losses;
         let mut bounds = vec![Bound {
-            lost: by_date.get(date).unwrap_or(&0) - beyond_shares.get(date).unwrap_or(&0),
+            lost: self.losses.allowance_used(date),
             must_cover: order.tool == Tool::Sold,
             ..self.bound("the day's allowance", *allowance, |run| run.order.tool == Tool::Sold)
         }];
@@ -81,11 +89,15 @@ impl Auditor {
     }
 
     /// For a run that has just ended.
-    pub(super) fn count_beyond_share(&mut self, id: &str, date: String) {
+    pub(super) fn count_beyond_share(&mut self, id: &str, started_at: Option<Millis>, ended_at: Millis) {
+        let date = ended_at.date();
         let run = &self.runs[id];
         let shares = self.bounds(&run.order, &date).into_iter().filter(|bound| bound.name == SHARE);
         let beyond = shares.map(|share| share.lost - share.limit).max().filter(|_| run.order.tool != Tool::Sold);
-        *self.losses.beyond_shares.entry(date).or_default() += beyond.unwrap_or(0).clamp(0, run.loss);
+        let beyond = beyond.unwrap_or(0).clamp(0, run.loss);
+        if beyond > 0 && started_at <= Some(*self.losses.passed_at.entry(date.clone()).or_insert(ended_at)) {
+            *self.losses.beyond_shares.entry(date).or_default() += beyond;
+        }
     }
 
     /// Whether no run that could lose `risk` may be sent, however long it waits.
@@ -98,7 +110,7 @@ impl Auditor {
         let open = self.open.keys().map(|id| &self.runs[id]);
         let absorbed = open.filter(|run| run.is_stopping && run.order.tool == Tool::LateTask);
         let stopping: Pico = absorbed.map(|run| run.cost(None)).sum();
-        stopping > 0 && self.losses.by_date.get(date).unwrap_or(&0) + stopping >= self.losses.allowance
+        stopping > 0 && self.losses.allowance_used(date) + stopping >= self.losses.allowance
     }
 
     /// For a run whose first request is about to leave.

@@ -386,7 +386,7 @@ impl Auditor {
         self.losses.platforms += entry.platforms_loss;
         self.charges += charge;
         self.open.remove(id);
-        self.count_beyond_share(id, ended_at.date());
+        self.count_beyond_share(id, run.started_at, ended_at);
         Ok(true)
     }
 
