@@ -136,6 +136,8 @@ pub struct Callers {
     price_changes: u32,
     jobs: Vec<Job>,
     requests: usize,
+    /// A third of a seed's orders are for it, so that calls of one kind pile up.
+    favourite: Option<Tool>,
     admissions: HashMap<(Pico, u8, u32), Admission>,
 }
 
@@ -297,7 +299,9 @@ impl Callers {
 
     fn fresh_order(&mut self, (key, app): Agent, random: &mut Rng) -> Order {
         self.price_changes += u32::from(random.u8(..40) == 0);
-        let tool = random.choice(TOOLS).unwrap();
+        let any = random.choice(TOOLS).unwrap();
+        let favourite = *self.favourite.get_or_insert(if random.bool() { Tool::Sold } else { any });
+        let tool = if random.u8(..3) == 0 { favourite } else { any };
         Order {
             idempotency_key: self.orders.len().to_string(),
             key,

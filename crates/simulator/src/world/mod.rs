@@ -89,7 +89,7 @@ impl<'a> World<'a> {
         let settings = Settings {
             send_slots: random.choice([1, 6, 128]).unwrap(),
             retention_ms: random.choice([MINUTE_MS, 7 * DAY_MS]).unwrap(),
-            loss_allowance: random.choice([Usd::MAX, Usd::MAX, usd(10 * CENT)]).unwrap(),
+            loss_allowance: random.choice([Usd::MAX, Usd::MAX, usd(10 * CENT), usd(4 * CENT)]).unwrap(),
             shipment_batches: random.choice([1, 2, 64]).unwrap(),
             rows_kept: random.choice([3, 20, 500_000]).unwrap(),
             ..Settings::default()
