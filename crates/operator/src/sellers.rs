@@ -11,7 +11,7 @@ use toolbooth_wire::{
     Millis, Usd,
     alert::{Alert, AlertKind},
     change::Author,
-    sale::{Sale, SaleOutcome, WALLET_BLAMED_USD_MAX},
+    sale::{EXCUSED_USD_MAX, Sale, SaleOutcome},
     time::{DAY_MS, MINUTE_MS},
 };
 
@@ -94,7 +94,7 @@ impl Record {
     }
 
     fn reason_to_switch_off(&self) -> Option<Reason> {
-        if self.wallet_blamed >= WALLET_BLAMED_USD_MAX {
+        if self.wallet_blamed >= EXCUSED_USD_MAX {
             return Some(Reason::BlamesTheWallet);
         }
         let is_proven = self.failures.iter().all(|failure| failure.is_proven);

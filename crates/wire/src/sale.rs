@@ -28,4 +28,4 @@ pub enum SaleOutcome {
 }
 
 /// Such payments count against no account, so this is what bounds a seller that says so and collects.
-pub const WALLET_BLAMED_USD_MAX: Usd = Usd::from_cents(500);
+pub const EXCUSED_USD_MAX: Usd = Usd::from_cents(500);

@@ -1,6 +1,7 @@
 //! The balance, and everything that caps what is spent from it.
 
 pub mod budgets;
+pub mod excused_payments;
 pub mod funds;
 pub mod ledger;
 pub mod loss_bounds;
@@ -9,4 +10,3 @@ pub mod promotions;
 pub mod session_caps;
 pub mod standings;
 pub mod top_ups;
-pub mod wallet_claims;

@@ -13,7 +13,7 @@ use super::{
     turns::{Demand, Turns},
 };
 use crate::{
-    money::wallet_claims::WalletClaims,
+    money::excused_payments::ExcusedPayments,
     pacer::{Ask, Grant},
 };
 
@@ -36,7 +36,7 @@ pub struct Traffic {
     /// Waiting runs for which the bounds on losses have no room yet.
     parked: BTreeSet<i64>,
     disabled: DisabledCopy,
-    wallet_claims: WalletClaims,
+    excused_payments: ExcusedPayments,
 }
 
 /// A step that is being carried out.
@@ -97,7 +97,7 @@ impl Traffic {
             turns: BTreeMap::new(),
             doubted: BTreeSet::new(),
             parked: BTreeSet::new(),
-            wallet_claims: WalletClaims::default(),
+            excused_payments: ExcusedPayments::default(),
             disabled: DisabledCopy::default(),
         }
     }
@@ -109,12 +109,12 @@ impl Traffic {
         self.parked.clear();
     }
 
-    pub fn wallet_claims(&self) -> &WalletClaims {
-        &self.wallet_claims
+    pub fn excused_payments(&self) -> &ExcusedPayments {
+        &self.excused_payments
     }
 
-    pub fn wallet_claims_mut(&mut self) -> &mut WalletClaims {
-        &mut self.wallet_claims
+    pub fn excused_payments_mut(&mut self) -> &mut ExcusedPayments {
+        &mut self.excused_payments
     }
 
     pub fn park(&mut self, run: i64) {

@@ -27,7 +27,7 @@ use crate::{
 
 impl Turn<'_> {
     pub(super) fn fit(&self, bearer: &Bearer, risk: Risk, terms: &Terms) -> Result<Fit, SqlError> {
-        if let Some(refusal) = self.traffic.wallet_claims().refusal(&terms.provider, self.now) {
+        if let Some(refusal) = self.traffic.excused_payments().refusal(&terms.provider, self.now) {
             return Ok(Fit::Never(Box::new(refusal)));
         }
         let state = &*self.state;
@@ -51,7 +51,7 @@ impl Turn<'_> {
         let spender = self.change_losses(run, takings, Usd::saturating_add)?;
         match (&run.payment, spender) {
             (Some(_), _) if blames_the_wallet(run) => {
-                self.traffic.wallet_claims_mut().add(&terms.provider, takings.platform_fault_usd, self.now);
+                self.traffic.excused_payments_mut().add(&terms.provider, takings.platform_fault_usd, self.now);
             }
             (None, Some(spender)) => self.spare_others(run, &spender, takings.accounts_loss())?,
             _ => {}

@@ -4,13 +4,13 @@
 
 use std::collections::HashMap;
 
-use toolbooth_wire::{Code, Hint, HintCode, Millis, Usd, run::RunError, sale::WALLET_BLAMED_USD_MAX, time::MINUTE_MS};
+use toolbooth_wire::{Code, Hint, HintCode, Millis, Usd, run::RunError, sale::EXCUSED_USD_MAX, time::MINUTE_MS};
 
 /// Twice the time that a switch takes to reach everyone.
 const REMEMBERED_MS: i64 = 2 * MINUTE_MS;
 
 #[derive(Default)]
-pub struct WalletClaims {
+pub struct ExcusedPayments {
     by_seller: HashMap<String, Claims>,
 }
 
@@ -20,7 +20,7 @@ struct Claims {
     forgotten_at: Millis,
 }
 
-impl WalletClaims {
+impl ExcusedPayments {
     pub fn add(&mut self, seller: &str, amount: Usd, now: Millis) {
         self.by_seller.retain(|_, claims| now < claims.forgotten_at);
         let claims = self.by_seller.entry(seller.to_owned()).or_default();
@@ -30,7 +30,7 @@ impl WalletClaims {
 
     pub fn refusal(&self, seller: &str, now: Millis) -> Option<RunError> {
         let claims = self.by_seller.get(seller)?;
-        let is_too_much = now < claims.forgotten_at && claims.total >= WALLET_BLAMED_USD_MAX;
+        let is_too_much = now < claims.forgotten_at && claims.total >= EXCUSED_USD_MAX;
         is_too_much.then(|| {
             let message = "The seller keeps saying that the operator's wallet is empty, so it is not being paid.";
             let hint = Hint::new(HintCode::AskOperator, "Ask the operator to fill the wallet.");
