@@ -67,6 +67,10 @@ const MIGRATIONS: &[&[&str]] = &[
         "CREATE TABLE founders_addresses (email TEXT PRIMARY KEY) WITHOUT ROWID",
         "INSERT OR IGNORE INTO founders_addresses SELECT email FROM founders WHERE email IS NOT NULL",
     ],
+    &[
+        "CREATE TABLE excused_sales (run_id TEXT PRIMARY KEY, heard_at INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX excused_sales_by_time ON excused_sales (heard_at)",
+    ],
 ];
 
 /// One sign-in of a person's, or with the admin token.

@@ -34,8 +34,9 @@ struct Record {
     failures: Vec<Failure>,
     /// Since its last delivery.
     pauses: u32,
-    /// Since the operator last switched it on. A delivery does not clear it, as that would cost a liar little.
-    wallet_blamed: Usd,
+    /// What it was paid that counted against no account, since the operator last switched it on. A delivery does not
+    /// clear it, as that would cost a liar little.
+    excused: Usd,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,13 +55,16 @@ enum Reason {
     /// It may only be having an outage, so it is switched on again after a pause.
     MayCollect,
     BlamesTheWallet,
+    RepliesNotStored,
 }
 
 impl Record {
     fn add(&mut self, account_id: &str, sale: &Sale, now: Millis) {
         match sale.outcome {
             SaleOutcome::Delivered => self.add_delivery(account_id, sale.at),
-            SaleOutcome::WalletBlamed(amount) => self.wallet_blamed = self.wallet_blamed.saturating_add(amount),
+            SaleOutcome::WalletBlamed(amount) | SaleOutcome::NotStored(amount) => {
+                self.excused = self.excused.saturating_add(amount);
+            }
             _ if self.failures.iter().any(|failure| failure.run_id == sale.run_id) => {}
             outcome => self.failures.push(Failure {
                 at: sale.at,
@@ -93,9 +97,10 @@ impl Record {
         fails_others || !serves_others
     }
 
-    fn reason_to_switch_off(&self) -> Option<Reason> {
-        if self.wallet_blamed >= EXCUSED_USD_MAX {
-            return Some(Reason::BlamesTheWallet);
+    fn reason_to_switch_off(&self, latest: SaleOutcome) -> Option<Reason> {
+        if self.excused >= EXCUSED_USD_MAX {
+            let was_not_stored = matches!(latest, SaleOutcome::NotStored(_));
+            return Some(if was_not_stored { Reason::RepliesNotStored } else { Reason::BlamesTheWallet });
         }
         let is_proven = self.failures.iter().all(|failure| failure.is_proven);
         self.keeps_failing().then_some(if is_proven { Reason::Collects } else { Reason::MayCollect })
@@ -115,11 +120,15 @@ const OF_PROVIDER: &str = "id = ?1 OR (id > ?1 || '.' AND id < ?1 || '/')";
 
 impl OperatorRecords {
     pub(crate) fn note_sale(&self, account_id: &str, sale: &Sale, now: Millis) -> Result<(), SqlError> {
+        let is_excused = matches!(sale.outcome, SaleOutcome::WalletBlamed(_) | SaleOutcome::NotStored(_));
+        if is_excused && !self.remember_excused(sale, now)? {
+            return Ok(());
+        }
         for id in [&sale.provider, &sale.tool_id] {
             let select = "SELECT record FROM sellers WHERE id = ?";
             let mut record: Record = self.sql.record(select, &[id.into()])?.unwrap_or_default();
             record.add(account_id, sale, now);
-            if let Some(reason) = record.reason_to_switch_off()
+            if let Some(reason) = record.reason_to_switch_off(sale.outcome)
                 && !self.is_off(id)?
             {
                 self.switch_seller_off(id, &mut record, reason, sale, now)?;
@@ -127,6 +136,13 @@ impl OperatorRecords {
             self.sql.run("INSERT OR REPLACE INTO sellers VALUES (?, ?)", &[id.into(), Cell::json(&record)])?;
         }
         Ok(())
+    }
+
+    /// Returns whether it is new. These are added up, so one that is heard of twice must count once.
+    fn remember_excused(&self, sale: &Sale, now: Millis) -> Result<bool, SqlError> {
+        self.sql.run("DELETE FROM excused_sales WHERE heard_at < ?", &[now.minus(REMEMBERED_MS).into()])?;
+        let insert = "INSERT OR IGNORE INTO excused_sales VALUES (?, ?) RETURNING run_id";
+        Ok(!self.sql.query(insert, &[(&sale.run_id).into(), now.into()])?.is_empty())
     }
 
     fn is_off(&self, id: &str) -> Result<bool, SqlError> {
@@ -180,5 +196,28 @@ impl OperatorRecords {
             "UPDATE sellers SET record = json_object('clean_at', ?2, 'served', json(json_extract(record, '$.served'))) WHERE {OF_PROVIDER}"
         );
         self.sql.run(&update, &[provider_of(id).into(), (&now.to_string()).into()])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use toolbooth_sql::native::NativeSql;
+
+    use super::*;
+
+    #[test]
+    fn a_sale_that_is_heard_of_twice_counts_once() {
+        let records = OperatorRecords::open(Rc::new(NativeSql::new().unwrap())).unwrap();
+        let dollar = Usd::from_cents(100);
+        let outcomes = [SaleOutcome::WalletBlamed(dollar), SaleOutcome::NotStored(dollar)];
+        for (number, outcome) in outcomes.into_iter().cycle().take(5).enumerate() {
+            assert!(!records.is_off("seller").unwrap(), "after ${number}");
+            let (provider, tool_id) = ("seller".to_owned(), "seller.flat".to_owned());
+            let sale = Sale { provider, tool_id, run_id: format!("run_{number}"), at: Millis(1), outcome };
+            (0..2).for_each(|_| records.note_sale("acc_1", &sale, Millis(2)).unwrap());
+        }
+        assert!(records.is_off("seller").unwrap());
     }
 }

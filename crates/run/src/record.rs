@@ -18,6 +18,9 @@ use toolbooth_wire::{
     time::SECOND_MS,
 };
 
+pub(crate) const STORAGE_FAILED: &str = "STORAGE_FAILED";
+pub(crate) const TIMEOUT: &str = "TIMEOUT";
+
 /// A run ends within its tool's duration plus 60 s. That minute is shared out among these.
 const QUEUE_MS: i64 = 50 * SECOND_MS;
 const WRAP_UP_MS: i64 = 5 * SECOND_MS;
@@ -272,6 +275,12 @@ impl Run {
     pub fn is_platform_fault(&self) -> bool {
         let has_failed = matches!(self.status, RunStatus::Failed | RunStatus::TimedOut);
         has_failed && self.error.as_ref().is_some_and(|error| error.origin == Origin::Platform)
+    }
+
+    /// Whether that fault was in storing its reply, or in doing so in time.
+    pub fn is_storage_fault(&self) -> bool {
+        let has_code = |error: &RunError| [STORAGE_FAILED, TIMEOUT].contains(&error.code.as_str());
+        self.is_platform_fault() && self.error.as_ref().is_some_and(has_code)
     }
 
     pub fn reserved(&self) -> Usd {

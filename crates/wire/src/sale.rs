@@ -25,7 +25,9 @@ pub enum SaleOutcome {
     Unproven,
     /// It failed for want of this much in the wallet. The seller has collected it since, or nothing will ever show.
     WalletBlamed(Usd),
+    /// The same for a reply that was not stored in time. A seller can bring that about, by its size and timing.
+    NotStored(Usd),
 }
 
-/// Such payments count against no account, so this is what bounds a seller that says so and collects.
+/// Those last two count against no account, so this is what bounds a seller that causes them and collects.
 pub const EXCUSED_USD_MAX: Usd = Usd::from_cents(500);

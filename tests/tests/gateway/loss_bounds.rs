@@ -275,3 +275,16 @@ async fn storage_is_blamed_when_it_stalls_and_a_provider_when_it_leaves_no_time(
         assert_has!(standing(&account).await, {"loss_today_usd": lost});
     }
 }
+
+#[tokio::test]
+async fn a_seller_whose_replies_are_never_stored_in_time_is_switched_off_and_no_account_is() {
+    let (mut setup, hook) = with_hook(with_sellers(Setup::new("unstored-sales"), &["heavy"]));
+    setup.sources.tool("heavy.dear", json!({"max_duration_ms": 6_000, "pricing": toolbooth_tests::catalog::flat("1")}));
+    let gateway = setup.env("TOOLBOOTH_PROBE_PUT_MS", "20000").probed().start();
+    let account = gateway.account("10").await;
+    let script =
+        Script::selling(offer_at("1000000", json!({})), [collected(Reply::bytes("audio/mpeg", vec![0xff; 100]))]);
+    join_all((0..8).map(|_| account.invoke("heavy.dear", script.input()))).await;
+    assert_has!(alert(&hook, "seller.switched_off").await["data"], {"id": "heavy", "reason": "replies_not_stored"});
+    assert_eq!((script.payments().len(), &standing(&account).await["loss_today_usd"]), (5, &json!("0")));
+}

@@ -1,4 +1,4 @@
-//! The payments that the wallet lately could not cover. Their sellers may have lied, or may collect once it is filled.
+//! Recent payments that count against no account, as the wallet was empty or storage failed. A seller can feign either.
 //!
 //! The directory switches off a seller that gets too much in that way. This holds the account back until it can.
 
@@ -32,8 +32,10 @@ impl ExcusedPayments {
         let claims = self.by_seller.get(seller)?;
         let is_too_much = now < claims.forgotten_at && claims.total >= EXCUSED_USD_MAX;
         is_too_much.then(|| {
-            let message = "The seller keeps saying that the operator's wallet is empty, so it is not being paid.";
-            let hint = Hint::new(HintCode::AskOperator, "Ask the operator to fill the wallet.");
+            let message =
+                "Calls to this seller keep failing for an empty wallet or in storage, so it is not being paid.";
+            let hint =
+                Hint::new(HintCode::AskOperator, "Ask the operator to check the wallet and the gateway's alerts.");
             RunError::blocked(Code::ToolNotExecutable, message, hint)
         })
     }

@@ -50,7 +50,7 @@ impl Turn<'_> {
     pub(super) fn book_loss(&mut self, run: &Run, terms: &Terms, takings: &Takings) -> Result<(), TransactionError> {
         let spender = self.change_losses(run, takings, Usd::saturating_add)?;
         match (&run.payment, spender) {
-            (Some(_), _) if blames_the_wallet(run) => {
+            (Some(_), _) if blames_the_wallet(run) || run.is_storage_fault() => {
                 self.traffic.excused_payments_mut().add(&terms.provider, takings.platform_fault_usd, self.now);
             }
             (None, Some(spender)) => self.spare_others(run, &spender, takings.accounts_loss())?,
@@ -133,6 +133,7 @@ impl Turn<'_> {
             PaymentStatus::Settled if blames_the_wallet(run) => SaleOutcome::WalletBlamed(amount),
             PaymentStatus::Settled if !run.is_platform_fault() => SaleOutcome::Collected,
             PaymentStatus::Pending if will_be_looked_up => return None,
+            PaymentStatus::Settled | PaymentStatus::Pending if run.is_storage_fault() => SaleOutcome::NotStored(amount),
             PaymentStatus::Pending if payment.is_disputed() => SaleOutcome::WalletBlamed(amount),
             PaymentStatus::Pending if is_sellers_failure => SaleOutcome::Unproven,
             _ => return None,

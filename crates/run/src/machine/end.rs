@@ -7,7 +7,7 @@ use toolbooth_terms::{
 use toolbooth_wire::run::{BillingReason, Origin, Outcome, RunError, RunStatus};
 
 use super::Machine;
-use crate::record::Step;
+use crate::record::{Step, TIMEOUT};
 
 impl Machine<'_> {
     /// The first final state wins.
@@ -89,7 +89,7 @@ impl Machine<'_> {
 
     pub(super) fn time_out(&mut self, origin: Origin, ending: Ending) {
         let message = format!("The run did not finish within {} ms.", self.terms.connector.max_duration_ms);
-        self.run.error = Some(RunError::new("TIMEOUT", message, origin, self.is_safe_again()));
+        self.run.error = Some(RunError::new(TIMEOUT, message, origin, self.is_safe_again()));
         self.end(RunStatus::TimedOut, ending);
     }
 

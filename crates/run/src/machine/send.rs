@@ -9,7 +9,7 @@ use toolbooth_wire::{
 use super::{Machine, backoff_ms};
 use crate::{
     event::{Body, Report, Unsent},
-    record::{Progress, Step},
+    record::{Progress, STORAGE_FAILED, Step},
 };
 
 /// Sends of a request that is safe to repeat, when the provider cannot be reached.
@@ -42,7 +42,7 @@ impl Machine<'_> {
             }
             Report::NotStored | Report::InputStored | Report::Reconciled(_) => {
                 let message = "The result could not be stored.";
-                let error = RunError::new("STORAGE_FAILED", message, Origin::Platform, self.is_safe_again());
+                let error = RunError::new(STORAGE_FAILED, message, Origin::Platform, self.is_safe_again());
                 self.fail(error, Ending::Lost(BillingReason::WaivedPlatformError));
             }
         }
@@ -63,7 +63,7 @@ impl Machine<'_> {
         let error = match cause {
             Unsent::Storage => {
                 let message = "The input could not be stored or read. Nothing was sent.";
-                RunError::new("STORAGE_FAILED", message, Origin::Platform, true)
+                RunError::new(STORAGE_FAILED, message, Origin::Platform, true)
             }
             Unsent::NoCredential => {
                 let message = "The provider key, or a variable of its host, is gone or unusable. Nothing was sent.";
