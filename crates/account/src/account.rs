@@ -166,16 +166,21 @@ impl Account {
     }
 
     /// Refuses a request that has waited, if its credential has ended meanwhile.
-    pub fn check_holder(&mut self, holder: &Holder, now: Millis) -> Result<(), ApiError> {
+    pub fn check_holder(&mut self, holder: &Holder, request_id: Option<&str>, now: Millis) -> Result<(), ApiError> {
         self.load().map_err(|error| self.refusal(error.into()))?;
         let state = self.state.as_ref().ok_or_else(account_not_found)?;
         let who = Who::holding(holder, &state.keys, &state.delegations, state.time(now));
-        who.map(drop).map_err(|failure| self.refusal(failure))
+        let Err(failure) = who else { return Ok(()) };
+        // An app that has connected again retries at once, and must find that nobody waits for its run.
+        if let Some(request_id) = request_id {
+            self.listeners.leave(request_id, now);
+        }
+        Err(self.refusal(failure))
     }
 
     /// It writes only for a keyless run. `segments` are those that the message was handled with.
     pub fn answer(&mut self, waiting: &Waiting, segments: &Segments, now: Millis) -> Result<Answer, ApiError> {
-        self.check_holder(&waiting.holder, now)?;
+        self.check_holder(&waiting.holder, waiting.request_id.as_deref(), now)?;
         if let Some(work) = &waiting.delivers {
             let has_ended = !self.is_open(&work.awaited(), now);
             let noted = self.transact(now, |turn| Ok(turn.deliver(work, has_ended, waiting.request_id.as_deref())?));

@@ -131,3 +131,22 @@ async fn long_text_is_checked_against_a_pattern_that_backtracks_or_is_refused() 
         send("b".repeat(length)).await.refused(400, "INPUT_INVALID");
     }
 }
+
+#[tokio::test]
+async fn an_app_that_connects_again_and_may_not_invoke_spends_no_more() {
+    let (account, host) = (account("1").await, App::register().await);
+    let (browser, script) = (Browser::sign_in(&account).await, Script::new([Reply::ok().held()]));
+    let (app, _) = host.connect(&browser, "/v1", json!({})).await;
+    let link = Client::new(app.post("/v1/upload-links", json!({})).await.ok().str("/upload_url"), "");
+    let batch = json!({"calls": vec![app.call("mock.flat", script.input()).await; 80], "max_total_usd": "1"});
+    let started =
+        toolbooth_tests::Answer::of(app.request("POST", "/v1/batches").header("prefer", "wait=0").json(&batch)).await;
+    script.until_seen("", 64).await;
+
+    host.connect(&browser, "/v1", json!({"scopes": ["read"]})).await;
+    script.release();
+    let ended = account.get(&format!("/v1/batches/{}?wait=30", started.str("/batch_id"))).await;
+    assert!(!ended["completed_at"].is_null());
+    assert_eq!((script.seen().len(), account.wallet().await[0].as_str()), (64, "0.36"));
+    toolbooth_tests::Answer::of(link.request("PUT", "").body("a file")).await.refused(401, "UNAUTHORIZED");
+}

@@ -5,7 +5,11 @@ use std::{collections::BTreeSet, time::Instant};
 use futures::future::join_all;
 use serde_json::{Value, json};
 use toolbooth_tests::{
-    Account, Client, Reply, Script, Setup, assert_has, catalog::merged, eventually, gateway::account, oauth::Browser,
+    Account, Client, Reply, Script, Setup, assert_has,
+    catalog::merged,
+    eventually,
+    gateway::account,
+    oauth::{App, Browser},
 };
 
 use crate::{hosts::content, mcp};
@@ -122,4 +126,24 @@ async fn the_open_endpoint_answers_before_a_host_gives_up() {
     until_settled(&account).await;
     assert_has!(invoke().await, {"status": "COMPLETED", "replayed": true});
     assert_eq!(account.wallet().await, ["0.99", "0"]);
+}
+
+#[tokio::test]
+async fn a_call_that_is_cut_off_as_its_app_connects_again_is_joined_by_its_retry() {
+    let (account, host) = (account("1").await, App::register().await);
+    let (browser, script) = (Browser::sign_in(&account).await, Script::new([Reply::ok().held()]));
+    let call = account.call("mock.flat", script.input()).await;
+    let (first, _) = host.connect(&browser, "/mcp", json!({})).await;
+    let code = host.code(&browser, "/mcp", json!({})).await;
+    let connecting = async {
+        script.until_seen("", 1).await;
+        host.client.with_token(host.post("/oauth/token", code).await.ok().str("/access_token"))
+    };
+    let (_, second) = tokio::join!(mcp::call(&first, "invoke_tool", call.clone()), connecting);
+
+    let retry = content(&second, "invoke_tool", merged(call, json!({"wait": 0}))).await;
+    assert_has!(retry, {"replayed": true});
+    script.release();
+    until_settled(&account).await;
+    assert_eq!(account.wallet().await[0], "0.99");
 }

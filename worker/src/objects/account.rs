@@ -243,6 +243,8 @@ impl Shell {
         settings::account(&self.env)?;
         let link_to = message.origin.clone().map(|origin| (origin, message.account_id.clone()));
         let holder = message.actor.holder();
+        let request_id = message.request_id.clone();
+        let check_access = || self.account.borrow_mut().check_holder(&holder, request_id.as_deref(), now());
         let mut fetched = Fetched::default();
         let waiting = loop {
             match self.turn_with_room(room.clone(), |account, now| account.handle(message, &fetched.segments, now))? {
@@ -253,7 +255,8 @@ impl Shell {
                 }
                 Handled::Delayed { answer, awaited, wait_ms } => {
                     drop((room, fetched));
-                    self.wait_while(&awaited, wait_ms, &holder, |account| account.is_open(&awaited, now())).await?;
+                    self.wait_while(&awaited, wait_ms, check_access, |account| account.is_open(&awaited, now()))
+                        .await?;
                     return Ok(answer);
                 }
                 Handled::Run(waiting) => break waiting,
@@ -261,7 +264,7 @@ impl Shell {
         };
         drop(room);
         let awaited = Awaited::Run(waiting.run);
-        self.wait_while(&awaited, waiting.wait_ms, &holder, |account| account.is_pending(&waiting)).await?;
+        self.wait_while(&awaited, waiting.wait_ms, check_access, |account| account.is_pending(&waiting)).await?;
         let mut answer = self.turn(|account, now| account.answer(&waiting, &fetched.segments, now))?;
         if let (Answer::Run(receipt), Some((origin, account_id))) = (&mut answer, link_to) {
             self.add_link(&mut receipt.run, &origin, account_id, holder);
@@ -290,7 +293,7 @@ impl Shell {
         &self,
         awaited: &Awaited,
         wait_ms: u32,
-        holder: &Holder,
+        check_access: impl Fn() -> Result<(), ApiError>,
         is_pending: impl Fn(&Account) -> bool,
     ) -> Result<(), ApiError> {
         let until = now().plus(wait_ms);
@@ -298,7 +301,7 @@ impl Shell {
             let (sender, changed) = oneshot::channel();
             self.waiters.borrow_mut().entry(awaited.clone()).or_default().push(sender);
             match within(until.since(now()), changed).await {
-                Some(Ok(CheckAccess)) => self.account.borrow_mut().check_holder(holder, now())?,
+                Some(Ok(CheckAccess)) => check_access()?,
                 Some(Err(oneshot::Canceled)) => {}
                 None => {
                     self.forget_gone_waiters(awaited);

@@ -8,6 +8,7 @@ use toolbooth_auth::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
     Millis,
+    account::Scope,
     limits::DELEGATIONS_PER_KEY_MAX,
     run::CallerKind,
     time::{DAY_MS, MINUTE_MS},
@@ -41,7 +42,8 @@ pub struct Delegation {
     /// The hashes of refresh tokens that were just used, the newest first, each with the end of its grace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     in_grace: Vec<(String, Millis)>,
-    /// The connections whose place it has taken, the latest first. Their waiting runs and upload links go on under it.
+    /// The connections whose place it has taken, the latest first. Their waiting runs and upload links go on under it,
+    /// so one that may not invoke has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     replaces: Vec<String>,
 }
@@ -120,6 +122,15 @@ impl Delegation {
     fn repeat(&mut self, offer: TokenExchange, now: Millis) {
         if !self.is_current(&offer.access, now) && self.tokens.len() <= IN_GRACE_MAX {
             self.tokens.insert(0, (offer.access, now.plus(ACCESS_MS)));
+        }
+    }
+
+    /// The earlier connections could call until now, so it dates from now and not from its consent.
+    fn take_over(&mut self, earlier: Vec<Self>, now: Millis) {
+        self.created_at = now;
+        if self.consent().is_some_and(|consent| consent.scopes.contains(&Scope::Invoke)) {
+            let ids = earlier.into_iter().flat_map(|earlier| std::iter::once(earlier.id).chain(earlier.replaces));
+            self.replaces = ids.take(REPLACED_MAX).collect();
         }
     }
 
@@ -300,9 +311,7 @@ impl Delegations {
         if app.next.as_ref() == Some(&offer.offered) {
             let is_connecting = app.tokens.is_empty();
             if is_connecting {
-                let earlier = self.connections(app.key_id(), app.client())?;
-                let ids = earlier.into_iter().flat_map(|earlier| std::iter::once(earlier.id).chain(earlier.replaces));
-                app.replaces = ids.take(REPLACED_MAX).collect();
+                app.take_over(self.connections(app.key_id(), app.client())?, now);
                 self.disconnect(&app)?;
             }
             app.renew(offer, now);
