@@ -45,11 +45,9 @@ pub struct IdentityProvider {
 /// The person, with whose word their addresses count on under the present settings. Where it is not known who signed
 /// them in, it may have been GitHub.
 pub fn as_vouched(env: &Env, person: Person) -> Person {
-    let is_set = |name: &str| settings::text(env, name).is_some();
     let voucher = match person.voucher {
         Some(Voucher::OpenId) => Voucher::OpenId,
-        None if !is_set("TOOLBOOTH_GITHUB_CLIENT_ID") => Voucher::OpenId,
-        _ if is_set("TOOLBOOTH_OIDC_ISSUER") => Voucher::Nobody,
+        _ if settings::text(env, "TOOLBOOTH_OIDC_ISSUER").is_some() => Voucher::Nobody,
         _ => Voucher::Github,
     };
     Person { voucher: Some(voucher), ..person }

@@ -100,6 +100,8 @@ impl Reopened {
         let member = Browser { client: self.gateway.anonymous(), cookie: renamed.collect::<Vec<_>>().join("; ") };
         assert_has!(member.get("/session").await.ok(), {
             "person": {"email": "member@elsewhere.test"},
+            // The cookie does not say who vouched for that address.
+            "operator": false,
             "account": {"account_id": self.fact("rich_id")},
         });
         // It was connected twice, and has now one budget.
@@ -145,7 +147,8 @@ impl Reopened {
 async fn later_features_open_whole() {
     for release in releases() {
         let stripe = Stripe::start();
-        let reopened = Reopened::start(&release, PREFIX, stripe.set_up(setup("released-features")), |facts| {
+        let setup = stripe.set_up(setup("released-features")).env("TOOLBOOTH_OPERATORS", "member@elsewhere.test");
+        let reopened = Reopened::start(&release, PREFIX, setup, |facts| {
             Script { tag: facts["batch_script"].as_str().unwrap().to_owned() }.on("", [Reply::ok()]);
         });
         reopened.everything_later_reads_as_it_did().await;
