@@ -1,6 +1,11 @@
 //! Losses fall on whoever caused them, and are bounded before the money leaves.
 
-use std::{io::Read, net::TcpListener, thread, time::Duration};
+use std::{
+    io::Read,
+    net::TcpListener,
+    thread,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use futures::future::join_all;
 use serde_json::{Value, json};
@@ -13,7 +18,10 @@ use toolbooth_tests::{
     provider,
     seller::{collected, offer, offer_at, with_sellers},
 };
-use toolbooth_wire::time::{DAY_MS, MINUTE_MS};
+use toolbooth_wire::{
+    Millis,
+    time::{DAY_MS, MINUTE_MS},
+};
 
 use crate::people::{account_of, address};
 
@@ -279,12 +287,48 @@ async fn storage_is_blamed_when_it_stalls_and_a_provider_when_it_leaves_no_time(
 #[tokio::test]
 async fn a_seller_whose_replies_are_never_stored_in_time_is_switched_off_and_no_account_is() {
     let (mut setup, hook) = with_hook(with_sellers(Setup::new("unstored-sales"), &["heavy"]));
-    setup.sources.tool("heavy.dear", json!({"max_duration_ms": 6_000, "pricing": toolbooth_tests::catalog::flat("1")}));
+    setup
+        .sources
+        .tool("heavy.dear", json!({"max_duration_ms": 6_000, "pricing": toolbooth_tests::catalog::flat("0.5")}));
     let gateway = setup.env("TOOLBOOTH_PROBE_PUT_MS", "20000").probed().start();
     let account = gateway.account("10").await;
     let script =
-        Script::selling(offer_at("1000000", json!({})), [collected(Reply::bytes("audio/mpeg", vec![0xff; 100]))]);
-    join_all((0..8).map(|_| account.invoke("heavy.dear", script.input()))).await;
+        Script::selling(offer_at("500000", json!({})), [collected(Reply::bytes("audio/mpeg", vec![0xff; 100]))]);
+    for run in join_all((0..10).map(|_| account.invoke("heavy.dear", script.input()))).await {
+        assert_has!(run, {"status": "TIMED_OUT", "error": {"origin": "platform"}});
+    }
+    assert_has!(account.invoke("heavy.dear", script.input()).await, {"error": {"code": "TOOL_NOT_EXECUTABLE"}});
     assert_has!(alert(&hook, "seller.switched_off").await["data"], {"id": "heavy", "reason": "replies_not_stored"});
-    assert_eq!((script.payments().len(), &standing(&account).await["loss_today_usd"]), (5, &json!("0")));
+    assert_eq!((script.payments().len(), &standing(&account).await["loss_today_usd"]), (10, &json!("0")));
+}
+
+#[tokio::test]
+async fn a_key_with_a_budget_leaves_its_owner_some_of_a_lifetime_limit() {
+    let setup = Setup::new("lifetime-share").env("TOOLBOOTH_SIGN_UP", "open").env("TOOLBOOTH_WELCOME_CREDIT_USD", "1");
+    let site = WithSignIn::start(setup);
+    let account = account_of(&site.sign_in(&address("a.test")).await).await;
+    let ((agent, _), script) =
+        (account.agent(json!({"budget": {"day_usd": "5"}})).await, Script::new([Reply::json("{}")]));
+    while agent.invoke("mock.reported", script.input()).await.status == 200 {}
+    assert_has!(standing(&account).await, {"lifetime_loss": {"limit_usd": "1", "lost_usd": "0.8"}});
+    account.invoke("mock.flat", script.input()).await.ok();
+}
+
+#[tokio::test]
+async fn a_keys_calls_that_cross_midnight_block_no_other() {
+    let gateway = Setup::new("midnight-share").probed().start();
+    let (account, script) = (gateway.account("10").await, Script::new([Reply::json("{}").held()]));
+    account.admin("PATCH", "", json!({"loss_allowance_usd": "0.5"})).await.ok();
+    let (agent, _) = account.agent(json!({"budget": {"day_usd": "9"}})).await;
+    let now = Millis(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64);
+    gateway.move_clock(now.day_start().plus(2 * DAY_MS - 10_000).since(now)).await;
+    let runs = join_all((0..10).map(|_| agent.start("mock.reported", script.input()))).await;
+    script.until_seen("", 10).await;
+    gateway.move_clock(10_000).await;
+    script.release();
+    join_all(runs.iter().map(|run| account.ended(run))).await;
+
+    assert_has!(standing(&account).await, {"loss_today_usd": "1"});
+    agent.invoke("mock.flat", script.input()).await.refused(409, "LOSS_LIMIT_REACHED");
+    account.invoke("mock.flat", script.input()).await.ok();
 }

@@ -62,13 +62,14 @@ pub enum Kind {
     Budget(BudgetScope, Period),
     /// The part of the day's allowance that one of those may use up.
     Share(BudgetScope),
+    /// The same for the lifetime limit.
+    LifetimeShare(BudgetScope),
 }
 
 pub struct LossBound {
     pub kind: Kind,
     pub limit: Usd,
     pub lost: Usd,
-
     /// What a new run must leave room for. It waits until there is some.
     pub under_way: Usd,
     pub resets_at: Option<Millis>,
@@ -91,6 +92,8 @@ impl LossBound {
         match self.kind {
             Kind::Day | Kind::Share(_) => risk.is_prepaid,
             Kind::Lifetime | Kind::Budget(..) => true,
+            // A spender that has lost nothing can put the whole balance on one call.
+            Kind::LifetimeShare(_) => !self.lost.is_zero(),
         }
     }
 
@@ -115,6 +118,10 @@ impl LossBound {
             Kind::Share(scope) => {
                 let name = format!("the {}'s share of the account's daily allowance", json::name(&scope));
                 (name, HintCode::AskOperator, "Ask the operator")
+            }
+            Kind::LifetimeShare(scope) => {
+                let name = format!("the {}'s share of the account's lifetime limit", json::name(&scope));
+                (name, HintCode::TopUp, "Pay more in")
             }
         };
         let Self { limit, lost, .. } = self;

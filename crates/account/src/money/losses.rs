@@ -98,7 +98,6 @@ impl Losses {
             kind: Kind::Lifetime,
             limit: limit_usd,
             lost: lost_usd,
-
             under_way: under_way(runs.open()),
             resets_at: None,
         });

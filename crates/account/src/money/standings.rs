@@ -26,7 +26,8 @@ use crate::{
     store::counters::Spend,
 };
 
-/// Of the account's allowance, the most that one spender with a budget may use up. The rest keeps its owner going.
+/// Of each bound on the account's losses, the most that one spender with a budget may use up. The rest keeps its owner
+/// going.
 const SHARE_PERCENT: u64 = 80;
 
 /// What binds one call.
@@ -82,8 +83,8 @@ struct Spender<'a> {
     spend: Spend,
 }
 
-fn share_of(allowance: Usd) -> Usd {
-    Usd::rounded(&allowance.exact().times(&SHARE_PERCENT.into()), &100u64.into()).unwrap_or(allowance)
+fn share_of(limit: Usd) -> Usd {
+    Usd::rounded(&limit.exact().times(&SHARE_PERCENT.into()), &100u64.into()).unwrap_or(limit)
 }
 
 /// Those that the budget has a limit for.
@@ -123,14 +124,26 @@ impl<'a> Standings<'a> {
         spenders.into_iter().flatten().filter(|spender| periods(spender.budget).next().is_some())
     }
 
-    /// `allowance` is the account's.
-    pub fn loss_bounds(&self, bearer: &Bearer, risk: Risk, allowance: Usd) -> Result<Vec<LossBound>, SqlError> {
+    /// `allowance` and `lifetime_limit` are the account's.
+    pub fn loss_bounds(
+        &self,
+        bearer: &Bearer,
+        risk: Risk,
+        allowance: Usd,
+        lifetime_limit: Option<Usd>,
+    ) -> Result<Vec<LossBound>, SqlError> {
         let member = self.members.of_person(bearer.key().person_id())?;
         let spenders = self.spenders_with_budgets(bearer, member.as_ref());
-        Ok(spenders.flat_map(|spender| self.loss_bounds_of(&spender, risk, allowance)).collect())
+        Ok(spenders.flat_map(|spender| self.loss_bounds_of(&spender, risk, allowance, lifetime_limit)).collect())
     }
 
-    fn loss_bounds_of(&self, spender: &Spender<'_>, risk: Risk, allowance: Usd) -> Vec<LossBound> {
+    fn loss_bounds_of(
+        &self,
+        spender: &Spender<'_>,
+        risk: Risk,
+        allowance: Usd,
+        lifetime_limit: Option<Usd>,
+    ) -> Vec<LossBound> {
         let Spender { holder, budget, spend } = spender;
         let counts =
             |run: &Run, period: Period| run.created_at >= period_start(period, self.now) && (holder.counts)(run);
@@ -144,18 +157,25 @@ impl<'a> Standings<'a> {
         let of_allowance = LossBound {
             kind: Kind::Share(holder.scope),
             limit: share_of(allowance),
-            lost: spend.lost(Period::Day, self.now),
-            under_way: payments_under_way(risk, self.runs, |run| counts(run, Period::Day)),
+            lost: spend.lost_of_allowance(self.now),
+            under_way: payments_under_way(risk, self.runs, &holder.counts),
             resets_at: period_end(Period::Day, self.now),
         };
-        of_budget.chain([of_allowance]).collect()
+        let of_lifetime = lifetime_limit.map(|limit| LossBound {
+            kind: Kind::LifetimeShare(holder.scope),
+            limit: share_of(limit),
+            lost: spend.lost(Period::Total, self.now),
+            under_way: under_way(self.runs.open().filter(|run| (holder.counts)(run))),
+            resets_at: None,
+        });
+        of_budget.chain([of_allowance]).chain(of_lifetime).collect()
     }
 
     /// By how much the caller's losses today have passed a share of the allowance.
     pub fn loss_beyond_share(&self, bearer: &Bearer, allowance: Usd) -> Result<Usd, SqlError> {
         let member = self.members.of_person(bearer.key().person_id())?;
         let spenders = self.spenders_with_budgets(bearer, member.as_ref());
-        let most_lost = spenders.map(|spender| spender.spend.lost(Period::Day, self.now)).max();
+        let most_lost = spenders.map(|spender| spender.spend.lost_of_allowance(self.now)).max();
         Ok(most_lost.unwrap_or_default().saturating_sub(share_of(allowance)))
     }
 

@@ -36,6 +36,9 @@ pub struct Spend {
     /// What the same spender's runs have lost the operator, counted in the same way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     losses: Option<Box<Spend>>,
+    /// The same by the day on which the runs ended, as the account's allowance is counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    losses_by_end: Option<Periodic<Usd>>,
 }
 
 impl Spend {
@@ -53,8 +56,13 @@ impl Spend {
         self.total = self.total.saturating_add(*total);
     }
 
-    pub fn losses_mut(&mut self) -> &mut Self {
-        self.losses.get_or_insert_default()
+    pub fn change_losses(&mut self, accepted_at: Millis, ended_at: Millis, change: impl Fn(Usd) -> Usd) {
+        self.losses.get_or_insert_default().change(accepted_at, &change);
+        self.losses_by_end.get_or_insert_default().change(ended_at.day_start(), |lost| *lost = change(*lost));
+    }
+
+    pub fn lost_of_allowance(&self, now: Millis) -> Usd {
+        self.losses_by_end.as_ref().map_or(Usd::ZERO, |losses| losses.of(now.day_start()))
     }
 
     pub fn lost(&self, period: Period, now: Millis) -> Usd {

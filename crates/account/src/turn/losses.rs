@@ -31,8 +31,11 @@ impl Turn<'_> {
             return Ok(Fit::Never(Box::new(refusal)));
         }
         let state = &*self.state;
-        let mut bounds = state.losses.bounds(risk, &state.runs, state.ledger.stake(), self.settings, self.now);
-        bounds.extend(state.standings(self.now).loss_bounds(bearer, risk, state.losses.allowance(self.settings))?);
+        let stake = state.ledger.stake();
+        let allowance = state.losses.allowance(self.settings);
+        let lifetime_limit = state.losses.lifetime(stake).map(|lifetime| lifetime.limit_usd);
+        let mut bounds = state.losses.bounds(risk, &state.runs, stake, self.settings, self.now);
+        bounds.extend(state.standings(self.now).loss_bounds(bearer, risk, allowance, lifetime_limit)?);
         Ok(loss_bounds::fit(&bounds, risk, &terms.provider))
     }
 
@@ -95,7 +98,8 @@ impl Turn<'_> {
         }
         let change = |lost: Usd| apply(lost, loss);
         self.state.losses.count(run, change);
-        self.change_spenders(run, |spend| spend.losses_mut().change(run.created_at, change)).map(Some)
+        let ended_at = run.completed_at.unwrap_or_default();
+        self.change_spenders(run, |spend| spend.change_losses(run.created_at, ended_at, change)).map(Some)
     }
 
     fn warn_of_fault(&mut self, run: &Run, terms: &Terms) -> Result<(), SqlError> {

@@ -78,12 +78,17 @@ impl Auditor {
                 continue;
             }
             bounds.extend(periods.iter().filter_map(|(limit, period)| Some(in_period(pico((*limit)?), period))));
-            let is_payment = |run: &Entry| run.order.tool == Tool::Sold && covers(&run.order) && run.date == date;
+            let is_payment = |run: &Entry| run.order.tool == Tool::Sold && covers(&run.order);
+            let ended_today = |run: &Entry| covers(&run.order) && run.ended_at.is_some_and(|at| at.date() == date);
             bounds.push(Bound {
-                lost: in_period(0, date).lost,
+                lost: self.bound(SHARE, 0, ended_today).lost,
                 must_cover: order.tool == Tool::Sold,
                 ..self.bound(SHARE, allowance * 4 / 5, is_payment)
             });
+            bounds.extend(stake.map(|stake| {
+                let share = self.bound("a share of what was put in", stake * 4 / 5, |run| covers(&run.order));
+                Bound { must_cover: share.lost > 0, ..share }
+            }));
         }
         bounds
     }
