@@ -84,8 +84,7 @@ fn deployed_secrets(config: &Path) -> Result<Vec<String>> {
 fn check_secrets(options: &Options, given: &Variables, deployed: &[String], providers: &[String]) -> Result<()> {
     let is_short = given.get(SECRET_KEY).is_some_and(|key| key.trim().len() < SECRET_KEY_CHARS_MIN);
     ensure!(!is_short, "{SECRET_KEY} must have {SECRET_KEY_CHARS_MIN} or more random characters");
-    let mut set: BTreeSet<String> =
-        given.iter().filter(|(_, value)| !value.trim().is_empty()).map(|(name, _)| name.clone()).collect();
+    let mut set: BTreeSet<String> = given.keys().cloned().collect();
     if options.dry_run {
         eprintln!("note: a dry run sees only --secrets-file, not the secrets that a deployed Worker has");
     } else {
@@ -118,7 +117,9 @@ fn check_secrets(options: &Options, given: &Variables, deployed: &[String], prov
 }
 
 pub fn deploy(options: &Options) -> Result<()> {
-    let given = options.secrets_file.as_deref().map(variables::read).transpose()?.unwrap_or_default();
+    let mut given = options.secrets_file.as_deref().map(variables::read).transpose()?.unwrap_or_default();
+    // A blank one would replace a deployed secret, which cannot be read back.
+    given.retain(|_, value| !value.trim().is_empty());
     let folder = std::path::absolute(options.out.clone().unwrap_or_else(|| root().join(".toolbooth/deploy")))?;
     let out = folder.join("build");
     let config = folder.join("wrangler.toml");

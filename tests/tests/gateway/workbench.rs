@@ -201,7 +201,8 @@ async fn a_dry_run_of_deploy_builds_for_production_and_checks_secrets() {
     );
 
     let many: String = (0..200).map(|number| format!("KEY_{number}={}\n", "v".repeat(60))).collect();
-    fs::write(&secrets, format!("TOOLBOOTH_SECRET_KEY={}\nEXA_API_KEY=exa-value\n{many}", "k".repeat(32))).unwrap();
+    fs::write(&secrets, format!("TOOLBOOTH_SECRET_KEY={}\nEXA_API_KEY=exa-value\nBLANK_KEY=\n{many}", "k".repeat(32)))
+        .unwrap();
     let packed = deploy().await.ok().err;
     assert!(
         packed.contains("Packed 201 providers' keys into 3 secrets") && !packed.contains("EXA_API_KEY is missing"),
