@@ -125,3 +125,17 @@ async fn a_batchs_output_runs_again_with_the_same_inputs() {
     let sent: Vec<String> = script.seen().iter().map(|seen| seen.json().to_string()).collect();
     assert_eq!(sent, [r#"{"longitude":-122.4194,"phone":"+4915550101"}"#; 3]);
 }
+
+#[tokio::test]
+async fn no_column_of_ours_passes_for_an_input_after_json_lines() {
+    let mut setup = toolbooth_tests::Setup::new("lines-again");
+    setup.sources.tool("mock.embed", json!({"input_schema": {"properties": {"input": {"type": "string"}}}}));
+    let gateway = setup.start();
+    let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
+    let (line, out) =
+        (json!({"tag": script.tag, "input": "hello"}).to_string(), scratch("lines-again-out").join("out.csv"));
+    let flags = "--tool mock.embed --max-total-usd 1";
+    batch(&account, "in.jsonl", line.as_bytes(), &format!("{flags} -o {}", text(&out))).await.ok();
+    let again = batch(&account, "out.csv", &std::fs::read(&out).unwrap(), flags).await;
+    assert!(again.err.contains("needs a header row that names some of the tool's inputs"), "{again:?}");
+}

@@ -68,11 +68,7 @@ pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
     };
     header.check_columns()?;
     let marked = format!("{text}\n{END_MARK}");
-    let mut table = Table {
-        headings: header.headings.iter().map(String::from).collect(),
-        rows: Vec::new(),
-        input_names: inputs.keys().cloned().collect(),
-    };
+    let mut table = Table { headings: header.headings.iter().map(String::from).collect(), ..Table::default() };
     for record in records(&marked, header.delimiter).skip(header.place + 1) {
         let line = line_of(&record, &marked);
         if record.iter().all(str::is_empty) || record == header.headings || record.as_slice() == END_MARK {

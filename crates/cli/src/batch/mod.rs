@@ -152,7 +152,7 @@ fn priced_calls(table: &Table, gateway: &Gateway) -> Outcome<Vec<Value>> {
 /// Returns the rows and the request for them.
 fn prepare(text: &str, format: Format, shared: &Shared, gateway: &Gateway) -> Outcome<(Table, Value)> {
     let contract = shared.tool_id.as_ref().map(|tool_id| describe(tool_id, gateway)).transpose()?;
-    let table = match (format, &contract) {
+    let mut table = match (format, &contract) {
         (Format::Jsonl, _) => rows::from_json_lines(text)?,
         (Format::Csv, Some(contract)) => from_csv::read(text, &contract["input_schema"])?,
         (Format::Csv, None) => {
@@ -165,6 +165,8 @@ fn prepare(text: &str, format: Format, shared: &Shared, gateway: &Gateway) -> Ou
     let mut body = json!(shared);
     match &contract {
         Some(contract) => {
+            let inputs = contract["input_schema"]["properties"].as_object();
+            table.input_names = inputs.into_iter().flat_map(|inputs| inputs.keys().cloned()).collect();
             body["pricing_version"] = shared.pricing_version.clone().unwrap_or_else(|| current_price(contract)).into();
             body["inputs"] = table.rows.iter().map(|row| row.value.clone()).collect();
         }

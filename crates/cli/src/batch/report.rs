@@ -37,7 +37,8 @@ fn csv(table: &Table, calls: &[Value], select: &[String]) -> Result<String, Box<
     let own =
         OWN_COLUMNS.map(String::from).into_iter().chain(pointers.iter().map(|pointer| format!("output{pointer}")));
     let has_json_rows = table.headings.is_empty() && !table.rows.is_empty();
-    let mut headings = if has_json_rows { vec!["input".to_owned()] } else { table.headings.clone() };
+    let mut headings =
+        if has_json_rows { vec![table.free_heading("input".to_owned())] } else { table.headings.clone() };
     headings.extend(own.map(|name| table.free_heading(name)));
 
     let mut writer = csv::Writer::from_writer(Vec::new());

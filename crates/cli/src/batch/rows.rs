@@ -29,7 +29,7 @@ pub struct Row {
 pub struct Table {
     pub headings: Vec<String>,
     pub rows: Vec<Row>,
-    /// The tool's, for a CSV file.
+    /// The tool's, if the batch has one tool.
     pub input_names: Vec<String>,
 }
 
