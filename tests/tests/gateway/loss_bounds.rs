@@ -332,3 +332,17 @@ async fn a_keys_calls_that_cross_midnight_block_no_other() {
     agent.invoke("mock.flat", script.input()).await.refused(409, "LOSS_LIMIT_REACHED");
     account.invoke("mock.flat", script.input()).await.ok();
 }
+
+#[tokio::test]
+async fn replies_that_run_out_of_time_behind_their_own_accounts_are_its_loss() {
+    let mut setup = Setup::new("own-queue").env("TOOLBOOTH_PROBE_PUT_MS", "700").probed();
+    setup.sources.tool("mock.brief", json!({"max_duration_ms": 10_000, "pricing": {"rules": {"timeout": "absorb"}}}));
+    let gateway = setup.start();
+    let account = gateway.account("1").await;
+    let script = Script::new([Reply::bytes("audio/mpeg", vec![0xff; 400_000])]);
+    let runs = join_all((0..40).map(|_| account.invoke("mock.brief", script.input()))).await;
+    let late: Vec<_> = runs.iter().filter(|run| run["status"] != "COMPLETED").collect();
+    assert!(!late.is_empty());
+    late.iter().for_each(|run| assert_has!(run, {"status": "TIMED_OUT", "error": {"origin": "provider"}}));
+    assert_ne!(standing(&account).await["loss_today_usd"], "0");
+}

@@ -15,7 +15,7 @@ use super::{
     upstream::{self, Session},
     x402,
 };
-use crate::runtime::{blobs::Blobs, log_failure, now, parts::Destination, settings, tidying::Tidying, within};
+use crate::runtime::{blobs::Blobs, log_failure, now, parts::Destination, settings, stalls, tidying::Tidying, within};
 
 /// Storage is to blame only after this long, or half the call's time. A provider that leaves it less was too slow.
 const STALL_MS: i64 = 5_000;
@@ -36,13 +36,17 @@ pub async fn perform(env: &Env, call: &ProviderCall, tidying: &Tidying) -> Repor
     }
     let wait = Cell::new(Wait::Input);
     let time_ms = call.deadline.since(now());
-    if let Some(Ok(report) | Err(report)) = within(time_ms, attempt(env, call, tidying, &wait)).await {
-        return report;
+    match within(time_ms, attempt(env, call, tidying, &wait)).await {
+        // Its time ran out while it waited for memory.
+        Some(Err(Report::NotStored)) if now() >= call.deadline => {}
+        Some(Ok(report) | Err(report)) => return report,
+        None => {}
     }
+    let has_stalled = |since: Millis| now().since(since) >= STALL_MS.min(time_ms / 2) && stalls::seen_since(since);
     match wait.get() {
         Wait::Token => Report::NotSent(Unsent::NoToken(TokenFault::Unavailable)),
         Wait::Input => Report::NotSent(Unsent::Late),
-        Wait::Storage(since) if now().since(since) >= STALL_MS.min(time_ms / 2) => Report::Stalled,
+        Wait::Storage(since) if has_stalled(since) => Report::Stalled,
         Wait::Provider | Wait::Storage(_) => Report::Deadline,
     }
 }

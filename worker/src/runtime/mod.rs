@@ -13,6 +13,7 @@ pub mod settings;
 pub mod shared;
 pub mod spool;
 pub mod sql;
+pub mod stalls;
 pub mod stream;
 pub mod stripe;
 pub mod tidying;

@@ -10,6 +10,7 @@ use super::{
     blobs::{Blobs, Upload},
     now,
     pool::{Pool, lease},
+    stalls::watched,
     tidying::Tidying,
 };
 
@@ -54,7 +55,7 @@ fn expect_progress(within_ms: i64) {
 
 async fn uploading<T>(request: impl Future<Output = T>) -> T {
     expect_progress(UPLOAD_MS);
-    let outcome = request.await;
+    let outcome = watched(request).await;
     expect_progress(STALLED_MS);
     outcome
 }

@@ -31,6 +31,8 @@ thread_local! {
     static LARGE_ANSWERS: Room = const { Room::new(1) };
     /// Batches whose outputs are being put in. It counts them too.
     static BATCH_ANSWERS: Room = const { Room::new(2) };
+    /// Places in the queue for the buffer through which pieces are joined.
+    static JOINS: Room = const { Room::new(usize::MAX) };
 }
 
 pub type SharedRoom = &'static LocalKey<Room>;
@@ -69,6 +71,11 @@ pub async fn batch_answer(account_id: &str) -> Result<Lease, ApiError> {
     let give_up_at = now().plus(LONG_WAIT_MS);
     let claim = Claim { holder: account_id, amount: 1, share: 1, until: give_up_at.plus(2 * LONG_WAIT_MS) };
     wait_for(&BATCH_ANSWERS, claim, give_up_at).await.ok_or_else(full)
+}
+
+/// An account has one place at a time, so that its replies wait behind each other and not in front of others'.
+pub async fn place_to_join(account_id: &str, deadline: Millis) -> Option<Lease> {
+    wait_for(&JOINS, Claim { holder: account_id, amount: 1, share: 1, until: deadline }, deadline).await
 }
 
 /// Waits for room to read `bytes` back from R2.

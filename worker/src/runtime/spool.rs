@@ -18,6 +18,7 @@ use super::{
     now,
     parts::{Destination, Parts},
     rooms::{self, MIB, REPLY_HEADS},
+    stalls::watched,
     within,
 };
 
@@ -110,7 +111,7 @@ impl<'a> Spool<'a> {
     async fn store_piece(&mut self) -> Result<()> {
         let key = self.piece_key(self.pieces);
         self.pieces = self.pieces.saturating_add(1);
-        self.to.blobs.put(&key, &self.head.as_slice().into()).await?;
+        watched(self.to.blobs.put(&key, &self.head.as_slice().into())).await?;
         self.head.clear();
         Ok(())
     }
@@ -118,12 +119,14 @@ impl<'a> Spool<'a> {
     async fn join_pieces(&mut self) -> Result<()> {
         self.store_piece().await?;
         self.leave_room();
+        let _place = rooms::place_to_join(self.account_id, self.to.deadline).await.ok_or_else(no_memory)?;
         let mut parts = Parts::for_joining(self.to).await.ok_or_else(no_memory)?;
         for number in 0..self.pieces {
-            parts.write(&self.to.blobs.read(&self.piece_key(number)).await?.to_vec()).await?;
+            let piece = watched(self.to.blobs.read(&self.piece_key(number))).await?.to_vec();
+            parts.write(&piece).await?;
         }
         parts.finish().await?;
-        self.to.blobs.delete(&[pieces_folder(self.to.key)]).await?;
+        watched(self.to.blobs.delete(&[pieces_folder(self.to.key)])).await?;
         self.pieces = 0;
         Ok(())
     }
@@ -137,7 +140,7 @@ impl<'a> Spool<'a> {
         } else if let Some(text) = self.text_for_row(is_binary) {
             return Ok(Body::Text(text));
         } else {
-            self.to.blobs.put(self.to.key, &self.head.as_slice().into()).await?;
+            watched(self.to.blobs.put(self.to.key, &self.head.as_slice().into())).await?;
         }
         Ok(Body::Blob(self.to.key.to_owned()))
     }

@@ -36,7 +36,10 @@ impl Machine<'_> {
             Report::Unreachable => self.unreachable(),
             Report::Dropped => self.no_answer("closed the connection without answering"),
             Report::Interrupted if self.may_send_again() => self.send_lost(Origin::Provider),
-            Report::NotStored if self.may_send_again() => self.send_lost(Origin::Platform),
+            // A seller has been paid, and must not get a second try at passing its failure off as the gateway's.
+            Report::NotStored if self.may_send_again() && self.run.payment.is_none() => {
+                self.send_lost(Origin::Platform)
+            }
             Report::Interrupted => {
                 self.fail_unusable("PROVIDER_REPLY_INVALID", "The provider's reply broke off.", true)
             }
