@@ -211,7 +211,7 @@ fn switch(random: &mut Rng) -> AccountCommand {
     match random.u8(..40) {
         0 => AccountCommand::RevokeKey { key_id: REVOKED_KEY.to_owned() },
         1 => AccountCommand::RevokeApp { id: APPS[1].0.to_owned() },
-        2..14 => command(json!({"change": {"suspended": random.u8(..8) == 0}})),
+        2..14 => command(json!({"change": {"suspended": random.u8(..5) == 0}})),
         14..22 => AccountCommand::Grant { id: Tool::Paced.id(), granted: random.u8(..4) > 0 },
         22..30 => {
             let tools = random.bool().then(|| random.choose_multiple(TOOLS.map(Tool::id), 6));

@@ -14,6 +14,7 @@ use toolbooth_tests::{
     Account, Gateway, Reply, Script, Setup, assert_has, eventually,
     gateway::account,
     identity::WithSignIn,
+    oauth::{App, Browser},
     process::free_port,
     provider,
     seller::{collected, offer, offer_at, with_sellers},
@@ -345,4 +346,19 @@ async fn replies_that_run_out_of_time_behind_their_own_accounts_are_its_loss() {
     assert!(!late.is_empty());
     late.iter().for_each(|run| assert_has!(run, {"status": "TIMED_OUT", "error": {"origin": "provider"}}));
     assert_ne!(standing(&account).await["loss_today_usd"], "0");
+}
+
+#[tokio::test]
+async fn disconnecting_an_app_whose_calls_are_losing_money_locks_nobody_out() {
+    let (account, script) = (account("10").await, Script::new([Reply::json("{}").held()]));
+    account.admin("PATCH", "", json!({"loss_allowance_usd": "0.5"})).await.ok();
+    let (host, browser) = (App::register().await, Browser::sign_in(&account).await);
+    let (app, _) = host.connect(&browser, "/v1", json!({"budget": {"day_usd": "9"}})).await;
+    let runs = join_all((0..10).map(|_| app.start("mock.reported", script.input()))).await;
+    script.until_seen("", 10).await;
+    account.delete(&format!("/v1/apps/{}", account.get("/v1/apps").await.str("/apps/0/app_id"))).await.ok();
+    script.release();
+    join_all(runs.iter().map(|run| account.ended(run))).await;
+    assert_has!(standing(&account).await, {"loss_today_usd": "1"});
+    account.invoke("mock.flat", script.input()).await.ok();
 }

@@ -61,7 +61,7 @@ impl Losses {
         self.saved.loss.of(now.day_start())
     }
 
-    fn allowance_used(&self, now: Millis) -> Usd {
+    pub fn allowance_used(&self, now: Millis) -> Usd {
         let beyond_shares = self.saved.loss_beyond_shares.as_ref().map(|beyond| beyond.of(now.day_start()).lost);
         self.today(now).saturating_sub(beyond_shares.unwrap_or_default())
     }

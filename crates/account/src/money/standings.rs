@@ -83,7 +83,7 @@ struct Spender<'a> {
     spend: Spend,
 }
 
-fn share_of(limit: Usd) -> Usd {
+pub fn share_of(limit: Usd) -> Usd {
     Usd::rounded(&limit.exact().times(&SHARE_PERCENT.into()), &100u64.into()).unwrap_or(limit)
 }
 

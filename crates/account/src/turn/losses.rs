@@ -22,6 +22,7 @@ use crate::{
     money::{
         funds::retry_soon,
         loss_bounds::{self, Fit, Risk},
+        standings::share_of,
     },
 };
 
@@ -51,21 +52,30 @@ impl Turn<'_> {
 
     /// For a run that has just ended.
     pub(super) fn book_loss(&mut self, run: &Run, terms: &Terms, takings: &Takings) -> Result<(), TransactionError> {
-        let spender = self.change_losses(run, takings, Usd::saturating_add)?;
-        match (&run.payment, spender) {
-            (Some(_), _) if blames_the_wallet(run) || run.is_storage_fault() => {
+        self.change_losses(run, takings, Usd::saturating_add)?;
+        let loss = takings.accounts_loss();
+        match run.payment {
+            Some(_) if blames_the_wallet(run) || run.is_storage_fault() => {
                 self.traffic.excused_payments_mut().add(&terms.provider, takings.platform_fault_usd, self.now);
             }
-            (None, Some(spender)) => self.spare_others(run, &spender, takings.accounts_loss())?,
+            None if !loss.is_zero() => self.spare_others(run, loss)?,
             _ => {}
         }
         Ok(self.warn_of_fault(run, terms)?)
     }
 
     /// Calls that were under way together can pass their spender's share. What is past it uses up nobody else's room.
-    fn spare_others(&mut self, run: &Run, spender: &Bearer, loss: Usd) -> Result<(), SqlError> {
+    fn spare_others(&mut self, run: &Run, loss: Usd) -> Result<(), TransactionError> {
         let allowance = self.state.losses.allowance(self.settings);
-        let beyond_share = self.state.standings(self.now).loss_beyond_share(spender, allowance)?.min(loss);
+        let beyond_share = match self.bearer_of(run.into()) {
+            Ok(spender) => self.state.standings(self.now).loss_beyond_share(&spender, allowance)?,
+            // Its budget has ended with it, and an owner who stops a spender must not be locked out for that.
+            Err(TransactionError::Refused(_)) => {
+                self.state.losses.allowance_used(self.now).saturating_sub(share_of(allowance))
+            }
+            Err(failure) => return Err(failure),
+        };
+        let beyond_share = beyond_share.min(loss);
         if !beyond_share.is_zero() {
             self.state.losses.count_beyond_share(run, beyond_share, self.now);
         }
@@ -85,21 +95,20 @@ impl Turn<'_> {
         Ok(self.state.outbox.report_activity(&terms.tool_id, run, None, &unspent, self.now)?)
     }
 
-    /// Returns who made the run, if it has lost anything that counts against them.
     fn change_losses(
         &mut self,
         run: &Run,
         takings: &Takings,
         apply: fn(Usd, Usd) -> Usd,
-    ) -> Result<Option<Bearer>, TransactionError> {
+    ) -> Result<(), TransactionError> {
         let loss = takings.accounts_loss();
         if loss.is_zero() {
-            return Ok(None);
+            return Ok(());
         }
         let change = |lost: Usd| apply(lost, loss);
         self.state.losses.count(run, change);
         let ended_at = run.completed_at.unwrap_or_default();
-        self.change_spenders(run, |spend| spend.change_losses(run.created_at, ended_at, change)).map(Some)
+        self.change_spenders(run, |spend| spend.change_losses(run.created_at, ended_at, change)).map(drop)
     }
 
     fn warn_of_fault(&mut self, run: &Run, terms: &Terms) -> Result<(), SqlError> {

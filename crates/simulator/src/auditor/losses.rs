@@ -98,8 +98,12 @@ impl Auditor {
         let date = ended_at.date();
         let run = &self.runs[id];
         let shares = self.bounds(&run.order, &date).into_iter().filter(|bound| bound.name == SHARE);
-        let beyond = shares.map(|share| share.lost - share.limit).max().filter(|_| run.order.tool != Tool::Sold);
-        let beyond = beyond.unwrap_or(0).clamp(0, run.loss);
+        let beyond = if self.switches.has_ended(run.order.key, run.order.app, ended_at) {
+            Some(self.losses.allowance_used(&date) - self.losses.allowance * 4 / 5)
+        } else {
+            shares.map(|share| share.lost - share.limit).max()
+        };
+        let beyond = beyond.filter(|_| run.order.tool != Tool::Sold).unwrap_or(0).clamp(0, run.loss);
         if beyond > 0 && started_at <= Some(*self.losses.passed_at.entry(date.clone()).or_insert(ended_at)) {
             *self.losses.beyond_shares.entry(date).or_default() += beyond;
         }
