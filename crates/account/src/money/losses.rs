@@ -83,7 +83,7 @@ impl Losses {
         &self,
         risk: Risk,
         runs: &Runs,
-        stake: Option<Usd>,
+        lifetime: Option<LifetimeLoss>,
         settings: &Settings,
         now: Millis,
     ) -> Vec<LossBound> {
@@ -94,7 +94,7 @@ impl Losses {
             under_way: payments_under_way(risk, runs, |_| true),
             resets_at: Some(now.day_start().plus(DAY_MS)),
         };
-        let lifetime = self.lifetime(stake).map(|LifetimeLoss { limit_usd, lost_usd }| LossBound {
+        let lifetime = lifetime.map(|LifetimeLoss { limit_usd, lost_usd }| LossBound {
             kind: Kind::Lifetime,
             limit: limit_usd,
             lost: lost_usd,

@@ -32,10 +32,10 @@ impl Turn<'_> {
             return Ok(Fit::Never(Box::new(refusal)));
         }
         let state = &*self.state;
-        let stake = state.ledger.stake();
         let allowance = state.losses.allowance(self.settings);
-        let lifetime_limit = state.losses.lifetime(stake).map(|lifetime| lifetime.limit_usd);
-        let mut bounds = state.losses.bounds(risk, &state.runs, stake, self.settings, self.now);
+        let lifetime = state.losses.lifetime(state.ledger.stake());
+        let lifetime_limit = lifetime.as_ref().map(|lifetime| lifetime.limit_usd);
+        let mut bounds = state.losses.bounds(risk, &state.runs, lifetime, self.settings, self.now);
         bounds.extend(state.standings(self.now).loss_bounds(bearer, risk, allowance, lifetime_limit)?);
         Ok(loss_bounds::fit(&bounds, risk, &terms.provider))
     }

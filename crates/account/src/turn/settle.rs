@@ -15,7 +15,7 @@ use toolbooth_wire::{
 
 use super::Turn;
 use crate::{
-    access::who::Bearer,
+    access::{keys::Key, who::Bearer},
     effect::Effect,
     money::{ledger::Posting, standings::period_start},
     reports::usage::Sums,
@@ -31,7 +31,8 @@ impl Turn<'_> {
             self.charge(run, terms, bill.charge())?;
         }
         if !bill.spent.is_zero() {
-            let spender = self.count_spend(run, |spent| spent.saturating_add(bill.spent))?;
+            let key = self.count_spend(run, |spent| spent.saturating_add(bill.spent))?;
+            let spender = Bearer::new(key, self.state.delegations.app_of(run.into())?);
             self.warn_of_budgets(run, bill.spent, &spender)?;
         }
         self.count_in_batch(run, terms, bill.spent)?;
@@ -59,28 +60,23 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// Applies `change` to every counter that the run belongs to, and returns who made the run.
-    pub(super) fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd) -> Result<Bearer, TransactionError> {
+    /// Applies `change` to every counter that the run belongs to, and returns the run's key.
+    pub(super) fn count_spend(&mut self, run: &Run, change: impl Fn(Usd) -> Usd) -> Result<Key, TransactionError> {
         self.state.budgets.count_spend(run, &change)?;
         self.state.session_caps.note_spend(run)?;
         self.change_spenders(run, |spend| spend.change(run.created_at, &change))
     }
 
-    /// Applies `change` to the counters of the run's member, app and key, and returns who made the run.
-    pub(super) fn change_spenders(
-        &mut self,
-        run: &Run,
-        change: impl Fn(&mut Spend),
-    ) -> Result<Bearer, TransactionError> {
+    /// Applies `change` to the counters of the run's member, app and key, and returns the run's key.
+    pub(super) fn change_spenders(&mut self, run: &Run, change: impl Fn(&mut Spend)) -> Result<Key, TransactionError> {
         let state = &mut *self.state;
         state.members.count_spend(run.caller.person_id.as_deref(), run.created_at, &change)?;
         state.delegations.count_spend(run.into(), &change)?;
-        let app = state.delegations.app_of(run.into())?;
         let key = state.keys.get(&run.caller.key_id)?;
         let mut spend = state.keys.spend(&key).clone();
         change(&mut spend);
         state.keys.set_spend(key.id(), spend)?;
-        Ok(Bearer::new(key, app))
+        Ok(key)
     }
 
     fn warn_of_budgets(&mut self, run: &Run, spent: Usd, spender: &Bearer) -> Result<(), SqlError> {
