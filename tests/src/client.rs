@@ -162,6 +162,11 @@ impl Client {
             .await
     }
 
+    /// Sends a batch without waiting.
+    pub async fn start_batch(&self, batch: &Value) -> Answer {
+        Answer::of(self.request("POST", "/v1/batches").header("prefer", "wait=0").json(batch)).await
+    }
+
     pub async fn stop(&self, run: &Answer) -> Answer {
         self.post(&format!("/v1/runs/{}/stop", run.str("/run_id")), json!({})).await
     }

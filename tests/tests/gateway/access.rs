@@ -139,8 +139,7 @@ async fn an_app_that_connects_again_and_may_not_invoke_spends_no_more() {
     let (app, _) = host.connect(&browser, "/v1", json!({})).await;
     let link = Client::new(app.post("/v1/upload-links", json!({})).await.ok().str("/upload_url"), "");
     let batch = json!({"calls": vec![app.call("mock.flat", script.input()).await; 80], "max_total_usd": "1"});
-    let started =
-        toolbooth_tests::Answer::of(app.request("POST", "/v1/batches").header("prefer", "wait=0").json(&batch)).await;
+    let started = app.start_batch(&batch).await;
     script.until_seen("", 64).await;
 
     host.connect(&browser, "/v1", json!({"scopes": ["read"]})).await;

@@ -101,9 +101,7 @@ async fn a_restart_is_the_operators_loss_and_the_rest_of_a_batch_runs() {
     let mut gateway = setup.start();
     let (account, script) = (gateway.account("100").await, Script::new([Reply::ok().held()]));
     let batch = json!({"calls": vec![account.call("mock.dime", script.input()).await; 200], "max_total_usd": "20"});
-    let started =
-        toolbooth_tests::Answer::of(account.request("POST", "/v1/batches").header("prefer", "wait=0").json(&batch))
-            .await;
+    let started = account.start_batch(&batch).await;
     script.until_seen("", 64).await;
     gateway.crash_and_restart();
     script.release();

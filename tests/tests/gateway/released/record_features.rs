@@ -160,8 +160,8 @@ async fn leave_work_open(account: &Account, facts: &mut Value) {
 
     let script = Script::new([Reply::ok().held()]);
     let calls = vec![account.call("mock.one_at_a_time", script.input()).await; 3];
-    let batch = account.request("POST", "/v1/batches").json(&json!({"calls": calls, "max_total_usd": "1"}));
-    facts["open_batch"] = Answer::of(batch.header("prefer", "wait=0")).await["batch_id"].clone();
+    let batch = json!({"calls": calls, "max_total_usd": "1"});
+    facts["open_batch"] = account.start_batch(&batch).await["batch_id"].clone();
     script.until_seen("", 1).await;
     facts["batch_script"] = json!(script.tag);
     facts["busy_id"] = json!(account.id);
