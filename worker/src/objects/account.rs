@@ -9,7 +9,7 @@ use std::{
 use futures::channel::oneshot;
 
 use toolbooth_account::{
-    Account, Batch, Handled, Segments, Shipment,
+    Account, Handled, Segments, Shipment, Update,
     effect::{Awaited, Effect, READ_DISABLED_MS, Ticket},
     message::{Answer, Message},
 };
@@ -344,17 +344,17 @@ async fn storage_worked(work: impl Future<Output = worker::Result<()>>) -> bool 
     }
 }
 
-/// Receivers ignore batches that they have seen, so after any failure the whole shipment can go again.
+/// Receivers ignore updates that they have seen, so after any failure the whole shipment can go again.
 async fn ship(env: &Env, shipment: &Shipment) -> bool {
     for shard in 0..SHARDS {
         if !ship_to_shard(env, shipment, shard).await {
             return false;
         }
     }
-    let batches = || shipment.batches.iter().map(|(_, batch)| batch);
-    let alerts = batches().flat_map(Batch::all_alerts).cloned().collect();
-    let changes = batches().flat_map(|batch| &batch.changes).cloned().collect();
-    let sales = batches().flat_map(|batch| &batch.sales).cloned().collect();
+    let updates = || shipment.updates.iter().map(|(_, update)| update);
+    let alerts = updates().flat_map(Update::all_alerts).cloned().collect();
+    let changes = updates().flat_map(|update| &update.changes).cloned().collect();
+    let sales = updates().flat_map(|update| &update.sales).cloned().collect();
     directory::raise(env, alerts).await
         && directory::log_changes(env, changes).await
         && directory::note_sales(env, &shipment.account_id, sales).await
@@ -362,16 +362,16 @@ async fn ship(env: &Env, shipment: &Shipment) -> bool {
 
 /// Returns whether the shard has its share of the shipment, which may be nothing.
 async fn ship_to_shard(env: &Env, shipment: &Shipment, shard: u8) -> bool {
-    let mut batches = Vec::new();
-    for (number, batch) in &shipment.batches {
+    let mut updates = Vec::new();
+    for (number, update) in &shipment.updates {
         let tools: BTreeMap<_, _> =
-            batch.tools.clone().into_iter().filter(|(tool_id, _)| shard_of(tool_id) == shard).collect();
+            update.tools.clone().into_iter().filter(|(tool_id, _)| shard_of(tool_id) == shard).collect();
         if !tools.is_empty() {
-            batches.push((*number, tools));
+            updates.push((*number, tools));
         }
     }
-    if batches.is_empty() {
+    if updates.is_empty() {
         return true;
     }
-    super::relay::deliver(env, shard, Delivery { account_id: shipment.account_id.clone(), batches }).await
+    super::relay::deliver(env, shard, Delivery { account_id: shipment.account_id.clone(), updates }).await
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use toolbooth_account::pacer::{ASK_AGAIN_MS_MAX, Ask, Grant, Pacer};
+use toolbooth_account::pacer::{ASK_AGAIN_MS_MAX, Allotment, Ask, Pacer};
 use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
 use worker::{Env, Request, State};
 
@@ -18,12 +18,12 @@ const STORED_AS: &str = "next_at";
 pub struct PacerObject(RefCell<Option<Pacer>>);
 
 /// `None` if the pacer cannot be reached.
-pub async fn ask(env: &Env, ask: &Ask) -> Option<Grant> {
+pub async fn ask(env: &Env, ask: &Ask) -> Option<Allotment> {
     hop::call(env, Object::Pacer(&ask.provider), ask, ASK_MS).await.ok()
 }
 
 impl PacerObject {
-    pub async fn serve(&self, state: &State, request: &Request) -> Result<Grant, ApiError> {
+    pub async fn serve(&self, state: &State, request: &Request) -> Result<Allotment, ApiError> {
         let ask: Ask = hop::read(request).await?;
         if self.0.borrow().is_none() {
             let stored: Option<String> = state.storage().get(STORED_AS).await.ok().flatten();
@@ -41,7 +41,7 @@ impl PacerObject {
     }
 
     /// With the time of the next request, if that has moved.
-    fn answer(&self, ask: &Ask) -> (Grant, Option<Millis>) {
+    fn answer(&self, ask: &Ask) -> (Allotment, Option<Millis>) {
         let mut pacer = self.0.borrow_mut();
         let pacer = pacer.get_or_insert_default();
         let before = pacer.next_at();

@@ -30,9 +30,9 @@ const BUSY_DELIVERIES: usize = 100;
 const BUSY_WITHIN_MS: i64 = 5 * SECOND_MS;
 /// An isolate's accounts may report only now and then, so it remembers for long.
 const BUSY_REMEMBERED_MS: i64 = 10 * MINUTE_MS;
-/// These two are counted in an account's batches, each of a few KiB at most.
-const SENT_BATCHES_MAX: usize = 256;
-const WAITING_BATCHES_MAX: usize = 1_024;
+/// These two are counted in an account's updates, each of a few KiB at most.
+const SENT_UPDATES_MAX: usize = 256;
+const WAITING_UPDATES_MAX: usize = 1_024;
 
 /// `Some(true)` while the shard is busy.
 pub type Busy = Option<bool>;
@@ -84,7 +84,7 @@ type Waiting = (Delivery, oneshot::Sender<Result<Busy, ApiError>>);
 #[derive(Default)]
 pub struct Relay {
     waiting: RefCell<VecDeque<Waiting>>,
-    waiting_batches: Cell<usize>,
+    waiting_updates: Cell<usize>,
     is_sending: Cell<bool>,
 }
 
@@ -98,11 +98,11 @@ impl Relay {
         delivery: Delivery,
     ) -> Result<Busy, ApiError> {
         let refusal = || ApiError::unavailable("The relay could not pass the delivery on.");
-        if self.waiting_batches.get() >= WAITING_BATCHES_MAX {
+        if self.waiting_updates.get() >= WAITING_UPDATES_MAX {
             return Err(refusal());
         }
         let (answer, answered) = oneshot::channel();
-        self.waiting_batches.set(self.waiting_batches.get().saturating_add(delivery.batches.len()));
+        self.waiting_updates.set(self.waiting_updates.get().saturating_add(delivery.updates.len()));
         self.waiting.borrow_mut().push_back((delivery, answer));
         if !self.is_sending.replace(true) {
             state.wait_until(self.clone().send_all(env.clone(), shard));
@@ -112,14 +112,14 @@ impl Relay {
 
     fn take_next(&self) -> Vec<Waiting> {
         let mut next = Vec::new();
-        let mut batches = 0usize;
-        while batches < SENT_BATCHES_MAX
+        let mut updates = 0usize;
+        while updates < SENT_UPDATES_MAX
             && let Some(waiting) = self.waiting.borrow_mut().pop_front()
         {
-            batches = batches.saturating_add(waiting.0.batches.len());
+            updates = updates.saturating_add(waiting.0.updates.len());
             next.push(waiting);
         }
-        self.waiting_batches.set(self.waiting_batches.get().saturating_sub(batches));
+        self.waiting_updates.set(self.waiting_updates.get().saturating_sub(updates));
         next
     }
 

@@ -4,14 +4,14 @@ use std::{cell::RefCell, rc::Rc};
 
 use serde_json::Value;
 use toolbooth_account::effect::ProviderCall;
+use toolbooth_evm::{
+    Signer,
+    chain::{self, Block},
+};
 use toolbooth_run::{OnChain, Report, Unsent};
 use toolbooth_terms::{
     request::HttpRequest,
     x402::{KEY_SETTING, NODE_SETTING, OFFER_BYTES_MAX, OFFER_HEADER, Offer, Payment, RECEIPT_HEADERS, Seller},
-};
-use toolbooth_wallet::{
-    Wallet,
-    chain::{self, Block},
 };
 use toolbooth_wire::json;
 use worker::Env;
@@ -24,14 +24,14 @@ const NODE_REPLY_BYTES_MAX: usize = 1024 * 1024;
 
 thread_local! {
     /// With its key's text. Working out the address costs as much as a signature.
-    static WALLET: RefCell<Option<(String, Rc<Wallet>)>> = RefCell::default();
+    static WALLET: RefCell<Option<(String, Rc<Signer>)>> = RefCell::default();
 }
 
-fn wallet(env: &Env) -> Result<Rc<Wallet>, Report> {
+fn wallet(env: &Env) -> Result<Rc<Signer>, Report> {
     let opened = settings::text(env, KEY_SETTING).and_then(|key| {
         WALLET.with_borrow_mut(|known| {
             if known.as_ref().is_none_or(|(known_key, _)| *known_key != key) {
-                *known = Wallet::new(&key).map(|wallet| (key, Rc::new(wallet)));
+                *known = Signer::new(&key).map(|wallet| (key, Rc::new(wallet)));
             }
             known.as_ref().map(|(_, wallet)| wallet.clone())
         })

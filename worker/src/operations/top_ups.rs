@@ -7,7 +7,7 @@ use toolbooth_account::{
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_operator::payments::Payment;
 use toolbooth_stripe::{
-    Event, Reversals, Session, check_signature,
+    CheckoutSession, Event, Reversals, check_signature,
     requests::{Checkout, Request},
 };
 use toolbooth_wire::{
@@ -78,7 +78,7 @@ pub async fn receive_webhook(gateway: &Gateway, signature: &str, body: &[u8]) ->
 }
 
 /// Returns the payment of the top-up that the session names, if that is paid.
-async fn credit(gateway: &Gateway, session: Session) -> Result<Option<Payment>, ApiError> {
+async fn credit(gateway: &Gateway, session: CheckoutSession) -> Result<Option<Payment>, ApiError> {
     let Some(top_up_id) = session.client_reference_id.clone() else { return Ok(None) };
     let news = PaymentNews { top_up_id: top_up_id.clone(), session: Some(session), reversals: Reversals::default() };
     let paid_by = tell_account(gateway, news).await?;

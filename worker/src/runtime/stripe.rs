@@ -3,7 +3,7 @@
 use toolbooth_account::{Enquiry, PaymentNews};
 use toolbooth_operator::{OperatorCommand, payments::Payment};
 use toolbooth_stripe::{
-    Reversals, Session, error_in_brief,
+    CheckoutSession, Reversals, error_in_brief,
     requests::{ADDRESS, Request},
     reversals_listed,
 };
@@ -49,12 +49,12 @@ async fn send(env: &Env, request: &Request) -> Option<Vec<u8>> {
     None
 }
 
-pub async fn session(env: &Env, request: &Request) -> Option<Session> {
+pub async fn session(env: &Env, request: &Request) -> Option<CheckoutSession> {
     serde_json::from_slice(&send(env, request).await?).ok().map(|session| as_counted(env, session))
 }
 
 /// One in test mode has failed, unless this is a development gateway or the operator has asked for those.
-pub fn as_counted(env: &Env, session: Session) -> Session {
+pub fn as_counted(env: &Env, session: CheckoutSession) -> CheckoutSession {
     let takes_tests = match settings::text(env, TEST_PAYMENTS) {
         Some(choice) => choice.eq_ignore_ascii_case("true"),
         None => is_development(),

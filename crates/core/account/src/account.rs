@@ -21,7 +21,7 @@ use crate::{
     effect::{Awaited, Effect, READ_DISABLED_MS, Ticket},
     message::{AccountCommand, Answer, Message, RestoreCommand},
     money::top_ups::PaymentNews,
-    pacer::{Ask, Grant},
+    pacer::{Allotment, Ask},
     reports::outbox::Shipment,
     runs::{listeners::Listeners, traffic::Traffic},
     settings::Settings,
@@ -225,7 +225,7 @@ impl Account {
     }
 
     /// `None` if the pacer could not be reached.
-    pub fn pacer_answered(&mut self, ask: &Ask, grant: Option<Grant>, now: Millis) {
+    pub fn pacer_answered(&mut self, ask: &Ask, grant: Option<Allotment>, now: Millis) {
         let time = self.state.as_ref().map_or(now, |state| state.time(now));
         self.traffic.pacer_answered(ask, grant, time);
     }

@@ -9,7 +9,7 @@ use toolbooth_terms::{
     Terms,
     files::StoredFile,
     keyring::Keyring,
-    request::{self, HttpRequest, Sender},
+    request::{self, CallDetails, HttpRequest},
     x402::Payment,
 };
 use toolbooth_wire::{Millis, Usd};
@@ -138,7 +138,7 @@ impl ProviderCall {
             connector,
             spec,
             input,
-            &Sender { run_id: &self.run_id, hold: self.hold, keyring, files: self.files.as_deref()?, user_agent },
+            &CallDetails { run_id: &self.run_id, hold: self.hold, keyring, files: self.files.as_deref()?, user_agent },
         )
         .ok()
     }

@@ -33,7 +33,7 @@ pub use self::{
     money::top_ups::{Enquiry, PaymentNews},
     reports::{
         csv::usage_csv,
-        outbox::{Batch, Shipment},
+        outbox::{Shipment, Update},
         printing::{statement_csv, statement_page},
         statement::StatementLines,
         usage::UsageLines,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use toolbooth_auth::{Actor, Consent, Holder, TokenExchange};
 use toolbooth_run::Receipt;
-use toolbooth_stripe::Session;
+use toolbooth_stripe::CheckoutSession;
 use toolbooth_terms::{Plan, reply::Content};
 use toolbooth_wire::{
     ApiError, Millis, Usd,
@@ -440,7 +440,7 @@ pub enum TopUpCommand {
     },
     Attach {
         id: String,
-        session: Box<Session>,
+        session: Box<CheckoutSession>,
     },
     /// Answers with the id of the payment that has paid the top-up, if one has.
     Learn(Box<PaymentNews>),

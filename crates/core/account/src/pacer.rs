@@ -29,17 +29,17 @@ pub struct Ask {
     pub later: u32,
     pub under_way: u32,
     /// The provider has asked for this long a rest.
-    pub hold_ms: u32,
+    pub pause_ms: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Grant {
-    pub turns: Vec<GrantedTurn>,
+pub struct Allotment {
+    pub permits: Vec<Permit>,
     pub ask_again_ms: i64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct GrantedTurn {
+pub struct Permit {
     pub wait_ms: i64,
     pub may_start: bool,
 }
@@ -69,8 +69,8 @@ impl Pacer {
         self.next_at
     }
 
-    pub fn answer(&mut self, ask: &Ask, now: Millis) -> Grant {
-        self.next_at = self.next_at.max(now.plus(ask.hold_ms));
+    pub fn answer(&mut self, ask: &Ask, now: Millis) -> Allotment {
+        self.next_at = self.next_at.max(now.plus(ask.pause_ms));
         self.leases.insert(ask.account_id.clone(), (ask.under_way, now.plus(LEASE_MS)));
         self.leases.retain(|_, (runs, until)| *runs > 0 && now < *until);
         self.line.retain(|waiter| now < waiter.until);
@@ -78,21 +78,21 @@ impl Pacer {
         known_place.and_then(|place| self.line.remove(place));
         let place = known_place.unwrap_or(self.line.len());
 
-        let turns = self.grant(ask, place, now);
-        let started = turns.iter().filter(|turn| turn.may_start).count() as u32;
+        let permits = self.issue(ask, place, now);
+        let started = permits.iter().filter(|permit| permit.may_start).count() as u32;
         if started > 0 {
             self.leases.insert(ask.account_id.clone(), (ask.under_way.saturating_add(started), now.plus(LEASE_MS)));
         }
-        let place = if turns.is_empty() { place } else { self.line.len() };
-        let ask_again_ms = self.time_to_turn(&ask.pace, place, now);
+        let place = if permits.is_empty() { place } else { self.line.len() };
+        let ask_again_ms = self.time_to_permit(&ask.pace, place, now);
         let has_starts = ask.starts > started;
-        let has_later = ask.later > (turns.len() as u32).saturating_sub(started);
+        let has_later = ask.later > (permits.len() as u32).saturating_sub(started);
         if !has_starts && !has_later {
-            return Grant { turns, ask_again_ms: 0 };
+            return Allotment { permits, ask_again_ms: 0 };
         }
         let until = now.plus(ask_again_ms).plus(LATENESS_MS);
         self.line.insert(place, Waiter { account_id: ask.account_id.clone(), has_starts, has_later, until });
-        Grant { turns, ask_again_ms }
+        Allotment { permits, ask_again_ms }
     }
 
     fn free_places(&self, pace: &Pace) -> u32 {
@@ -100,7 +100,7 @@ impl Pacer {
         pace.concurrency.map_or(u32::MAX, |most| most.get().saturating_sub(taken))
     }
 
-    fn free_turns(&self, pace: &Pace, now: Millis) -> u32 {
+    fn free_permits(&self, pace: &Pace, now: Millis) -> u32 {
         let horizon = now.plus(HORIZON_MS);
         if self.next_at > horizon {
             return 0;
@@ -117,23 +117,23 @@ impl Pacer {
         free.saturating_sub(ahead).min(equal)
     }
 
-    fn grant(&mut self, ask: &Ask, place: usize, now: Millis) -> Vec<GrantedTurn> {
+    fn issue(&mut self, ask: &Ask, place: usize, now: Millis) -> Vec<Permit> {
         let free_places = self.free_places(&ask.pace);
         // An account that can only wait for a place must not keep the runs that hold the places from ending.
         let can_go = |waiter: &Waiter| waiter.has_later || free_places > 0;
-        let turns = self.share(self.free_turns(&ask.pace, now), place, can_go);
-        let later = ask.later.min(turns);
+        let permits = self.share(self.free_permits(&ask.pace, now), place, can_go);
+        let later = ask.later.min(permits);
         let places = self.share(free_places, place, |waiter| waiter.has_starts);
-        let starts = ask.starts.min(places).min(turns.saturating_sub(later));
-        let mut granted = Vec::new();
+        let starts = ask.starts.min(places).min(permits.saturating_sub(later));
+        let mut issued = Vec::new();
         for number in 0..later.saturating_add(starts) {
-            granted.push(GrantedTurn { wait_ms: self.next_at.since(now), may_start: number >= later });
+            issued.push(Permit { wait_ms: self.next_at.since(now), may_start: number >= later });
             self.next_at = self.next_at.plus(ask.pace.gap_ms());
         }
-        granted
+        issued
     }
 
-    fn time_to_turn(&self, pace: &Pace, place: usize, now: Millis) -> i64 {
+    fn time_to_permit(&self, pace: &Pace, place: usize, now: Millis) -> i64 {
         let others_ms = i64::from(pace.gap_ms()).saturating_mul(place as i64);
         let wait_ms = self.next_at.plus(others_ms).minus(HORIZON_MS / 2).since(now);
         let least_ms = if self.free_places(pace) == 0 { HORIZON_MS } else { ASK_AGAIN_MS_MIN };
@@ -146,7 +146,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn accounts_get_equal_turns_and_together_keep_the_pace_and_nearly_fill_it() {
+    fn accounts_get_equal_permits_and_together_keep_the_pace_and_nearly_fill_it() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
             let pace = Pace { per_second: random.choice([1, 5, 40]).unwrap().try_into().ok(), ..Pace::default() };
@@ -166,17 +166,17 @@ mod tests {
                     starts: wishes[index],
                     later: 0,
                     under_way: 0,
-                    hold_ms: 0,
+                    pause_ms: 0,
                 };
-                let grant = pacer.answer(&ask, Millis(now));
-                assert!(grant.turns.iter().all(|turn| turn.wait_ms <= HORIZON_MS), "seed {seed}");
-                times.extend(grant.turns.iter().map(|turn| now + turn.wait_ms));
-                served[index] += grant.turns.len();
-                asks_at[index] = now + grant.ask_again_ms + random.i64(1..30);
+                let allotment = pacer.answer(&ask, Millis(now));
+                assert!(allotment.permits.iter().all(|permit| permit.wait_ms <= HORIZON_MS), "seed {seed}");
+                times.extend(allotment.permits.iter().map(|permit| now + permit.wait_ms));
+                served[index] += allotment.permits.len();
+                asks_at[index] = now + allotment.ask_again_ms + random.i64(1..30);
             }
             let gap = i64::from(pace.gap_ms());
             assert!(times.windows(2).all(|pair| pair[1] - pair[0] >= gap), "seed {seed}");
-            assert!(times.len() as i64 * gap > 54_000, "seed {seed}: {} turns", times.len());
+            assert!(times.len() as i64 * gap > 54_000, "seed {seed}: {} permits", times.len());
             let (fewest, most) = (served.iter().min().unwrap(), served.iter().max().unwrap());
             assert!(most - fewest <= 1 + most / 5, "seed {seed}: {served:?}");
         }
@@ -186,7 +186,7 @@ mod tests {
     fn a_freed_place_goes_to_who_waited_longest_and_a_poll_passes_those_who_wait_for_one() {
         let pace = Pace { concurrency: 1.try_into().ok(), per_second: 1.try_into().ok(), ..Pace::default() };
         let mut pacer = Pacer::default();
-        let mut turns = |account: &str, [starts, later, under_way]: [u32; 3], now| {
+        let mut permits = |account: &str, [starts, later, under_way]: [u32; 3], now| {
             let ask = Ask {
                 account_id: account.to_owned(),
                 provider: String::new(),
@@ -194,16 +194,16 @@ mod tests {
                 starts,
                 later,
                 under_way,
-                hold_ms: 0,
+                pause_ms: 0,
             };
-            pacer.answer(&ask, Millis(now)).turns.len()
+            pacer.answer(&ask, Millis(now)).permits.len()
         };
-        assert_eq!(turns("busy", [1, 0, 0], 0), 1);
-        assert_eq!(turns("other", [1, 0, 0], 1_000), 0);
-        assert_eq!(turns("busy", [0, 1, 1], 1_001), 1);
-        assert_eq!(turns("busy", [9, 0, 0], 2_001), 0);
-        assert_eq!(turns("other", [1, 0, 0], 2_002), 1);
-        assert_eq!(turns("busy", [9, 0, 0], 2_002 + LEASE_MS - 1), 0);
-        assert_eq!(turns("busy", [9, 0, 0], 2_002 + LEASE_MS), 1);
+        assert_eq!(permits("busy", [1, 0, 0], 0), 1);
+        assert_eq!(permits("other", [1, 0, 0], 1_000), 0);
+        assert_eq!(permits("busy", [0, 1, 1], 1_001), 1);
+        assert_eq!(permits("busy", [9, 0, 0], 2_001), 0);
+        assert_eq!(permits("other", [1, 0, 0], 2_002), 1);
+        assert_eq!(permits("busy", [9, 0, 0], 2_002 + LEASE_MS - 1), 0);
+        assert_eq!(permits("busy", [9, 0, 0], 2_002 + LEASE_MS), 1);
     }
 }

@@ -13,8 +13,8 @@ pub struct Settings {
     pub takes_cards: bool,
     /// Whether the chain can be asked what became of an x402 payment.
     pub has_chain_node: bool,
-    /// The most batches of health reports that leave together.
-    pub shipment_batches: usize,
+    /// The most updates of health reports that leave together.
+    pub shipment_updates: usize,
     /// The stored rows that one page of an audit or a usage report reads.
     pub page_rows: usize,
     /// How many of the newest runs, and of the newest ledger entries, are never archived.
@@ -31,7 +31,7 @@ impl Default for Settings {
             low_balance: Usd::from_cents(100),
             takes_cards: false,
             has_chain_node: false,
-            shipment_batches: 64,
+            shipment_updates: 64,
             page_rows: 1_000,
             rows_kept: 500_000,
         }

@@ -1,4 +1,4 @@
-//! Takes in deliveries, and counts each batch once however often it arrives.
+//! Takes in deliveries, and counts each update once however often it arrives.
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
@@ -11,23 +11,24 @@ use crate::{Activity, BUCKET_MS, Delivery, Shard, tally::Tally, window::Windows}
 /// A bucket is written again with each delivery, so with more than these it is booked at once.
 const UNBOOKED_SENDERS_MAX: usize = 100;
 
-/// What has yet to go into the tables of senders and margins. It waits in a bucket's row, which is written anyway.
+/// What has yet to go into the tables of accounts and margins. It waits in a bucket's row, which is written anyway.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unbooked {
-    /// The last batch of each account.
-    senders: BTreeMap<String, i64>,
+    /// The last update of each account.
+    #[serde(rename = "senders")]
+    last_updates: BTreeMap<String, i64>,
     /// By tool, and then by day.
     pub takings: BTreeMap<String, BTreeMap<Millis, Takings>>,
 }
 
 impl Unbooked {
     pub fn is_empty(&self) -> bool {
-        self.senders.is_empty()
+        self.last_updates.is_empty()
     }
 
-    fn add_sender(&mut self, account_id: &str, batch: i64) {
-        let last = self.senders.entry(account_id.to_owned()).or_default();
-        *last = batch.max(*last);
+    fn add_account(&mut self, account_id: &str, update: i64) {
+        let last = self.last_updates.entry(account_id.to_owned()).or_default();
+        *last = update.max(*last);
     }
 
     fn add_takings(&mut self, tool_id: &str, by_day: &BTreeMap<Millis, Takings>) {
@@ -38,7 +39,7 @@ impl Unbooked {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.senders.iter().for_each(|(account_id, batch)| self.add_sender(account_id, *batch));
+        other.last_updates.iter().for_each(|(account_id, update)| self.add_account(account_id, *update));
         other.takings.iter().for_each(|(tool_id, by_day)| self.add_takings(tool_id, by_day));
     }
 }
@@ -56,7 +57,7 @@ struct Intake<'a> {
     shard: &'a Shard,
     cutoff: Millis,
     buckets: BTreeMap<Place<'a>, Bucket>,
-    /// Of the batches that have no bucket to wait in.
+    /// Of the updates that have no bucket to wait in.
     to_book: Unbooked,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Intake<'a> {
         })
     }
 
-    /// A batch that comes again has the same first sample, and so finds its number where it left it.
+    /// An update that comes again has the same first sample, and so finds its number where it left it.
     fn waiting_room(&mut self, tools: &'a BTreeMap<String, Activity>) -> Result<&mut Unbooked, SqlError> {
         let first = tools
             .iter()
@@ -83,14 +84,14 @@ impl<'a> Intake<'a> {
         }
     }
 
-    fn add(&mut self, Delivery { account_id, batches }: &'a Delivery) -> Result<(), SqlError> {
+    fn add(&mut self, Delivery { account_id, updates }: &'a Delivery) -> Result<(), SqlError> {
         let booked = self.shard.sql.number("SELECT batch FROM senders WHERE account_id = ?", &[account_id.into()])?;
-        for (number, tools) in batches.iter().filter(|(number, _)| *number > booked) {
+        for (number, tools) in updates.iter().filter(|(number, _)| *number > booked) {
             let unbooked = self.waiting_room(tools)?;
-            if unbooked.senders.get(account_id) >= Some(number) {
+            if unbooked.last_updates.get(account_id) >= Some(number) {
                 continue;
             }
-            unbooked.add_sender(account_id, *number);
+            unbooked.add_account(account_id, *number);
             for (tool_id, activity) in tools {
                 unbooked.add_takings(tool_id, &activity.takings);
             }
@@ -118,7 +119,7 @@ impl<'a> Intake<'a> {
             if added.is_empty() {
                 continue;
             }
-            if stored.unbooked.senders.len() > UNBOOKED_SENDERS_MAX {
+            if stored.unbooked.last_updates.len() > UNBOOKED_SENDERS_MAX {
                 self.to_book.merge(&std::mem::take(&mut stored.unbooked));
             }
             stored.merge(&added);
@@ -149,8 +150,8 @@ impl Shard {
     pub(crate) fn book(&self, unbooked: &Unbooked) -> Result<(), SqlError> {
         const UPSERT: &str =
             "INSERT INTO senders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET batch = ?2 WHERE batch < ?2";
-        for (account_id, batch) in &unbooked.senders {
-            self.sql.run(UPSERT, &[account_id.into(), (*batch).into()])?;
+        for (account_id, update) in &unbooked.last_updates {
+            self.sql.run(UPSERT, &[account_id.into(), (*update).into()])?;
         }
         for (tool_id, by_day) in &unbooked.takings {
             by_day.iter().try_for_each(|(day, more)| self.add_margin(*day, tool_id, more))?;

@@ -73,16 +73,16 @@ pub struct Activity {
     pub takings: BTreeMap<Millis, Takings>,
 }
 
-/// An account numbers its batches and sends them in order, so a repeat is known by its number.
+/// An account numbers its updates and sends them in order, so a repeat is known by its number.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delivery {
     pub account_id: String,
-    pub batches: Vec<(i64, BTreeMap<String, Activity>)>,
+    pub updates: Vec<(i64, BTreeMap<String, Activity>)>,
 }
 
 impl Delivery {
     pub fn tools_with_implausible_usage(&self) -> impl Iterator<Item = &String> {
-        let tools = self.batches.iter().flat_map(|(_, tools)| tools);
+        let tools = self.updates.iter().flat_map(|(_, tools)| tools);
         let flagged = tools.filter(|(_, activity)| activity.takings.values().any(|day| day.implausible_cost_runs > 0));
         flagged.map(|(tool_id, _)| tool_id)
     }

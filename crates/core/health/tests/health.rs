@@ -16,9 +16,9 @@ use toolbooth_wire::{
 
 const START: Millis = Millis(1_800_000_000_000);
 
-fn delivery(account: usize, batch: i64, samples: Vec<Sample>) -> Delivery {
+fn delivery(account: usize, update: i64, samples: Vec<Sample>) -> Delivery {
     let tools = [("t".to_owned(), Activity { samples, ..Activity::default() })].into();
-    Delivery { account_id: account.to_string(), batches: vec![(batch, tools)] }
+    Delivery { account_id: account.to_string(), updates: vec![(update, tools)] }
 }
 
 fn naive(runs: &[(usize, Sample)], cutoff: Millis) -> Measured {
@@ -79,7 +79,7 @@ fn health_equals_a_naive_computation_over_the_same_runs() {
         let shard = Shard::open(Rc::new(NativeSql::new().unwrap())).unwrap();
         let (accounts, success_percent) = (random.usize(1..5), random.choice([5, 30, 97]).unwrap());
         let (mut now, mut runs) = (START, Vec::<(usize, Sample)>::new());
-        for batch in 1..150 {
+        for update in 1..150 {
             // Some land on, or just beside, an edge of the window or of a bucket.
             let edge = now.floor(BUCKET_MS).minus(random.choice([0, 0, 0, WINDOW_MS]).unwrap());
             let recent = now.minus(random.i64(0..99_000));
@@ -89,7 +89,7 @@ fn health_equals_a_naive_computation_over_the_same_runs() {
             let account = random.usize(..accounts) * usize::from(random.u8(..3) == 0);
             runs.extend(samples.iter().map(|run| (account, run.clone())));
             for _ in 0..random.u8(1..3) {
-                shard.ingest(&[delivery(account, batch, samples.clone())]).unwrap();
+                shard.ingest(&[delivery(account, update, samples.clone())]).unwrap();
             }
             now = now.plus(match random.u8(..40) {
                 0 => WINDOW_MS - BUCKET_MS,
@@ -99,7 +99,7 @@ fn health_equals_a_naive_computation_over_the_same_runs() {
             });
             if random.bool() {
                 let snapshot = shard.snapshot(now).unwrap();
-                assert_eq!(snapshot.of("t"), naive(&runs, snapshot.cutoff.unwrap()), "seed {seed}, batch {batch}");
+                assert_eq!(snapshot.of("t"), naive(&runs, snapshot.cutoff.unwrap()), "seed {seed}, update {update}");
                 statuses.push(snapshot.of("t").status);
             }
         }
@@ -131,18 +131,18 @@ fn a_refresh_reads_about_as_much_with_a_million_runs_as_with_a_tenth() {
 }
 
 #[test]
-fn the_margin_counts_each_batch_once_however_late_and_often_it_comes() {
+fn the_margin_counts_each_update_once_however_late_and_often_it_comes() {
     for seed in 0..20 {
         let random = &mut Rng::with_seed(seed);
         let shard = Shard::open(Rc::new(NativeSql::new().unwrap())).unwrap();
         let (accounts, most_gap_ms) = random.choice([(2, BUCKET_MS), (300, 20)]).unwrap();
         let (mut now, mut sent) = (START, Vec::<Delivery>::new());
-        for batch in 1..300 {
-            // A refund has no sample, and a late batch's bucket may have been booked.
+        for update in 1..300 {
+            // A refund has no sample, and a late update's bucket may have been booked.
             let at = random.choice([None, Some(now), Some(now), Some(now), Some(now.minus(20 * MINUTE_MS))]).unwrap();
             let mut new =
-                delivery(random.usize(..accounts), batch, at.map(|at| sample(random, at, 90)).into_iter().collect());
-            new.batches[0]
+                delivery(random.usize(..accounts), update, at.map(|at| sample(random, at, 90)).into_iter().collect());
+            new.updates[0]
                 .1
                 .get_mut("t")
                 .unwrap()
@@ -155,7 +155,7 @@ fn the_margin_counts_each_batch_once_however_late_and_often_it_comes() {
             if random.u8(..4) == 0 {
                 shard.snapshot(now).unwrap();
             }
-            assert_eq!(shard.margin(Millis(0), now).unwrap()["t"].runs, batch as u64, "seed {seed}");
+            assert_eq!(shard.margin(Millis(0), now).unwrap()["t"].runs, update as u64, "seed {seed}");
         }
     }
 }

@@ -23,7 +23,7 @@ const QUIET_MS: i64 = HOUR_MS;
 /// Waits double from 15 s, so the last try comes about half an hour after the first.
 const TRIES_MAX: i64 = 8;
 const FIRST_RETRY_MS: i64 = 15 * SECOND_MS;
-const BATCH_MAX: i64 = 5;
+const SENT_AT_ONCE_MAX: i64 = 5;
 
 pub struct Outgoing {
     /// The same on every try.
@@ -93,7 +93,8 @@ impl OperatorRecords {
             )?;
             Ok(Outgoing { id: format!("msg_{}", digest(body, 32)), body: body.to_owned(), topic: topic.to_owned() })
         };
-        self.sql.atomically(|| self.sql.query(select, &[now.into(), BATCH_MAX.into()])?.iter().map(take).collect())
+        self.sql
+            .atomically(|| self.sql.query(select, &[now.into(), SENT_AT_ONCE_MAX.into()])?.iter().map(take).collect())
     }
 
     pub fn sent(&self, alert: &Outgoing) -> Result<(), SqlError> {

@@ -16,7 +16,7 @@ use crate::{
     price::{Price, Tariff},
     quantity::Quantity,
     reply::Watch,
-    request::{self, InputFault, Sender},
+    request::{self, CallDetails, InputFault},
 };
 
 /// Accounts store these, so a field may be added, with a default, but never changed or removed.
@@ -68,9 +68,10 @@ impl Terms {
         let tariff = self.price.bind(&input, &files).map_err(|meter| overflow(read_by(&meter.max)))?;
         let hold = Hold::new(&self.price, &tariff, Deal::Standard)
             .ok_or_else(|| overflow(self.price.meters.iter().find_map(|meter| read_by(&meter.max))))?;
-        let sender = Sender { run_id: "", hold: hold.base, keyring: &Keyring::default(), files: &[], user_agent: "" };
+        let details =
+            CallDetails { run_id: "", hold: hold.base, keyring: &Keyring::default(), files: &[], user_agent: "" };
         let page = self.connector.pagination.as_ref().map(|pagination| pagination.page(&input)).unwrap_or_default();
-        request::build(&self.connector, &self.connector.request, input, &sender)?;
+        request::build(&self.connector, &self.connector.request, input, &details)?;
         Ok((Plan { tariff, page, file_handles }, hold.amount))
     }
 

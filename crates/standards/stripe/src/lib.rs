@@ -6,7 +6,7 @@ mod reversals;
 mod signature;
 
 pub use self::{
-    objects::{Event, Session, error_in_brief, reversals_listed},
+    objects::{CheckoutSession, Event, error_in_brief, reversals_listed},
     reversals::{Reversals, Stage},
     signature::check_signature,
 };

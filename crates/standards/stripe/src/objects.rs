@@ -9,7 +9,7 @@ use crate::{Reversals, Stage};
 /// A Checkout Session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Session {
+pub struct CheckoutSession {
     pub id: String,
     pub url: Option<String>,
     /// In one of ours, the top-up's id.
@@ -25,7 +25,7 @@ pub struct Session {
     pub has_failed: bool,
 }
 
-impl Session {
+impl CheckoutSession {
     /// `None` unless it has been paid, and in dollars.
     pub fn paid(&self) -> Option<Usd> {
         let is_in_dollars = self.currency.as_ref().is_some_and(|currency| currency.eq_ignore_ascii_case("usd"));
@@ -87,7 +87,7 @@ impl Movement {
 /// What a webhook tells.
 #[derive(Debug)]
 pub enum Event {
-    Session(Session),
+    Session(CheckoutSession),
     Reversal { payment_intent: String, reversals: Reversals },
 }
 
@@ -110,8 +110,11 @@ impl Event {
         let (family, _) = kind.rsplit_once('.')?;
         let interpret = match family {
             "checkout.session" => {
-                let session: Session = serde_json::from_str(data.object.get()).ok()?;
-                return Some(Self::Session(Session { has_failed: kind.ends_with(".async_payment_failed"), ..session }));
+                let session: CheckoutSession = serde_json::from_str(data.object.get()).ok()?;
+                return Some(Self::Session(CheckoutSession {
+                    has_failed: kind.ends_with(".async_payment_failed"),
+                    ..session
+                }));
             }
             "charge" if kind == "charge.refunded" => Movement::as_charge,
             "refund" | "charge.refund" => Movement::as_refund,

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use toolbooth_account::{Enquiry, PaymentNews};
-use toolbooth_stripe::{Event, Reversals, Session};
+use toolbooth_stripe::{CheckoutSession, Event, Reversals};
 
 /// Every top-up is for this much.
 pub const TOP_UP_CENTS: u32 = 60;
@@ -32,8 +32,8 @@ pub struct Telling {
     pub facts: Vec<Fact>,
 }
 
-pub fn session_of(top_up_id: &str) -> Session {
-    Session { id: format!("cs_{top_up_id}"), ..Session::default() }
+pub fn session_of(top_up_id: &str) -> CheckoutSession {
+    CheckoutSession { id: format!("cs_{top_up_id}"), ..CheckoutSession::default() }
 }
 
 impl Fact {

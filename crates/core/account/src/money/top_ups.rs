@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
-use toolbooth_stripe::{Reversals, Session};
+use toolbooth_stripe::{CheckoutSession, Reversals};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, SignedUsd, Usd,
     account::PageQuery,
@@ -43,7 +43,7 @@ pub struct Enquiry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PaymentNews {
     pub top_up_id: String,
-    pub session: Option<Session>,
+    pub session: Option<CheckoutSession>,
     pub reversals: Reversals,
 }
 
@@ -86,7 +86,12 @@ impl Record {
         (age_ms < watch_ms).then(|| self.asked_at.plus((age_ms / 2).clamp(gap_ms_min, DAY_MS)))
     }
 
-    fn apply_session(&mut self, session: &Session, ledger: &mut Ledger, now: Millis) -> Result<(), TransactionError> {
+    fn apply_session(
+        &mut self,
+        session: &CheckoutSession,
+        ledger: &mut Ledger,
+        now: Millis,
+    ) -> Result<(), TransactionError> {
         if self.session_id.as_ref() != Some(&session.id) || self.info.status == TopUpStatus::Paid {
             return Ok(());
         }
@@ -210,7 +215,7 @@ impl TopUps {
         Err(ApiError::new(Code::LimitReached, message, hint).into())
     }
 
-    pub fn attach(&mut self, id: &str, session: Session, now: Millis) -> Result<TopUp, TransactionError> {
+    pub fn attach(&mut self, id: &str, session: CheckoutSession, now: Millis) -> Result<TopUp, TransactionError> {
         let mut record = self.get(id)?;
         if record.session_id.is_none() {
             record.session_id = Some(session.id);

@@ -1,6 +1,6 @@
 //! What the account owes the rest of the system: health samples, takings, alerts, sales and the operator's changes.
 //!
-//! They gather in the account's own row, which a settlement writes anyway, and leave in numbered batches.
+//! They gather in the account's own row, which a settlement writes anyway, and leave in numbered updates.
 //! After a quiet spell an item leaves at once, which spares a call on its own an alarm.
 
 use std::{collections::BTreeMap, rc::Rc};
@@ -24,7 +24,7 @@ const GATHER_MS: i64 = 5 * SECOND_MS;
 const PENDING_ITEMS_MAX: u32 = 12;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Batch {
+pub struct Update {
     pub tools: BTreeMap<String, Activity>,
     pub alerts: Vec<Alert>,
     /// Apart from `alerts`, where a release that does not know their kind would fail to read the account.
@@ -40,7 +40,7 @@ pub struct Batch {
     pub changes: Vec<(i64, Change)>,
 }
 
-impl Batch {
+impl Update {
     pub fn all_alerts(&self) -> impl Iterator<Item = &Alert> {
         self.alerts.iter().chain(&self.approval_alerts).chain(&self.fault_alerts)
     }
@@ -48,20 +48,21 @@ impl Batch {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Pending {
-    /// When to send what has gathered, here and in full batches.
+    /// When to send what has gathered, here and in full updates.
     due_at: Option<Millis>,
     items: u32,
-    batch: Batch,
+    #[serde(rename = "batch")]
+    update: Update,
     last_item_at: Option<Millis>,
-    /// The newest batch, until it arrives or is moved to the outbox.
-    closed: Option<Batch>,
+    /// The newest update, until it arrives or is moved to the outbox.
+    closed: Option<Update>,
 }
 
-/// Batches in order, each with its number.
+/// Updates in order, each with its number.
 #[derive(Clone, Debug)]
 pub struct Shipment {
     pub account_id: String,
-    pub batches: Vec<(i64, Batch)>,
+    pub updates: Vec<(i64, Update)>,
     is_full: bool,
 }
 
@@ -75,8 +76,9 @@ pub struct Outbox {
 #[serde(default)]
 struct Fields {
     pending: Pending,
-    /// The number of the newest closed batch.
-    batches: i64,
+    /// The number of the newest closed update.
+    #[serde(rename = "batches")]
+    updates: i64,
 }
 
 impl Outbox {
@@ -96,32 +98,32 @@ impl Outbox {
         takings: &Takings,
         now: Millis,
     ) -> Result<(), SqlError> {
-        let activity = self.saved.edit().pending.batch.tools.entry(tool_id.to_owned()).or_default();
+        let activity = self.saved.edit().pending.update.tools.entry(tool_id.to_owned()).or_default();
         activity.samples.extend(sample);
         activity.takings.entry(run.created_at.day_start()).or_default().add(takings);
         self.count_item(now)
     }
 
     pub fn raise(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
-        let batch = &mut self.saved.edit().pending.batch;
-        if batch.all_alerts().any(|other| (other.kind, &other.subject) == (alert.kind, &alert.subject)) {
+        let update = &mut self.saved.edit().pending.update;
+        if update.all_alerts().any(|other| (other.kind, &other.subject) == (alert.kind, &alert.subject)) {
             return Ok(());
         }
         match alert.kind {
-            AlertKind::ApprovalRequested => batch.approval_alerts.push(alert),
-            AlertKind::PlatformFault | AlertKind::WalletEmpty => batch.fault_alerts.push(alert),
-            _ => batch.alerts.push(alert),
+            AlertKind::ApprovalRequested => update.approval_alerts.push(alert),
+            AlertKind::PlatformFault | AlertKind::WalletEmpty => update.fault_alerts.push(alert),
+            _ => update.alerts.push(alert),
         }
         self.count_item(now)
     }
 
     pub fn report_sale(&mut self, sale: Sale, now: Millis) -> Result<(), SqlError> {
-        self.saved.edit().pending.batch.sales.push(sale);
+        self.saved.edit().pending.update.sales.push(sale);
         self.count_item(now)
     }
 
     pub fn report_change(&mut self, number: i64, change: Change, now: Millis) -> Result<(), SqlError> {
-        self.saved.edit().pending.batch.changes.push((number, change));
+        self.saved.edit().pending.update.changes.push((number, change));
         self.count_item(now)
     }
 
@@ -131,68 +133,68 @@ impl Outbox {
         pending.last_item_at = Some(now);
         pending.items = pending.items.saturating_add(1);
         if was_quiet && pending.due_at.is_none() {
-            return self.close_batch();
+            return self.close_update();
         }
         pending.due_at.get_or_insert(now.plus(GATHER_MS));
         if pending.items >= PENDING_ITEMS_MAX {
-            self.close_batch()?;
+            self.close_update()?;
             self.move_to_table()?;
         }
         Ok(())
     }
 
-    fn close_batch(&mut self) -> Result<(), SqlError> {
+    fn close_update(&mut self) -> Result<(), SqlError> {
         self.move_to_table()?;
         let fields = self.saved.edit();
-        fields.batches = fields.batches.saturating_add(1);
+        fields.updates = fields.updates.saturating_add(1);
         fields.pending.items = 0;
-        fields.pending.closed = Some(std::mem::take(&mut fields.pending.batch));
+        fields.pending.closed = Some(std::mem::take(&mut fields.pending.update));
         Ok(())
     }
 
     fn move_to_table(&mut self) -> Result<(), SqlError> {
-        let Some(batch) = self.saved.edit().pending.closed.take() else { return Ok(()) };
+        let Some(update) = self.saved.edit().pending.closed.take() else { return Ok(()) };
         self.has_rows = true;
-        self.store.write("INSERT INTO outbox VALUES (?, ?)", &[self.saved.batches.into(), Cell::json(&batch)])
+        self.store.write("INSERT INTO outbox VALUES (?, ?)", &[self.saved.updates.into(), Cell::json(&update)])
     }
 
     /// For a restored account. Receivers may have seen numbers past those of its export, but none as high as the time.
     pub fn start_afresh(&mut self, now: Millis) {
-        *self.saved.edit() = Fields { pending: Pending::default(), batches: now.0.max(self.saved.batches) };
+        *self.saved.edit() = Fields { pending: Pending::default(), updates: now.0.max(self.saved.updates) };
     }
 
     pub fn shipment_due_at(&self, now: Millis) -> Option<Millis> {
         let pending = &self.saved.pending;
-        let has_closed_batch = self.has_rows || pending.closed.is_some();
-        pending.due_at.or(has_closed_batch.then_some(now))
+        let has_closed_update = self.has_rows || pending.closed.is_some();
+        pending.due_at.or(has_closed_update.then_some(now))
     }
 
-    pub fn next_shipment(&mut self, account_id: &str, batches_max: usize) -> Result<Shipment, SqlError> {
+    pub fn next_shipment(&mut self, account_id: &str, updates_max: usize) -> Result<Shipment, SqlError> {
         if self.saved.pending.due_at.is_some() {
             self.saved.edit().pending.due_at = None;
         }
         if self.saved.pending.items > 0 {
-            self.close_batch()?;
+            self.close_update()?;
         }
         let select = "SELECT seq, record FROM outbox ORDER BY seq LIMIT ?";
-        let mut batches: Vec<(i64, Batch)> = Vec::new();
-        for row in self.store.rows(select, &[(batches_max as i64).into()])? {
-            batches.push((row.int(0).unwrap_or(0), row.json(1)?));
+        let mut updates: Vec<(i64, Update)> = Vec::new();
+        for row in self.store.rows(select, &[(updates_max as i64).into()])? {
+            updates.push((row.int(0).unwrap_or(0), row.json(1)?));
         }
-        let is_full = batches.len() == batches_max;
+        let is_full = updates.len() == updates_max;
         if !is_full && let Some(newest) = &self.saved.pending.closed {
-            batches.push((self.saved.batches, newest.clone()));
+            updates.push((self.saved.updates, newest.clone()));
         }
-        Ok(Shipment { account_id: account_id.to_owned(), batches, is_full })
+        Ok(Shipment { account_id: account_id.to_owned(), updates, is_full })
     }
 
     pub fn shipped(&mut self, shipment: &Shipment, now: Millis) -> Result<(), SqlError> {
-        let through = shipment.batches.last().map_or(0, |(number, _)| *number);
+        let through = shipment.updates.last().map_or(0, |(number, _)| *number);
         if self.has_rows {
             self.store.write("DELETE FROM outbox WHERE seq <= ?", &[through.into()])?;
             self.has_rows = self.store.has_rows("outbox")?;
         }
-        if through == self.saved.batches
+        if through == self.saved.updates
             && let Some(closed) = &self.saved.pending.closed
         {
             // Sending it again after a restart costs less than a row, but would raise an alert again.

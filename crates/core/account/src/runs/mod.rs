@@ -3,11 +3,11 @@
 pub mod disabled;
 pub mod listeners;
 pub mod listing;
+mod permits;
 pub mod reading;
 pub mod retention;
 pub mod table;
 pub mod terms_cache;
 pub mod traffic;
 pub mod trash;
-mod turns;
 pub mod undelivered;

@@ -9,18 +9,18 @@ use toolbooth_wire::{Millis, run::RunStatus, time::MINUTE_MS};
 
 use super::{
     disabled::DisabledCopy,
+    permits::{Demand, Permits},
     table::{Active, Runs},
-    turns::{Demand, Turns},
 };
 use crate::{
     money::excused_payments::ExcusedPayments,
-    pacer::{Ask, Grant},
+    pacer::{Allotment, Ask},
 };
 
 /// Of large inputs that one account has on their way to providers.
 const SENT_BYTES_MAX: usize = 12 * 1024 * 1024;
 /// The longest rest that a `Retry-After` gets.
-const HOLD_MS_MAX: i64 = 15 * MINUTE_MS;
+const PAUSE_MS_MAX: i64 = 15 * MINUTE_MS;
 
 pub struct Traffic {
     send_slots: usize,
@@ -30,7 +30,7 @@ pub struct Traffic {
     /// When each paced lane may send next.
     lanes: HashMap<String, Millis>,
     /// By provider.
-    turns: BTreeMap<String, Turns>,
+    permits: BTreeMap<String, Permits>,
     /// Waiting runs that may no longer be allowed.
     doubted: BTreeSet<i64>,
     /// Waiting runs for which the bounds on losses have no room yet.
@@ -94,7 +94,7 @@ impl Traffic {
             departures_left: usize::MAX,
             flights: BTreeMap::new(),
             lanes: HashMap::new(),
-            turns: BTreeMap::new(),
+            permits: BTreeMap::new(),
             doubted: BTreeSet::new(),
             parked: BTreeSet::new(),
             excused_payments: ExcusedPayments::default(),
@@ -172,9 +172,9 @@ impl Traffic {
     /// A request is leaving, so the lane's next must wait its gap.
     pub fn depart(&mut self, run: &Run, terms: &Terms, is_first: bool, now: Millis) {
         if shares_pace(run, terms)
-            && let Some(turns) = self.turns.get_mut(&terms.provider)
+            && let Some(permits) = self.permits.get_mut(&terms.provider)
         {
-            turns.take(is_first, now);
+            permits.take(is_first, now);
         }
         self.departures_left = self.departures_left.saturating_sub(1);
         let gap_ms = terms.pace.gap_ms();
@@ -184,14 +184,14 @@ impl Traffic {
     }
 
     /// The provider has asked for a rest. It holds up only what is paced, and an account's own key nobody else.
-    pub fn hold(&mut self, run: &Run, terms: &Terms, rest_ms: u32, now: Millis) {
-        let until = now.plus(i64::from(rest_ms).min(HOLD_MS_MAX));
+    pub fn pause(&mut self, run: &Run, terms: &Terms, rest_ms: u32, now: Millis) {
+        let until = now.plus(i64::from(rest_ms).min(PAUSE_MS_MAX));
         if terms.pace.is_set() {
             let next = self.lanes.entry(terms.lane.clone()).or_default();
             *next = until.max(*next);
         }
         if shares_pace(run, terms) {
-            self.turns.entry(terms.provider.clone()).or_default().hold(terms.shared_pace, until);
+            self.permits.entry(terms.provider.clone()).or_default().pause(terms.shared_pace, until);
         }
     }
 
@@ -235,8 +235,8 @@ impl Traffic {
         }
         let mut begin_at = self.own_opening(active, loads);
         if shares_pace(run, terms) {
-            let turn = |at: Millis| self.turns.get(&terms.provider)?.opening(run.started_at.is_none(), at.max(now));
-            begin_at = begin_at.and_then(|at| Some(at.max(turn(at)?)));
+            let permit = |at: Millis| self.permits.get(&terms.provider)?.opening(run.started_at.is_none(), at.max(now));
+            begin_at = begin_at.and_then(|at| Some(at.max(permit(at)?)));
         }
         if !run.status.is_open() {
             return Some((begin_at?, Due::Begin));
@@ -257,10 +257,10 @@ impl Traffic {
         Some(self.opening(terms, run.started_at.is_none(), loads)?.max(progress.due_at))
     }
 
-    /// By provider, with each that the account has had turns at.
+    /// By provider, with each that the account has had permits at.
     fn demands(&self, runs: &Runs, loads: &LaneLoads<'_>) -> BTreeMap<String, Demand> {
         let mut demands: BTreeMap<String, Demand> =
-            self.turns.keys().map(|provider| (provider.clone(), Demand::default())).collect();
+            self.permits.keys().map(|provider| (provider.clone(), Demand::default())).collect();
         for active @ Active { run, terms } in runs.all_active().filter(|active| shares_pace(&active.run, &active.terms))
         {
             let demand = demands.entry(terms.provider.clone()).or_default();
@@ -275,24 +275,25 @@ impl Traffic {
 
     /// When some provider's pacer must next be asked.
     pub fn ask_due_at(&self, runs: &Runs, loads: &LaneLoads<'_>, now: Millis) -> Option<Millis> {
-        let none_yet = Turns::default();
-        let due_at =
-            |(provider, demand): (String, Demand)| self.turns.get(&provider).unwrap_or(&none_yet).due_at(&demand, now);
+        let none_yet = Permits::default();
+        let due_at = |(provider, demand): (String, Demand)| {
+            self.permits.get(&provider).unwrap_or(&none_yet).due_at(&demand, now)
+        };
         self.demands(runs, loads).into_iter().filter_map(due_at).min()
     }
 
     pub fn asks_due(&mut self, account_id: &str, runs: &Runs, now: Millis) -> Vec<Ask> {
         let mut asks = Vec::new();
         for (provider, demand) in self.demands(runs, &LaneLoads::of(runs)) {
-            let turns = self.turns.entry(provider.clone()).or_default();
-            if turns.due_at(&demand, now).is_some_and(|at| at <= now) {
-                asks.push(turns.ask(account_id, &provider, &demand, now));
+            let permits = self.permits.entry(provider.clone()).or_default();
+            if permits.due_at(&demand, now).is_some_and(|at| at <= now) {
+                asks.push(permits.ask(account_id, &provider, &demand, now));
             }
         }
         asks
     }
 
-    pub fn pacer_answered(&mut self, ask: &Ask, grant: Option<Grant>, now: Millis) {
-        self.turns.entry(ask.provider.clone()).or_default().answered(ask, grant, now);
+    pub fn pacer_answered(&mut self, ask: &Ask, allotment: Option<Allotment>, now: Millis) {
+        self.permits.entry(ask.provider.clone()).or_default().answered(ask, allotment, now);
     }
 }

@@ -141,7 +141,7 @@ impl Turn<'_> {
         let was_lost = matches!(event, Event::Lost);
         let step_blob = run.step_output_key(&terms, self.state.profile.id());
         if let Some(rest_ms) = event.asked_rest_ms(self.now) {
-            self.traffic.hold(&run, &terms, rest_ms, self.now);
+            self.traffic.pause(&run, &terms, rest_ms, self.now);
         }
 
         let output = advance(&mut run, &terms, event, self.now);

@@ -97,7 +97,7 @@ impl<'a> Turn<'a> {
                 self.effects.extend(asks.into_iter().map(Effect::AskPacer));
             }
             Work::Ship => {
-                let shipment = state.outbox.next_shipment(state.profile.id(), self.settings.shipment_batches)?;
+                let shipment = state.outbox.next_shipment(state.profile.id(), self.settings.shipment_updates)?;
                 self.effects.push(Effect::Ship(shipment));
             }
             Work::Delete => self.effects.push(Effect::Delete(state.trash.next_to_delete()?)),

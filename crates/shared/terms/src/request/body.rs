@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use toolbooth_wire::json;
 
-use super::{InputFault, Insert, Sender, multipart, style};
+use super::{CallDetails, InputFault, Insert, multipart, style};
 use crate::{
     connector::{BodyFormat, Place, RequestSpec},
     files::{Content, File, FilePlace},
@@ -40,7 +40,7 @@ pub fn build(
     spec: &RequestSpec,
     input: Value,
     fixed: Map<String, Value>,
-    sender: &Sender<'_>,
+    details: &CallDetails<'_>,
 ) -> Result<Option<Body>, InputFault> {
     let from = spec.body.from.as_deref();
     let mut value = part_for_body(spec, input);
@@ -61,11 +61,11 @@ pub fn build(
             let fields = style::encode_all(spec, members.iter(), |_| false)?;
             Body::new("application/x-www-form-urlencoded", fields.join("&").into_bytes())
         }
-        BodyFormat::Multipart => return multipart::build(spec, members, sender).map(Some),
+        BodyFormat::Multipart => return multipart::build(spec, members, details).map(Some),
         BodyFormat::Text => Body::new("text/plain; charset=utf-8", style::scalar(&value).into_bytes()),
         BodyFormat::Binary => {
             let file =
-                File::read(&value, sender.files).map_err(|cause| InputFault::at(from.unwrap_or_default(), &cause))?;
+                File::read(&value, details.files).map_err(|cause| InputFault::at(from.unwrap_or_default(), &cause))?;
             let mut body = Body::new(file.content_type().unwrap_or(ANY_FILE), Vec::new());
             body.add_file(file.content);
             body

@@ -49,7 +49,7 @@ impl HttpRequest {
 }
 
 /// What a request carries besides the input.
-pub struct Sender<'a> {
+pub struct CallDetails<'a> {
     pub run_id: &'a str,
     pub hold: Usd,
     pub keyring: &'a Keyring,
@@ -118,22 +118,22 @@ pub fn build(
     connector: &Connector,
     spec: &RequestSpec,
     input: Value,
-    sender: &Sender<'_>,
+    details: &CallDetails<'_>,
 ) -> Result<HttpRequest, InputFault> {
     let no_members = Map::new();
     let members = input.as_object().unwrap_or(&no_members);
     let placed = |place: Place| members.iter().filter(move |(name, _)| spec.place_of(name) == place);
-    let keys = connector.all_auth().filter_map(|auth| Some((auth, auth.written(sender.keyring.key_for(auth)?))));
+    let keys = connector.all_auth().filter_map(|auth| Some((auth, auth.written(details.keyring.key_for(auth)?))));
     let keys: Vec<(&Auth, String)> = keys.collect();
-    let filled_in = |fixed: &Map<String, Value>| filled_in(fixed, connector, sender);
+    let filled_in = |fixed: &Map<String, Value>| filled_in(fixed, connector, details);
 
     let mut fixed = filled_in(&spec.set.query);
     fixed.extend(keys.iter().filter_map(|(auth, key)| Some((auth.query.clone()?, key.clone().into()))));
     let mut query = style::encode_all(spec, placed(Place::Query), |name| fixed.contains_key(name))?;
     query.extend(style::encode_all(&RequestSpec::default(), fixed.iter(), |_| false)?);
-    let url = url(&sender.keyring.address(&connector.base_url), &path(spec, members)?, &query.join("&"))?;
+    let url = url(&details.keyring.address(&connector.base_url), &path(spec, members)?, &query.join("&"))?;
 
-    let mut headers = vec![("user-agent".to_owned(), sender.user_agent.to_owned())];
+    let mut headers = vec![("user-agent".to_owned(), details.user_agent.to_owned())];
     let mut set = |name: &str, value: String| {
         headers.retain(|(earlier, _)| !earlier.eq_ignore_ascii_case(name));
         headers.push((name.to_ascii_lowercase(), value));
@@ -150,7 +150,7 @@ pub fn build(
         set("cookie", cookies.join("; "));
     }
     let mut inserts = Vec::new();
-    let body = body::build(spec, input, filled_in(&spec.set.body), sender)?.map(|body| {
+    let body = body::build(spec, input, filled_in(&spec.set.body), details)?.map(|body| {
         set("content-type", body.content_type);
         inserts = body.inserts;
         body.bytes
@@ -159,7 +159,7 @@ pub fn build(
         set(name, style::scalar(value));
     }
     if let Some(name) = &spec.idempotency_header {
-        set(name, sender.run_id.to_owned());
+        set(name, details.run_id.to_owned());
     }
     for (auth, key) in keys {
         match &auth.header {
@@ -174,15 +174,15 @@ pub fn build(
     Ok(HttpRequest { method: spec.method, url, headers, body, inserts })
 }
 
-fn filled_in(fixed: &Map<String, Value>, connector: &Connector, sender: &Sender<'_>) -> Map<String, Value> {
-    let first_key = connector.auth.as_ref().and_then(|auth| sender.keyring.key_for(auth));
+fn filled_in(fixed: &Map<String, Value>, connector: &Connector, details: &CallDetails<'_>) -> Map<String, Value> {
+    let first_key = connector.auth.as_ref().and_then(|auth| details.keyring.key_for(auth));
     let filled = |value: &Value| match value {
-        Value::String(text) if text == HOLD_PLACEHOLDER => sender.hold.exact().to_json_number(),
+        Value::String(text) if text == HOLD_PLACEHOLDER => details.hold.exact().to_json_number(),
         Value::String(text) if text == KEY_PLACEHOLDER => first_key.unwrap_or_default().into(),
         Value::String(text) => {
-            text.strip_prefix('$').and_then(|name| sender.keyring.secret(name)).unwrap_or(text).into()
+            text.strip_prefix('$').and_then(|name| details.keyring.secret(name)).unwrap_or(text).into()
         }
-        Value::Object(members) => Value::Object(filled_in(members, connector, sender)),
+        Value::Object(members) => Value::Object(filled_in(members, connector, details)),
         other => other.clone(),
     };
     fixed.iter().map(|(name, value)| (name.clone(), filled(value))).collect()

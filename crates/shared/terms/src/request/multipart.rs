@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use toolbooth_wire::{json, text::digest};
 
 use super::{
-    InputFault, Sender,
+    CallDetails, InputFault,
     body::{ANY_FILE, Body},
     style::Fields,
 };
@@ -18,9 +18,9 @@ struct Form {
     body: Body,
 }
 
-pub fn build(spec: &RequestSpec, members: &Map<String, Value>, sender: &Sender<'_>) -> Result<Body, InputFault> {
+pub fn build(spec: &RequestSpec, members: &Map<String, Value>, details: &CallDetails<'_>) -> Result<Body, InputFault> {
     // No input can contain its own digest, and no stored file the id of a run that is made after it.
-    let boundary = digest(format!("{}{}", sender.run_id, json::text(members)), 48);
+    let boundary = digest(format!("{}{}", details.run_id, json::text(members)), 48);
     let body = Body::new(&format!("multipart/form-data; boundary={boundary}"), Vec::new());
     let mut form = Form { boundary, body };
     let is_file = |input: &String| spec.style_of(input) == Some(Style::File) || spec.body.files.contains(input);
@@ -42,7 +42,7 @@ pub fn build(spec: &RequestSpec, members: &Map<String, Value>, sender: &Sender<'
     for (input, value) in members.iter().filter(|(input, _)| is_file(input)) {
         let name = spec.wire_name(input);
         for item in each_file(value) {
-            let file = File::read(item, sender.files).map_err(|cause| InputFault::at(input, &cause))?;
+            let file = File::read(item, details.files).map_err(|cause| InputFault::at(input, &cause))?;
             let content_type = file.content_type().or(declared_type(input)).unwrap_or(ANY_FILE);
             form.begin_part(name, Some(&file.name_or(name)), Some(content_type));
             form.body.add_file(file.content);

@@ -11,7 +11,7 @@ use toolbooth_account::{
     Account, Handled, Parcel, Settings, Shipment,
     effect::{Effect, ProviderCall, Ticket},
     message::{AcceptedBatch, AccountCommand, Answer, Message, ResultPlace},
-    pacer::{Ask, Grant, Pacer},
+    pacer::{Allotment, Ask, Pacer},
 };
 use toolbooth_auth::Actor;
 use toolbooth_health::{Delivery, Shard};
@@ -52,7 +52,7 @@ enum Event {
     StripeAnswered(Telling),
     SegmentStored(Parcel, bool),
     DisabledRead,
-    PacerAnswered(Ask, Option<Grant>),
+    PacerAnswered(Ask, Option<Allotment>),
     /// With its run's id, if a provider gave it.
     Report(Ticket, Report, Option<String>),
     Shipped(Shipment, bool),
@@ -90,7 +90,7 @@ impl<'a> World<'a> {
             send_slots: random.choice([1, 6, 128]).unwrap(),
             retention_ms: random.choice([MINUTE_MS, 7 * DAY_MS]).unwrap(),
             loss_allowance: random.choice([Usd::MAX, Usd::MAX, usd(10 * CENT), usd(4 * CENT)]).unwrap(),
-            shipment_batches: random.choice([1, 2, 64]).unwrap(),
+            shipment_updates: random.choice([1, 2, 64]).unwrap(),
             rows_kept: random.choice([3, 20, 500_000]).unwrap(),
             ..Settings::default()
         };
@@ -424,11 +424,11 @@ impl<'a> World<'a> {
                 self.after(20, Event::Deleted(keys, !failed));
             }
             Effect::Ship(shipment) => {
-                require!(!shipment.batches.is_empty(), "a shipment is empty, and may be the first of endless ones");
-                let batches = shipment.batches.iter().map(|(number, batch)| (*number, batch.tools.clone())).collect();
+                require!(!shipment.updates.is_empty(), "a shipment is empty, and may be the first of endless ones");
+                let updates = shipment.updates.iter().map(|(number, batch)| (*number, batch.tools.clone())).collect();
                 let lost = self.fault("lost shipment");
                 if !lost {
-                    self.health.ingest(&[Delivery { account_id: String::new(), batches }]).map_err(|error| error.0)?;
+                    self.health.ingest(&[Delivery { account_id: String::new(), updates }]).map_err(|error| error.0)?;
                     self.health.snapshot(self.now).map_err(|error| error.0)?;
                 }
                 let acknowledged = !lost && !self.fault("lost acknowledgement");

@@ -36,12 +36,12 @@ fn hex_text(bytes: impl AsRef<[u8]>) -> String {
     format!("0x{}", hex::encode(bytes))
 }
 
-pub struct Wallet {
+pub struct Signer {
     key: SigningKey,
     address: String,
 }
 
-impl Wallet {
+impl Signer {
     /// From 32 bytes in hexadecimal, with or without `0x`.
     pub fn new(private_key: &str) -> Option<Self> {
         let bytes: Word = hex::decode(private_key.trim_start_matches("0x")).ok()?.try_into().ok()?;
