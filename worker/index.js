@@ -12,6 +12,9 @@ globalThis.readToolboothCatalog = (from, into, length, memory) => {
   return true;
 };
 
+// Objects take messages only from the same compiled code.
+globalThis.toolboothRelease = () => rust.WASM_DIGEST;
+
 // A request's body from bytes and streams, which never pass through wasm memory.
 globalThis.joinToolboothBody = (parts, length) => {
   const { readable, writable } = new FixedLengthStream(length);
@@ -39,7 +42,7 @@ globalThis.isToolboothPeerListening = async (url) => {
 globalThis.verifyToolboothSignature = async (key, algorithm, signed, signature) => {
   const parameters = JSON.parse(algorithm);
   const publicKey = await crypto.subtle.importKey("jwk", JSON.parse(key), parameters, false, ["verify"]);
-  return crypto.subtle.verify(parameters, publicKey, signature, signed);
+  return crypto.subtle.verify(parameters, publicKey, signature, new TextEncoder().encode(signed));
 };
 
 // A named cache is apart from the one that answers `fetch`, so no request can read it.
@@ -70,14 +73,14 @@ addEventListener("error", ({ error }) => {
 });
 
 // An object's Rust half dies with the instance that made it.
-function restarting(Inner) {
+function restarting(binding) {
   return class {
     #create;
     #inner;
     #generation;
 
     constructor(state, env) {
-      this.#create = () => new Inner(state, env);
+      this.#create = () => new rust.DurableObject(binding, state.id.toString(), state, state.storage, env);
     }
 
     #current() {
@@ -98,9 +101,13 @@ function restarting(Inner) {
   };
 }
 
-export class AccountObject extends restarting(rust.AccountObject) {}
-export class DirectoryObject extends restarting(rust.DirectoryObject) {}
-export class HealthObject extends restarting(rust.HealthObject) {}
+export class AccountObject extends restarting("ACCOUNTS") {}
+export class SenderObject extends restarting("SENDERS") {}
+export class TokenKeeperObject extends restarting("TOKEN_KEEPERS") {}
+export class PacerObject extends restarting("PACERS") {}
+export class HealthObject extends restarting("HEALTH") {}
+export class RelayObject extends restarting("RELAYS") {}
+export class DirectoryObject extends restarting("DIRECTORY") {}
 
 function respond(request, env, context) {
   try {

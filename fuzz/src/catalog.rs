@@ -43,7 +43,7 @@ pub fn bundle(bytes: &[u8]) {
     let Ok(catalog) = Catalog::open(damaged) else { return };
     let live = Live { now: Millis(0), has_secret: &|_| true, disabled: &BTreeSet::new(), health: &Snapshot::default() };
     let request = json!({"query": "rain forcast", "tags": ["sky"], "include_contract": true});
-    catalog.find_as_json(&json::decode(&request).unwrap(), None, &live).ok();
+    catalog.find_for(&json::decode(&request).unwrap(), None, &live).ok();
     catalog.browse(&json::decode(&json!({})).unwrap(), None, &live).ok();
     catalog.describe("p.snow", &live).ok();
     catalog.tool("p.rain").and_then(|tool| tool.quote(json!({}), &[], &live)).ok();

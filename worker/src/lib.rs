@@ -1,33 +1,33 @@
-//! The Worker and its Durable Objects: the only code that touches the Workers runtime.
-//!
-//! Imports go one way: `edge` uses `operations`, which uses `runtime`. `objects` uses only `runtime`.
+//! Binds the core to the Workers runtime: it implements the traits of `toolbooth_platform`, and decides nothing.
 
-mod edge;
-mod objects;
-mod operations;
-mod runtime;
+mod assets;
+mod blobs;
+mod cache;
+mod catalog;
+mod host;
+mod inbound;
+mod js;
+mod object;
+mod outbound;
+mod sql;
+mod stream;
 
 use futures::FutureExt;
 use wasm_bindgen::prelude::*;
-use worker::{Context, Env, wasm_bindgen_futures::future_to_promise, web_sys, worker_sys};
+use worker::{wasm_bindgen_futures::future_to_promise, web_sys};
+
+use self::{
+    inbound::{JsRequest, into_response},
+    js::Context,
+};
 
 /// Returns the response, or a promise of it. An answer that needs no wait, such as a contract, is spared the promise.
 #[wasm_bindgen]
-pub fn fetch(request: web_sys::Request, env: Env, context: worker_sys::Context) -> Result<JsValue, JsValue> {
-    let mut responding = Box::pin(respond(request, env, Context::new(context)));
+pub fn fetch(request: web_sys::Request, env: JsValue, context: Context) -> Result<JsValue, JsValue> {
+    let serving = toolbooth_gateway::serve(host::env_of(env), Box::new(JsRequest::new(request)), Box::new(context));
+    let mut responding = Box::pin(serving.map(into_response));
     match responding.as_mut().now_or_never() {
         Some(response) => response,
         None => Ok(future_to_promise(responding).into()),
-    }
-}
-
-async fn respond(request: web_sys::Request, env: Env, context: Context) -> Result<JsValue, JsValue> {
-    match edge::serve(request, env, context).await {
-        Ok(response) => Ok(response.into()),
-        Err(error) => {
-            runtime::log_failure("request_failed", error);
-            let failure = worker::Response::error("INTERNAL SERVER ERROR", 500)?;
-            Ok(web_sys::Response::from(failure).into())
-        }
     }
 }

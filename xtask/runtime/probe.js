@@ -3,6 +3,7 @@
 // A request with `X-Forwarded-Proto: https` reaches it as one over HTTPS, as from Cloudflare's own front.
 // TOOLBOOTH_PROBE_MESSAGES logs what objects are asked and answer. TOOLBOOTH_PROBE_DOWN names a class or an account that
 // fails, and TOOLBOOTH_PROBE_GARBLED a class whose answers cannot be read. TOOLBOOTH_PROBE_PUT_MS slows writes to R2.
+// TOOLBOOTH_PROBE_OTHER_RELEASE names a class whose messages seem to come from another release.
 
 import "./probe-setup.js";
 import worker, * as objects from "./index.js";
@@ -64,6 +65,7 @@ function counted(Inner) {
       probe.object_requests += 1;
       if (this.#isDown) throw new Error(`${Inner.name} is down`);
       if (this.#env.TOOLBOOTH_PROBE_GARBLED === Inner.name) return new Response("<html>");
+      if (this.#env.TOOLBOOTH_PROBE_OTHER_RELEASE === Inner.name) return super.fetch(new Request(`${request.url}0`, request));
       if (this.#env.TOOLBOOTH_PROBE_MESSAGES) return logged(Inner.name, request, () => super.fetch(request));
       return super.fetch(request);
     }
@@ -71,8 +73,12 @@ function counted(Inner) {
 }
 
 export class AccountObject extends counted(objects.AccountObject) {}
-export class DirectoryObject extends counted(objects.DirectoryObject) {}
+export class SenderObject extends counted(objects.SenderObject) {}
+export class TokenKeeperObject extends counted(objects.TokenKeeperObject) {}
+export class PacerObject extends counted(objects.PacerObject) {}
 export class HealthObject extends counted(objects.HealthObject) {}
+export class RelayObject extends counted(objects.RelayObject) {}
+export class DirectoryObject extends counted(objects.DirectoryObject) {}
 
 async function answerProbe(request) {
   const asked = request.method === "POST" ? await request.json() : {};

@@ -4,7 +4,11 @@ import worker, * as objects from "./probe.js";
 import { strictEdge, strictObject } from "./strict-limits.js";
 
 export class AccountObject extends strictObject(objects.AccountObject) {}
-export class DirectoryObject extends strictObject(objects.DirectoryObject) {}
+export class SenderObject extends strictObject(objects.SenderObject) {}
+export class TokenKeeperObject extends strictObject(objects.TokenKeeperObject) {}
+export class PacerObject extends strictObject(objects.PacerObject) {}
 export class HealthObject extends strictObject(objects.HealthObject) {}
+export class RelayObject extends strictObject(objects.RelayObject) {}
+export class DirectoryObject extends strictObject(objects.DirectoryObject) {}
 
 export default strictEdge(worker);

@@ -66,5 +66,7 @@ fn generate_bindings(compiled: &Path, out: &Path) -> Result<()> {
     bindgen.reset_state_function(true).force_enable_abort_handler(true).generate(out)?;
     // Importing a wasm file in Workers already gives the compiled module.
     let script = out.join("toolbooth.js");
-    Ok(fs::write(&script, fs::read_to_string(&script)?.replace("import source ", "import "))?)
+    let bindings = fs::read_to_string(&script)?.replace("import source ", "import ");
+    let digest = toolbooth_wire::text::digest(fs::read(compiled)?, 16);
+    Ok(fs::write(&script, format!("{bindings}\nexport const WASM_DIGEST = \"{digest}\";\n"))?)
 }

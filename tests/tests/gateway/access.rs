@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_tests::{
-    Client, Reply, Script, Setup, assert_has,
+    Client, Reply, Script, Setup, assert_has, eventually,
     gateway::account,
     oauth::{App, Browser},
     pause,
@@ -114,7 +114,11 @@ async fn an_operators_cookie_is_refused_while_the_directorys_answer_cannot_be_re
     operator.send("DELETE", "/session", Value::Null).await.ok();
     gateway.setup.env.push(("TOOLBOOTH_PROBE_GARBLED".to_owned(), "DirectoryObject".to_owned()));
     gateway.crash_and_restart();
-    operator.get(&path).await.refused(503, "UNAVAILABLE");
+    let refusal = operator.get(&path).await.refused(500, "INTERNAL_ERROR");
+    let error_id = refusal.str("/error/details/error_id");
+    let is_logged = |line: &String| line.contains(error_id) && line.contains("cannot be read");
+    eventually("the cause to be logged", 30, async || gateway.log().iter().any(is_logged).then_some(())).await;
+    assert!(!refusal.text().contains("cannot be read"));
     gateway.admin().get(&path).await.ok();
 }
 

@@ -58,7 +58,9 @@ async fn a_popular_tools_reports_reach_its_shard_together_and_count_once() {
         accounts.push(gateway.account("1").await);
     }
     let call = accounts[0].call("mock.flat", Script::new([Reply::ok()]).input()).await;
-    let is_relayed = || gateway.log().iter().any(|line| line.contains("ingest_all"));
+    let count =
+        |words: [&str; 2]| gateway.log().iter().filter(|line| words.iter().all(|word| line.contains(word))).count();
+    let is_relayed = || count(["RelayObject", "delivery"]) > 0;
     let mut rounds = 0;
     // On a loaded machine a round can be too slow to make the shard busy.
     while rounds < ROUNDS || !is_relayed() {
@@ -72,8 +74,8 @@ async fn a_popular_tools_reports_reach_its_shard_together_and_count_once() {
         };
         eventually("health to hear of the calls", 120, health_has_heard).await;
     }
-    let count = |command: &str| gateway.log().iter().filter(|line| line.contains(command)).count();
-    assert!(count("ingest_all") < count("pass_on"), "{} requests for {}", count("ingest_all"), count("pass_on"));
+    let (requests, deliveries) = (count(["HealthObject", "ingest"]), rounds * ACCOUNTS);
+    assert!(requests < deliveries, "{requests} requests for {deliveries}");
 }
 
 #[tokio::test]

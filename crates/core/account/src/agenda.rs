@@ -6,9 +6,10 @@ use toolbooth_wire::Millis;
 
 use crate::{
     archive::segment::Series,
-    batches::pace,
-    runs::traffic::{Due, LaneLoads, Traffic},
-    settings::Settings,
+    purchases::{
+        batches::pace,
+        runs::traffic::{Due, LaneLoads, Traffic},
+    },
     state::State,
 };
 
@@ -84,25 +85,25 @@ impl Agenda {
     }
 
     /// What is to be done now: urgent work first, and then the oldest run.
-    pub fn next_work(&self, state: &State, traffic: &Traffic, settings: &Settings, now: Millis) -> Option<Work> {
+    pub fn next_work(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Work> {
         let time = state.time(now);
-        let due = self.all(state, traffic, settings, now).into_iter().filter(|(at, _)| *at <= time);
+        let due = self.all(state, traffic, now).into_iter().filter(|(at, _)| *at <= time);
         due.map(|(_, work)| work).min_by_key(|work| !work.is_urgent())
     }
 
-    pub fn next_time(&self, state: &State, traffic: &Traffic, settings: &Settings, now: Millis) -> Option<Millis> {
-        self.all(state, traffic, settings, now).into_iter().map(|(at, _)| at).min()
+    pub fn next_time(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Millis> {
+        self.all(state, traffic, now).into_iter().map(|(at, _)| at).min()
     }
 
     /// Everything that is to be done, and when.
-    fn all(&self, state: &State, traffic: &Traffic, settings: &Settings, now: Millis) -> Vec<(Millis, Work)> {
+    fn all(&self, state: &State, traffic: &Traffic, now: Millis) -> Vec<(Millis, Work)> {
         let mut all = Vec::new();
         let mut add = |at: Millis, work: Work| {
             let not_before = self.not_before.get(&work.topic()).copied().unwrap_or(at);
             all.push((at.max(not_before), work));
         };
-        let loads = LaneLoads::of(&state.runs);
-        for active in state.runs.all_active() {
+        let loads = LaneLoads::of(&state.purchases.runs);
+        for active in state.purchases.runs.all_active() {
             let time = state.time(now);
             match traffic.due(active, &loads, time) {
                 Some((at, Due::Begin)) if traffic.disabled().is_needed_by(&active.run, at.max(time)) => {
@@ -112,35 +113,35 @@ impl Agenda {
                 None => {}
             }
         }
-        if let Some(at) = traffic.ask_due_at(&state.runs, &loads, state.time(now)) {
+        if let Some(at) = traffic.ask_due_at(&state.purchases.runs, &loads, state.time(now)) {
             add(at, Work::AskPacer);
         }
-        for (at, seq) in pace::due(&state.batches, &state.runs, traffic, &loads) {
+        for (at, seq) in pace::due(&state.purchases.batches, &state.purchases.runs, traffic, &loads) {
             add(at, Work::Batch(seq));
         }
-        if let Some(at) = state.top_ups.enquiry_at() {
+        if let Some(at) = state.money.top_ups.enquiry_at() {
             add(at, Work::AskStripe);
         }
-        if let Some(at) = state.outbox.shipment_due_at(now) {
+        if let Some(at) = state.books.outbox.shipment_due_at(now) {
             add(at, Work::Ship);
         }
-        if state.trash.has_blobs() {
+        if state.purchases.trash.has_blobs() {
             add(now, Work::Delete);
         }
-        if let Some(at) = state.retention.sweep_at() {
+        if let Some(at) = state.purchases.retention.sweep_at() {
             add(at, Work::Sweep);
         }
-        if let Some(at) = state.approvals.sweep_at() {
+        if let Some(at) = state.access.approvals.sweep_at() {
             add(at, Work::SweepApprovals);
         }
-        if let Some(at) = state.uploads.sweep_at() {
+        if let Some(at) = state.purchases.uploads.sweep_at() {
             add(at, Work::SweepUploads);
         }
-        if let Some(at) = state.exports.lapses_at() {
+        if let Some(at) = state.books.exports.lapses_at() {
             add(at, Work::EndExport);
         }
         for series in [Series::Ledger, Series::Runs] {
-            if state.has_rows_to_archive(series, settings) {
+            if state.has_rows_to_archive(series) {
                 add(now, Work::Archive(series));
             }
         }

@@ -1,43 +1,35 @@
 //! One account: its keys, budgets, runs and ledger.
 //!
-//! [`Account`] does no I/O but SQL. It is told what happened and when, and answers with [`effect::Effect`]s for its
-//! shell to carry out. The Durable Object and the simulator are two such shells.
+//! [`Account::step`] is told [`Event`]s and the time, and answers with [`Effect`]s. It does no I/O but SQL.
 //!
-//! Each folder uses only those before it: `store`, `archive`, `backup`, `access`, `runs`, `batches`, `money`, `reports`, and then `turn`, where one
-//! transaction brings them together.
+//! The state has four subjects, `access`, `purchases`, `money` and `books`, and each uses only those before it.
+//! Whatever involves several is a function in `rules`, and `commands` says which of those answers a message.
 
 mod access;
 mod account;
 mod agenda;
 mod archive;
 mod backup;
-mod batches;
-pub mod effect;
-pub mod message;
+mod books;
+mod commands;
+mod event;
 mod money;
-pub mod pacer;
-mod reports;
-mod runs;
+mod purchases;
+mod rules;
 mod settings;
 mod state;
 mod store;
 #[cfg(test)]
 mod tests;
-mod turn;
+mod transaction;
 mod upgrade;
-mod uploads;
+mod waiting;
+mod work;
 
 pub use self::{
-    account::{Account, account_not_found},
+    account::Account,
     archive::{segment::Parcel, shelf::Segments},
-    money::top_ups::{Enquiry, PaymentNews},
-    reports::{
-        csv::usage_csv,
-        outbox::{Shipment, Update},
-        printing::{statement_csv, statement_page},
-        statement::StatementLines,
-        usage::UsageLines,
-    },
+    books::{outbox::Shipment, statement::StatementLines, usage::UsageLines},
+    event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS},
     settings::Settings,
-    turn::waiting::{Handled, Waiting},
 };

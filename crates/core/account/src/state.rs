@@ -1,4 +1,4 @@
-//! The account's subjects, side by side. Each guards its own fields, and this file reads and writes their shared row.
+//! The account's four subjects, side by side. Each part guards its own fields, and this file reads and writes their shared row.
 
 use std::rc::Rc;
 
@@ -8,50 +8,35 @@ use toolbooth_wire::{Millis, ledger::Wallet};
 
 use crate::{
     access::{
-        approvals::Approvals, delegations::Delegations, keys::Keys, members::Members, profile::Profile,
+        Access, approvals::Approvals, delegations::Delegations, keys::Keys, members::Members, profile::Profile,
         provider_keys::ProviderKeys,
     },
     archive::{Archive, segment::Series, shelf::Shelf},
     backup::export::Exports,
-    batches::table::Batches,
+    books::{Books, changes::Changes, outbox::Outbox, usage::Usage},
     money::{
-        budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
+        Money, budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
         standings::Standings, top_ups::TopUps,
     },
-    reports::{changes::Changes, outbox::Outbox, usage::Usage},
-    runs::{retention::Retention, table::Runs, trash::Trash, undelivered::Undelivered},
+    purchases::{
+        Purchases,
+        batches::table::Batches,
+        runs::{retention::Retention, table::Runs, trash::Trash, undelivered::Undelivered},
+        uploads::Uploads,
+    },
     settings::Settings,
     store::{Store, schema::MIGRATIONS},
     upgrade::{self, Format, Older},
-    uploads::Uploads,
 };
 
 pub struct State {
     store: Rc<Store>,
     clock: Clock,
-    pub profile: Profile,
-    pub archive: Rc<Archive>,
-    pub keys: Keys,
-    pub members: Members,
-    pub delegations: Delegations,
-    pub approvals: Approvals,
-    pub provider_keys: ProviderKeys,
-    pub runs: Runs,
-    pub batches: Batches,
-    pub retention: Retention,
-    pub trash: Trash,
-    pub uploads: Uploads,
-    pub undelivered: Undelivered,
-    pub ledger: Ledger,
-    pub top_ups: TopUps,
-    pub budgets: Budgets,
-    pub session_caps: SessionCaps,
-    pub losses: Losses,
-    pub promotions: Promotions,
-    pub usage: Usage,
-    pub outbox: Outbox,
-    pub changes: Changes,
-    pub exports: Exports,
+    pub settings: Rc<Settings>,
+    pub access: Access,
+    pub purchases: Purchases,
+    pub money: Money,
+    pub books: Books,
 }
 
 /// The latest time seen. Periods would reopen if the clock were allowed to step back.
@@ -80,20 +65,20 @@ impl<A, B> Merged<A, B> {
 
 impl Serialize for State {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Merged { first: &self.clock, second: self.profile.saved() }
+        Merged { first: &self.clock, second: self.access.profile.saved() }
             .and(Format::CURRENT)
-            .and(self.keys.saved())
-            .and(self.members.saved())
-            .and(self.runs.saved())
-            .and(self.runs.mark())
-            .and(self.retention.saved())
-            .and(self.batches.saved())
-            .and(self.ledger.saved())
-            .and(self.budgets.saved())
-            .and(self.losses.saved())
-            .and(self.promotions.saved())
-            .and(self.usage.saved())
-            .and(self.outbox.saved())
+            .and(self.access.keys.saved())
+            .and(self.access.members.saved())
+            .and(self.purchases.runs.saved())
+            .and(self.purchases.runs.mark())
+            .and(self.purchases.retention.saved())
+            .and(self.purchases.batches.saved())
+            .and(self.money.ledger.saved())
+            .and(self.money.budgets.saved())
+            .and(self.money.losses.saved())
+            .and(self.money.promotions.saved())
+            .and(self.books.usage.saved())
+            .and(self.books.outbox.saved())
             .serialize(serializer)
     }
 }
@@ -107,7 +92,7 @@ impl State {
     }
 
     /// `None` until an operator has created the account. No table is made before that.
-    pub fn read(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>) -> Result<Option<Self>, SqlError> {
+    pub fn read(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>, settings: &Rc<Settings>) -> Result<Option<Self>, SqlError> {
         if !sql.has_tables()? {
             return Ok(None);
         }
@@ -115,50 +100,56 @@ impl State {
         let row = sql.query("SELECT record FROM account", &[])?.pop();
         let Some(row) = row else { return Ok(None) };
         let older = upgrade::needed(&row)?;
-        let mut state = Self::with_row(sql, shelf, row)?;
+        let mut state = Self::with_row(sql, shelf, settings, row)?;
         state.upgrade(older)?;
         Ok(Some(state))
     }
 
     fn upgrade(&mut self, older: Option<Older>) -> Result<(), SqlError> {
         let Some(older) = older else { return Ok(()) };
-        older.upgrade(self)?;
+        older.upgrade(&mut self.purchases, &mut self.access)?;
         self.store.write("UPDATE account SET record = ?", &[Cell::json(&*self)])
     }
 
-    pub fn with_row(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>, row: Row) -> Result<Self, SqlError> {
+    pub fn with_row(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>, settings: &Rc<Settings>, row: Row) -> Result<Self, SqlError> {
         let store = Store::new(sql.clone());
         let archive = Archive::read(&store, shelf)?;
         let runs = Runs::read(&store, &archive, &row)?;
-        let mut state = Self {
-            clock: row.json(0)?,
+        let access = Access {
             profile: Profile::read(&store, &row)?,
             keys: Keys::read(&store, &row)?,
             members: Members::read(&store, &row)?,
-            batches: Batches::read(&store, &runs, &row)?,
-            runs,
-            retention: Retention::read(&store, &row)?,
-            undelivered: Undelivered::new(&store),
-            ledger: Ledger::read(&store, &archive, &row)?,
-            budgets: Budgets::read(&store, &row)?,
-            losses: Losses::read(&store, &row)?,
-            promotions: Promotions::read(&store, &row)?,
-            usage: Usage::read(&store, &row)?,
-            outbox: Outbox::read(&store, &row)?,
             delegations: Delegations::new(&store),
-            changes: Changes::new(&store),
-            exports: Exports::read(&store)?,
             approvals: Approvals::read(&store)?,
             provider_keys: ProviderKeys::read(&store)?,
-            session_caps: SessionCaps::read(&store)?,
-            trash: Trash::read(&store)?,
-            top_ups: TopUps::read(&store)?,
-            uploads: Uploads::read(&store)?,
-            archive,
-            store,
         };
+        let purchases = Purchases {
+            batches: Batches::read(&store, &runs, &row)?,
+            runs,
+            uploads: Uploads::read(&store)?,
+            undelivered: Undelivered::new(&store),
+            retention: Retention::read(&store, &row)?,
+            trash: Trash::read(&store)?,
+        };
+        let money = Money {
+            ledger: Ledger::read(&store, &archive, &row)?,
+            top_ups: TopUps::read(&store)?,
+            budgets: Budgets::read(&store, &row)?,
+            session_caps: SessionCaps::read(&store)?,
+            losses: Losses::read(&store, &row)?,
+            promotions: Promotions::read(&store, &row)?,
+        };
+        let books = Books {
+            usage: Usage::read(&store, &row)?,
+            outbox: Outbox::read(&store, &row)?,
+            changes: Changes::new(&store),
+            exports: Exports::read(&store)?,
+            archive,
+        };
+        let mut state =
+            Self { clock: row.json(0)?, store, settings: settings.clone(), access, purchases, money, books };
         // Accepting a run does not write the account's row.
-        let newest_run = state.runs.all_active().map(|active| active.run.created_at).max();
+        let newest_run = state.purchases.runs.all_active().map(|active| active.run.created_at).max();
         state.clock.clock = state.time(newest_run.unwrap_or_default());
         Ok(state)
     }
@@ -168,19 +159,28 @@ impl State {
         now.max(self.clock.clock)
     }
 
-    /// Returns the transaction's time.
-    pub fn begin_transaction(&mut self, now: Millis) -> Millis {
-        self.store.begin_transaction();
+    pub fn begin_event(&mut self, now: Millis) {
+        self.store.begin_event();
         self.clock.clock = self.time(now);
+    }
+
+    /// The time of the event that is being handled.
+    pub fn now(&self) -> Millis {
         self.clock.clock
+    }
+
+    /// When the input and result of a run that ends now are let go.
+    pub fn expiry(&self) -> Millis {
+        self.now().plus(self.settings.retention_ms)
     }
 
     pub fn has_changes(&self) -> bool {
         self.store.has_changes()
     }
 
-    pub fn save(&self) -> Result<(), SqlError> {
-        self.store.save_row(|| Cell::json(self))
+    /// The account's row, if it has been edited since this was last asked.
+    pub fn edited_row(&self) -> Option<Cell> {
+        self.store.take_row_edit().then(|| Cell::json(self))
     }
 
     /// For a restored account. Returns whether it has just begun to exist.
@@ -200,31 +200,40 @@ impl State {
     }
 
     /// A run can go once its input and result have, and it has no work left.
-    pub fn last_to_archive(&self, series: Series, settings: &Settings) -> i64 {
+    pub fn last_to_archive(&self, series: Series) -> i64 {
         match series {
-            Series::Ledger => self.ledger.entries().saturating_sub(settings.rows_kept),
+            Series::Ledger => self.money.ledger.entries().saturating_sub(self.settings.rows_kept),
             Series::Runs => {
                 let before_active =
-                    self.runs.all_active().next().map_or(i64::MAX, |active| active.run.seq.saturating_sub(1));
-                self.runs
+                    self.purchases.runs.all_active().next().map_or(i64::MAX, |active| active.run.seq.saturating_sub(1));
+                self.purchases
+                    .runs
                     .last_seq()
-                    .saturating_sub(settings.rows_kept)
-                    .min(self.retention.swept_through())
+                    .saturating_sub(self.settings.rows_kept)
+                    .min(self.purchases.retention.swept_through())
                     .min(before_active)
             }
         }
     }
 
     /// Whether a whole segment is ready to go.
-    pub fn has_rows_to_archive(&self, series: Series, settings: &Settings) -> bool {
-        self.last_to_archive(series, settings).saturating_sub(self.archive.done_with(series)) >= settings.segment_rows()
+    pub fn has_rows_to_archive(&self, series: Series) -> bool {
+        self.last_to_archive(series).saturating_sub(self.books.archive.done_with(series))
+            >= self.settings.segment_rows()
     }
 
     pub fn wallet(&self) -> Wallet {
-        self.ledger.wallet(self.runs.held())
+        self.money.ledger.wallet(self.purchases.runs.held())
     }
 
-    pub fn standings(&self, now: Millis) -> Standings<'_> {
-        Standings::new(&self.budgets, &self.session_caps, &self.keys, &self.members, &self.runs, now)
+    pub fn standings(&self) -> Standings<'_> {
+        Standings::new(
+            &self.money.budgets,
+            &self.money.session_caps,
+            &self.access.keys,
+            &self.access.members,
+            &self.purchases.runs,
+            self.now(),
+        )
     }
 }

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Row, SqlError};
 use toolbooth_wire::Millis;
 
-use crate::{runs::undelivered::Keyless, state::State};
+use crate::{
+    access::Access,
+    purchases::{Purchases, runs::undelivered::Keyless},
+};
 
 /// A field of the account's row.
 #[derive(Serialize)]
@@ -29,19 +32,22 @@ pub struct Older {
 
 pub fn needed(account_row: &Row) -> Result<Option<Older>, SqlError> {
     let row: Older = account_row.json(0)?;
+    if row.format > Format::CURRENT.format {
+        return Err(SqlError::newer());
+    }
     Ok((row.format < Format::CURRENT.format).then_some(row))
 }
 
 impl Older {
-    pub fn upgrade(self, state: &mut State) -> Result<(), SqlError> {
-        let mut undelivered: Vec<Keyless> = state.runs.open().filter_map(Keyless::of_run).collect();
-        undelivered.extend(state.batches.all_open().filter_map(|open| open.batch.keyless()));
+    pub fn upgrade(self, purchases: &mut Purchases, access: &mut Access) -> Result<(), SqlError> {
+        let mut undelivered: Vec<Keyless> = purchases.runs.open().filter_map(Keyless::of_run).collect();
+        undelivered.extend(purchases.batches.all_open().filter_map(|open| open.batch.keyless()));
         for (seq, _) in self.unclaimed {
-            undelivered.extend(state.runs.by_seq(seq)?.as_ref().and_then(Keyless::of_run));
+            undelivered.extend(purchases.runs.by_seq(seq)?.as_ref().and_then(Keyless::of_run));
         }
         for work in &undelivered {
-            state.undelivered.note_asked(work, self.clock)?;
+            purchases.undelivered.note_asked(work, self.clock)?;
         }
-        state.delegations.gather_spend()
+        access.delegations.gather_spend()
     }
 }

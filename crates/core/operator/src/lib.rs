@@ -5,26 +5,22 @@
 mod accounts;
 mod changes;
 mod disabled;
-pub mod payments;
-pub mod people;
+mod payments;
+mod people;
 mod sellers;
 pub mod webhook;
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use toolbooth_protocol::directory::{OperatorCommand, SignIn};
 use toolbooth_sql::{Cell, Paging, Sql, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis,
-    account::PageQuery,
-    admin::{AccountListing, AccountQuery, Feedback, FeedbackPage, FeedbackQuery, FeedbackSender, NewFeedback},
-    alert::Alert,
-    change::{Author, Change},
+    admin::{Feedback, FeedbackPage, FeedbackSender, NewFeedback},
+    change::Author,
     json,
     limits::{FEEDBACK_BYTES_MAX, FEEDBACK_KEPT},
-    people::{MemberInfo, Person},
-    sale::Sale,
 };
 
 const MIGRATIONS: &[&[&str]] = &[
@@ -73,73 +69,6 @@ const MIGRATIONS: &[&[&str]] = &[
     ],
 ];
 
-/// One sign-in of a person's, or with the admin token.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SignIn {
-    pub id: String,
-    pub ends_at: Millis,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OperatorCommand {
-    AddAccount(AccountListing),
-    Accounts(AccountQuery),
-    /// Answers with the ids of the accounts that may have a run, the likeliest first.
-    AccountsForRun {
-        prefix: String,
-    },
-    /// Answers with the person's [`people::Membership`]s.
-    Memberships(Person),
-    IndexMembers {
-        account_id: String,
-        members: Vec<MemberInfo>,
-    },
-    AddRestored {
-        account: AccountListing,
-        members: Vec<MemberInfo>,
-    },
-    /// The member has just signed in.
-    NoteSignIn {
-        account_id: String,
-        member: MemberInfo,
-        /// Their account has dropped its other invitations to these.
-        #[serde(default)]
-        addresses: Vec<String>,
-    },
-    ForgetMember {
-        account_id: String,
-        member_id: String,
-    },
-    /// Answers with a [`people::Founding`].
-    BeginFounding {
-        founder: Person,
-        account_id: String,
-    },
-    Disabled,
-    SetDisabled {
-        id: String,
-        disabled: bool,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        operator: Option<Person>,
-    },
-    /// Each with its number in its account's log.
-    LogChanges(Vec<(i64, Change)>),
-    Changes(PageQuery),
-    AddFeedback(NewFeedback),
-    AddSignedFeedback(NewFeedback, FeedbackSender),
-    Feedback(FeedbackQuery),
-    Raise(Vec<Alert>),
-    NoteSales {
-        account_id: String,
-        sales: Vec<Sale>,
-    },
-    SignOut(SignIn),
-    IsSignedOut(SignIn),
-    /// Answers with all that is known of the payment.
-    NotePayment(payments::Payment),
-}
-
 pub struct OperatorRecords {
     sql: Rc<dyn Sql>,
 }
@@ -181,8 +110,7 @@ OperatorCommand::SetDisabled { id, disabled, operator } => {
                 }
                 Ok(json::raw(&self.disabled()?))
             }
-            OperatorCommand::AddFeedback(feedback) => Ok(json::raw(&self.add_feedback(feedback, None, now)?)),
-OperatorCommand::AddSignedFeedback(feedback, sender) => Ok(json::raw(&self.add_feedback(feedback, Some(sender), now)?)),
+            OperatorCommand::AddFeedback(feedback, author) => Ok(json::raw(&self.add_feedback(feedback, author, now)?)),
             OperatorCommand::Feedback(query) => {
                 let select = "SELECT record, seq FROM feedback WHERE kind = coalesce(?, kind) AND seq < ? ORDER BY seq DESC LIMIT ?";
                 let kind = query.kind.map(|kind| json::name(&kind));

@@ -1,21 +1,13 @@
 //! Leads from a card payment to its top-up. A refund or a dispute names only the payment, and may come first.
 
-use serde::{Deserialize, Serialize};
+use toolbooth_protocol::directory::Payment;
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_stripe::Reversals;
 use toolbooth_wire::{Millis, time::DAY_MS};
 
 use crate::OperatorRecords;
 
 /// One that no top-up has claimed by then was for something else that the operator sells.
 const UNCLAIMED_MS: i64 = 30 * DAY_MS;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Payment {
-    pub payment_intent: String,
-    pub top_up_id: Option<String>,
-    pub reversals: Reversals,
-}
 
 impl OperatorRecords {
     pub(crate) fn note_payment(&self, mut payment: Payment, now: Millis) -> Result<Payment, SqlError> {

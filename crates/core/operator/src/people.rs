@@ -1,6 +1,6 @@
 //! Leads from a person to their accounts. It is only an index: each account decides who its members are.
 
-use serde::{Deserialize, Serialize};
+use toolbooth_protocol::directory::{Founding, Membership};
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_wire::{
     Millis,
@@ -10,25 +10,6 @@ use toolbooth_wire::{
 use crate::OperatorRecords;
 
 const MEMBERSHIPS_MAX: i64 = 100;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Membership {
-    pub account_id: String,
-    pub member_id: String,
-    pub name: String,
-    /// They have yet to sign in to it.
-    pub is_invitation: bool,
-    #[serde(default)]
-    pub invited_by_operator: bool,
-}
-
-/// The account that a new person is to get.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Founding {
-    pub account_id: String,
-    /// Neither the person nor their address has made an account before.
-    pub is_first: bool,
-}
 
 impl OperatorRecords {
     /// The one that they used last comes first, and invitations after the others.

@@ -6,7 +6,7 @@ pub mod native;
 use std::fmt;
 
 use serde::de::DeserializeOwned;
-use toolbooth_wire::{ApiError, Millis, error::count_within, limits};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, error::count_within, limits};
 
 /// There is no float: amounts are text, and integers stay below 2^53 because JavaScript carries them.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,21 @@ pub enum Cell {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SqlError(pub String);
 
+impl SqlError {
+    pub fn newer() -> Self {
+        Self("the data was stored by a later release".to_owned())
+    }
+
+    /// What a caller is told of it.
+    pub fn refusal(&self) -> ApiError {
+        if *self != Self::newer() {
+            return ApiError::unavailable("The gateway's storage failed.");
+        }
+        let hint = Hint::new(HintCode::AskOperator, "The operator must deploy that release, or restore an export.");
+        ApiError::new(Code::NotConfigured, "This data was stored by a later release of the gateway.", hint)
+    }
+}
+
 impl fmt::Display for SqlError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -28,7 +43,7 @@ impl fmt::Display for SqlError {
 pub trait Sql {
     /// Runs one statement.
     fn query(&self, sql: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError>;
-    /// Commits if `work` returns true, and otherwise rolls back.
+    /// Commits if `work` returns true, and otherwise rolls back. Inside another, it is a savepoint.
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<(), SqlError>;
     fn size_bytes(&self) -> u64;
 }
@@ -86,10 +101,14 @@ impl dyn Sql + '_ {
         Ok(self.number("SELECT count(*) FROM sqlite_master WHERE name = 'migrations'", &[])? > 0)
     }
 
-    /// Applies the migrations that have not run yet. They only add, so a schema newer than this code is fine.
+    /// Applies the migrations that have not run yet. Tables that have had more are refused, as this code would drop what
+    /// it does not know of their records.
     pub fn migrate(&self, migrations: &[&[&str]]) -> Result<(), SqlError> {
         self.run("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)", &[])?;
         let applied = self.number("SELECT max(version) FROM migrations", &[])?;
+        if applied > migrations.len() as i64 {
+            return Err(SqlError::newer());
+        }
         for (version, statements) in (1..=i64::MAX).zip(migrations).filter(|(version, _)| *version > applied) {
             statements.iter().try_for_each(|statement| self.run(statement, &[]))?;
             self.run("INSERT INTO migrations VALUES (?)", &[version.into()])?;

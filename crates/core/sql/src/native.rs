@@ -51,8 +51,11 @@ impl Sql for NativeSql {
     }
 
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<(), SqlError> {
-        self.query("BEGIN", &[])?;
-        self.query(if work() { "COMMIT" } else { "ROLLBACK" }, &[]).map(drop)
+        self.query("SAVEPOINT work", &[])?;
+        if !work() {
+            self.query("ROLLBACK TO work", &[])?;
+        }
+        self.query("RELEASE work", &[]).map(drop)
     }
 
     fn size_bytes(&self) -> u64 {

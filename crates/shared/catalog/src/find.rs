@@ -4,7 +4,7 @@ use toolbooth_search::{Depth, Hit, Ordinal, Ranking};
 use toolbooth_wire::{
     ApiError, Hint,
     error::count_within,
-    find::{Confidence, FindRequest, FindResponse, check_query},
+    find::{Confidence, FindRequest, FindResponse, Match, check_query},
     health::HealthStatus,
     json,
     limits::{FIND_BYTES_MAX, FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX},
@@ -77,18 +77,43 @@ fn matched_words<'a>(ranking: &'a Ranking<'_>, tool: Ordinal) -> impl Iterator<I
     ranking.words(Some(tool)).filter(|(_, has)| *has).map(|(word, _)| word)
 }
 
+/// A [`FindResponse`] whose candidates are JSON already, as the bundle has them.
+pub struct FindResult {
+    quality: Match,
+    confidence: Confidence,
+    candidates: String,
+    pub hints: Vec<Hint>,
+}
+
+impl FindResult {
+    pub fn to_json(&self) -> String {
+        [
+            r#"{"object":"find_result","match":"#,
+            &json::text(&self.quality),
+            r#","confidence":"#,
+            &json::text(&self.confidence),
+            r#","candidates":["#,
+            &self.candidates,
+            r#"],"hints":"#,
+            &json::text(&self.hints),
+            "}",
+        ]
+        .concat()
+    }
+}
+
 impl Catalog {
     pub fn find(&self, request: &FindRequest, live: &Live<'_>) -> Result<FindResponse, ApiError> {
-        serde_json::from_str(&self.find_as_json(request, None, live)?).map_err(|_| crate::damaged())
+        serde_json::from_str(&self.find_for(request, None, live)?.to_json()).map_err(|_| crate::damaged())
     }
 
     /// With `rights`, the tools that they allow come first.
-    pub fn find_as_json(
+    pub fn find_for(
         &self,
         request: &FindRequest,
         rights: Option<&Rights>,
         live: &Live<'_>,
-    ) -> Result<String, ApiError> {
+    ) -> Result<FindResult, ApiError> {
         check_query("query", &request.query)?;
         let limit = count_within("limit", request.limit, FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX)? as usize;
         let filters = Filters {
@@ -128,18 +153,7 @@ impl Catalog {
             );
             hints.push(Hint::describe(first, message).with("tool_ids", &without_contract));
         }
-        Ok([
-            r#"{"object":"find_result","match":"#,
-            &json::text(&quality),
-            r#","confidence":"#,
-            &json::text(&confidence),
-            r#","candidates":["#,
-            &candidates,
-            r#"],"hints":"#,
-            &json::text(&hints),
-            "}",
-        ]
-        .concat())
+        Ok(FindResult { quality, confidence, candidates, hints })
     }
 
     /// The best `limit` tools for a text. A tool whose id is the text comes first.

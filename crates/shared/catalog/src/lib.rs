@@ -33,10 +33,13 @@ use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, contract::ToolAccess, health::Snapshot, rights::Rights, text::shorten,
 };
 
-pub use self::tool::{Admitted, Tool, plan};
 use self::{
     bundle::{Bundle, BundleError, Section, Source},
     records::{Manifest, Row, Settings},
+};
+pub use self::{
+    find::FindResult,
+    tool::{Admitted, Tool, plan},
 };
 pub use toolbooth_validation::counting_steps;
 

@@ -50,6 +50,7 @@ pub enum Code {
     Unavailable,
     NotConfigured,
     GatewayTimeout,
+    InternalError,
 }
 
 impl Code {
@@ -82,6 +83,7 @@ impl Code {
             | LimitReached => 409,
             RequestTooLarge => 413,
             RateLimited | TooManyOpenRuns => 429,
+            InternalError => 500,
             Unavailable | NotConfigured => 503,
             GatewayTimeout => 504,
         }
@@ -189,7 +191,13 @@ impl ApiError {
 
     /// Whether the request may have been carried out all the same.
     pub fn is_outage(&self) -> bool {
-        matches!(self.code, Code::Unavailable | Code::GatewayTimeout)
+        matches!(self.code, Code::Unavailable | Code::GatewayTimeout | Code::InternalError)
+    }
+
+    /// The operator's log has the cause under the same id.
+    pub fn internal(error_id: &str) -> Self {
+        let hint = Hint::new(HintCode::AskOperator, format!("Give the operator the id {error_id}."));
+        Self::new(Code::InternalError, "The gateway has met a bug of its own.", hint).with("error_id", error_id)
     }
 
     pub fn unavailable(message: &str) -> Self {

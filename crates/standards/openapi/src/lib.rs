@@ -1,7 +1,5 @@
 //! The OpenAPI 3.1 document, generated from the routes and the wire types.
 
-mod shapes;
-
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 use toolbooth_wire::{
@@ -9,11 +7,9 @@ use toolbooth_wire::{
     discover::DiscoveryRefusal,
     error::Refusal,
     retrieve::RetrievalRefusal,
-    routes::{Guard, Operation, ROUTES, Route},
+    routes::{Guard, Operation, ROUTES, Route, Shape},
     run::Run,
 };
-
-use self::shapes::Shape;
 
 fn in_json(schema: impl Into<Value>) -> Value {
     json!({"application/json": {"schema": schema.into()}})
@@ -102,7 +98,7 @@ fn responses(route: &Route, shape: &Shape, replies: &mut SchemaGenerator) -> Map
 }
 
 fn operation(route: &Route, requests: &mut SchemaGenerator, replies: &mut SchemaGenerator) -> Value {
-    let shape = Shape::of(route.operation);
+    let shape = route.operation.shape();
     let request = shape.request.map(|schema| Value::from(schema(requests)));
     let in_query = route.has_query();
     let (tag, security) = match route.guard {

@@ -1,9 +1,14 @@
 //! Card payments that are made, refunded and disputed, and what Stripe tells of them.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
+use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
-use toolbooth_account::{Enquiry, PaymentNews};
-use toolbooth_stripe::{CheckoutSession, Event, Reversals};
+use sha2::Sha256;
+use toolbooth_protocol::account::PaymentNews;
+use toolbooth_wire::{Millis, json};
+use url::{Url, form_urlencoded};
 
 /// Every top-up is for this much.
 pub const TOP_UP_CENTS: u32 = 60;
@@ -25,66 +30,6 @@ pub enum Fact {
     },
 }
 
-/// What a webhook or an enquiry says of one top-up.
-#[derive(Clone, Debug)]
-pub struct Telling {
-    pub top_up_id: String,
-    pub facts: Vec<Fact>,
-}
-
-pub fn session_of(top_up_id: &str) -> CheckoutSession {
-    CheckoutSession { id: format!("cs_{top_up_id}"), ..CheckoutSession::default() }
-}
-
-impl Fact {
-    fn is_about_session(self) -> bool {
-        matches!(self, Self::Unpaid | Self::Paid | Self::PaidElsewhere)
-    }
-
-    fn webhook(self, top_up_id: &str) -> Value {
-        let own_id = session_of(top_up_id).id;
-        let session = |id: &str, status: &str| {
-            let object = json!({"id": id, "payment_status": status, "currency": "usd", "amount_total": TOP_UP_CENTS});
-            ("checkout.session.completed", object)
-        };
-        let (kind, mut object) = match self {
-            Self::Unpaid => session(&own_id, "unpaid"),
-            Self::Paid => session(&own_id, "paid"),
-            Self::PaidElsewhere => session("cs_other", "paid"),
-            Self::Refund { number, cents, has_failed } => {
-                let status = if has_failed { "failed" } else { "succeeded" };
-                ("refund.updated", json!({"id": format!("re_{number}"), "amount": cents, "status": status}))
-            }
-            Self::Dispute { is_won } => {
-                let status = if is_won { "won" } else { "needs_response" };
-                ("charge.dispute.updated", json!({"id": "dp", "amount": TOP_UP_CENTS, "status": status}))
-            }
-        };
-        object["payment_intent"] = json!("pi");
-        json!({"type": kind, "data": {"object": object}})
-    }
-}
-
-impl Telling {
-    /// What the shell makes of it.
-    pub fn news(&self) -> PaymentNews {
-        let mut news =
-            PaymentNews { top_up_id: self.top_up_id.clone(), session: None, reversals: Reversals::default() };
-        for fact in &self.facts {
-            match Event::read(fact.webhook(&self.top_up_id).to_string().as_bytes()).expect("the event is known") {
-                Event::Session(session) => news.session = Some(session),
-                Event::Reversal { reversals, .. } => news.reversals.merge(&reversals),
-            }
-        }
-        news
-    }
-}
-
-pub struct Bank {
-    /// All that has happened to each top-up, in order.
-    histories: Vec<Telling>,
-}
-
 fn next_fact(history: &[Fact], random: &mut Rng) -> Fact {
     if !history.contains(&Fact::Paid) {
         return random.choice([Fact::Unpaid, Fact::PaidElsewhere, Fact::Paid, Fact::Paid]).unwrap();
@@ -98,32 +43,89 @@ fn next_fact(history: &[Fact], random: &mut Rng) -> Fact {
     }
 }
 
-impl Bank {
-    pub fn new(top_ups: usize) -> Self {
-        let untouched = |number: usize| Telling { top_up_id: format!("top_{number}"), facts: Vec::new() };
-        Self { histories: (0..top_ups).map(untouched).collect() }
+pub const WEBHOOK_SECRET: &str = "whsec_simulated";
+
+impl Fact {
+    /// The kind of its event, and Stripe's object.
+    fn event(self, top_up_id: &str) -> (&'static str, Value) {
+        let session = |id: &str, status: &str| {
+            let object = json!({
+                "id": id, "client_reference_id": top_up_id, "payment_status": status, "currency": "usd",
+                "amount_total": TOP_UP_CENTS, "url": "https://stripe.example/pay",
+            });
+            ("checkout.session.completed", object)
+        };
+        let (kind, mut object) = match self {
+            Self::Unpaid => session(&format!("cs_{top_up_id}"), "unpaid"),
+            Self::Paid => session(&format!("cs_{top_up_id}"), "paid"),
+            Self::PaidElsewhere => session("cs_other", "paid"),
+            Self::Refund { number, cents, has_failed } => {
+                let status = if has_failed { "failed" } else { "succeeded" };
+                ("refund.updated", json!({"id": format!("re_{number}"), "amount": cents, "status": status}))
+            }
+            Self::Dispute { is_won } => {
+                let status = if is_won { "won" } else { "needs_response" };
+                ("charge.dispute.updated", json!({"id": "dp", "amount": TOP_UP_CENTS, "status": status}))
+            }
+        };
+        object["payment_intent"] = json!(format!("pi_{top_up_id}"));
+        (kind, object)
     }
 
-    pub fn histories(&self) -> &[Telling] {
-        &self.histories
-    }
-
-    /// Something happens to a top-up, if there is one. Returns the webhook about it.
-    pub fn next(&mut self, random: &mut Rng) -> Option<Telling> {
-        let history = random.choice(&mut self.histories)?;
-        let fact = next_fact(&history.facts, random);
-        history.facts.push(fact);
-        Some(Telling { top_up_id: history.top_up_id.clone(), facts: vec![fact] })
-    }
-
-    pub fn answer(&self, enquiry: &Enquiry) -> Telling {
-        let history = self.histories.iter().find(|history| history.top_up_id == enquiry.top_up_id);
-        let mut facts = history.expect("only the bank's top-ups are begun").facts.clone();
-        if enquiry.payment_intent.is_some() {
-            facts.retain(|fact| !fact.is_about_session());
-        } else {
-            facts.retain(|fact| *fact == Fact::Paid);
+    /// Whether an account is told it by this.
+    fn is_in(self, news: &PaymentNews) -> bool {
+        let reversals = json::value(&news.reversals);
+        let session = news.session.as_ref().filter(|session| session.id == format!("cs_{}", news.top_up_id));
+        match self {
+            Self::Unpaid | Self::PaidElsewhere => false,
+            Self::Paid => session.is_some_and(|session| session.payment_status.as_deref() == Some("paid")),
+            Self::Refund { number, has_failed, .. } => {
+                reversals["refunds"][format!("re_{number}")]["is_void"] == has_failed
+            }
+            Self::Dispute { is_won } => reversals["disputes"]["dp"]["is_void"] == is_won,
         }
-        Telling { top_up_id: enquiry.top_up_id.clone(), facts }
     }
+}
+
+/// By top-up: all that has happened to it, in order.
+#[derive(Default)]
+pub struct Bank(pub BTreeMap<String, Vec<Fact>>);
+
+impl Bank {
+    /// Something happens to a top-up, if there is one. Returns the body of the webhook about it.
+    pub fn next(&mut self, random: &mut Rng) -> Option<String> {
+        let (top_up_id, history) = random.choice(&mut self.0)?;
+        let fact = next_fact(history, random);
+        history.push(fact);
+        let (kind, object) = fact.event(top_up_id);
+        Some(json!({"type": kind, "data": {"object": object}}).to_string())
+    }
+
+    pub fn facts_in(&self, news: &PaymentNews) -> Vec<Fact> {
+        self.0[&news.top_up_id].iter().copied().filter(|fact| fact.is_in(news)).collect()
+    }
+
+    /// Stripe's API.
+    pub fn answer(&mut self, url: &Url, form: &[u8]) -> Value {
+        if let Some((_, top_up_id)) = form_urlencoded::parse(form).find(|(name, _)| name == "client_reference_id") {
+            self.0.insert(top_up_id.to_string(), Vec::new());
+            return Fact::Unpaid.event(&top_up_id).1;
+        }
+        let (top_up_id, history) = self.0.iter().find(|(id, _)| url.as_str().contains(*id)).expect("it is the bank's");
+        let objects = |kind: &str| {
+            let events = history.iter().map(|fact| fact.event(top_up_id)).filter(|(own, _)| *own == kind);
+            json!({"data": events.map(|(_, object)| object).collect::<Vec<_>>()})
+        };
+        match url.path() {
+            "/v1/refunds" => objects("refund.updated"),
+            "/v1/disputes" => objects("charge.dispute.updated"),
+            _ => if history.contains(&Fact::Paid) { Fact::Paid } else { Fact::Unpaid }.event(top_up_id).1,
+        }
+    }
+}
+
+pub fn signature(body: &str, now: Millis) -> String {
+    let seconds = now.0 / 1_000;
+    let mac = Hmac::<Sha256>::new_from_slice(WEBHOOK_SECRET.as_bytes()).expect("any key will do");
+    format!("t={seconds},v1={}", hex::encode(mac.chain_update(format!("{seconds}.{body}")).finalize().into_bytes()))
 }

@@ -1,5 +1,5 @@
-//! Drives the real account, on real SQL, through seeded faults. An auditor with its own books checks the
-//! promises after every step. Nothing here reads a clock, so a seed always replays.
+//! Drives the real gateway, objects, accounts and dispatch through seeded faults, by HTTP and MCP. Only the clock,
+//! storage and network are replaced. An auditor with its own books checks the promises after every step.
 
 /// Ends the simulation with a finding unless the condition holds.
 macro_rules! require {
@@ -10,48 +10,17 @@ macro_rules! require {
     };
 }
 
-mod archive;
+mod acts;
 mod auditor;
 mod bank;
 mod callers;
-mod directory;
+mod client;
 mod provider;
 mod seller;
 mod storage;
 mod tools;
+mod units;
 mod world;
 
-use std::collections::BTreeMap;
-
-/// Whole picodollars: the auditor shares no arithmetic with what it checks.
-type Pico = i128;
-type Checked<T = ()> = Result<T, String>;
-
-/// How often each thing happened, which shows what a clean run covered.
-#[derive(Debug, Default, PartialEq)]
-pub struct Tally(pub BTreeMap<String, u64>);
-
-impl Tally {
-    fn note(&mut self, what: &str) {
-        *self.0.entry(what.to_owned()).or_default() += 1;
-    }
-
-    pub fn of(&self, what: &str) -> u64 {
-        self.0.get(what).copied().unwrap_or(0)
-    }
-}
-
-/// One account's life. The error is the first broken promise.
-pub fn simulate(seed: u64, tally: &mut Tally) -> Checked {
-    world::World::new(seed, tally)?.live()
-}
-
-fn usd(pico: Pico) -> toolbooth_wire::Usd {
-    format!("{}.{:012}", pico / 10i128.pow(12), pico % 10i128.pow(12)).parse().expect("the amount is in range")
-}
-
-fn pico(usd: toolbooth_wire::Usd) -> Pico {
-    let text = usd.to_string();
-    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    format!("{whole}{fraction:0<12}").parse().expect("an amount is digits")
-}
+use self::units::{CENT, Checked, Pico, pico, usd};
+pub use self::{units::Tally, world::simulate};

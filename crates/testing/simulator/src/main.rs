@@ -1,4 +1,11 @@
-use std::{process::ExitCode, time::Instant};
+use std::{
+    process::ExitCode,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
+};
 
 use clap::Parser;
 use toolbooth_simulator::{Tally, simulate};
@@ -17,18 +24,32 @@ struct Options {
 fn main() -> ExitCode {
     let options = Options::parse();
     let started = Instant::now();
-    let mut tally = Tally::default();
-    for seed in options.seed.. {
-        if let Err(finding) = simulate(seed, &mut tally) {
-            eprintln!("seed {seed}: {finding}\nReplay it: cargo xtask simulate -- --seed {seed} --invocations 1");
-            return ExitCode::FAILURE;
+    let next_seed = AtomicU64::new(options.seed);
+    let outcome = Mutex::new((Tally::default(), Vec::new()));
+    let work = || {
+        loop {
+            let seed = next_seed.fetch_add(1, Ordering::Relaxed);
+            let result = simulate(seed);
+            let (all, findings) = &mut *outcome.lock().unwrap();
+            match result {
+                Ok(tally) => all.add(tally),
+                Err(finding) => findings.push((seed, finding)),
+            }
+            if !findings.is_empty() || all.of("invocations") >= options.invocations {
+                return;
+            }
+            if seed % 500 == 499 {
+                eprintln!("{} invocations", all.of("invocations"));
+            }
         }
-        if tally.of("invocations") >= options.invocations {
-            break;
-        }
-        if seed % 500 == 499 {
-            eprintln!("{} invocations", tally.of("invocations"));
-        }
+    };
+    let threads = if options.invocations > 1 { std::thread::available_parallelism().map_or(1, usize::from) } else { 1 };
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+
+    let (tally, findings) = outcome.into_inner().unwrap();
+    if let Some((seed, finding)) = findings.into_iter().min() {
+        eprintln!("seed {seed}: {finding}\nReplay it: cargo xtask simulate -- --seed {seed} --invocations 1");
+        return ExitCode::FAILURE;
     }
     tally.0.iter().for_each(|(what, count)| println!("{count:>10}  {what}"));
     println!("Nothing found, in {} s.", started.elapsed().as_secs());

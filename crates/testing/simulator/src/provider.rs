@@ -1,30 +1,32 @@
 //! A provider that may hang, lie, double its usage or echo its key, and that remembers what it was sent and said.
 
-use std::collections::{BTreeSet, HashMap};
-
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolbooth_account::effect::ProviderCall;
-use toolbooth_run::{Body, Report, Step};
-use toolbooth_terms::reply::Intake;
-use toolbooth_wire::Millis;
+use toolbooth_platform::{Body, Exchange as Reply, Fault, Outgoing, runtime::Unanswered};
+use toolbooth_protocol::call::{Credential, ProviderCall};
+use toolbooth_run::Step;
+use toolbooth_testbed::{exchange as exchange_of, stream_of};
+use toolbooth_wire::time::DAY_MS;
 
-use crate::{Checked, callers::Order, seller::Sale, tools::Tool};
+use crate::{
+    Checked,
+    acts::Order,
+    client::OWN_KEY,
+    seller::{Chain, Sale},
+    tools::Tool,
+};
 
 pub const SECRET: &str = "sk-simulated/key";
-/// What is left of [`SECRET`] in each way that it is echoed, when it is not redacted.
+/// What is left of a key or token in each way that it is echoed, when it is not redacted.
 pub const SECRET_TRACE: &str = "sk-simulated";
 pub const ABSURD_USAGE: i64 = i64::MAX;
-
-#[derive(Default)]
-pub struct Provider {
-    pub jobs: HashMap<String, Job>,
-    /// What is in object storage.
-    pub blobs: BTreeSet<String>,
-}
+/// The simulator adds it to each call, so that the provider can tell which attempt of which run has come.
+pub const DYE: &str = "x-attempt";
 
 #[derive(Default)]
 pub struct Job {
+    /// It is to be sent with the account's own key.
+    has_own_key: bool,
     pub exchanges: Vec<Exchange>,
     pub sale: Sale,
     asked_to_repeat: bool,
@@ -38,6 +40,8 @@ pub struct Exchange {
     pub attempt: u32,
     pub step: Step,
     pub outcome: Outcome,
+    /// Its request may come now: it has not yet, or it was turned away in a way that asks for it again.
+    is_expected: bool,
     /// The account was told the outcome, and stored it.
     pub is_heard: bool,
 }
@@ -67,10 +71,6 @@ pub struct Said {
 }
 
 impl Job {
-    fn note(&mut self, call: &ProviderCall, outcome: Outcome) {
-        self.exchanges.push(Exchange { attempt: call.ticket.attempt, step: call.step, outcome, is_heard: false });
-    }
-
     pub fn sends(&self) -> impl DoubleEndedIterator<Item = &Exchange> {
         self.exchanges.iter().filter(|exchange| exchange.step == Step::Send)
     }
@@ -100,95 +100,124 @@ impl Job {
     }
 }
 
-impl Provider {
-    /// A crash came between the commit and the request.
-    pub fn miss(&mut self, call: &ProviderCall, order: &Order) -> Checked {
-        let job = self.jobs.entry(call.run_id.clone()).or_default();
-        job.note(call, Outcome::NeverArrived);
-        if call.step == Step::Send { job.sale.departs(call, order.rate) } else { Ok(()) }
+/// What the provider does with one request.
+pub struct Plan {
+    pub delay_ms: i64,
+    /// What the exchange comes to, if the gateway waits that long.
+    pub outcome: Outcome,
+    pub reply: Result<Reply, Unanswered>,
+}
+
+impl Job {
+    /// The account has let a step go.
+    pub fn expect(&mut self, call: &ProviderCall, order: &Order) -> Checked {
+        if call.step == Step::Send {
+            let may_repeat =
+                order.tool == Tool::Safe || call.payment.is_some() || std::mem::take(&mut self.asked_to_repeat);
+            require!(
+                self.sends().count() == 0 || may_repeat,
+                "{} ({:?}) sent its billable request again",
+                call.run_id,
+                order.tool
+            );
+            call.payment.iter().try_for_each(|payment| self.sale.departs(&call.run_id, payment, order.rate))?;
+        }
+        self.has_own_key = matches!(call.credential, Credential::Own(_));
+        let (attempt, step) = (call.ticket.attempt, call.step);
+        self.exchanges.push(Exchange {
+            attempt,
+            step,
+            outcome: Outcome::NeverArrived,
+            is_expected: true,
+            is_heard: false,
+        });
+        Ok(())
     }
 
-    pub fn note_heard(&mut self, run_id: &str, attempt: u32) {
-        let exchanges = self.jobs.get_mut(run_id).into_iter().flat_map(|job| &mut job.exchanges);
-        exchanges.filter(|exchange| exchange.attempt == attempt).for_each(|exchange| exchange.is_heard = true);
+    pub fn exchange(&mut self, attempt: u32) -> Option<&mut Exchange> {
+        self.exchanges.iter_mut().find(|exchange| exchange.attempt == attempt)
     }
 
-    /// Returns how long the answer takes, which is at most `left_ms`, and the answer.
     pub fn receive(
         &mut self,
-        call: &ProviderCall,
-        &Order { tool, units, rate, .. }: &Order,
-        now: Millis,
+        attempt: u32,
+        request: &Outgoing,
+        order: &Order,
+        chain: &mut Chain,
         random: &mut Rng,
-    ) -> Checked<(i64, Report)> {
-        let job = self.jobs.entry(call.run_id.clone()).or_default();
-        let left_ms = call.deadline.since(now);
-        if call.step == Step::Reconcile {
-            return Ok((20, job.sale.on_chain(call, now, random)));
-        }
-        if call.step == Step::Send {
-            job.sale.departs(call, rate)?;
-            job.sale.is_collected = call.payment.is_some() && random.u8(..3) > 0;
-            let may_repeat = tool == Tool::Safe || call.payment.is_some() || std::mem::take(&mut job.asked_to_repeat);
-            require!(
-                job.sends().count() == 0 || may_repeat,
-                "{} ({tool:?}) sent its billable request again",
-                call.run_id
-            );
-        }
-        let delay_ms = random.i64(1..3_000) >> random.u8(..6);
+    ) -> Checked<Plan> {
+        let Order { tool, units, rate, .. } = *order;
+        let header = |name: &str| request.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
+        let key = header("authorization").unwrap_or_default();
+        require!((key == OWN_KEY) == self.has_own_key, "a request for {tool:?} came with the wrong key");
+        let exchange = self.exchange(attempt).ok_or("a request came that no account has let go")?;
+        require!(std::mem::take(&mut exchange.is_expected), "a request for {tool:?} came twice: {exchange:?}");
+        let is_first = matches!(exchange.outcome, Outcome::NeverArrived);
+        exchange.outcome = Outcome::Silence;
+        let step = exchange.step;
+
         let fate = random.u8(..100);
-        if fate < 3 || delay_ms >= left_ms {
-            job.note(call, Outcome::Silence);
-            return Ok((left_ms, Report::Deadline));
+        let payment = header("payment-signature");
+        if let Some(payment) = payment {
+            self.sale.is_collected = !(3..5).contains(&fate) && random.u8(..3) > 0;
+            chain.present(payment, self.sale.is_collected)?;
         }
-        if tool == Tool::Sold && (fate > 90 || (call.payment.is_none() && fate > 15)) {
-            job.note(call, Outcome::Broken);
-            return Ok((delay_ms, job.sale.offer(call, rate, units, random)));
+        let delay_ms = if fate == 3 { 0 } else { random.i64(1..3_000) >> random.u8(..8) };
+        let plan = |outcome, reply| Ok(Plan { delay_ms, outcome, reply });
+        if tool == Tool::Sold && (fate > 90 || (payment.is_none() && fate > 15)) {
+            let offer = self.sale.offer(payment.is_some(), rate, units, random);
+            self.sale.found_wallet_empty |= payment.is_some() && !self.sale.is_collected;
+            return plan(Outcome::Broken, Ok(exchange_of(402, &[("payment-required", &offer)], Body::Empty)));
         }
-        let mut answer = |status: u16, random: &mut Rng| {
-            let said = job.say(call.step, status, units, random);
-            (Outcome::Answered(said), reply(call, said, random))
+        let status = match fate {
+            0..3 => {
+                return Ok(Plan {
+                    delay_ms: DAY_MS,
+                    outcome: Outcome::Silence,
+                    reply: Err(Unanswered::RefusedOrClosed),
+                });
+            }
+            3 => {
+                return plan(
+                    Outcome::NeverArrived,
+                    Err(random.choice([Unanswered::NeverConnected, Unanswered::RefusedOrClosed]).unwrap()),
+                );
+            }
+            4 => return plan(Outcome::NeverArrived, Ok(exchange_of(521, &[], Body::Empty))),
+            5 if random.bool() => return plan(Outcome::Broken, Err(Unanswered::RefusedOrClosed)),
+            5 => {
+                let pieces = [Ok(b"{\"id\":".to_vec()), Err(Fault("it broke off".to_owned()))];
+                return plan(
+                    Outcome::Broken,
+                    Ok(exchange_of(200, &[], Body::Stream(stream_of(futures::stream::iter(pieces))))),
+                );
+            }
+            6 => return plan(Outcome::Broken, Ok(exchange_of(524, &[], Body::Empty))),
+            7..13 => random.choice([401, 404, 429, 500, 503]).unwrap(),
+            13..20 if is_first && matches!(tool, Tool::Metered | Tool::Safe) => 307,
+            13..20 if tool == Tool::Tokened => 401,
+            13..50 if tool == Tool::Repeating => 202,
+            _ => 200,
         };
-        let (outcome, report) = match fate {
-            3 => (Outcome::NeverArrived, Report::Unreachable),
-            4 => (Outcome::NeverArrived, answer(521, random).1),
-            5 if random.u8(..3) == 0 => (Outcome::Unstored, Report::NotStored),
-            5 => (Outcome::Broken, random.choice([Report::Interrupted, Report::Dropped]).unwrap()),
-            6 => (Outcome::Broken, answer(524, random).1),
-            7..13 => answer(random.choice([401, 404, 429, 500, 503]).unwrap(), random),
-            13..50 if tool == Tool::Repeating => answer(202, random),
-            _ => answer(200, random),
-        };
-        job.note(call, outcome);
-        Ok((delay_ms, report))
+        let asks_again = is_first && matches!((tool, status), (Tool::Safe, 307) | (Tool::Tokened, 401));
+        self.exchange(attempt).expect("it was there above").is_expected = asks_again;
+        let said = self.say(step, status, units, random);
+        plan(Outcome::Answered(said), Ok(reply(said, key, random)))
     }
 }
 
-/// What the shell makes of it.
-fn reply(call: &ProviderCall, said: Said, random: &mut Rng) -> Report {
+/// Now and then it is too large for the run's row.
+fn reply(said: Said, key: &str, random: &mut Rng) -> Reply {
     let unusable =
         if said.is_silent_on_usage { Value::Null } else { random.choice([json!(-1), json!("many")]).unwrap() };
     let usage = said.usage.map_or(unusable, Value::from);
-    let echo = SECRET.replace('/', random.choice(["/", r"\/", "%2F", "%252F"]).unwrap());
+    let echo = key.trim_start_matches("Bearer ").replace('/', random.choice(["/", r"\/", "%2F", "%252F"]).unwrap());
+    let padding = " ".repeat(if random.u8(..10) == 0 { 17_000 } else { 0 });
     let mut text =
         json!({"id": "task", "status": said.end, "units": usage, "empty": said.is_empty, "key": echo}).to_string();
     if said.is_garbled {
         text.truncate(9);
     }
-    let header = |name: &str| match name {
-        "content-type" => Some("text/json".to_owned()),
-        "x-request-id" => Some(echo.clone()),
-        _ => None,
-    };
-    let mut intake = Intake::new(&call.terms, &[SECRET], said.status, header);
-    let start = intake.push(text.as_bytes()).expect("the reply is small");
-    let (reply, end) = intake.finish().expect("the reply is small");
-    let body = match call.output_blob.clone() {
-        None => Body::Dropped,
-        Some(_) if !reply.is_2xx() => Body::Dropped,
-        Some(key) if random.u8(..5) == 0 => Body::Blob(key),
-        Some(_) => Body::Text(String::from_utf8([start, end].concat()).expect("the reply is text")),
-    };
-    Report::Replied(Box::new(reply), body)
+    let headers = [("content-type", "text/json"), ("x-request-id", &echo), ("location", "/elsewhere")];
+    exchange_of(said.status, &headers, (text + &padding).into())
 }

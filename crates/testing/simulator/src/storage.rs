@@ -1,17 +1,30 @@
-//! SQLite that can fail or crash at any write, and that notes which runs were written.
+//! SQLite that can fail or crash at any write, and that notes what was written.
 
 use std::cell::Cell as Slot;
 
 use toolbooth_sql::{Cell, Row, Sql, SqlError, native::NativeSql};
 
-const WATCHES: [&str; 5] = [
-    "CREATE TEMP TABLE written (run_id TEXT)",
-    "CREATE TEMP TRIGGER a AFTER INSERT ON runs BEGIN INSERT INTO written VALUES (new.record ->> 'id'); END",
+const WATCHES: [&str; 7] = [
+    "CREATE TEMP TABLE written (kind TEXT, what TEXT)",
+    "CREATE TEMP TRIGGER a AFTER INSERT ON runs BEGIN INSERT INTO written VALUES ('run', new.record ->> 'id'); END",
     "CREATE TEMP TRIGGER b AFTER UPDATE ON runs WHEN new.status != old.status OR new.active = 0
-     BEGIN INSERT INTO written VALUES (new.record ->> 'id'); END",
-    "CREATE TEMP TRIGGER c AFTER UPDATE ON ledger BEGIN INSERT INTO written VALUES ('the ledger'); END",
-    "CREATE TEMP TRIGGER d AFTER DELETE ON ledger BEGIN INSERT INTO written VALUES (old.record); END",
+        BEGIN INSERT INTO written VALUES ('run', new.record ->> 'id'); END",
+    "CREATE TEMP TRIGGER c AFTER UPDATE ON ledger BEGIN INSERT INTO written VALUES ('entry', 'the ledger'); END",
+    "CREATE TEMP TRIGGER d AFTER DELETE ON ledger BEGIN INSERT INTO written VALUES ('entry', old.record); END",
+    "CREATE TEMP TRIGGER e AFTER INSERT ON batches BEGIN INSERT INTO written VALUES ('batch', new.id); END",
+    "CREATE TEMP TRIGGER f AFTER INSERT ON undelivered BEGIN INSERT INTO written VALUES ('asked', new.seq); END",
 ];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Written {
+    /// It began, changed its status, or was written after its end.
+    Run(String),
+    NewBatch(String),
+    /// The record of a ledger entry that was changed or deleted.
+    Entry(String),
+    /// The number of the run or batch that a keyless request made or joined.
+    Asked(i64),
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Failure {
@@ -21,47 +34,65 @@ pub enum Failure {
     Crash,
 }
 
+/// How one step went.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub failure: Option<Failure>,
+    pub wrote: bool,
+    pub is_committed: bool,
+    /// Whether the first savepoint that wrote was kept. That is the event's own, if it writes at all.
+    pub kept_first: Option<bool>,
+}
+
 pub struct Storage {
     native: NativeSql,
     /// The failure, and how many writes and commits go through before it.
-    pub planned: Slot<Option<(Failure, u32)>>,
-    pub happened: Slot<Option<Failure>>,
-    /// A transaction that wrote something has committed.
-    pub committed: Slot<bool>,
-    wrote: Slot<bool>,
+    planned: Slot<Option<(Failure, u32)>>,
+    outcome: Slot<Outcome>,
+    depth: Slot<u32>,
 }
 
 impl Storage {
     pub fn new() -> Self {
-        let native = NativeSql::new().expect("SQLite opens");
-        Self {
-            native,
-            planned: Slot::default(),
-            happened: Slot::default(),
-            committed: Slot::default(),
-            wrote: Slot::default(),
-        }
+        let (planned, outcome, depth) = Default::default();
+        Self { native: NativeSql::new().expect("SQLite opens"), planned, outcome, depth }
     }
 
     pub fn watch(&self) {
         WATCHES.iter().for_each(|statement| drop(self.native.query(statement, &[]).expect("the tables exist")));
     }
 
-    /// The ids of the runs that began, changed status or were written after their end, and the records of the ledger
-    /// entries that were deleted, in order.
-    pub fn take_written(&self) -> Vec<String> {
-        let rows = self.native.query("DELETE FROM written RETURNING run_id", &[]).expect("the table exists");
-        let mut ids: Vec<String> = rows.iter().filter_map(|row| row.text(0)).map(String::from).collect();
-        ids.dedup();
-        ids
+    pub fn during<T>(&self, planned: Option<(Failure, u32)>, step: impl FnOnce() -> T) -> (T, Outcome) {
+        self.planned.set(planned);
+        self.outcome.take();
+        let value = step();
+        self.planned.take();
+        (value, self.outcome.take())
+    }
+
+    /// In order.
+    pub fn take_written(&self) -> Vec<Written> {
+        let rows = self.native.query("DELETE FROM written RETURNING kind, what", &[]).expect("the table exists");
+        let read = |row: &Row| {
+            let what = row.text(1).expect("it is text").to_owned();
+            match row.text(0) {
+                Some("run") => Written::Run(what),
+                Some("batch") => Written::NewBatch(what),
+                Some("asked") => Written::Asked(what.parse().expect("it is a number")),
+                _ => Written::Entry(what),
+            }
+        };
+        let mut written: Vec<Written> = rows.iter().map(read).collect();
+        written.dedup();
+        written
     }
 
     fn pass(&self, is_write: bool) -> Result<(), SqlError> {
         match self.planned.get() {
-            _ if self.happened.get() == Some(Failure::Crash) => {}
+            _ if self.outcome.get().failure == Some(Failure::Crash) => {}
             Some((failure, 0)) if is_write => {
                 self.planned.set(None);
-                self.happened.set(Some(failure));
+                self.outcome.update(|outcome| Outcome { failure: Some(failure), ..outcome });
             }
             planned => {
                 self.planned.set(planned.map(|(failure, left)| (failure, left - u32::from(is_write))));
@@ -75,20 +106,29 @@ impl Storage {
 impl Sql for Storage {
     fn query(&self, sql: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
         let is_write = !sql.starts_with("SELECT") && !sql.starts_with("CREATE");
+        self.outcome.update(|outcome| Outcome { wrote: outcome.wrote || is_write, ..outcome });
         self.pass(is_write)?;
-        self.wrote.set(self.wrote.get() || is_write);
         self.native.query(sql, params)
     }
 
     fn transaction(&self, work: &mut dyn FnMut() -> bool) -> Result<(), SqlError> {
+        let is_savepoint = self.depth.replace(self.depth.get() + 1) > 0;
         let mut commit = Ok(());
         self.native.transaction(&mut || {
             let worked = work();
-            let wrote = self.wrote.take();
-            commit = if worked { self.pass(wrote) } else { Ok(()) };
-            self.committed.set(self.committed.get() || (worked && wrote && commit.is_ok()));
+            if worked && !is_savepoint {
+                commit = self.pass(self.outcome.get().wrote);
+            }
+            let mut outcome = self.outcome.get();
+            if is_savepoint {
+                outcome.kept_first = outcome.kept_first.or(outcome.wrote.then_some(worked));
+            } else {
+                outcome.is_committed = worked && commit.is_ok();
+            }
+            self.outcome.set(outcome);
             worked && commit.is_ok()
         })?;
+        self.depth.update(|depth| depth - 1);
         commit
     }
 

@@ -1,15 +1,19 @@
-//! The tools that are called, at each of their prices.
+//! The catalog, at each of its prices, as the real compiler builds it.
+
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use serde_json::{Value, json};
-use toolbooth_account::message::Admission;
-use toolbooth_terms::Terms;
-use toolbooth_wire::json;
+use toolbooth_catalog::{Catalog, Live};
+use toolbooth_wire::Millis;
 
-use crate::{Pico, usd};
+use crate::{
+    Pico,
+    seller::{ASSET, PAYEE},
+    usd,
+};
 
 pub const PROMOTED_CALLS: usize = 3;
-/// The provider for which an account may have its own key.
-pub const KEYED_PROVIDER: &str = "Keyed";
+pub const PRICES: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
@@ -28,18 +32,60 @@ pub enum Tool {
     Promoted,
     /// It needs a grant, and the operator may disable it.
     Paced,
+    /// An account may have its own key for it.
     Keyed,
     /// It is paid by x402.
     Sold,
+    /// It takes an OAuth token.
+    Tokened,
 }
 
 use Tool::*;
 
-pub const TOOLS: [Tool; 10] = [Metered, Flat, Safe, Repeating, Task, LateTask, Promoted, Paced, Keyed, Sold];
+pub const TOOLS: [Tool; 11] = [Metered, Flat, Safe, Repeating, Task, LateTask, Promoted, Paced, Keyed, Sold, Tokened];
+
+/// One deployment's catalog.
+pub struct Prices {
+    pub catalog: Rc<Catalog>,
+    pub number: u32,
+    /// In the order of [`TOOLS`].
+    pub versions: Vec<String>,
+}
+
+impl Prices {
+    /// `percent` is the operator's multiplier.
+    pub fn of(number: u32, percent: Pico) -> Rc<Self> {
+        thread_local! { static BUILT: RefCell<HashMap<(u32, Pico), Rc<Prices>>> = RefCell::default(); }
+        BUILT.with_borrow_mut(|built| {
+            built.entry((number, percent)).or_insert_with(|| Rc::new(Self::build(number, percent))).clone()
+        })
+    }
+
+    fn build(number: u32, percent: Pico) -> Self {
+        let operator = json!({"multiplier": format!("{}.{:02}", percent / 100, percent % 100)});
+        let mut sources = vec![("operator.yaml".to_owned(), operator)];
+        for tool in TOOLS {
+            sources.push((format!("{}/provider.json", tool.provider()), tool.provider_source()));
+            sources.push((format!("{}/call.json", tool.provider()), tool.source(tool.rate(number))));
+        }
+        let catalog = toolbooth_testbed::catalog(&sources);
+        let now = Millis(1_800_000_000_000);
+        let live = Live { now, has_secret: &|_| true, disabled: &Default::default(), health: &Default::default() };
+        let version = |tool: Tool| {
+            let quote = catalog.tool(&tool.id()).and_then(|tool| tool.quote(json!({"units": 1}), &[], &live));
+            quote.expect("the tool can run").pricing_version
+        };
+        Self { versions: TOOLS.map(version).into(), catalog, number }
+    }
+}
 
 impl Tool {
+    pub fn provider(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     pub fn id(self) -> String {
-        format!("{self:?}")
+        format!("{}.call", self.provider())
     }
 
     pub fn is_task(self) -> bool {
@@ -50,60 +96,73 @@ impl Tool {
         if self.is_task() { 40_000 } else { 5_000 }
     }
 
-    /// Even, so that half price needs no rounding.
-    pub fn rate(self, price_changes: u32) -> Pico {
+    /// A multiple of four, so that no multiplier needs rounding.
+    pub fn rate(self, prices: u32) -> Pico {
         if self == Sold {
             // In whole units of its token.
-            return 3_000_000_000 + 700_000_000 * Pico::from(price_changes % 3);
+            return 3_000_000_000 + 700_000_000 * Pico::from(prices);
         }
-        1_000_000_006 * (1 + self as Pico) + 700_000_002 * Pico::from(price_changes % 3)
+        1_000_000_008 * (1 + self as Pico) + 700_000_004 * Pico::from(prices)
     }
 
-    pub fn admission(self, rate: Pico, units: u32) -> Admission {
-        let used = if self == Flat { json!({"input": "/units"}) } else { json!({"reply": "/units"}) };
-        let meter =
-            json!({"unit": "unit", "rate": {"fixed": usd(rate)}, "per": 1, "used": used, "max": {"input": "/units"}});
-        let step = |path: &str| json!({"method": "POST", "path": format!("/{{task_id}}/{path}")});
-        let task = json!({
-            "task_id": "/id", "status": "/status", "succeeded": ["done"], "failed": ["failed"], "stopped": ["cancelled"],
-            "poll": step("poll"), "cancel": step("cancel"),
-            "result": (self == LateTask).then(|| step("result")),
-            "cost_after_ms": (self == LateTask).then_some(10_000),
-        });
-        let text = json::raw(&json!({
-            "tool_id": format!("{self:?}"), "provider": format!("{self:?}"), "lane": format!("{self:?}"),
-            "tool_version": "1", "pricing_version": rate.to_string(),
+    fn provider_source(self) -> Value {
+        let mut source = json!({
+            "name": self.provider(),
+            "base_url": "https://provider.example",
             "access": if self == Paced { "granted" } else { "shared" },
-            "pace": if self == Paced { json!({"per_second": 1, "concurrency": 2}) } else { json!({}) },
-            "shared_pace": if matches!(self, Keyed | LateTask) { json!({"per_second": 2, "concurrency": 3}) } else { json!({}) },
-            "connector": {
-                "base_url": "https://provider.invalid",
-                "auth": (self != Sold).then(|| json!({"secret": "KEY", "header": "Authorization"})),
-                "x402": (self == Sold).then(|| json!({"chain_id": 8453, "asset": "0xa", "pay_to": "0xb"})),
-                "request": {"method": "POST", "path": "/", "idempotency_header": (self == Safe).then_some("Idempotency-Key")},
-                "response": {
-                    "empty_when": {"at": "/empty", "is": "set"},
-                    "repeat_when": if self == Repeating { json!({"status": [202]}) } else { json!([]) },
-                },
-                "task": if self.is_task() { task } else { Value::Null },
-                "max_duration_ms": self.duration_ms(),
-                "effects": "read",
-            },
-            "price": {
-                "meters": [meter],
-                "multiplier": 1,
-                "rules": match self {
-                    Flat => json!({"error": "charge", "timeout": "charge"}),
-                    Task => json!({"stop": "charge", "timeout": "absorb"}),
-                    LateTask => json!({"stop": "absorb", "timeout": "absorb"}),
-                    _ => json!({}),
-                },
-                "promotion": (self == Promoted)
-                    .then(|| json!({"id": "half", "multiplier": "0.5", "per_account_daily_calls": PROMOTED_CALLS})),
-            },
-        }));
-        let terms: Terms = serde_json::from_str(text.get()).expect("the terms are valid");
-        let (plan, _) = terms.plan(json!({"units": units}), &[]).expect("the input is valid");
-        Admission { terms_id: format!("{self:?}-{rate}"), terms: text, plan }
+            "auth": {"secret": "PROVIDER_KEY", "header": "Authorization"},
+        });
+        match self {
+            Paced => source["pace"] = json!({"per_second": 1, "concurrency": 2}),
+            Keyed | LateTask => source["shared_pace"] = json!({"per_second": 2, "concurrency": 3}),
+            Tokened => {
+                source["auth"]["oauth2"] = json!({"token_url": "https://tokens.example/", "client_id": "CLIENT_ID"})
+            }
+            Sold => {
+                source["auth"] = Value::Null;
+                source["x402"] = json!({"pay_to": PAYEE, "asset": ASSET});
+            }
+            _ => {}
+        }
+        source
+    }
+
+    fn source(self, rate: Pico) -> Value {
+        let used = if self == Flat { json!({"input": "/units"}) } else { json!({"reply": "/units"}) };
+        let meter = json!({"unit": "unit", "usd": usd(rate), "used": used, "max": {"input": "/units"}});
+        let properties = json!({"units": {"type": "integer", "minimum": 1, "maximum": 6}, "note": {"type": "string"}});
+        let mut source = json!({
+            "title": self.id(),
+            "description": "A simulated tool.",
+            "input_schema": {"type": "object", "required": ["units"], "additionalProperties": false, "properties": properties},
+            "request": {"method": "POST", "path": "/"},
+            "response": {"empty_when": [{"at": "/empty", "is": "set"}]},
+            "max_duration_ms": self.duration_ms(),
+            "effects": "read",
+            "pricing": {"meters": [meter]},
+        });
+        if self.is_task() {
+            let step = |path: &str| json!({"method": "POST", "path": format!("/{{task_id}}/{path}")});
+            source["async"] = json!({
+                "task_id": "/id", "status": "/status", "succeeded": ["done"], "failed": ["failed"], "stopped": ["cancelled"],
+                "poll": step("poll"), "cancel": step("cancel"),
+                "result": (self == LateTask).then(|| step("result")),
+                "cost_after_ms": (self == LateTask).then_some(10_000),
+            });
+        }
+        let half = json!({
+            "id": "half", "multiplier": "0.5", "per_account_daily_calls": PROMOTED_CALLS,
+            "starts_at": "2020-01-01", "ends_at": "2040-01-01",
+        });
+        match self {
+            Safe => source["request"]["idempotency_header"] = json!("Idempotency-Key"),
+            Repeating => source["response"]["repeat_when"] = json!([{"status": [202]}]),
+            Flat => source["pricing"]["rules"] = json!({"error": "charge", "timeout": "charge"}),
+            Task => source["pricing"]["rules"] = json!({"stop": "charge", "timeout": "absorb"}),
+            LateTask => source["pricing"]["rules"] = json!({"stop": "absorb", "timeout": "absorb"}),
+            Promoted => source["pricing"]["promotions"] = json!([half]),
+            _ => {}
+        }
+        source
     }
 }

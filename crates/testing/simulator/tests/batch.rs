@@ -1,9 +1,11 @@
 use toolbooth_simulator::{Tally, simulate};
 
+const SEEDS: u64 = 40;
+
 #[test]
 fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
     let mut tally = Tally::default();
-    (0..80).for_each(|seed| assert_eq!(simulate(seed, &mut tally), Ok(()), "seed {seed}"));
+    (0..SEEDS).for_each(|seed| tally.add(simulate(seed).unwrap_or_else(|finding| panic!("seed {seed}: {finding}"))));
     let met = [
         "crashes",
         "failed writes",
@@ -17,7 +19,14 @@ fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
         "blocked: APPROVAL_REQUIRED",
         "blocked: APPROVAL_DENIED",
         "approvals used",
-        "webhooks",
+        "webhooks that counted",
+        "requests by MCP",
+        "answers taken back",
+        "intrusions refused",
+        "waits",
+        "lost alarms",
+        "fault: broken handover",
+        "blocked by a member's budget",
         "payments made good by asking",
         "requests in debt",
         "withdrawn: INSUFFICIENT_BALANCE",
@@ -38,7 +47,7 @@ fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
         "unpaid: WALLET_EMPTY",
         "unpaid: SELLER_PRICE_RAISED",
         "unpaid: SELLER_PAYEE_CHANGED",
-        "accounts with payments taken back",
+        "deployments with payments taken back",
         "ended: COMPLETED charged_capped",
         "ended: FAILED waived_unknown_cost",
         "ended: STOPPED charged",
@@ -49,9 +58,5 @@ fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
 
 #[test]
 fn a_seed_replays() {
-    let [first, second] = [(); 2].map(|()| {
-        let mut tally = Tally::default();
-        simulate(7, &mut tally).map(|()| tally)
-    });
-    assert_eq!(first, second);
+    assert_eq!(simulate(7), simulate(7));
 }

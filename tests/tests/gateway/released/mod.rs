@@ -4,7 +4,6 @@
 
 mod features;
 mod interfaces;
-mod messages;
 mod narrowing;
 mod record;
 mod record_features;

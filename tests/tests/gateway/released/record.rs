@@ -31,17 +31,6 @@ async fn record_release() {
     super::record_features::record(&folder).await;
 }
 
-#[tokio::test]
-#[ignore = "it writes tests/released/new"]
-async fn record_release_messages() {
-    let folder = root().join("tests/released/new");
-    fs::create_dir_all(&folder).unwrap();
-    let mut lines: Vec<String> = super::messages::conversation().await.iter().map(|line| format!("{line}\n")).collect();
-    lines.sort();
-    lines.dedup();
-    fs::write(folder.join("messages.jsonl"), lines.concat().replace(&*provider::URL, PROVIDER)).unwrap();
-}
-
 async fn record_interfaces(folder: &Path) {
     let write = |file: &str, value: Value| fs::write(folder.join(file), format!("{value}\n")).unwrap();
     let sources = varied_sources().await;

@@ -35,8 +35,15 @@ use crate::{
     wasm,
 };
 
-const OBJECTS: [(&str, &str); 3] =
-    [("ACCOUNTS", "AccountObject"), ("DIRECTORY", "DirectoryObject"), ("HEALTH", "HealthObject")];
+const OBJECTS: [(&str, &str); 7] = [
+    ("ACCOUNTS", "AccountObject"),
+    ("SENDERS", "SenderObject"),
+    ("TOKEN_KEEPERS", "TokenKeeperObject"),
+    ("PACERS", "PacerObject"),
+    ("HEALTH", "HealthObject"),
+    ("RELAYS", "RelayObject"),
+    ("DIRECTORY", "DirectoryObject"),
+];
 
 const RATE: &str = "a second";
 

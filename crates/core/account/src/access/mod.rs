@@ -7,3 +7,67 @@ pub mod members;
 pub mod profile;
 pub mod provider_keys;
 pub mod who;
+
+use toolbooth_sql::TransactionError;
+use toolbooth_terms::Terms;
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract};
+
+use self::who::{Bearer, Maker};
+
+pub struct Access {
+    pub profile: profile::Profile,
+    pub keys: keys::Keys,
+    pub members: members::Members,
+    pub delegations: delegations::Delegations,
+    pub approvals: approvals::Approvals,
+    pub provider_keys: provider_keys::ProviderKeys,
+}
+
+impl Access {
+    /// For a tool whose provider the operator has set no key for.
+    pub fn check_own_key(&self, tool_id: &str) -> Result<(), ApiError> {
+        let provider = tool_id.split('.').next().unwrap_or(tool_id);
+        if self.provider_keys.has(provider) {
+            return Ok(());
+        }
+        let message = format!("`{tool_id}` cannot run: the operator has set no key for `{provider}`.");
+        Err(ApiError::new(Code::ToolNotExecutable, message, bring_a_key(provider)).with("tool_id", tool_id))
+    }
+
+    pub fn check_not_suspended(&self) -> Result<(), ApiError> {
+        if !self.profile.is_suspended() {
+            return Ok(());
+        }
+        let hint = Hint::new(HintCode::AskOperator, "Ask the operator to lift the suspension.");
+        Err(ApiError::new(Code::Forbidden, "The account is suspended.", hint).with("suspended", true))
+    }
+
+    pub fn check_grant(&self, terms: &Terms) -> Result<(), ApiError> {
+        if terms.access != contract::Access::Granted || self.profile.is_granted(terms) {
+            return Ok(());
+        }
+        let message = format!("`{}` needs the operator's grant.", terms.tool_id);
+        let hint = Hint::new(HintCode::AskOperator, "Ask the operator to grant this tool or its provider.");
+        let error = ApiError::new(Code::Forbidden, message, hint).with("tool_id", &terms.tool_id);
+        if terms.connector.auth.is_none() {
+            return Err(error);
+        }
+        Err(error.also(bring_a_key(&terms.provider)))
+    }
+
+    pub fn bearer_of(&self, maker: Maker<'_>, now: Millis) -> Result<Bearer, TransactionError> {
+        let key = self.keys.get(maker.key_id)?;
+        key.check_live(now)?;
+        if maker.app_id.is_none() {
+            return Ok(Bearer::new(key, None));
+        }
+        match self.delegations.app_of(maker)? {
+            Some(app) => Ok(Bearer::new(key, Some(app))),
+            None => Err(ApiError::unauthorized("The app has been disconnected.").into()),
+        }
+    }
+}
+
+fn bring_a_key(provider: &str) -> Hint {
+    Hint::new(HintCode::UseOwnKey, format!("The owner can add the account's own key: PUT /v1/credentials/{provider}."))
+}

@@ -76,10 +76,6 @@ impl Archive {
         self.mark(series).get()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.through(Series::Runs) == 0 && self.through(Series::Ledger) == 0
-    }
-
     /// A segment's rows, with those that the table has in their place.
     fn rows_of(&self, series: Series, blob: &str) -> Result<BTreeMap<i64, Box<RawValue>>, SqlError> {
         let mut rows: BTreeMap<i64, Box<RawValue>> = self.shelf.get(blob)?.rows().iter().cloned().collect();

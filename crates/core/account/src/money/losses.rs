@@ -10,7 +10,7 @@ use toolbooth_wire::{Millis, Usd, admin::LifetimeLoss, run::RunStatus, time::DAY
 
 use super::loss_bounds::{Kind, LossBound, Risk, payments_under_way, under_way};
 use crate::{
-    runs::table::{Active, Runs},
+    purchases::runs::table::{Active, Runs},
     settings::Settings,
     store::{Saved, Store, counters::Periodic},
 };

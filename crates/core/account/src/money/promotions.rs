@@ -12,7 +12,7 @@ use toolbooth_terms::{
 use toolbooth_wire::Millis;
 
 use crate::{
-    runs::table::Runs,
+    purchases::runs::table::Runs,
     store::{Saved, Store, counters::Periodic},
 };
 

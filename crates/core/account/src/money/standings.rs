@@ -22,7 +22,7 @@ use crate::{
         members::{Member, Members},
         who::Bearer,
     },
-    runs::table::Runs,
+    purchases::runs::table::Runs,
     store::counters::Spend,
 };
 

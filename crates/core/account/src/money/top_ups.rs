@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_protocol::account::{Enquiry, PaymentNews};
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_stripe::{CheckoutSession, Reversals};
 use toolbooth_wire::{
@@ -30,23 +31,6 @@ const TOP_UPS_PER_SWEEP: i64 = 50;
 const SWEEP: &str = "DELETE FROM top_ups WHERE ask_at IS NULL AND json_extract(record, '$.info.status') != 'paid'
     AND json_extract(record, '$.info.created_at') < ?";
 
-/// What is to be asked of Stripe, in case a webhook has not come.
-#[derive(Clone, Debug)]
-pub struct Enquiry {
-    pub top_up_id: String,
-    pub session_id: String,
-    /// Once it has been paid.
-    pub payment_intent: Option<String>,
-}
-
-/// What a webhook or an enquiry has found.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PaymentNews {
-    pub top_up_id: String,
-    pub session: Option<CheckoutSession>,
-    pub reversals: Reversals,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Record {
     info: TopUp,
@@ -57,21 +41,11 @@ struct Record {
     /// The ledger entries that reversals have made, which number their references.
     corrections: u32,
     asked_at: Millis,
-    /// Its status is stored as `expired`, which every release reads.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    has_failed: bool,
 }
 
 impl Record {
-    fn shown(self) -> TopUp {
-        match self.info.status {
-            TopUpStatus::Expired if self.has_failed => TopUp { status: TopUpStatus::Failed, ..self.info },
-            _ => self.info,
-        }
-    }
-
-    fn end_unpaid(&mut self) {
-        self.info.status = TopUpStatus::Expired;
+    fn end_unpaid(&mut self, status: TopUpStatus) {
+        self.info.status = status;
         self.info.url = None;
     }
 
@@ -106,8 +80,7 @@ impl Record {
                 now,
             )?;
         } else if self.info.status == TopUpStatus::Pending && (session.has_expired() || session.has_failed) {
-            self.has_failed = session.has_failed;
-            self.end_unpaid();
+            self.end_unpaid(if session.has_failed { TopUpStatus::Failed } else { TopUpStatus::Expired });
         }
         Ok(())
     }
@@ -187,7 +160,6 @@ impl TopUps {
             reversals: Reversals::default(),
             corrections: 0,
             asked_at: now,
-            has_failed: false,
         };
         let row = [(&record.info.top_up_id).into(), Cell::json(&record)];
         self.store.write("INSERT INTO top_ups VALUES (NULL, ?, NULL, ?)", &row)?;
@@ -222,7 +194,7 @@ impl TopUps {
             record.info.url = session.url;
             self.save(&record, record.next_enquiry(now))?;
         }
-        Ok(record.shown())
+        Ok(record.info)
     }
 
     /// Returns the payment that has paid the top-up, if one has.
@@ -254,7 +226,7 @@ impl TopUps {
         if record.info.status == TopUpStatus::Pending && record.session_id.is_some() {
             self.save(&record, Some(now.max(record.asked_at.plus(HASTENED_GAP_MS))))?;
         }
-        Ok(record.shown())
+        Ok(record.info)
     }
 
     pub fn list(&self, query: &PageQuery) -> Result<TopUpPage, TransactionError> {
@@ -262,7 +234,7 @@ impl TopUps {
         let select = "SELECT record, seq FROM top_ups WHERE json_extract(record, '$.session_id') IS NOT NULL
             AND seq < ? ORDER BY seq DESC LIMIT ?";
         let (records, next_cursor) = self.store.page_of_records::<Record>(&paging, select)?;
-        Ok(TopUpPage { top_ups: records.into_iter().map(Record::shown).collect(), next_cursor })
+        Ok(TopUpPage { top_ups: records.into_iter().map(|record| record.info).collect(), next_cursor })
     }
 
     /// For a restored account, which has missed webhooks, and whose payments the directory may not know.
@@ -285,7 +257,7 @@ impl TopUps {
         record.asked_at = now;
         // It is still credited if Stripe says later that it was paid.
         if record.info.status == TopUpStatus::Pending && record.next_enquiry(now).is_none() {
-            record.end_unpaid();
+            record.end_unpaid(TopUpStatus::Expired);
         }
         self.save(&record, record.next_enquiry(now))?;
         let Record { info, session_id, payment_intent, .. } = record;

@@ -1,7 +1,7 @@
 //! The account's SQL, and the parts of its one row.
 //!
 //! Every change goes through [`Store::write`] or [`Saved::edit`], and both leave a mark. So the row is written when
-//! it has changed, and memory is read again when a transaction that changed it fails.
+//! it has changed, and memory is read again when an event that changed it fails.
 
 pub mod counters;
 pub mod recent;
@@ -14,13 +14,13 @@ use toolbooth_sql::{Cell, Paging, Row, Sql, SqlError};
 
 pub struct Store {
     sql: Rc<dyn Sql>,
-    row_is_unsaved: Flag<bool>,
+    row_is_edited: Flag<bool>,
     has_changes: Flag<bool>,
 }
 
 impl Store {
     pub fn new(sql: Rc<dyn Sql>) -> Rc<Self> {
-        Rc::new(Self { sql, row_is_unsaved: Flag::new(false), has_changes: Flag::new(false) })
+        Rc::new(Self { sql, row_is_edited: Flag::new(false), has_changes: Flag::new(false) })
     }
 
     /// For reading only.
@@ -28,11 +28,11 @@ impl Store {
         &*self.sql
     }
 
-    pub fn begin_transaction(&self) {
+    pub fn begin_event(&self) {
         self.has_changes.set(false);
     }
 
-    /// Whether anything has changed since the transaction began.
+    /// Whether anything has changed since the event began.
     pub fn has_changes(&self) -> bool {
         self.has_changes.get()
     }
@@ -42,12 +42,9 @@ impl Store {
         self.sql.run(statement, params)
     }
 
-    /// Writes the account's row, if any [`Saved`] part of it has been edited.
-    pub fn save_row(&self, row: impl FnOnce() -> Cell) -> Result<(), SqlError> {
-        if !self.row_is_unsaved.take() {
-            return Ok(());
-        }
-        self.write("UPDATE account SET record = ? WHERE id = 1", &[row()])
+    /// Whether any [`Saved`] part of the account's row has been edited since this was last asked.
+    pub fn take_row_edit(&self) -> bool {
+        self.row_is_edited.take()
     }
 
     pub fn rows(&self, select: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
@@ -93,7 +90,7 @@ impl Store {
     }
 }
 
-/// One subject's fields of the account's row. All subjects share that row, so a transaction writes it once.
+/// One subject's fields of the account's row. All subjects share that row, so a step writes it once.
 pub struct Saved<T> {
     fields: T,
     store: Rc<Store>,
@@ -105,7 +102,7 @@ impl<T: DeserializeOwned> Saved<T> {
     }
 
     pub fn edit(&mut self) -> &mut T {
-        self.store.row_is_unsaved.set(true);
+        self.store.row_is_edited.set(true);
         self.store.has_changes.set(true);
         &mut self.fields
     }

@@ -1,6 +1,7 @@
 //! The account's tables.
 
-/// Ordered, and each only adds. Records are JSON, whose new fields take defaults.
+/// Ordered. Records are JSON, whose new fields take defaults. A new field needs a migration too, if only an empty one,
+/// so that older code refuses the account.
 pub const MIGRATIONS: &[&[&str]] = &[
     &[
         "CREATE TABLE account (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
@@ -71,7 +72,7 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "CREATE TABLE export_log (seq INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL)",
         "CREATE TABLE restoring (id INTEGER PRIMARY KEY, export_id TEXT NOT NULL, parts INTEGER NOT NULL, record TEXT)",
     ],
-    // The account's row takes over from an index that cost each call a row. The release before runs without it.
+    // The account's row takes over from an index that cost each call a row.
     &[
         "UPDATE account SET record = json_set(record, '$.active_runs', json_object(
             'through', (SELECT coalesce(max(seq), 0) FROM runs),

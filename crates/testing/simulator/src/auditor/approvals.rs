@@ -9,7 +9,7 @@ use toolbooth_wire::{
 
 use crate::{
     Checked, Pico,
-    callers::{Order, Question, approval_mark},
+    acts::{Order, Question, approval_mark},
 };
 
 const REQUIRED: &str = "APPROVAL_REQUIRED";

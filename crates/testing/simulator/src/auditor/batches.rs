@@ -6,7 +6,7 @@ use toolbooth_wire::batch::BatchMode;
 
 use crate::{
     Checked, Pico,
-    callers::{Job, Order},
+    acts::{Job, Order},
 };
 
 pub const OVER_TOTAL: &str = "BATCH_TOTAL_EXCEEDED";

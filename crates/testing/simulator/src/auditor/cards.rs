@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Pico,
-    bank::{Fact, TOP_UP_CENTS, Telling},
-    callers::CENT,
+    CENT, Pico,
+    bank::{Fact, TOP_UP_CENTS},
 };
 
 #[derive(Default)]
@@ -25,9 +24,9 @@ fn cents_taken_back(fact: Fact, facts: &[Fact]) -> u32 {
 }
 
 impl Cards {
-    pub fn hear(&mut self, telling: &Telling) {
-        let known = self.heard.entry(telling.top_up_id.clone()).or_default();
-        for fact in &telling.facts {
+    pub fn hear(&mut self, top_up_id: &str, facts: &[Fact]) {
+        let known = self.heard.entry(top_up_id.to_owned()).or_default();
+        for fact in facts {
             if !known.contains(fact) {
                 known.push(*fact);
             }

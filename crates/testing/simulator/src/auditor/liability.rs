@@ -84,7 +84,7 @@ pub fn of(job: &Job, tool: Tool, units: u32, status: RunStatus) -> Liability {
         202 => timeout,
         401 | 429 | 500.. if was_in_doubt => UNKNOWN,
         404 | 500.. if tool == Tool::Flat => flat,
-        400.. => Liability::Nobody,
+        307.. => Liability::Nobody,
         _ if said.is_garbled => UNKNOWN,
         _ if tool.is_task() => of_task(job, tool, status),
         _ if said.is_empty => Liability::Nobody,

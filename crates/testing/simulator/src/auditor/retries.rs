@@ -1,13 +1,18 @@
 //! Holds calls with no idempotency key to the rule: each joins an identical one from the same credential whose end has
 //! not been delivered and that nobody is waiting for, and is otherwise a new purchase.
 
-use toolbooth_account::effect::Awaited;
 use toolbooth_wire::Millis;
 
-use crate::{Checked, callers::Agent};
+use crate::{Checked, acts::Agent};
 
 /// No host gives up sooner.
 const PATIENCE_MS: i64 = 4_500;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    Run(i64),
+    Batch(i64),
+}
 
 struct Listener {
     request_id: String,
@@ -17,7 +22,7 @@ struct Listener {
 }
 
 struct Entry {
-    work: Awaited,
+    work: Work,
     agent: Agent,
     fingerprint: String,
     /// The request that made it.
@@ -53,16 +58,16 @@ pub struct Retries {
 }
 
 impl Retries {
-    pub fn owed(&self, agent: Agent, fingerprint: &str) -> Vec<Awaited> {
+    pub fn owed(&self, agent: Agent, fingerprint: &str) -> Vec<Work> {
         self.entries.iter().filter(|entry| entry.is_owed(agent, fingerprint)).map(|entry| entry.work.clone()).collect()
     }
 
-    pub fn expire(&mut self, work: &Awaited) {
+    pub fn expire(&mut self, work: &Work) {
         self.entries.iter_mut().filter(|entry| entry.work == *work).for_each(|entry| entry.has_expired = true);
     }
 
     /// `work` is `None` for a run that was blocked.
-    pub fn bought(&mut self, asked: Asked<'_>, work: Option<Awaited>) -> Checked {
+    pub fn bought(&mut self, asked: Asked<'_>, work: Option<Work>) -> Checked {
         let Asked { agent, fingerprint, request_id, at } = asked;
         let is_unheeded = |entry: &&Entry| entry.is_owed(agent, fingerprint) && entry.listener(at).is_none();
         let passed_over = self.entries.iter().find(is_unheeded).map(|entry| &entry.work);
@@ -79,7 +84,7 @@ impl Retries {
         Ok(())
     }
 
-    pub fn joined(&mut self, asked: Asked<'_>, work: &Awaited) -> Checked {
+    pub fn joined(&mut self, asked: Asked<'_>, work: &Work) -> Checked {
         let Asked { agent, fingerprint, request_id, at } = asked;
         let owed = self.entries.iter_mut().find(|entry| entry.work == *work && entry.is_owed(agent, fingerprint));
         let entry = owed.ok_or_else(|| format!("{request_id} joined {work:?}, which was not owed to it"))?;
@@ -89,7 +94,7 @@ impl Retries {
         Ok(())
     }
 
-    pub fn answered(&mut self, agent: Agent, request_id: &str, work: &Awaited, has_ended: bool) {
+    pub fn answered(&mut self, agent: Agent, request_id: &str, work: &Work, has_ended: bool) {
         let Some(entry) = self.entries.iter_mut().find(|entry| entry.work == *work && entry.agent == agent) else {
             return;
         };
@@ -102,7 +107,7 @@ impl Retries {
     pub fn abandoned(&mut self, request_id: &str) {
         for entry in &mut self.entries {
             entry.listener.take_if(|listener| listener.request_id == request_id);
-            let has_made_it = entry.maker == request_id && matches!(entry.work, Awaited::Run(_));
+            let has_made_it = entry.maker == request_id && matches!(entry.work, Work::Run(_));
             entry.delivered_to.take_if(|receiver| receiver == request_id || has_made_it);
         }
     }
@@ -111,9 +116,12 @@ impl Retries {
         self.entries.iter_mut().flat_map(|entry| &mut entry.listener).for_each(|listener| listener.is_certain = false);
     }
 
-    /// It ends every request.
+    /// It ends every request, and the account forgets to whom it has delivered what.
     pub fn restarted(&mut self) {
-        self.entries.iter_mut().for_each(|entry| entry.listener = None);
+        for entry in &mut self.entries {
+            entry.listener = None;
+            entry.delivered_to.iter_mut().for_each(String::clear);
+        }
     }
 }
 

@@ -2,50 +2,41 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use toolbooth_account::message::AccountCommand;
 use toolbooth_auth::ACCESS_MS;
 use toolbooth_wire::Millis;
 
-use crate::{callers::Order, tools::Tool};
+use crate::{
+    acts::{Act, Order},
+    tools::Tool,
+};
 
 #[derive(Default)]
 pub struct Switches {
     is_suspended: bool,
     is_granted: bool,
     /// When each key ends, if it does.
-    key_ends: HashMap<String, Millis>,
-    allow_lists: HashMap<String, Vec<String>>,
-    disconnected_apps: BTreeSet<String>,
-    token_ends: HashMap<String, Millis>,
+    key_ends: HashMap<&'static str, Millis>,
+    allow_lists: HashMap<&'static str, Vec<String>>,
+    disconnected_apps: BTreeSet<&'static str>,
+    token_ends: HashMap<&'static str, Millis>,
 }
 
 impl Switches {
-    pub fn applied(&mut self, op: &AccountCommand, now: Millis) {
-        match op {
-            AccountCommand::Change(change) => self.is_suspended = change.suspended.unwrap_or(self.is_suspended),
-            AccountCommand::Grant { granted, .. } => self.is_granted = *granted,
-            AccountCommand::CreateKey { key_id, key, .. } => {
-                self.key_ends.extend(key.expires_at.map(|end| (key_id.clone(), end)));
-            }
-            AccountCommand::RevokeKey { key_id } => {
-                self.key_ends.insert(key_id.clone(), Millis(0));
-            }
-            AccountCommand::SetAllowList { key_id, list } => match &list.allowed_tools {
-                Some(tools) => {
-                    self.allow_lists.insert(key_id.clone(), tools.clone());
-                }
-                None => {
-                    self.allow_lists.remove(key_id);
-                }
-            },
-            AccountCommand::RevokeApp { id } => {
-                self.disconnected_apps.insert(id.clone());
-            }
-            AccountCommand::Exchange(offer) => {
-                self.token_ends.insert(offer.delegation_id.clone(), now.plus(ACCESS_MS));
-            }
+    pub fn applied(&mut self, act: &Act, now: Millis) {
+        match act {
+            Act::Suspend(is_suspended) => self.is_suspended = *is_suspended,
+            Act::Grant(is_granted) => self.is_granted = *is_granted,
+            Act::RevokeKey(key) => self.end_key(key, Millis(0)),
+            Act::SetAllowList(key, Some(tools)) => drop(self.allow_lists.insert(key, tools.clone())),
+            Act::SetAllowList(key, None) => drop(self.allow_lists.remove(key)),
+            Act::RevokeApp(app) => drop(self.disconnected_apps.insert(app)),
+            Act::Renew(app) => drop(self.token_ends.insert(app, now.plus(ACCESS_MS))),
             _ => {}
         }
+    }
+
+    pub fn end_key(&mut self, key: &'static str, at: Millis) {
+        self.key_ends.insert(key, at);
     }
 
     pub fn has_ended(&self, key: &str, app: Option<&str>, now: Millis) -> bool {

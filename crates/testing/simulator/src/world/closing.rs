@@ -1,83 +1,111 @@
-//! What must hold once nothing more will happen.
+//! What must hold once nothing more will happen, as the API tells it.
 
-use toolbooth_account::message::{AccountCommand, BatchReceipt};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use toolbooth_wire::{
-    Millis,
-    account::{UsageQuery, UsageReport},
-    admin::{Audit, MarginRow, Takings},
+    account::UsageReport,
+    admin::{Audit, MarginReport},
+    batch::Batch,
     json,
-    run::{RunFilter, RunPage, RunStatus},
+    run::{RunPage, RunStatus},
 };
 
-use super::World;
-use crate::{Checked, auditor::cards::Cards, pico};
+use super::{opening::expect, state::World};
+use crate::{
+    Checked, Pico,
+    auditor::cards::Cards,
+    client::{ADMIN_TOKEN, request},
+    pico,
+};
 
-impl World<'_> {
-    fn check_payments_made_good(&self) -> Checked {
-        let mut truth = Cards::default();
-        self.bank.histories().iter().for_each(|history| truth.hear(history));
-        let credited = self.auditor.cards.worth();
-        require!(credited == truth.worth(), "cards have paid {}, and {credited} is credited", truth.worth());
-        Ok(())
-    }
+/// Every run is accepted within them.
+const DAYS: &str = "from=2027-01-30&to=2027-03-30";
 
-    fn check_all_runs_listed(&mut self) -> Checked {
-        let mut listed: Vec<String> = Vec::new();
-        let mut cursor = None;
-        loop {
-            let page: RunPage = self.fetch(AccountCommand::Runs(RunFilter { cursor, ..RunFilter::default() }))?;
-            listed.extend(page.runs.into_iter().filter(|run| run.status != RunStatus::Blocked).map(|run| run.run_id));
-            cursor = page.next_cursor;
-            if cursor.is_none() {
-                break;
-            }
-        }
-        listed.reverse();
-        require!(listed == self.auditor.run_ids, "{} runs are listed, of {}", listed.len(), self.auditor.run_ids.len());
-        Ok(())
-    }
+async fn get<T: DeserializeOwned>(world: &World, token: &str, path: &str) -> Checked<T> {
+    let body = expect(world, request(token, "GET", path, &Value::Null)).await?.body;
+    serde_json::from_str(&body.to_string()).map_err(|error| format!("{path}: {error}"))
+}
 
-    fn check_batches_ended(&mut self) -> Checked {
-        for id in self.auditor.batches.ids.clone() {
-            let BatchReceipt { batch, .. } =
-                self.fetch(AccountCommand::Batch { id: id.clone(), offset: 0, select: None })?;
-            require!(!batch.status.is_open(), "{id} is open with no alarm set");
-            require!(batch.total_charge_usd <= batch.max_total_usd, "{id} was charged more than its total");
-            self.tally.note(&format!("batch ended: {}", json::name(&batch.status)));
-        }
-        Ok(())
+pub async fn close(world: &World) -> Checked {
+    let account_ids: Vec<String> = world.state().accounts.keys().cloned().collect();
+    for account_id in &account_ids {
+        check_nothing_is_left(world, account_id)?;
     }
+    for account_id in &account_ids {
+        check_reports(world, account_id).await?;
+    }
+    let margin: MarginReport = get(world, ADMIN_TOKEN, &format!("/admin/v1/margin?{DAYS}")).await?;
+    check_margin(world, &margin)
+}
 
-    pub(super) fn close(mut self) -> Checked {
-        require!(self.auditor.open_runs() == 0, "{} runs are open with no alarm set", self.auditor.open_runs());
-        require!(self.provider.blobs.is_empty(), "{:?} outlived their retention", self.provider.blobs);
-        self.check_batches_ended()?;
-        self.check_payments_made_good()?;
-        self.check_all_runs_listed()?;
-        (0..self.auditor.approvals.used()).for_each(|_| self.tally.note("approvals used"));
-        let audit: Audit = self.fetch(AccountCommand::Audit)?;
-        require!(audit.ok, "the operator's audit failed: {:?}", audit.problems);
-        let mut total = Takings::default();
-        self.health.margin(Millis(0), self.now).map_err(|error| error.0)?.values().for_each(|tool| total.add(tool));
-        let reported = (total.runs as usize, pico(total.charged_usd), pico(total.refunded_usd));
-        let expected = (self.auditor.runs.len(), self.auditor.charges, self.auditor.refunds);
-        require!(
-            reported == expected,
-            "the margin report has {reported:?} runs, charges and refunds, not {expected:?}"
-        );
-        let platforms = self.auditor.losses.platforms;
-        let lost = platforms + self.auditor.losses.by_date.values().sum::<i128>();
-        let total = MarginRow::new(None, total).takings;
-        if !total.unspent_usd.is_zero() {
-            self.tally.note("accounts with payments taken back");
-        }
-        require!(pico(total.loss()) == lost, "the margin report has a loss of {}, not {lost}", total.loss());
-        let reported = pico(total.platform_fault_usd);
-        require!(reported == platforms, "the margin report has {reported} lost by the gateway, not {platforms}");
-        let usage: UsageReport =
-            self.fetch(AccountCommand::Usage(UsageQuery { from: Some(Millis(0)), ..UsageQuery::default() }))?;
-        let reported = (usage.total.runs as usize, pico(usage.total.charged_usd), pico(usage.total.refunded_usd));
-        require!(reported == expected, "the usage report has {reported:?} runs, charges and refunds, not {expected:?}");
-        Ok(())
+fn check_nothing_is_left(world: &World, account_id: &str) -> Checked {
+    let state = &mut *world.state();
+    let auditor = &state.accounts[account_id].auditor;
+    require!(auditor.open_runs() == 0, "{} runs are open with no alarm set", auditor.open_runs());
+    let testbed = world.testbed();
+    let is_payload =
+        |key: &&String| key.starts_with(account_id) && !key.contains("/archive/") && !state.orphans.contains(*key);
+    let left: Vec<String> = testbed.blobs().keys().filter(is_payload).cloned().collect();
+    require!(left.is_empty(), "{left:?} outlived their retention");
+
+    let mut truth = Cards::default();
+    let own = state.bank.0.iter().filter(|(id, _)| id.contains(account_id.trim_start_matches("acct_")));
+    own.for_each(|(id, facts)| truth.hear(id, facts));
+    let credited = auditor.cards.worth();
+    require!(credited == truth.worth(), "cards have paid {}, and {credited} is credited", truth.worth());
+    (0..auditor.approvals.used()).for_each(|_| state.tally.note("approvals used"));
+    Ok(())
+}
+
+async fn check_reports(world: &World, account_id: &str) -> Checked {
+    let (key, batch_ids) = {
+        let customer = &world.state().accounts[account_id];
+        (customer.client.owners_key.clone(), customer.auditor.batches.ids.clone())
+    };
+    for id in batch_ids {
+        let batch: Batch = get(world, &key, &format!("/v1/batches/{id}")).await?;
+        require!(!batch.status.is_open(), "{id} is open with no alarm set");
+        require!(batch.total_charge_usd <= batch.max_total_usd, "{id} was charged more than its total");
+        world.state().tally.note(&format!("batch ended: {}", json::name(&batch.status)));
     }
+    let mut listed: Vec<String> = Vec::new();
+    let mut cursor = Some(String::new());
+    while let Some(at) = cursor {
+        let page: RunPage = get(world, &key, &format!("/v1/runs?limit=200&cursor={at}")).await?;
+        listed.extend(page.runs.into_iter().filter(|run| run.status != RunStatus::Blocked).map(|run| run.run_id));
+        cursor = page.next_cursor;
+    }
+    listed.reverse();
+    let audit: Audit = get(world, ADMIN_TOKEN, &format!("/admin/v1/accounts/{account_id}/audit")).await?;
+    require!(audit.ok, "the operator's audit failed: {:?}", audit.problems);
+    let usage: UsageReport = get(world, &key, &format!("/v1/usage?{DAYS}")).await?;
+
+    let auditor = &world.state().accounts[account_id].auditor;
+    require!(listed == auditor.run_ids, "{} runs are listed, of {}", listed.len(), auditor.run_ids.len());
+    let reported = (usage.total.runs as usize, pico(usage.total.charged_usd), pico(usage.total.refunded_usd));
+    let expected = (auditor.runs.len(), auditor.charges, auditor.refunds);
+    require!(reported == expected, "the usage report has {reported:?} runs, charges and refunds, not {expected:?}");
+    Ok(())
+}
+
+fn check_margin(world: &World, margin: &MarginReport) -> Checked {
+    let state = &mut *world.state();
+    let total = &margin.total.takings;
+    let mut expected: [Pico; 5] = [0; 5];
+    for auditor in state.accounts.values().map(|customer| &customer.auditor) {
+        let losses = &auditor.losses;
+        let lost = losses.platforms + losses.by_date.values().sum::<Pico>();
+        let own = [auditor.runs.len() as Pico, auditor.charges, auditor.refunds, lost, losses.platforms];
+        expected.iter_mut().zip(own).for_each(|(all, own)| *all += own);
+    }
+    let amounts = [total.charged_usd, total.refunded_usd, total.loss(), total.platform_fault_usd].map(pico);
+    let reported = [[total.runs.into()].as_slice(), &amounts].concat();
+    require!(
+        reported == expected,
+        "the margin report has {reported:?} runs, charges, refunds, losses and faults, not {expected:?}"
+    );
+    if !total.unspent_usd.is_zero() {
+        state.tally.note("deployments with payments taken back");
+    }
+    Ok(())
 }

@@ -1,0 +1,41 @@
+//! Finds out who a message is from, and has it answered.
+
+mod operations;
+mod prepared;
+mod request;
+
+use toolbooth_protocol::account::{Command, Message};
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::routes::Operation;
+
+pub use self::request::Outcome;
+use self::request::Request;
+use crate::{
+    access::who::Who, purchases::runs::listeners::Listeners, rules::purchases::retries::Retries,
+    transaction::Transaction,
+};
+
+pub fn obey(
+    tx: &mut Transaction<'_>,
+    listeners: &mut Listeners,
+    message: &Message,
+) -> Result<Outcome, TransactionError> {
+    let access = &tx.state.access;
+    let who = Who::authenticate(&message.actor, &access.keys, &access.delegations, tx.state.now())?;
+    if who.member_at_console().is_none() || !is_about_own_keys(&message.command) {
+        who.check(message.guard)?;
+    }
+    let request = Request::new(who, message);
+    let mut retries = Retries::new(listeners, message.request_id.as_deref());
+    let outcome = prepared::carry_out(tx, &request, &mut retries, &message.command)?;
+    Ok(request.finish(tx, outcome)?)
+}
+
+/// A member at the console may give these without `manage`, for their own keys. They cannot loosen a key, but can make
+/// another, so only their own budget binds them.
+fn is_about_own_keys(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::CreateKey { .. } | Command::Perform { operation: Operation::ListKeys | Operation::RevokeKey, .. }
+    )
+}

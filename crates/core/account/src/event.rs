@@ -1,0 +1,73 @@
+//! What an account is told, and what it asks its object to do.
+
+use std::collections::BTreeSet;
+
+use toolbooth_protocol::{
+    account::{Answer, Enquiry, Message, PaymentNews},
+    call::{ProviderCall, Ticket},
+    pace::{Allotment, Ask},
+};
+use toolbooth_run::Report;
+use toolbooth_wire::ApiError;
+
+use crate::{
+    archive::{segment::Parcel, shelf::Segments},
+    books::outbox::Shipment,
+};
+
+/// For each place that the list is read from.
+pub const READ_DISABLED_MS: i64 = 1_500;
+
+/// The object numbers its messages, to tell their answers apart.
+pub type MessageId = u64;
+
+pub enum Event {
+    /// It leads to one [`Effect::Answer`] or [`Effect::FetchSegment`], in this step or once it has waited.
+    Message(MessageId, Box<Message>, Segments),
+    /// The message's `wait_ms` has passed.
+    WaitOver(MessageId),
+    /// If it cannot be stored, the step is found lost, like one that a crash cut short.
+    Report(Ticket, Report),
+    /// Whoever was carrying the step out is gone, and may have sent its request.
+    Lost(Ticket),
+    /// How many more calls the object can take. Runs past that keep waiting, so their time does not start in a queue.
+    Capacity(usize),
+    /// `None` if the list could not be read.
+    Disabled(Option<BTreeSet<String>>),
+    /// `None` if the pacer could not be reached.
+    Allotted(Ask, Option<Allotment>),
+    /// With whether it worked.
+    ChoreEnded(Chore, bool),
+}
+
+/// Work in the background, which is tried until it has worked.
+pub enum Chore {
+    AskedStripe(PaymentNews),
+    StoredSegment(Parcel),
+    Shipped(Shipment),
+    Deleted(Vec<String>),
+}
+
+/// None leaves unless the step that led to it has committed.
+pub enum Effect {
+    Answer(MessageId, Result<Answer, ApiError>),
+    /// Nothing has happened. Fetch this segment of the archive, and hand the message in again with it.
+    FetchSegment(MessageId, Box<Message>, String),
+    Call(Box<ProviderCall>),
+    StoreInput {
+        ticket: Ticket,
+        blob: String,
+        text: String,
+    },
+    StoreSegment {
+        parcel: Parcel,
+        text: String,
+    },
+    ReadDisabled,
+    AskPacer(Ask),
+    AskStripe(Enquiry),
+    /// A key that ends in `/` is a whole folder.
+    Delete(Vec<String>),
+    Ship(Shipment),
+    Log(String),
+}

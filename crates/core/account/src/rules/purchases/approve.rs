@@ -1,0 +1,115 @@
+//! Lets a call past its key's approval rule, or asks the owner.
+
+use serde_json::{Map, json};
+use toolbooth_protocol::purchase::Invoke;
+use toolbooth_run::Run;
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_terms::Terms;
+use toolbooth_wire::{
+    Code, Hint, HintCode,
+    alert::{Alert, AlertKind},
+    approval::{Approval, ApprovalStatus, Decision},
+    run::RunError,
+};
+
+use super::new_run::NewRun;
+use crate::{
+    access::who::{Bearer, Who},
+    state::State,
+};
+
+pub fn needs_approval(bearer: &Bearer, run: &Run, terms: &Terms) -> bool {
+    !run.is_approved && bearer.approval_rule().applies_to(terms.connector.effects, run.hold.amount)
+}
+
+/// For a run that needs approval, and that nothing else blocks. Returns why it is blocked, if it is.
+pub fn seek_approval(state: &mut State, run: &mut Run, new: &NewRun<'_>) -> Result<Option<RunError>, SqlError> {
+    let earlier = state.access.approvals.of_request(run, state.now())?;
+    // The same request can come to cost more than the owner was shown, as when a promotion is used up.
+    let earlier =
+        earlier.filter(|found| found.status == ApprovalStatus::Denied || run.hold.amount <= found.maximum_usd);
+    let Some(approval) = earlier else { return ask_owner(state, run, new).map(Some) };
+    match approval.status {
+        ApprovalStatus::Approved => {
+            state.access.approvals.use_up(approval, run)?;
+            run.is_approved = true;
+            Ok(None)
+        }
+        ApprovalStatus::Denied => Ok(Some(denied(&approval))),
+        ApprovalStatus::Pending | ApprovalStatus::Used => Ok(Some(required(&approval, new.origin, true))),
+    }
+}
+
+fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>) -> Result<RunError, SqlError> {
+    let now = state.now();
+    if let Some(limit) = state.access.approvals.reached_limit(&run.caller.key_id, now)? {
+        let message = format!("The call needs approval, and the limit of {limit} pending approvals is reached.");
+        let hint = Hint::new(HintCode::AskOwner, "Ask the account's owner to decide those that are pending.");
+        return Ok(RunError::blocked(Code::LimitReached, message, hint));
+    }
+    let approval = state.access.approvals.ask(run, &new.terms, new.input, now)?;
+    // The webhook is the operator's, so it is not told the input.
+    let data = json!({
+        "account_id": state.access.profile.id(),
+        "approval_id": approval.approval_id,
+        "tool_id": approval.tool_id,
+        "maximum_usd": approval.maximum_usd,
+        "caller": approval.caller,
+        "expires_at": approval.expires_at,
+        "url": link(&approval, new.origin),
+    });
+    let alert = Alert { kind: AlertKind::ApprovalRequested, subject: approval.approval_id.clone(), data };
+    state.books.outbox.raise(alert, now)?;
+    Ok(required(&approval, new.origin, false))
+}
+
+/// The run of another request from the same credential, which has used the approval that this one waited for.
+pub fn run_approved_meanwhile(state: &State, bearer: &Bearer, call: &Invoke) -> Result<Option<Run>, SqlError> {
+    let Some(approval_id) = &call.awaited_approval else { return Ok(None) };
+    let Some(run_id) = state.access.approvals.by_id(approval_id, state.now())?.and_then(|used| used.run_id) else {
+        return Ok(None);
+    };
+    Ok(state.purchases.runs.by_id(&run_id)?.filter(|run| bearer.made(run)))
+}
+
+pub fn decide(state: &mut State, who: &Who, id: &str, decision: Decision) -> Result<Approval, TransactionError> {
+    let now = state.now();
+    let approvals = &mut state.access.approvals;
+    let approval = approvals.readable(who, id, now)?;
+    let decided = approvals.decide(approval, decision, now)?;
+    Ok(approvals.with_input(decided)?)
+}
+
+fn link(approval: &Approval, origin: &str) -> String {
+    format!("{origin}/#/approvals/{}", approval.approval_id)
+}
+
+fn required(approval: &Approval, origin: &str, was_asked_before: bool) -> RunError {
+    let url = link(approval, origin);
+    let ask = Hint::new(HintCode::AskOwner, format!("Give the account's owner this link: {url}"))
+        .with("url", url)
+        .with("approval_id", &approval.approval_id);
+    let message = "The account's owner must approve this call. Nothing was held or sent.";
+    let mut error = RunError::blocked(Code::ApprovalRequired, message, ask);
+    let advice = "Then send the same call again. With `Prefer: wait=60`, it waits for the decision.";
+    error.hints.push(Hint::new(HintCode::RetryWithSameKey, advice));
+    error.details = Some(Map::from_iter([
+        ("approval_id".to_owned(), json!(approval.approval_id)),
+        ("asked_before".to_owned(), json!(was_asked_before)),
+    ]));
+    error
+}
+
+fn denied(approval: &Approval) -> RunError {
+    let message = match &approval.reason {
+        Some(reason) => format!("The account's owner denied this call: {reason}"),
+        None => "The account's owner denied this call.".to_owned(),
+    };
+    let hint = Hint::new(HintCode::AskOwner, "Do not send it again. A changed request is a new question.");
+    let mut error = RunError::blocked(Code::ApprovalDenied, message, hint);
+    error.details = Some(Map::from_iter([
+        ("approval_id".to_owned(), json!(approval.approval_id)),
+        ("reason".to_owned(), json!(approval.reason)),
+    ]));
+    error
+}

@@ -1,0 +1,166 @@
+//! What a step promises, whatever its events are.
+
+use serde_json::{Value, json};
+use toolbooth_auth::Actor;
+use toolbooth_protocol::account::Message;
+use toolbooth_sql::Sql;
+use toolbooth_wire::routes::Operation;
+
+use super::{Bench, credit, key, outcome, perform, success, terms};
+use crate::{Event, MessageId};
+
+fn waiting_call(bench: &mut Bench, changes: Value) -> MessageId {
+    let call = bench.invocation(&key("agent"), &terms("shared"), &changes);
+    bench.send(Message { wait_ms: 1_000, ..call })
+}
+
+/// Plays the same events, `at_once` to a step. Those that name `poison` fail after they have changed the account.
+fn play(seed: u64, at_once: usize) -> (Vec<String>, Value, Value) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut bench = Bench::new(json!({"budget": {"day_usd": "1.5"}}));
+    bench.sql.fails_on.set(Some("poison"));
+    let mut outcomes = Vec::new();
+    for _ in 0..6 {
+        let mut ids = Vec::new();
+        let mut events: Vec<Event> = std::mem::take(&mut bench.sent).iter().map(success).collect();
+        for _ in 0..8 {
+            let name = random.choice(["a", "b", "c", "d", "e", "poison"]).unwrap();
+            let message = match random.u8(..4) {
+                0 => credit(random.choice(["0.2", "0.3"]).unwrap(), name),
+                1 => perform(&key("nobody"), Operation::GetWallet, "", json!({})),
+                _ => bench.invocation(&key("agent"), &terms("shared"), &json!({"session_id": name})),
+            };
+            let (id, event) = bench.event(message);
+            ids.push(id);
+            events.insert(random.usize(..=events.len()), event);
+        }
+        while !events.is_empty() {
+            bench.step(events.drain(..at_once.min(events.len())).collect());
+        }
+        outcomes.extend(ids.into_iter().map(|id| outcome(&bench.answer(id).unwrap())));
+    }
+    bench.answer_all();
+    bench.restart();
+    (outcomes, bench.wallet(), bench.operate(Operation::AuditAccount, "", json!({}))["ok"].clone())
+}
+
+#[test]
+fn events_come_to_the_same_together_as_one_by_one_and_a_bad_one_undoes_no_other() {
+    let mut met = Vec::new();
+    for seed in 0..30 {
+        let alone = play(seed, 1);
+
+        assert_eq!(alone.2, true);
+        assert_eq!(play(seed, usize::MAX), alone, "seed {seed}");
+        met.extend(alone.0);
+    }
+    assert!(["UNAVAILABLE", "RUNNING", "BUDGET_EXCEEDED"].iter().all(|outcome| met.iter().any(|own| own == outcome)));
+}
+
+#[test]
+fn a_step_commits_once_and_writes_the_accounts_row_once() {
+    let mut bench = Bench::new(json!({}));
+    (0..5).for_each(|_| drop(bench.call(json!({}))));
+    bench.sql.commits.take();
+    bench.sql.row_writes.take();
+    bench.answer_all();
+    assert_eq!((bench.sql.commits.get(), bench.sql.row_writes.get()), (1, 1));
+    bench.restart();
+    assert_eq!(bench.wallet(), json!(["0.5", "0"]));
+}
+
+#[test]
+fn nothing_leaves_a_step_that_cannot_commit() {
+    let mut bench = Bench::new(json!({}));
+    let call = bench.invocation(&key("agent"), &terms("shared"), &json!({}));
+    let (ids, events): (Vec<_>, Vec<_>) = [credit("5", "more"), Message { wait_ms: 1_000, ..call }]
+        .map(|message| bench.event(message))
+        .into_iter()
+        .unzip();
+    bench.sql.fails_on.set(Some("UPDATE account"));
+    bench.step(events);
+    bench.sql.fails_on.take();
+    assert!(ids.into_iter().all(|id| outcome(&bench.answer(id).unwrap()) == "UNAVAILABLE"));
+    assert_eq!((bench.sent.len(), bench.wallet()), (0, json!(["1", "0"])));
+    assert_eq!(bench.call(json!({})), "RUNNING");
+}
+
+#[test]
+fn a_wait_ends_with_its_run_its_time_or_its_credential_and_no_sooner() {
+    let mut bench = Bench::new(json!({}));
+    let [ends, times_out, is_revoked] = [(); 3].map(|()| waiting_call(&mut bench, json!({})));
+    bench.ask(credit("1", "something else"));
+    assert!(bench.answers.is_empty());
+
+    let first = success(&bench.sent[0]);
+    bench.step(vec![first, Event::WaitOver(times_out)]);
+    assert_eq!([ends, times_out].map(|id| outcome(&bench.answer(id).unwrap())), ["COMPLETED", "RUNNING"]);
+    assert_eq!(bench.answer(is_revoked), None);
+    bench.operate(Operation::RevokeKey, "agent", json!({}));
+    assert_eq!(outcome(&bench.answer(is_revoked).unwrap()), "UNAUTHORIZED");
+}
+
+#[test]
+fn a_wait_for_an_approval_ends_with_its_own_decision() {
+    let mut bench = Bench::new(json!({"approval": {"above_usd": "0.01"}}));
+    let [own, other] = ["own", "other"].map(|fingerprint| {
+        let run = bench.invoke(key("agent"), &terms("shared"), json!({"fingerprint": fingerprint}));
+        run["error"]["details"]["approval_id"].as_str().unwrap().to_owned()
+    });
+    let waits =
+        bench.send(Message { wait_ms: 1_000, ..perform(&key("agent"), Operation::GetApproval, &own, json!({})) });
+    bench.operate(Operation::DecideApproval, &other, json!({"decision": "approve"}));
+    assert_eq!(bench.answer(waits), None);
+    bench.operate(Operation::DecideApproval, &own, json!({"decision": "deny"}));
+    assert_eq!(bench.answer(waits).unwrap()["status"], "denied");
+}
+
+#[test]
+fn a_call_with_no_key_joins_an_undelivered_one_that_nobody_waits_for() {
+    let mut bench = Bench::new(json!({}));
+    let keyless = |number: u32| json!({"idempotency_key": format!("auto-mcp-{number}"), "channel": "mcp"});
+    let first = waiting_call(&mut bench, keyless(1));
+    let meant = bench.invoke(key("agent"), &terms("shared"), keyless(2));
+    bench.step(vec![Event::WaitOver(first)]);
+    let first = bench.answer(first).unwrap();
+    assert_ne!(first["run_id"], meant["run_id"]);
+
+    bench.answer_all();
+    let retries = [3, 4, 5].map(|number| bench.invoke(key("agent"), &terms("shared"), keyless(number)));
+    assert_eq!([&retries[0]["run_id"], &retries[1]["run_id"]], [&first["run_id"], &meant["run_id"]]);
+    assert_eq!(retries[2]["replayed"], false);
+}
+
+#[test]
+fn what_a_later_release_has_stored_is_refused_and_left_as_it_is() {
+    let later =
+        ["INSERT INTO migrations VALUES (1000)", "UPDATE account SET record = json_set(record, '$.format', 1000)"];
+    for statement in later {
+        let mut bench = Bench::new(json!({}));
+        let sql: &dyn Sql = &bench.sql.native;
+        sql.run(statement, &[]).unwrap();
+        let stored = |bench: &Bench| {
+            bench.sql.native.query("SELECT record FROM account UNION ALL SELECT record FROM ledger", &[])
+        };
+        let before = stored(&bench);
+        bench.restart();
+        assert_eq!(outcome(&bench.ask(credit("1", "more"))), "NOT_CONFIGURED");
+        assert_eq!(outcome(&bench.give(json!({"create": {"name": "Again"}}))), "NOT_CONFIGURED");
+        assert_eq!(stored(&bench), before);
+    }
+}
+
+#[test]
+fn the_edge_hears_of_a_change_of_access_and_not_of_a_budget() {
+    let mut bench = Bench::new(json!({}));
+    let changes = [
+        (Operation::SetKeyBudget, json!({"day_usd": "1"}), false),
+        (Operation::SetAllowList, json!({"allowed_tools": []}), true),
+        (Operation::Grant, json!({}), true),
+        (Operation::RevokeKey, json!({}), true),
+    ];
+    for (operation, arguments, changes_access) in changes {
+        let id = bench.send(perform(&Actor::Admin, operation, "agent", arguments));
+        assert_eq!(bench.answers.remove(&id).unwrap().unwrap().changed_access, changes_access, "{operation:?}");
+    }
+}

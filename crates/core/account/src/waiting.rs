@@ -1,0 +1,104 @@
+//! The one way in which a message waits, be it for a run, a batch or an approval.
+//!
+//! Every step ends by looking at who waits, so there is no wake-up to lose. None of it is stored: a restart ends the
+//! requests too.
+
+use serde_json::value::RawValue;
+use toolbooth_auth::Holder;
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::{Millis, approval::ApprovalStatus, json};
+
+use crate::{
+    access::who::Who,
+    archive::shelf::Segments,
+    purchases::runs::{listeners::Listeners, reading::Occasion, undelivered::Keyless},
+    rules::purchases::retries::Retries,
+    state::State,
+};
+
+pub enum Awaited {
+    Run {
+        seq: i64,
+        occasion: Occasion,
+        /// An async run is waited for only until its provider has the task.
+        until_submitted: bool,
+        /// The run, if it is keyless and the answer goes to the credential that made it.
+        delivers: Option<Keyless>,
+    },
+    /// With the answer, which is the same however the wait ends.
+    Batch(i64, Box<RawValue>),
+    Approval(String),
+}
+
+pub struct Wait {
+    awaited: Awaited,
+    holder: Holder,
+    request_id: Option<String>,
+    /// Those that its message came with, until the end of that step.
+    segments: Option<Segments>,
+    is_over: bool,
+}
+
+impl Wait {
+    pub fn new(awaited: Awaited, holder: Holder, request_id: Option<String>, segments: Segments) -> Self {
+        Self { awaited, holder, request_id, segments: Some(segments), is_over: false }
+    }
+
+    pub fn cut_short(&mut self) {
+        self.is_over = true;
+    }
+
+    pub fn segments(&self) -> Segments {
+        self.segments.clone().unwrap_or_default()
+    }
+
+    /// Credentials and approvals are in SQL, so they are looked at only for a new wait and after a change of access.
+    pub fn has_ended(&mut self, state: &State, changed_access: bool, now: Millis) -> bool {
+        let now = state.time(now);
+        let is_new = self.segments.is_some();
+        let is_pending = match &self.awaited {
+            Awaited::Run { seq, until_submitted, .. } => state.purchases.runs.active(*seq).is_some_and(|active| {
+                active.run.status.is_open() && !(*until_submitted && active.run.provider.task_id.is_some())
+            }),
+            Awaited::Batch(seq, _) => state.purchases.batches.all_open().any(|open| open.batch.seq == *seq),
+            Awaited::Approval(_) if !is_new && !changed_access => true,
+            Awaited::Approval(id) => {
+                let approval = state.access.approvals.by_id(id, now).ok().flatten();
+                approval.is_some_and(|approval| approval.status == ApprovalStatus::Pending)
+            }
+        };
+        let has_ended = self.is_over || !is_pending || (changed_access && self.who(state, now).is_err());
+        if !has_ended {
+            self.segments = None;
+        }
+        has_ended
+    }
+
+    fn who(&self, state: &State, now: Millis) -> Result<Who, TransactionError> {
+        Who::holding(&self.holder, &state.access.keys, &state.access.delegations, now)
+    }
+
+    /// It is refused if its credential has ended meanwhile.
+    pub fn answer(self, state: &mut State, listeners: &mut Listeners) -> Result<Box<RawValue>, TransactionError> {
+        let now = state.now();
+        let who = self.who(state, now);
+        // An app that has connected again retries at once, and must find that nobody waits for its run.
+        if let (Err(_), Some(request_id)) = (&who, &self.request_id) {
+            listeners.leave(request_id, now);
+        }
+        let who = who?;
+        match self.awaited {
+            Awaited::Run { seq, occasion, delivers, .. } => {
+                let receipt = state.purchases.runs.receipt(seq, occasion, now)?;
+                let mut retries = Retries::new(listeners, self.request_id.as_deref());
+                retries.deliver(state, delivers, !receipt.run.status.is_open())?;
+                Ok(json::raw(&receipt))
+            }
+            Awaited::Batch(_, answer) => Ok(answer),
+            Awaited::Approval(id) => {
+                let approvals = &state.access.approvals;
+                Ok(json::raw(&approvals.with_input(approvals.readable(&who, &id, now)?)?))
+            }
+        }
+    }
+}

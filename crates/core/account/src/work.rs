@@ -1,0 +1,62 @@
+//! Does one piece of the agenda's work, and books a chore that has worked.
+
+use toolbooth_sql::{SqlError, TransactionError};
+
+use crate::{
+    agenda::Work,
+    event::{Chore, Effect},
+    purchases::Purchases,
+    rules::{
+        books::archiving,
+        money::operator,
+        purchases::{batch_drive, drive, retries},
+    },
+    state::State,
+    transaction::Transaction,
+};
+
+pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionError> {
+    let state = &mut *tx.state;
+    let now = state.now();
+    let account_id = state.access.profile.id();
+    let mut effects = Vec::new();
+    match work {
+        Work::Run(seq, due) => drive::attend_run(tx, seq, due)?,
+        Work::Batch(seq) => batch_drive::attend_batch(tx, seq)?,
+        Work::ReadDisabled => effects.push(Effect::ReadDisabled),
+        Work::AskPacer => {
+            let asks = tx.traffic.asks_due(account_id, &state.purchases.runs, now);
+            effects.extend(asks.into_iter().map(Effect::AskPacer));
+        }
+        Work::Ship => {
+            effects.push(Effect::Ship(state.books.outbox.next_shipment(account_id, state.settings.shipment_updates)?))
+        }
+        Work::Delete => effects.push(Effect::Delete(state.purchases.trash.next_to_delete()?)),
+        Work::AskStripe => effects.extend(state.money.top_ups.next_to_ask_about(now)?.map(Effect::AskStripe)),
+        Work::Archive(series) => effects.extend(archiving::pack(state, series)?),
+        Work::EndExport => state.books.exports.end_log()?,
+        Work::SweepApprovals => state.access.approvals.sweep(now)?,
+        Work::SweepUploads => state.purchases.uploads.sweep(&mut state.purchases.trash, now)?,
+        Work::Sweep => sweep(state)?,
+    }
+    effects.into_iter().for_each(|effect| tx.emit(effect));
+    Ok(())
+}
+
+fn sweep(state: &mut State) -> Result<(), SqlError> {
+    let now = state.now();
+    let Purchases { retention, runs, trash, .. } = &mut state.purchases;
+    retention.sweep(runs, trash, state.settings.retention_ms, now)?;
+    let is_last_page = retention.sweep_at() != Some(now);
+    if is_last_page { retries::forget_expired(state) } else { Ok(()) }
+}
+
+pub fn book(tx: &mut Transaction<'_>, chore: &Chore) -> Result<(), TransactionError> {
+    match chore {
+        Chore::AskedStripe(news) => drop(operator::learn_of_payment(tx, news)?),
+        Chore::StoredSegment(parcel) => archiving::segment_stored(tx.state, parcel)?,
+        Chore::Shipped(shipment) => tx.state.books.outbox.shipped(shipment, tx.state.now())?,
+        Chore::Deleted(blobs) => tx.state.purchases.trash.deleted(blobs)?,
+    }
+    Ok(())
+}

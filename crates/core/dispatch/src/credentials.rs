@@ -1,0 +1,63 @@
+//! Gathers the secrets, variables and token that a call is sent with.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use toolbooth_platform::{Env, settings};
+use toolbooth_protocol::{
+    call::{Credential, ProviderCall},
+    transport::{self, DEADLINE_MS, Object},
+};
+use toolbooth_run::Unsent;
+use toolbooth_terms::{
+    keyring::Keyring,
+    token::{Token, TokenFault, TokenRequest},
+};
+use toolbooth_wire::json;
+
+use crate::token_keeper::{self, Fetched, Wanted};
+
+const TOKENS_CACHED_MAX: usize = 128;
+
+/// The isolate's copies of the keepers' tokens, by the keeper's name, so that most calls ask no keeper.
+#[derive(Default)]
+struct Tokens(RefCell<HashMap<String, Token>>);
+
+pub fn keyring(env: &Env, call: &ProviderCall) -> Option<Keyring> {
+    let connector = &call.terms.connector;
+    match &call.credential {
+        Credential::None | Credential::Operator(_) => Keyring::of_operator(connector, |name| env.setting(name)),
+        Credential::Own(sealed) => {
+            let own = settings::secrets(env).ok()?.unseal(&call.account_id, &call.terms.provider, sealed.as_ref()?)?;
+            Keyring::of_account(connector, &own)
+        }
+    }
+}
+
+/// Adds a token if the call takes one. One that the keyring has already is taken to have been refused.
+pub async fn add_token(env: &Env, call: &ProviderCall, keyring: &mut Keyring) -> Result<(), Unsent> {
+    let Some(request) = TokenRequest::of(&call.terms.connector, keyring) else { return Ok(()) };
+    let secrets = settings::secrets(env).map_err(|_| Unsent::NoCredential)?;
+    let name = secrets.signature("token keeper", &json::text(&request));
+    let cached = env.local::<Tokens>().0.borrow().get(&name).cloned();
+    let token = match cached {
+        Some(token) if token.is_usable(keyring.token(), env.now()) => token,
+        _ => from_keeper(env, name, &request, keyring.token()).await.map_err(Unsent::NoToken)?,
+    };
+    token.replaced.into_iter().chain([token.text]).for_each(|text| keyring.add_token(text));
+    Ok(())
+}
+
+async fn from_keeper(env: &Env, name: String, request: &TokenRequest, refused: Option<&str>) -> Fetched {
+    let wanted = Wanted { request, refused: refused.map(String::from) };
+    let deadline_ms = DEADLINE_MS + token_keeper::FETCH_MS;
+    let answer = transport::call::<Fetched>(env, Object::TokenKeeper(&name), &wanted, deadline_ms).await;
+    let token = answer.unwrap_or(Err(TokenFault::Unavailable))?;
+    let copies = env.local::<Tokens>();
+    let mut tokens = copies.0.borrow_mut();
+    if tokens.len() >= TOKENS_CACHED_MAX {
+        tokens.clear();
+    }
+    tokens.insert(name, token.clone());
+
+    Ok(token)
+}

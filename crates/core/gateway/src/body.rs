@@ -1,0 +1,116 @@
+//! Reads a request's body, only once its caller is known, and only when the isolate has memory for it.
+//!
+//! A small body takes its lease after it has come, so that announcing one and sending nothing holds up nobody.
+
+use std::rc::Rc;
+
+use toolbooth_platform::{
+    Buffer, Claim, Stream,
+    memory::{self, KIB, MIB, Memory, SMALL_BYTES_MAX},
+};
+use toolbooth_protocol::transport::DEADLINE_MS;
+use toolbooth_wire::{
+    ApiError,
+    json::{Body, InputPlace},
+    limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
+    time::SECOND_MS,
+};
+
+use crate::{gateway::Gateway, principal::Principal};
+
+const READ_MS: i64 = BODY_READ_S_MAX * SECOND_MS;
+/// Longer than any request takes.
+const LEASE_MS: i64 = READ_MS + INVOKE_WAIT_S_MAX as i64 * SECOND_MS + 3 * DEADLINE_MS;
+/// About what a request takes beside its body. That covers a few parsed values too.
+const REQUEST_BYTES: usize = 4 * KIB;
+const SMALL_SHARE: usize = 5 * MIB;
+const ACCOUNT_LARGE_SHARE: usize = 10 * MIB;
+const ANONYMOUS_LARGE_SHARE: usize = 2 * MIB;
+
+fn broken<E>(_: E) -> ApiError {
+    ApiError::invalid("body", "could not be read to its end")
+}
+
+fn too_large() -> ApiError {
+    ApiError::too_large("The request body", BODY_BYTES_MAX)
+}
+
+pub async fn json(gateway: &Gateway, caller: &Principal, input_at: Option<InputPlace>) -> Result<Body, ApiError> {
+    let body = Body::parse(&bytes(gateway, caller).await?, input_at)?;
+    let parsed_bytes = body.weight.saturating_mul(PARSED_VALUE_BYTES);
+    if parsed_bytes > REQUEST_BYTES {
+        // It cannot wait, because the memory is already in use.
+        let claim = claim(gateway, caller.name(), parsed_bytes, SMALL_SHARE);
+        let lease = gateway.env.local::<Memory>().small_bodies.try_lease(claim, gateway.env.now());
+        gateway.keep_until_answered(lease.ok_or_else(memory::full)?);
+    }
+    Ok(body)
+}
+
+pub async fn bytes(gateway: &Gateway, caller: &Principal) -> Result<Vec<u8>, ApiError> {
+    let reading = async {
+        let buffer = match gateway.request.raw().announced_bytes() {
+            Some(length) if length > BODY_BYTES_MAX as u64 => return Err(too_large()),
+            Some(length) => read_at_once(gateway, caller, length as usize).await?,
+            None => {
+                let mut body = gateway.request.take_body();
+                read_in_pieces(gateway, caller, &mut *body)
+                    .await
+                    .inspect_err(|_| gateway.request.discard_later(body))?
+            }
+        };
+        // A large body has its lease already.
+        if buffer.size() <= SMALL_BYTES_MAX {
+            let claim = claim(gateway, caller.name(), buffer.size().saturating_add(REQUEST_BYTES), SMALL_SHARE);
+            gateway.keep_until_answered(
+                memory::lease(&gateway.env, &gateway.env.local::<Memory>().small_bodies, claim).await?,
+            );
+        }
+        Ok(buffer.to_vec())
+    };
+    let too_slow = || ApiError::invalid("body", format!("did not arrive within the limit of {BODY_READ_S_MAX} s"));
+    gateway.env.within(READ_MS, reading).await.ok_or_else(too_slow)?
+}
+
+async fn read_at_once(gateway: &Gateway, caller: &Principal, length: usize) -> Result<Rc<dyn Buffer>, ApiError> {
+    if length > SMALL_BYTES_MAX {
+        lease_for_large(gateway, caller, length).await?;
+    }
+    gateway.request.take_body().read_whole().await.map_err(broken)
+}
+
+async fn read_in_pieces(
+    gateway: &Gateway,
+    caller: &Principal,
+    body: &mut dyn Stream,
+) -> Result<Rc<dyn Buffer>, ApiError> {
+    let buffer = gateway.env.buffer(0);
+    while let Some(piece) = body.read().await.map_err(broken)? {
+        let was_small = buffer.size() <= SMALL_BYTES_MAX;
+        if buffer.size().saturating_add(piece.len()) > BODY_BYTES_MAX {
+            return Err(too_large());
+        }
+        buffer.append(&piece);
+        drop(piece);
+        if was_small && buffer.size() > SMALL_BYTES_MAX {
+            lease_for_large(gateway, caller, BODY_BYTES_MAX).await?;
+        }
+    }
+    Ok(buffer)
+}
+
+async fn lease_for_large(gateway: &Gateway, caller: &Principal, length: usize) -> Result<(), ApiError> {
+    let claim = match caller {
+        // A key that has ended must not use up its account's share.
+        Principal::Key { account_id, .. } if gateway.check_live(caller).await.is_ok() => {
+            claim(gateway, account_id, length, ACCOUNT_LARGE_SHARE)
+        }
+        _ => claim(gateway, Principal::Anonymous.name(), length, ANONYMOUS_LARGE_SHARE),
+    };
+    gateway.keep_until_answered(memory::lease(&gateway.env, &gateway.env.local::<Memory>().large_bodies, claim).await?);
+    Ok(())
+}
+
+fn claim<'a>(gateway: &Gateway, holder: &'a str, amount: usize, share: usize) -> Claim<'a> {
+    Claim { holder, amount, share, until: gateway.env.now().plus(LEASE_MS) }
+}

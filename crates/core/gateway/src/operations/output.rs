@@ -1,0 +1,49 @@
+//! What an operation gives. HTTP and MCP each encode it once.
+
+use serde::Serialize;
+use toolbooth_catalog::FindResult;
+use toolbooth_platform::Body;
+use toolbooth_wire::{
+    ApiError,
+    account::{UsageQuery, UsageReport},
+    batch::Batch,
+    discover::DiscoveryRefusal,
+    error::Refusal,
+    json,
+    retrieve::RetrievalRefusal,
+    routes::Operation,
+    run::{ResultPart, Run, RunPage},
+    statement::{Statement, StatementFormat},
+};
+
+pub enum Output {
+    /// What reads the same by every way in. The catalog or an account may have written it, and it is not parsed here.
+    Json(String),
+    Found(FindResult),
+    Run(Box<Run>),
+    Runs(RunPage),
+    Part(ResultPart),
+    Batch(Box<Batch>),
+    Usage(Box<UsageReport>, UsageQuery),
+    Statement(Box<Statement>, StatementFormat),
+    Download {
+        name: String,
+        content_type: String,
+        body: Body,
+    },
+}
+
+impl Output {
+    pub fn of(value: &impl Serialize) -> Self {
+        Self::Json(json::text(value))
+    }
+}
+
+/// The two compatible search APIs each have their own envelope for errors.
+pub fn refusal_as_json(operation: Operation, error: ApiError) -> String {
+    match operation {
+        Operation::Discover | Operation::SearchCatalog => json::text(&DiscoveryRefusal::from(error)),
+        Operation::RetrieveTools => json::text(&RetrievalRefusal::from(error)),
+        _ => json::text(&Refusal { error }),
+    }
+}

@@ -1,0 +1,263 @@
+//! The object that holds one account. It turns what happens into events, carries out the effects, and keeps the alarm.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    num::{NonZeroU32, NonZeroUsize},
+    rc::Rc,
+};
+
+use futures::channel::oneshot;
+use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_MS, Segments, Settings};
+use toolbooth_dispatch::{Connections, News, stripe};
+use toolbooth_platform::{
+    Claim, Env, Fault, Lease, Pending, Request, Response,
+    memory::{self, MIB, Memory, SMALL_BYTES_MAX},
+    runtime::ObjectState,
+    settings::parsed,
+};
+use toolbooth_protocol::{
+    account::{Answer, Message},
+    call::ProviderCall,
+    directory,
+    transport::{self, DEADLINE_MS},
+};
+use toolbooth_run::Report;
+use toolbooth_terms::x402;
+use toolbooth_wire::{ApiError, Code, Millis, time::SECOND_MS};
+
+use crate::{pacer, shipping};
+
+/// Set before an alarm does any work, so that there is another even if this one dies.
+const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
+const LARGE_MESSAGES_SHARE: usize = 11 * MIB;
+/// For one message, and about what that many take.
+const SEGMENTS_MAX: usize = 5;
+const SEGMENTS_BYTES: usize = 3 * MIB;
+
+type Step = Box<dyn Fn(&mut Account, Vec<Event>, Millis) -> Vec<Effect>>;
+
+pub struct AccountObject {
+    env: Env,
+    state: Rc<dyn ObjectState>,
+    /// Never borrowed across an `await`.
+    account: RefCell<Account>,
+    step: Step,
+    /// The time of the alarm that this instance set.
+    alarm: Cell<Option<Millis>>,
+    last_message: Cell<MessageId>,
+    /// Each gets the one effect that ends its message.
+    askers: RefCell<HashMap<MessageId, oneshot::Sender<Effect>>>,
+    connections: Connections,
+}
+
+pub fn account_settings(env: &Env) -> Result<Settings, ApiError> {
+    let default = Settings::default();
+    let count = |name: &str| Ok(parsed::<NonZeroU32>(env, name)?.map(|count| i64::from(count.get())));
+    Ok(Settings {
+        send_slots: parsed(env, "TOOLBOOTH_SEND_SLOTS")?.map_or(default.send_slots, NonZeroUsize::get),
+        retention_ms: count("TOOLBOOTH_RETENTION_SECONDS")?
+            .map_or(default.retention_ms, |s| s.saturating_mul(SECOND_MS)),
+        file_quota_bytes: parsed(env, "TOOLBOOTH_FILE_QUOTA_BYTES")?.unwrap_or(default.file_quota_bytes),
+        loss_allowance: parsed(env, "TOOLBOOTH_LOSS_ALLOWANCE_USD")?.unwrap_or(default.loss_allowance),
+        low_balance: parsed(env, "TOOLBOOTH_LOW_BALANCE_USD")?.unwrap_or(default.low_balance),
+        takes_cards: stripe::is_set_up(env),
+        has_chain_node: env.setting(x402::NODE_SETTING).is_some(),
+        rows_kept: count("TOOLBOOTH_RECEIPTS_KEPT")?.unwrap_or(default.rows_kept),
+        ..default
+    })
+}
+
+impl AccountObject {
+    pub fn new(env: Env, state: Rc<dyn ObjectState>) -> Rc<Self> {
+        // Open runs must still settle when a setting is wrong. New requests are refused below.
+        let account = Account::new(state.sql(), account_settings(&env).unwrap_or_default());
+        Self::watched(env, state, account, Box::new(Account::step))
+    }
+
+    /// `step` calls [`Account::step`], and may look at what goes in and comes out.
+    pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, step: Step) -> Rc<Self> {
+        Rc::new(Self {
+            env,
+            state,
+            account: RefCell::new(account),
+            step,
+            alarm: Cell::default(),
+            last_message: Cell::default(),
+            askers: RefCell::default(),
+            connections: Connections::default(),
+        })
+    }
+
+    pub async fn serve(self: &Rc<Self>, request: &dyn Request) -> Response {
+        transport::answer(&self.answer(request).await)
+    }
+
+    pub fn alarm(self: &Rc<Self>) {
+        let now = self.env.now();
+        // The alarm that has fired is no longer set.
+        self.alarm.set(None);
+        if !self.account.borrow().is_idle(now) {
+            self.set_alarm(Some(now.plus(FALLBACK_ALARM_MS)));
+        }
+        self.step(None, None);
+        self.set_alarm(self.account.borrow().next_due(now));
+    }
+
+    fn set_alarm(&self, at: Option<Millis>) {
+        // Each setting is billed as a row.
+        if self.alarm.replace(at) != at
+            && let Err(error) = self.state.set_alarm(at)
+        {
+            self.env.log_failure("alarm_failed", error);
+            self.alarm.set(None);
+        }
+    }
+
+    /// It has no `await`, so the writes and the alarm commit together, and the runtime holds each outgoing request
+    /// until they have. `memory` is kept until an input that came with the event is in R2.
+    fn step(self: &Rc<Self>, event: Option<Event>, memory: Option<&Lease>) {
+        let now = self.env.now();
+        let events = [Event::Capacity(self.connections.capacity())].into_iter().chain(event).collect();
+        let effects = (self.step)(&mut self.account.borrow_mut(), events, now);
+        // An alarm whose time has passed may have been lost.
+        self.alarm.update(|alarm| alarm.filter(|at| *at >= now));
+        let due = self.account.borrow().next_due(now);
+        if due.is_some_and(|due| self.alarm.get().is_none_or(|alarm| due < alarm)) {
+            self.set_alarm(due);
+        }
+        for effect in effects {
+            self.carry_out(effect, memory);
+        }
+    }
+
+    fn carry_out(self: &Rc<Self>, effect: Effect, memory: Option<&Lease>) {
+        let this = self.clone();
+        let outcome: Pending<'static, Event> = match effect {
+            Effect::Log(line) => return self.env.log(&line),
+            Effect::Answer(id, _) | Effect::FetchSegment(id, ..) => {
+                return drop(self.askers.borrow_mut().remove(&id).map(|asker| asker.send(effect)));
+            }
+            Effect::Call(call) => {
+                self.connections.join_queue();
+                return self.state.spawn(Box::pin(this.call(call)));
+            }
+            Effect::StoreInput { ticket, blob, text } => {
+                let (body, memory) = (self.env.outside_wasm(text.as_bytes()), memory.cloned());
+                Box::pin(async move {
+                    let is_stored = this.connections.errand(this.storage_worked(this.env.put_blob(&blob, body))).await;
+                    drop(memory);
+                    Event::Report(ticket, if is_stored { Report::InputStored } else { Report::NotStored })
+                })
+            }
+            Effect::StoreSegment { parcel, text } => {
+                let body = self.env.outside_wasm(text.as_bytes());
+                Box::pin(async move {
+                    let worked =
+                        this.connections.chore(this.storage_worked(this.env.put_blob(&parcel.blob, body))).await;
+                    Event::ChoreEnded(Chore::StoredSegment(parcel), worked)
+                })
+            }
+            Effect::ReadDisabled => Box::pin(async move {
+                Event::Disabled(this.connections.errand(directory::read_disabled(&this.env, READ_DISABLED_MS)).await)
+            }),
+            Effect::AskPacer(ask) => Box::pin(async move {
+                let allotment = this.connections.errand(pacer::ask(&this.env, &ask)).await;
+                Event::Allotted(ask, allotment)
+            }),
+            Effect::AskStripe(enquiry) => Box::pin(async move {
+                let news = this.connections.chore(stripe::enquire(&this.env, enquiry)).await;
+                Event::ChoreEnded(Chore::AskedStripe(news), true)
+            }),
+            Effect::Delete(blobs) => Box::pin(async move {
+                let worked = this.connections.chore(this.storage_worked(this.env.delete(&blobs))).await;
+                Event::ChoreEnded(Chore::Deleted(blobs), worked)
+            }),
+            Effect::Ship(shipment) => Box::pin(async move {
+                let worked = this.connections.chore(shipping::ship(&this.env, &shipment)).await;
+                Event::ChoreEnded(Chore::Shipped(shipment), worked)
+            }),
+        };
+        let this = self.clone();
+        self.state.spawn(Box::pin(async move { this.step(Some(outcome.await), None) }));
+    }
+
+    async fn call(self: Rc<Self>, mut call: Box<ProviderCall>) {
+        let ticket = call.ticket;
+        let tell = |news: News| match news {
+            News::QueueMoved => self.step(None, None),
+            News::Report(report) => self.step(Some(Event::Report(ticket, report)), None),
+            News::Lost => self.step(Some(Event::Lost(ticket)), None),
+        };
+        self.connections.call(&self.env, &mut call, tell).await;
+    }
+
+    async fn storage_worked(&self, work: impl Future<Output = Result<(), Fault>>) -> bool {
+        let outcome = self.env.within(DEADLINE_MS, work).await;
+        outcome.is_some_and(|done| done.map_err(|fault| self.env.log_failure("payload_storage_failed", fault)).is_ok())
+    }
+
+    /// Edges all over the world can send to one object, and none of them knows what the others have under way.
+    async fn memory_for(&self, request: &dyn Request) -> Result<Option<Lease>, ApiError> {
+        let amount = request.announced_bytes().unwrap_or(0) as usize;
+        if amount <= SMALL_BYTES_MAX {
+            return Ok(None);
+        }
+        let until = self.env.now().plus(2 * DEADLINE_MS);
+        let claim = Claim { holder: &self.state.id(), amount, share: LARGE_MESSAGES_SHARE, until };
+        memory::lease(&self.env, &self.env.local::<Memory>().large_messages, claim).await.map(Some)
+    }
+
+    async fn answer(self: &Rc<Self>, request: &dyn Request) -> Result<Answer, ApiError> {
+        let mut message_memory = self.memory_for(request).await?;
+        let mut message: Box<Message> = transport::receive(&self.env, request).await?;
+        account_settings(&self.env)?;
+        let mut segments = Segments::default();
+        let mut segments_memory = None;
+        loop {
+            let id = self.last_message.get().wrapping_add(1);
+            self.last_message.set(id);
+            let wait_ms = message.wait_ms;
+            let (asker, mut ending) = oneshot::channel();
+            self.askers.borrow_mut().insert(id, asker);
+            self.step(Some(Event::Message(id, message, segments.clone())), message_memory.as_ref());
+
+            // A message that waits holds no memory.
+            if self.askers.borrow().contains_key(&id) {
+                (message_memory, segments_memory, segments) = Default::default();
+            }
+            let ending = match self.env.within(wait_ms.into(), &mut ending).await {
+                Some(ending) => ending,
+                None => {
+                    self.step(Some(Event::WaitOver(id)), None);
+                    ending.await
+                }
+            };
+            let blob;
+            (message, blob) = match ending {
+                Ok(Effect::FetchSegment(_, message, blob)) => (message, blob),
+                Ok(Effect::Answer(_, Err(error))) if error.code == Code::InternalError => {
+                    return Err(self.env.bug(toolbooth_wire::json::text(&error.details)));
+                }
+                Ok(Effect::Answer(_, answer)) => return answer,
+                _ => return Err(self.env.bug("a message was left with no answer")),
+            };
+            if segments_memory.is_none() {
+                segments_memory = Some(memory::for_stored_read(&self.env, &message.account_id, SEGMENTS_BYTES).await?);
+            }
+            self.fetch_segment(blob, &mut segments).await?;
+        }
+    }
+
+    async fn fetch_segment(&self, blob: String, segments: &mut Segments) -> Result<(), ApiError> {
+        if segments.count() >= SEGMENTS_MAX {
+            return Err(ApiError::unavailable("The request needs too much of the archive at once."));
+        }
+        let reading = self.env.within(DEADLINE_MS, self.env.read_blob_in_pieces(&blob));
+        let Some(Ok(bytes)) = self.connections.errand(reading).await else {
+            self.env.log_failure("payload_storage_failed", format!("{blob} could not be read"));
+            return Err(ApiError::unavailable("The archive could not be read."));
+        };
+        segments.add(blob, &bytes)
+    }
+}

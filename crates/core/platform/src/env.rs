@@ -1,0 +1,144 @@
+//! A runtime, with the ways of waiting, logging and remembering that are built on it.
+
+use std::{
+    any::{Any, TypeId},
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
+    fmt::Display,
+    ops::Deref,
+    pin::pin,
+    rc::Rc,
+};
+
+use futures::future::{Either, select};
+use serde_json::json;
+use toolbooth_wire::{
+    ApiError, Millis,
+    limits::{KEY_PACKS_MAX, key_pack_name},
+    time::SECOND_MS,
+};
+
+use crate::{bytes::Body, http::Outgoing, runtime::Runtime};
+
+/// What the requests and objects of one isolate share: a value of each type.
+#[derive(Default)]
+pub struct Locals(RefCell<BTreeMap<TypeId, Rc<dyn Any>>>);
+
+#[derive(Clone)]
+pub struct Env {
+    runtime: Rc<dyn Runtime>,
+    locals: Rc<Locals>,
+    /// Their names are ours or the catalog's, so there are few to remember.
+    settings: Rc<RefCell<HashMap<String, Option<String>>>>,
+}
+
+impl Deref for Env {
+    type Target = dyn Runtime;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.runtime
+    }
+}
+
+impl Env {
+    pub fn new(runtime: Rc<dyn Runtime>, locals: Rc<Locals>) -> Self {
+        Self { runtime, locals, settings: Rc::default() }
+    }
+
+    /// The isolate's own `T`.
+    pub fn local<T: Default + 'static>(&self) -> Rc<T> {
+        let mut locals = self.locals.0.borrow_mut();
+        let local = locals.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
+        local.clone().downcast().unwrap_or_default()
+    }
+
+    /// An empty value counts as unset.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        if let Some(known) = self.settings.borrow().get(name) {
+            return known.clone();
+        }
+        let trimmed = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        let found = self.variable(name).and_then(trimmed).or_else(|| self.packed_key(name).and_then(trimmed));
+        self.settings.borrow_mut().insert(name.to_owned(), found.clone());
+        found
+    }
+
+    /// A provider's key from the secrets that hold many, each as a JSON object.
+    fn packed_key(&self, name: &str) -> Option<String> {
+        if name.starts_with("TOOLBOOTH_") {
+            return None;
+        }
+        (1..=KEY_PACKS_MAX).filter_map(|number| self.variable(&key_pack_name(number))).find_map(|pack| {
+            let keys = serde_json::from_str::<serde_json::Value>(&pack);
+            let keys = keys.map_err(|_| self.log_failure("setting_invalid", "a pack of keys is not JSON")).ok()?;
+            keys.get(name).filter(|key| !key.is_null()).map(toolbooth_terms::price::case_name)
+        })
+    }
+
+    pub fn random<const N: usize>(&self) -> Result<[u8; N], ApiError> {
+        let mut bytes = [0; N];
+        self.fill_random(&mut bytes).map_err(|fault| self.bug(fault))?;
+        Ok(bytes)
+    }
+
+    /// `N` bytes, in hexadecimal.
+    pub fn nonce<const N: usize>(&self) -> Result<String, ApiError> {
+        self.random::<N>().map(hex::encode)
+    }
+
+    /// For bytes that may have to wait before they are sent.
+    pub fn outside_wasm(&self, bytes: &[u8]) -> Body {
+        let buffer = self.buffer(bytes.len());
+        buffer.append(bytes);
+        Body::Buffer(buffer)
+    }
+
+    pub fn log_failure(&self, event: &str, cause: impl Display) {
+        self.log_error(&json!({"event": event, "cause": cause.to_string()}).to_string());
+    }
+
+    /// For what cannot happen unless the code is wrong. The caller gets only the id of the log's line.
+    pub fn bug(&self, cause: impl Display) -> ApiError {
+        let mut id = [0; 8];
+        self.fill_random(&mut id).ok();
+        let id = format!("err_{}", hex::encode(id));
+        self.log_error(&json!({"event": "internal_error", "error_id": id, "cause": cause.to_string()}).to_string());
+        ApiError::internal(&id)
+    }
+
+    /// `None` if `work` takes longer than `ms`, and then it is dropped.
+    pub async fn within<T>(&self, ms: i64, work: impl Future<Output = T>) -> Option<T> {
+        // Work that is done at once sets no timer.
+        match select(pin!(work), pin!(async { self.sleep(ms).await })).await {
+            Either::Left((value, _)) => Some(value),
+            Either::Right(_) => None,
+        }
+    }
+
+    /// The way to wait for what another request does. A task that one woke would run in that request's I/O context,
+    /// and fail.
+    pub async fn poll_until<T>(
+        &self,
+        give_up_at: impl Fn() -> Millis,
+        every_ms: i64,
+        attempt: impl Fn() -> Option<T>,
+    ) -> Option<T> {
+        loop {
+            let value = attempt();
+            if value.is_some() || self.now() >= give_up_at() {
+                return value;
+            }
+            self.sleep(every_ms).await;
+        }
+    }
+
+    /// The status and body of a reply that is wanted whole. `None` if it is longer than `bytes_max`, or is slow.
+    pub async fn fetch_small(&self, request: Outgoing, bytes_max: usize) -> Option<(u16, Vec<u8>)> {
+        const WAIT_MS: i64 = 10 * SECOND_MS;
+        let fetching = async {
+            let mut reply = self.send(request).await.ok()?;
+            Some((reply.status, reply.body.read_up_to(bytes_max).await?))
+        };
+        self.within(WAIT_MS, fetching).await?
+    }
+}

@@ -1,0 +1,18 @@
+//! What the core needs of its runtime. The Worker and the simulator each implement the traits in [`runtime`], and
+//! everything else reaches them through an [`Env`].
+
+mod blobs;
+mod bytes;
+mod env;
+mod http;
+pub mod memory;
+pub mod runtime;
+mod semaphore;
+pub mod settings;
+
+pub use self::{
+    bytes::{Body, Buffer, Fault, PIECE_BYTES_MAX, Pending, Stream},
+    env::{Env, Locals},
+    http::{Exchange, Header, Outgoing, Request, Response},
+    semaphore::{Claim, Lease, Semaphore},
+};

@@ -1,0 +1,145 @@
+//! A run or a batch that the edge has priced, and asks an account to buy.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use toolbooth_terms::{Plan, reply::Content};
+use toolbooth_wire::{
+    ApiError, Usd,
+    batch::{Batch, BatchMode},
+    run::{Channel, RunError},
+};
+
+/// Of the idempotency key that the edge makes up for a model which gave none.
+pub const MADE_UP_KEY_PREFIX: &str = "auto-mcp-";
+
+pub fn is_made_up(idempotency_key: &str, channel: Channel) -> bool {
+    channel == Channel::Mcp && idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
+}
+
+/// What tells a retry from a new purchase, for a run and a batch alike.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Purchase {
+    pub idempotency_key: String,
+    pub fingerprint: String,
+    /// Random hexadecimal, for the id of what is bought.
+    pub nonce: String,
+    pub channel: Channel,
+    pub traceparent: Option<String>,
+}
+
+impl Purchase {
+    pub fn is_keyless(&self) -> bool {
+        is_made_up(&self.idempotency_key, self.channel)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invoke {
+    pub purchase: Purchase,
+    /// The edge keeps a share of it, to answer with.
+    pub input: Rc<RawValue>,
+    pub max_cost_usd: Option<Usd>,
+    pub session_id: Option<String>,
+    /// An async tool is waited for only until its provider has the task.
+    pub until_submitted: bool,
+    /// It has no idempotency key of the caller's, and has waited for this approval. If another such request has used
+    /// the approval meanwhile, they are one call.
+    pub awaited_approval: Option<String>,
+    /// The tool, if the operator has set no key for it. That outranks a fault in the input.
+    pub unkeyed_tool: Option<String>,
+    /// The edge's refusal comes along, because a known idempotency key outranks it.
+    pub admission: Result<Admission, ApiError>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewBatch {
+    pub purchase: Purchase,
+    pub mode: BatchMode,
+    pub max_total_usd: Usd,
+    pub select: Option<Vec<String>>,
+    /// As for an [`Invoke`], a known idempotency key outranks the edge's refusal.
+    pub admission: Result<AdmittedCalls, ApiError>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Admission {
+    /// A digest of `terms`.
+    pub terms_id: String,
+    pub terms: Box<RawValue>,
+    pub plan: Plan,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct AdmittedCalls {
+    /// By their digest.
+    pub terms: BTreeMap<String, Box<RawValue>>,
+    pub calls: Vec<AdmittedCall>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AdmittedCall {
+    pub call: PlannedCall,
+    pub input: Box<RawValue>,
+    pub lacks_operator_key: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AcceptedBatch {
+    pub batch_id: String,
+    pub replayed: bool,
+}
+
+/// A batch, with the results that the edge has yet to shape into outputs.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BatchReceipt {
+    pub batch: Batch,
+    pub select: Option<Vec<String>>,
+    pub results: Vec<CallResult>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallResult {
+    pub index: usize,
+    pub result: StoredResult,
+    /// The call's own.
+    pub select: Option<Vec<String>>,
+}
+
+/// One call of a batch. Unlike the rest it is stored, with its input beside it until it begins.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlannedCall {
+    pub tool_id: String,
+    pub terms_id: String,
+    pub plan: Plan,
+    pub fingerprint: String,
+    pub max_cost: Option<Usd>,
+    pub session_id: Option<String>,
+    pub select: Option<Vec<String>>,
+    /// Only the newest blocked runs are kept, so the batch has its own copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<Blocked>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blocked {
+    /// `None` if it was refused before it became a run.
+    pub run_id: Option<String>,
+    pub error: RunError,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredResult {
+    pub content: Content,
+    pub content_type: String,
+    pub bytes: usize,
+    pub place: ResultPlace,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResultPlace {
+    Here(String),
+    Blob(String),
+}
