@@ -1,16 +1,23 @@
 //! What find says of its answer: how the words match, and the hints on what to do next.
 
 use serde_json::{Map, Value};
-use toolbooth_search::words::is_filler;
+use toolbooth_search::{Ordinal, words::is_filler};
 use toolbooth_wire::{
     Hint, HintCode,
     find::{Confidence, Match},
 };
 
-use crate::find::Found;
+use crate::record::Record;
 
 const COMPARED_MAX: usize = 3;
 const DIFFERENCES_MAX: usize = 3;
+
+pub struct Found {
+    pub tool: Ordinal,
+    pub record: Record,
+    pub score: f32,
+    pub matched_words: Vec<String>,
+}
 
 pub struct Answer<'a> {
     pub found: &'a [Found],

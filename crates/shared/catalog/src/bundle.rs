@@ -8,6 +8,7 @@ use toolbooth_search::{
     pieces::Piece,
     vector::{Levels, PACKED_BYTES},
 };
+use toolbooth_wire::ApiError;
 
 const MAGIC: [u8; 4] = *b"TLBT";
 pub const FORMAT_VERSION: u32 = 8;
@@ -186,4 +187,8 @@ impl VectorSource for Vectors {
     fn load_tool(&self, tool: Ordinal, into: &mut Levels) {
         self.load(Section::ToolVectors, &self.tools, tool.into(), into);
     }
+}
+
+pub(crate) fn damaged() -> ApiError {
+    ApiError::unavailable("The catalog bundle is damaged. The operator must build it again.")
 }

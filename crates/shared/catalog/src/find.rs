@@ -13,7 +13,7 @@ use toolbooth_wire::{
 
 use crate::{
     Catalog, Live,
-    advice::Answer,
+    advice::{Answer, Found},
     filter::{Filters, Selection},
     record::{Record, Relevance, View},
     records::{Facet, Row},
@@ -32,13 +32,6 @@ const SPARE_MAX: usize = 20;
 
 /// Later candidates go without, which keeps a default answer under 4 KB.
 const WITH_ALTERNATIVES_MAX: usize = 3;
-
-pub struct Found {
-    pub tool: Ordinal,
-    pub record: Record,
-    pub score: f32,
-    pub matched_words: Vec<String>,
-}
 
 pub struct Results {
     pub found: Vec<Found>,

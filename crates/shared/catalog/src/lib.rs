@@ -7,6 +7,7 @@ pub mod credentials;
 mod discover;
 mod filter;
 mod find;
+mod live;
 pub mod record;
 pub mod records;
 mod retrieve;
@@ -15,30 +16,35 @@ mod tool;
 
 use std::{
     cell::{OnceCell, RefCell},
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     rc::Rc,
 };
 
-use crate::record::{Record, View};
 use fst::{Automaton, IntoStreamer, Map, Streamer, automaton::Str};
 use ruzstd::decoding::{BlockDecodingStrategy, Dictionary, FrameDecoder};
+use serde_json::Value;
 use toolbooth_search::{
     Index, Meanings, Ordinal, Weights,
     cards::Cards,
     pieces::Pieces,
     postings::{Postings, open_map},
 };
-use toolbooth_wire::contract::Contract;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, contract::ToolAccess, health::Snapshot, rights::Rights, text::shorten,
+    ApiError, Code, Hint, HintCode, Millis,
+    contract::{Contract, ToolAccess},
+    json::Input,
+    rights::Rights,
+    text::shorten,
 };
 
 use self::{
-    bundle::{Bundle, BundleError, Section, Source},
+    bundle::{Bundle, BundleError, Section, Source, damaged},
+    record::{Record, View},
     records::{Manifest, Row, Settings},
 };
 pub use self::{
     find::FindResult,
+    live::Live,
     tool::{Admitted, Tool, plan},
 };
 pub use toolbooth_validation::counting_steps;
@@ -46,26 +52,8 @@ pub use toolbooth_validation::counting_steps;
 /// Decoded tools are dropped when their records add up to this much. A compiled schema is a few times its text.
 const CACHE_BYTES_MAX: usize = 2 * 1024 * 1024;
 
-/// What changes after the build.
-pub struct Live<'a> {
-    pub now: Millis,
-    /// Whether the operator has set the named secret.
-    pub has_secret: &'a dyn Fn(&str) -> bool,
-    /// Tool and provider ids.
-    pub disabled: &'a BTreeSet<String>,
-    pub health: &'a Snapshot,
-}
-
-impl Live<'_> {
-    fn first_unset<'n>(&self, names: impl IntoIterator<Item = &'n (impl AsRef<str> + ?Sized + 'n)>) -> Option<&'n str> {
-        names.into_iter().map(AsRef::as_ref).find(|name| !(self.has_secret)(name))
-    }
-
-    fn is_disabled(&self, tool_id: &str) -> bool {
-        self.disabled.contains(tool_id)
-            || tool_id.split_once('.').is_some_and(|(provider, _)| self.disabled.contains(provider))
-    }
-}
+/// By a digest of the request and of what is hidden, so that disabling a tool need not wait for the hour to pass.
+type Retrievals = HashMap<String, (Millis, Vec<(Ordinal, f32)>)>;
 
 pub struct Catalog {
     bundle: Bundle,
@@ -78,7 +66,7 @@ pub struct Catalog {
     facets: OnceCell<Option<Postings>>,
     rows: OnceCell<Vec<u8>>,
     cache: RefCell<(usize, HashMap<Ordinal, Rc<Tool>>)>,
-    retrievals: RefCell<retrieve::Cache>,
+    retrievals: RefCell<Retrievals>,
     decoder: RefCell<Option<FrameDecoder>>,
     /// These two are changed only to measure the ranking.
     pub weights: Weights,
@@ -97,10 +85,6 @@ fn is_near(id: &str, typed: &str) -> bool {
         Some((_, typed_name)) => name == typed_name,
         None => typed == provider || is_like(name, typed) || strsim::damerau_levenshtein(id, typed) <= 2,
     }
-}
-
-fn damaged() -> ApiError {
-    ApiError::unavailable("The catalog bundle is damaged. The operator must build it again.")
 }
 
 impl Catalog {
@@ -253,6 +237,14 @@ impl Catalog {
 
     pub fn tool(&self, tool_id: &str) -> Result<Rc<Tool>, ApiError> {
         self.tool_at(self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?)
+    }
+
+    /// Refuses an input that was too large to parse, with the faults that its start shows.
+    pub fn whole_input(&self, tool_id: &str, input: Input) -> Result<Value, ApiError> {
+        match input {
+            Input::Whole(input) => Ok(input),
+            Input::Sample(sample) => self.tool(tool_id)?.refuse_sample(&sample),
+        }
     }
 
     /// Whether `id` names a tool or a provider.

@@ -1,10 +1,7 @@
 //! `retrieve_tools`: find's ranking, remembered for an hour.
 
-use std::collections::HashMap;
-
-use toolbooth_search::Ordinal;
 use toolbooth_wire::{
-    ApiError, Millis,
+    ApiError,
     error::count_within,
     find::{check_query, check_score},
     json,
@@ -17,10 +14,6 @@ use toolbooth_wire::{
 use crate::{Catalog, Live, filter::Filters};
 
 const CACHED_QUERIES_MAX: usize = 2_000;
-
-/// By a digest of the request and of what is hidden, so that disabling a tool need not wait for the hour to pass.
-#[derive(Default)]
-pub struct Cache(HashMap<String, (Millis, Vec<(Ordinal, f32)>)>);
 
 impl Catalog {
     /// Also returns whether the ranking came from the cache.
@@ -37,7 +30,7 @@ impl Catalog {
         let mut selection = self.select(&filters, live)?;
         self.hide_outages(&mut selection, live);
 
-        let Cache(cache) = &mut *self.retrievals.borrow_mut();
+        let cache = &mut *self.retrievals.borrow_mut();
         let key = digest(json::text(&(request, live.disabled, &live.health.outages)), 32);
         let is_cached = cache.get(&key).is_some_and(|(at, _)| live.now.since(*at) < HOUR_MS);
         if !is_cached {

@@ -9,13 +9,13 @@ use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
     contract::Media,
     invoke::{InvokeRequest, Quote},
-    json::Input,
     limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX, INPUT_VALUES_MAX},
     text::digest,
 };
 
 use crate::{
-    Catalog, Live,
+    Live,
+    bundle::damaged,
     record::{DISABLED, NO_WALLET, Record},
     records::Timeline,
 };
@@ -140,7 +140,7 @@ impl Tool {
             let schema = serde_json::from_str(self.contract.input_schema.get()).ok()?;
             Validator::new(&schema).ok().map(|validator| (schema, validator))
         };
-        self.schema.get_or_init(compile).as_ref().ok_or_else(crate::damaged)
+        self.schema.get_or_init(compile).as_ref().ok_or_else(damaged)
     }
 
     fn price(&self, priced: Rc<Priced>, input: Value, files: &[StoredFile]) -> Result<Admitted, ApiError> {
@@ -150,7 +150,7 @@ impl Tool {
         Ok(Admitted { priced, plan, maximum })
     }
 
-    fn refuse_sample(&self, sample: &Value) -> Result<Value, ApiError> {
+    pub(crate) fn refuse_sample(&self, sample: &Value) -> Result<Value, ApiError> {
         let (schema, validator) = self.schema()?;
         let mut faults = if sample.is_null() { Vec::new() } else { validator.first_faults(sample) };
         faults.truncate(INPUT_FAULTS_MAX - 1);
@@ -190,14 +190,4 @@ pub fn plan(
         validator.check(&input)?;
     }
     terms.plan(input, files).map_err(|fault| vec![fault])
-}
-
-impl Catalog {
-    /// Refuses an input that was too large to parse, with the faults that its start shows.
-    pub fn whole_input(&self, tool_id: &str, input: Input) -> Result<Value, ApiError> {
-        match input {
-            Input::Whole(input) => Ok(input),
-            Input::Sample(sample) => self.tool(tool_id)?.refuse_sample(&sample),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! How likely it is that the first tool is the right one.
 
-use crate::weights::named_numbers;
+use crate::numbers::named_numbers;
 
 named_numbers! {
     /// About one answer, or what each adds to the log-odds.

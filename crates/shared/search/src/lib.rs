@@ -7,6 +7,7 @@ pub mod confidence;
 mod direction;
 pub mod keywords;
 mod language;
+mod numbers;
 pub mod pieces;
 pub mod postings;
 mod query;
@@ -21,7 +22,8 @@ mod weights;
 pub mod words;
 
 pub use self::{
-    rank::{Depth, Hit, Index, Meanings, Ranking, VectorSource},
+    rank::{Depth, Hit, Index, Meanings, Ranking},
+    vector::VectorSource,
     weights::Weights,
 };
 

@@ -7,12 +7,12 @@ use crate::{
     cards::Cards,
     confidence::Evidence,
     keywords::LISTED_SHARE,
-    pieces::{Piece, Pieces},
+    pieces::Pieces,
     postings::Postings,
     query::{LANES, Lexicon, Query, Role},
     shortlist::{Angles, Scores},
     traits::{COMPARED_WORDS_MAX, Comparison, Traits},
-    vector::{DIMENSIONS, Levels},
+    vector::{DIMENSIONS, Levels, VectorSource},
 };
 
 /// Keeps a step that nothing fits well from lifting its least bad tool.
@@ -46,12 +46,6 @@ pub enum Depth {
     /// Enough to be fairly sure of this many of the best.
     Best(usize),
     All,
-}
-
-/// Vectors stay where the bundle is, and only those in use are read.
-pub trait VectorSource {
-    fn load_piece(&self, piece: Piece, into: &mut Levels);
-    fn load_tool(&self, tool: Ordinal, into: &mut Levels);
 }
 
 pub struct Meanings {

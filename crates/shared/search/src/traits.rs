@@ -4,11 +4,10 @@ use crate::{
     Ordinal,
     action::Action,
     cards::Card,
+    numbers::named_numbers,
     pieces::Piece,
     query::{Intent, Query},
-    rank::VectorSource,
-    vector::Levels,
-    weights::named_numbers,
+    vector::{Levels, VectorSource},
 };
 
 named_numbers! {

@@ -2,6 +2,11 @@
 
 use wide::{f32x4, f32x8, i16x8, i32x4, i32x8, u8x16};
 
+use crate::{
+    Ordinal,
+    pieces::{Piece, Pieces},
+};
+
 pub const DIMENSIONS: usize = 384;
 const HALF: usize = DIMENSIONS / 2;
 pub const PACKED_BYTES: usize = 4 + HALF;
@@ -16,9 +21,15 @@ pub type Dense = [f32; DIMENSIONS];
 #[derive(Clone, Copy)]
 pub struct Packed(pub [u8; PACKED_BYTES]);
 
+/// Vectors stay where the bundle is, and only those in use are read.
+pub trait VectorSource {
+    fn load_piece(&self, piece: Piece, into: &mut Levels);
+    fn load_tool(&self, tool: Ordinal, into: &mut Levels);
+}
+
 /// What the model gives a bundle.
 pub struct Embedded {
-    pub pieces: crate::pieces::Pieces,
+    pub pieces: Pieces,
     /// A packed vector for each piece, in order.
     pub table: Vec<u8>,
     pub tools: Vec<Packed>,

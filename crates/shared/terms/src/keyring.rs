@@ -6,7 +6,7 @@ use toolbooth_wire::account::NewCredential;
 
 use crate::{
     connector::{Auth, Connector, Variable},
-    request::{is_header_text, placeholders},
+    text::{is_header_text, placeholders},
 };
 
 /// A client's id is no secret under OAuth, and a short one is too often an ordinary word.

@@ -60,7 +60,7 @@ fn mirrored_headers(call: &McpCall, arguments: &Value) -> Vec<(String, String)> 
         if let Some(value) = at.find(arguments)
             && !value.is_null()
         {
-            headers.push((format!("mcp-param-{}", name.to_lowercase()), header_value(&crate::price::case_name(value))));
+            headers.push((format!("mcp-param-{}", name.to_lowercase()), header_value(&crate::text::case_name(value))));
         }
     }
     headers.push(("mcp-name".to_owned(), header_value(&call.tool)));

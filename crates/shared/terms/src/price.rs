@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::{Exact, Usd, exact::plain_spelling, json};
+use toolbooth_wire::{Exact, Usd};
 
+pub use crate::text::case_name;
 use crate::{
     condition::AnyOf,
     files::FileSizes,
@@ -145,15 +146,6 @@ impl Unrounded {
 
     pub fn percent(self, percent: u8) -> Self {
         Self { dividend: self.dividend.times(&u64::from(percent).into()), divisor: self.divisor.times(&100.into()) }
-    }
-}
-
-/// The key under which `cases` lists an input value.
-pub fn case_name(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(number) => plain_spelling(number.as_str()).unwrap_or_default(),
-        other => json::text(other),
     }
 }
 

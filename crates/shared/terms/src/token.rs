@@ -152,7 +152,7 @@ impl Token {
 
 /// Servers write the seconds as a number or as text, and some with a fraction.
 fn lifetime_ms(expires_in: &Value) -> Option<i64> {
-    let written = crate::price::case_name(expires_in);
+    let written = crate::text::case_name(expires_in);
     let seconds: u32 = written.split('.').next()?.trim().parse().ok()?;
     Some(i64::from(seconds).saturating_mul(SECOND_MS))
 }

@@ -17,8 +17,9 @@ use toolbooth_wire::{
 use super::mode::Subject;
 use crate::{
     Catalog, Live,
+    advice::Found,
     filter::{Filters, Selection},
-    find::{Found, Reading, Results, rounded},
+    find::{Reading, Results, rounded},
     records::{Facet, field_names},
 };
 

@@ -10,11 +10,7 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use crate::{
-    Live,
-    find::{Found, rounded},
-    records::Listing,
-};
+use crate::{Live, advice::Found, find::rounded, records::Listing};
 
 /// An unknown component counts as this, the least success rate of a healthy tool.
 const UNKNOWN: f32 = 0.9;

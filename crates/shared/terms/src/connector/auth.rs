@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Connector;
-use crate::{is_default, x402};
+use crate::is_default;
 
 const VARIABLE_CHARS_MAX: usize = 63;
 
@@ -100,18 +99,5 @@ impl Variable {
             return format!("must be 1 to {VARIABLE_CHARS_MAX} letters, digits, `-` or `_`, with no dot");
         }
         format!("must be one of {}", self.values.join(", "))
-    }
-}
-
-impl Connector {
-    pub fn all_auth(&self) -> impl Iterator<Item = &Auth> {
-        self.auth.iter().chain(&self.more_auth)
-    }
-
-    /// The names of all that the operator must set before it can run on the operator's key.
-    pub fn required_settings(&self) -> impl Iterator<Item = &str> {
-        let variables = self.variables.values().filter(|variable| variable.default.is_none());
-        let names = self.all_auth().flat_map(Auth::names).chain(variables.map(|variable| &variable.setting));
-        names.map(String::as_str).chain(self.x402.as_ref().map(|_| x402::KEY_SETTING))
     }
 }

@@ -13,7 +13,14 @@ use toolbooth_wire::{contract::Effects, run::Origin};
 pub use self::auth::{Auth, ClientAuth, OAuth2, Variable};
 pub use self::request_spec::{BodyFormat, BodySpec, Fixed, McpCall, Method, Parameter, Place, RequestSpec, Style};
 pub use self::task::{TASK_ID, Task, TaskEnd};
-use crate::{condition::AnyOf, defaults::Defaults, is_default, pagination::Pagination, pointer::Pointer, x402::Seller};
+use crate::{
+    condition::AnyOf,
+    defaults::Defaults,
+    is_default,
+    pagination::Pagination,
+    pointer::Pointer,
+    x402::{self, Seller},
+};
 
 /// In `request.set`, this stands for the hold before the multiplier.
 pub const HOLD_PLACEHOLDER: &str = "$hold_usd";
@@ -50,6 +57,19 @@ pub struct Connector {
     pub defaults: Defaults,
     pub max_duration_ms: u32,
     pub effects: Effects,
+}
+
+impl Connector {
+    pub fn all_auth(&self) -> impl Iterator<Item = &Auth> {
+        self.auth.iter().chain(&self.more_auth)
+    }
+
+    /// The names of all that the operator must set before it can run on the operator's key.
+    pub fn required_settings(&self) -> impl Iterator<Item = &str> {
+        let variables = self.variables.values().filter(|variable| variable.default.is_none());
+        let names = self.all_auth().flat_map(Auth::names).chain(variables.map(|variable| &variable.setting));
+        names.map(String::as_str).chain(self.x402.as_ref().map(|_| x402::KEY_SETTING))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{is_default, pointer::Pointer};
+use crate::{is_default, pointer::Pointer, text::placeholders};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
@@ -152,4 +152,24 @@ pub struct McpCall {
     /// Inputs that the server wants in `Mcp-Param-` headers too, by the rest of the header's name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub headers: BTreeMap<String, Pointer>,
+}
+
+impl RequestSpec {
+    pub(crate) fn style_of(&self, input: &str) -> Option<Style> {
+        self.parameters.get(input).and_then(|parameter| parameter.style)
+    }
+
+    pub fn place_of(&self, input: &str) -> Place {
+        match self.parameters.get(input) {
+            Some(Parameter { place: Some(place), .. }) => *place,
+            _ if placeholders(&self.path).any(|name| name == input) => Place::Path,
+            _ if self.body.from.as_deref() == Some(input) => Place::Body,
+            _ if self.method.has_body() && self.body.from.is_none() => Place::Body,
+            _ => Place::Query,
+        }
+    }
+
+    pub fn wire_name<'a>(&'a self, input: &'a str) -> &'a str {
+        self.parameters.get(input).and_then(|parameter| parameter.name.as_deref()).unwrap_or(input)
+    }
 }

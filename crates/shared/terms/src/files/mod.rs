@@ -13,8 +13,8 @@ use toolbooth_wire::{
 pub use self::value::{Content, File, FilePlace, RUN_ID_PREFIX, StoredFile};
 use crate::{
     connector::{BodyFormat, Place, RequestSpec, Style},
+    fault::InputFault,
     pointer::Pointer,
-    request::InputFault,
 };
 
 /// Takes the place of a file that is not plain base64, while the input is priced.

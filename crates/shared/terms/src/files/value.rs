@@ -71,7 +71,7 @@ impl Written {
         if value.is_object() {
             return Self::deserialize(value).ok();
         }
-        let text = crate::price::case_name(value);
+        let text = crate::text::case_name(value);
         if handle_in(value).is_some() {
             return Some(Self { file_id: Some(text), ..Self::default() });
         }

@@ -4,12 +4,32 @@ use serde::{Deserialize, Serialize};
 use toolbooth_wire::limits::{ERROR_BODY_CHARS_MAX, PROBED_VALUE_BYTES_MAX};
 
 use super::{
-    Watch,
     probe::Probe,
     scan::{Kind, Scanner, Segment, Visitor},
 };
+use crate::pointer::Pointer;
 
 const HEAD_BYTES_MAX: usize = 4 * ERROR_BODY_CHARS_MAX;
+
+/// A place in the reply that something will ask about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub at: Pointer,
+    /// Keep the value, not only its kind and size.
+    pub keep: bool,
+    /// It is what the operator pays, which error details leave out.
+    pub is_cost: bool,
+}
+
+impl Watch {
+    pub fn shape(at: &Pointer) -> Self {
+        Self { at: at.clone(), keep: false, is_cost: false }
+    }
+
+    pub fn value(at: &Pointer) -> Self {
+        Self { keep: true, ..Self::shape(at) }
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Watched {

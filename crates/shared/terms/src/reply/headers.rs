@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use toolbooth_wire::limits::SHOWN_HEADERS_BYTES_MAX;
 
-use super::{Reply, redact::Redactor};
+use super::{REQUEST_ID, Reply, redact::Redactor};
 use crate::{Terms, connector::ResponseSpec, quantity::Quantity, x402::RECEIPT_HEADERS};
 
-pub const REQUEST_ID: [&str; 2] = ["x-request-id", "request-id"];
 /// What a caller needs in order to go on. None says anything of the operator's key, quota or costs.
 const SHOWN: [&str; 12] = [
     "location",

@@ -27,37 +27,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolbooth_wire::{Millis, json, limits::ERROR_BODY_CHARS_MAX, time::SECOND_MS};
 
+pub use self::{
+    document::Watch,
+    intake::{Intake, Oversize},
+    redact::Redactor,
+    rpc::RpcAnswer,
+};
 use self::{
     document::{Watched, without_costs},
     probe::Found,
     scan::Kind,
 };
-pub use self::{
-    intake::{Intake, Oversize},
-    redact::Redactor,
-    rpc::RpcAnswer,
-};
 use crate::{condition::Subject, pointer::Pointer};
 
-/// A place in the reply that something will ask about.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Watch {
-    pub at: Pointer,
-    /// Keep the value, not only its kind and size.
-    pub keep: bool,
-    /// It is what the operator pays, which error details leave out.
-    pub is_cost: bool,
-}
-
-impl Watch {
-    pub fn shape(at: &Pointer) -> Self {
-        Self { at: at.clone(), keep: false, is_cost: false }
-    }
-
-    pub fn value(at: &Pointer) -> Self {
-        Self { keep: true, ..Self::shape(at) }
-    }
-}
+const REQUEST_ID: [&str; 2] = ["x-request-id", "request-id"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,7 +91,7 @@ impl Reply {
     }
 
     pub fn request_id(&self, at: Option<&Pointer>) -> Option<String> {
-        let from_header = || headers::REQUEST_ID.iter().find_map(|name| self.header(name)).map(str::to_owned);
+        let from_header = || REQUEST_ID.iter().find_map(|name| self.header(name)).map(str::to_owned);
         at.and_then(|at| self.scalar(at)).or_else(from_header)
     }
 

@@ -3,38 +3,16 @@
 use serde_json::{Map, Value};
 use toolbooth_wire::json;
 
-use super::{CallDetails, InputFault, Insert, multipart, style};
+use super::{
+    multipart,
+    parts::{ANY_FILE, Body, CallDetails},
+    style,
+};
 use crate::{
     connector::{BodyFormat, Place, RequestSpec},
-    files::{Content, File, FilePlace},
+    fault::InputFault,
+    files::File,
 };
-
-pub const ANY_FILE: &str = "application/octet-stream";
-
-pub struct Body {
-    pub content_type: String,
-    pub bytes: Vec<u8>,
-    pub inserts: Vec<Insert>,
-}
-
-impl Body {
-    pub fn new(content_type: &str, bytes: Vec<u8>) -> Self {
-        Self { content_type: content_type.to_owned(), bytes, inserts: Vec::new() }
-    }
-
-    pub fn add_file(&mut self, content: Content<'_>) {
-        match content {
-            Content::Given(bytes) => self.bytes.extend(bytes),
-            Content::Stored(file) => match &file.place {
-                Some(FilePlace::Here(text)) => self.bytes.extend(text.bytes()),
-                Some(FilePlace::Blob(key)) => {
-                    self.inserts.push(Insert { at: self.bytes.len(), blob: key.clone(), bytes: file.bytes });
-                }
-                None => {}
-            },
-        }
-    }
-}
 
 pub fn build(
     spec: &RequestSpec,

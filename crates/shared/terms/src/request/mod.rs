@@ -2,24 +2,23 @@
 
 mod body;
 mod multipart;
+mod parts;
 mod redirect;
 mod style;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::Serialize;
 use serde_json::{Map, Value};
-use toolbooth_wire::{
-    Usd, json,
-    limits::{NAME_CHARS_MAX, URL_BYTES_MAX},
-    text::shorten,
-};
+use toolbooth_wire::limits::URL_BYTES_MAX;
 use url::Url;
 
-pub use self::redirect::Redirects;
-use crate::{
-    connector::{Auth, Connector, HOLD_PLACEHOLDER, KEY_PLACEHOLDER, Method, Parameter, Place, RequestSpec, Style},
-    files::StoredFile,
-    keyring::Keyring,
+pub use self::{
+    parts::{CallDetails, Insert},
+    redirect::Redirects,
+};
+use crate::connector::{Auth, Connector, HOLD_PLACEHOLDER, KEY_PLACEHOLDER, Method, Place, RequestSpec, Style};
+pub use crate::{
+    fault::InputFault,
+    text::{is_header_text, placeholders},
 };
 
 #[derive(Clone, PartialEq)]
@@ -33,53 +32,10 @@ pub struct HttpRequest {
     pub inserts: Vec<Insert>,
 }
 
-/// A stored file that is streamed into a body.
-#[derive(Clone, PartialEq)]
-pub struct Insert {
-    /// So many of the body's own bytes come before it.
-    pub at: usize,
-    pub blob: String,
-    pub bytes: u64,
-}
-
 impl HttpRequest {
     pub fn new(method: Method, url: Url, headers: Vec<(String, String)>, body: Option<Vec<u8>>) -> Self {
         Self { method, url, headers, body, inserts: Vec::new() }
     }
-}
-
-/// What a request carries besides the input.
-pub struct CallDetails<'a> {
-    pub run_id: &'a str,
-    pub hold: Usd,
-    pub keyring: &'a Keyring,
-    pub files: &'a [StoredFile],
-    pub user_agent: &'a str,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct InputFault {
-    pub pointer: String,
-    pub message: String,
-}
-
-impl InputFault {
-    fn at(input: &str, message: &str) -> Self {
-        Self { pointer: json::pointer_to("", &shorten(input, NAME_CHARS_MAX)), message: message.to_owned() }
-    }
-
-    pub fn whole(message: String) -> Self {
-        Self { pointer: String::new(), message }
-    }
-}
-
-/// The names in `{braces}`.
-pub fn placeholders(path: &str) -> impl Iterator<Item = &str> {
-    path.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(name, _)| name)
-}
-
-pub fn is_header_text(text: &str) -> bool {
-    text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
 }
 
 impl Auth {
@@ -90,26 +46,6 @@ impl Auth {
         } else {
             format!("{}{key}", self.prefix)
         }
-    }
-}
-
-impl RequestSpec {
-    fn style_of(&self, input: &str) -> Option<Style> {
-        self.parameters.get(input).and_then(|parameter| parameter.style)
-    }
-
-    pub fn place_of(&self, input: &str) -> Place {
-        match self.parameters.get(input) {
-            Some(Parameter { place: Some(place), .. }) => *place,
-            _ if placeholders(&self.path).any(|name| name == input) => Place::Path,
-            _ if self.body.from.as_deref() == Some(input) => Place::Body,
-            _ if self.method.has_body() && self.body.from.is_none() => Place::Body,
-            _ => Place::Query,
-        }
-    }
-
-    pub fn wire_name<'a>(&'a self, input: &'a str) -> &'a str {
-        self.parameters.get(input).and_then(|parameter| parameter.name.as_deref()).unwrap_or(input)
     }
 }
 

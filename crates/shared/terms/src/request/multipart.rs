@@ -4,12 +4,12 @@ use serde_json::{Map, Value};
 use toolbooth_wire::{json, text::digest};
 
 use super::{
-    CallDetails, InputFault,
-    body::{ANY_FILE, Body},
+    parts::{ANY_FILE, Body, CallDetails},
     style::Fields,
 };
 use crate::{
     connector::{RequestSpec, Style},
+    fault::InputFault,
     files::{File, each_file},
 };
 

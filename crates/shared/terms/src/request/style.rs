@@ -10,8 +10,10 @@ use toolbooth_wire::{
     limits::{FIELD_BYTES_MAX, FIELDS_MAX},
 };
 
-use super::InputFault;
-use crate::connector::{RequestSpec, Style};
+use crate::{
+    connector::{RequestSpec, Style},
+    fault::InputFault,
+};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 

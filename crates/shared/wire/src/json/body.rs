@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, ops::Range};
 
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{malformed, parse_within, tokens};
+use super::{
+    parse::{malformed, parse, parse_within, syntax_fault},
+    tokens,
+};
 use crate::{
     ApiError,
     limits::{BODY_BYTES_MAX, FIELD_VALUES_MAX, INPUT_VALUES_MAX},
@@ -148,9 +151,9 @@ impl InputText {
 
 fn read_input(text: String) -> Result<Input, String> {
     if tokens::weigh(&text)? <= INPUT_VALUES_MAX {
-        return serde_json::from_str(&text).map(Input::Whole).map_err(super::syntax_fault);
+        return serde_json::from_str(&text).map(Input::Whole).map_err(syntax_fault);
     }
-    let sample = super::parse(&tokens::with_short_lists(&text, SAMPLED_ITEMS));
+    let sample = parse(&tokens::with_short_lists(&text, SAMPLED_ITEMS));
     Ok(Input::Sample(sample.unwrap_or_default()))
 }
 
