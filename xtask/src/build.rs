@@ -16,7 +16,7 @@ use crate::{
     model::Model,
     repeats::{self, Warning},
     setup::{progress, root},
-    sources::Sources,
+    sources::{Sources, files_in},
     wasm,
 };
 
@@ -56,28 +56,6 @@ pub fn build(options: &Options) -> Result<()> {
     }
     .build()?;
     if options.catalog_only { Ok(()) } else { worker(&out, production) }
-}
-
-/// Every file below `folder`, by its path from there, in order.
-pub fn files_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
-    /// A catalog is two deep. This also ends a loop of links.
-    const DEPTH_MAX: usize = 6;
-    let mut files = Vec::new();
-    let mut pending = vec![(String::new(), folder.to_owned(), 0)];
-    while let Some((prefix, folder, depth)) = pending.pop() {
-        for entry in fs::read_dir(&folder).with_context(|| format!("reading {}", folder.display()))? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let path = entry.path();
-            if entry.file_type()?.is_file() || !path.is_dir() {
-                files.push((format!("{prefix}{name}"), path));
-            } else if depth < DEPTH_MAX && !name.starts_with('.') {
-                pending.push((format!("{prefix}{name}/"), path, depth + 1));
-            }
-        }
-    }
-    files.sort();
-    Ok(files)
 }
 
 pub fn compile(files: &[SourceFile], options: &toolbooth_compiler::Options, model: &Model) -> Result<Build> {

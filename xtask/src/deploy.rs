@@ -142,7 +142,8 @@ pub fn deploy(options: &Options) -> Result<()> {
     if !options.unoptimized {
         wasm::shrink(&out)?;
     }
-    let bytes = build::files_in(&out)?.iter().map(|(_, path)| Ok(fs::metadata(path)?.len())).sum::<Result<u64>>()?;
+    let bytes =
+        crate::sources::files_in(&out)?.iter().map(|(_, path)| Ok(fs::metadata(path)?.len())).sum::<Result<u64>>()?;
     ensure!(
         bytes <= UPLOAD_BYTES_MAX,
         "the upload has {bytes} bytes, over Cloudflare's limit of {UPLOAD_BYTES_MAX}; leave tools out in operator.yaml"

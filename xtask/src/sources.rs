@@ -8,10 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use toolbooth_compiler::{SourceFile, source_stem};
 
-use crate::{
-    build::files_in,
-    setup::{self, Profile, root},
-};
+use crate::setup::{self, Profile, root};
 
 #[derive(Clone, clap::Args)]
 pub struct Sources {
@@ -22,6 +19,28 @@ pub struct Sources {
 
 pub fn default_folder() -> PathBuf {
     root().join("catalog-src")
+}
+
+/// Every file below `folder`, by its path from there, in order.
+pub fn files_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    /// A catalog is two deep. This also ends a loop of links.
+    const DEPTH_MAX: usize = 6;
+    let mut files = Vec::new();
+    let mut pending = vec![(String::new(), folder.to_owned(), 0)];
+    while let Some((prefix, folder, depth)) = pending.pop() {
+        for entry in fs::read_dir(&folder).with_context(|| format!("reading {}", folder.display()))? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let path = entry.path();
+            if entry.file_type()?.is_file() || !path.is_dir() {
+                files.push((format!("{prefix}{name}"), path));
+            } else if depth < DEPTH_MAX && !name.starts_with('.') {
+                pending.push((format!("{prefix}{name}/"), path, depth + 1));
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
 }
 
 pub fn read_folder(folder: &Path) -> Result<Vec<SourceFile>> {

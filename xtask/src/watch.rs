@@ -20,7 +20,8 @@ pub struct Watcher {
 }
 
 fn stamps(recipe: &Recipe) -> Stamps {
-    let files = recipe.sources.folders().into_iter().flat_map(|folder| build::files_in(&folder).unwrap_or_default());
+    let files =
+        recipe.sources.folders().into_iter().flat_map(|folder| crate::sources::files_in(&folder).unwrap_or_default());
     let files = files.filter(|(name, _)| toolbooth_compiler::source_stem(name).is_some());
     files
         .map(|(name, path)| (name, fs::metadata(path).and_then(|about| Ok((about.modified()?, about.len()))).ok()))

@@ -12,12 +12,33 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    SourceFile,
     report::{Diagnostic, Findings, Severity, suggestion},
     yaml::{self, Kind, Node},
 };
 
 const FAULTS_MAX: usize = 50;
+
+pub struct SourceFile {
+    /// Relative to the catalog's folder, with `/` between its parts.
+    pub path: String,
+    pub bytes: Vec<u8>,
+    /// As messages show it. A catalog can be made of several.
+    pub(crate) folder: String,
+}
+
+impl SourceFile {
+    pub fn new(path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), bytes: bytes.into(), folder: String::new() }
+    }
+
+    pub fn in_folder(self, folder: &str) -> Self {
+        Self { folder: folder.to_owned(), ..self }
+    }
+
+    pub(crate) fn shown_path(&self) -> String {
+        std::path::Path::new(&self.folder).join(&self.path).display().to_string()
+    }
+}
 
 pub struct Document<T> {
     pub value: T,

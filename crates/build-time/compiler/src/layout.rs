@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use toolbooth_wire::limits::{TOOL_ID_CHARS_MAX, TOOLS_MAX};
 
 use crate::{
-    SourceFile,
     checks::is_id,
+    document::SourceFile,
     report::{Diagnostic, Severity},
     use_cases,
 };
@@ -21,6 +21,10 @@ pub struct Layout<'a> {
     pub use_cases: BTreeMap<String, &'a SourceFile>,
     /// By tool id.
     pub tools: BTreeMap<String, &'a SourceFile>,
+}
+
+pub fn provider_of(tool_id: &str) -> &str {
+    tool_id.split('.').next().unwrap_or(tool_id)
 }
 
 /// The path in lower case without its extension, if it is a source. Hidden files and other formats are not.

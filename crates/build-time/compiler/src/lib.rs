@@ -3,6 +3,7 @@
 
 mod address;
 mod advice;
+mod auth_list;
 mod checks;
 mod compress;
 mod credentials;
@@ -35,49 +36,21 @@ use toolbooth_wire::contract::Contract;
 pub use self::{
     address::{base_url as check_base_url, is_unreachable_from_cloudflare, token_url as check_token_url},
     checks::is_id,
+    document::SourceFile,
     layout::source_stem,
     replies::expectation,
     report::{Diagnostic, Severity},
+    settings::Options,
     source::editor_schemas,
 };
 use self::{
     document::Document,
-    layout::Layout,
+    layout::{Layout, provider_of},
     report::Findings,
+    settings::Providers,
     source::{OperatorSource, ProviderSource, TaxonomySource, ToolSource},
     use_cases::Written,
 };
-
-pub struct SourceFile {
-    /// Relative to the catalog's folder, with `/` between its parts.
-    pub path: String,
-    pub bytes: Vec<u8>,
-    /// As messages show it. A catalog can be made of several.
-    folder: String,
-}
-
-impl SourceFile {
-    pub fn new(path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { path: path.into(), bytes: bytes.into(), folder: String::new() }
-    }
-
-    pub fn in_folder(self, folder: &str) -> Self {
-        Self { folder: folder.to_owned(), ..self }
-    }
-
-    fn shown_path(&self) -> String {
-        std::path::Path::new(&self.folder).join(&self.path).display().to_string()
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Options {
-    pub production: bool,
-    /// Where the sandbox server is listening, for the provider named `sandbox`.
-    pub sandbox_url: Option<String>,
-    /// With it, weak entries get warnings. It has no effect on the bundle.
-    pub today: Option<toolbooth_wire::Millis>,
-}
 
 pub struct Build {
     /// `None` when there are errors.
@@ -85,8 +58,6 @@ pub struct Build {
     /// By file and line.
     pub diagnostics: Vec<Diagnostic>,
 }
-
-type Providers = BTreeMap<String, Option<Document<ProviderSource>>>;
 
 /// Sources that have been read and checked.
 pub struct Checked {
@@ -272,10 +243,6 @@ fn read_tool(
     }
     document.report(findings, out);
     if included { compiled } else { None }
-}
-
-fn provider_of(tool_id: &str) -> &str {
-    tool_id.split('.').next().unwrap_or(tool_id)
 }
 
 fn read_provider(

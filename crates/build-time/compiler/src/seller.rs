@@ -1,7 +1,5 @@
 //! The keys under `x402`: whom the operator's wallet may pay for a tool.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use toolbooth_terms::x402::{BASE, Network, Seller, chain_id, is_address};
 
 use crate::{
@@ -11,17 +9,6 @@ use crate::{
 };
 
 pub const NO_PAYEE: &str = "Its seller's address is pending. Put it in provider.yaml, as `x402: {pay_to: \"0x…\"}`.";
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct SellerSource {
-    /// The seller's address. Without one, its tools cannot run.
-    pay_to: Option<String>,
-    /// `base`, which is the default, `base-sepolia` or `eip155:CHAIN_ID`.
-    network: Option<String>,
-    /// A token that is worth a dollar and has six decimals. The default is the network's USDC.
-    asset: Option<String>,
-}
 
 /// `None` for a tool that is not paid by x402. The payee is empty while it is pending.
 pub fn of_tool(

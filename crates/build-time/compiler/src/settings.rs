@@ -1,15 +1,28 @@
-//! `taxonomy.yaml` and `operator.yaml`. Each of a catalog's folders can have its own.
+//! A build's settings: its options, `taxonomy.yaml` and `operator.yaml`. Each of a catalog's folders can have
+//! its own files.
+
+use std::collections::BTreeMap;
 
 use toolbooth_wire::json::pointer_to;
 
 use crate::{
-    Diagnostic, Options, Providers, SourceFile, address, checks,
-    document::Document,
-    layout::Layout,
-    provider_of,
+    Diagnostic, address, checks,
+    document::{Document, SourceFile},
+    layout::{Layout, provider_of},
     report::{Findings, suggestion},
-    source::{OperatorSource, TaxonomySource},
+    source::{OperatorSource, ProviderSource, TaxonomySource},
 };
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub production: bool,
+    /// Where the sandbox server is listening, for the provider named `sandbox`.
+    pub sandbox_url: Option<String>,
+    /// With it, weak entries get warnings. It has no effect on the bundle.
+    pub today: Option<toolbooth_wire::Millis>,
+}
+
+pub type Providers = BTreeMap<String, Option<Document<ProviderSource>>>;
 
 /// A later file adds to those before it. `None` if there is none, or one has a fault.
 pub fn read_taxonomy(files: &[&SourceFile], out: &mut Vec<Diagnostic>) -> Option<TaxonomySource> {

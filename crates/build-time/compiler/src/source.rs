@@ -14,7 +14,7 @@ use toolbooth_wire::{
     contract::{Access, Effects, Eligibility, Example, Output},
 };
 
-use crate::{credentials::AuthList, price::source::PricingSource, seller::SellerSource};
+use crate::{auth_list::AuthList, price::source::PricingSource};
 
 /// Dollar rates by name. A null one is for the operator to set.
 pub type Rates = BTreeMap<String, Option<Exact>>;
@@ -179,6 +179,17 @@ pub struct ToolDefaults {
     pub set: Fixed,
     pub response: ResponseSpec,
     pub pricing: Option<PricingSource>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SellerSource {
+    /// The seller's address. Without one, its tools cannot run.
+    pub pay_to: Option<String>,
+    /// `base`, which is the default, `base-sepolia` or `eip155:CHAIN_ID`.
+    pub network: Option<String>,
+    /// A token that is worth a dollar and has six decimals. The default is the network's USDC.
+    pub asset: Option<String>,
 }
 
 /// One tool's file.

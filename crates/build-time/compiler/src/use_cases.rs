@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, SourceFile, document::Document};
+use crate::{
+    Diagnostic,
+    document::{Document, SourceFile},
+};
 
 /// No tool can have this name, since it has a dot.
 pub const FILE_STEM: &str = "use-cases.model";

@@ -10,8 +10,9 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{DEFAULT_MODEL, progress_bar};
+use crate::progress::progress_bar;
 
+pub const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];
 /// The SHA-256 of each of those files of the default model, whose name alone does not fix its content.
 const DEFAULT_CHECKSUMS: [&str; 3] = [

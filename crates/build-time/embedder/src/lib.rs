@@ -3,6 +3,7 @@
 
 mod bert;
 mod hub;
+mod progress;
 
 use std::{
     cell::OnceCell,
@@ -13,7 +14,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use toolbooth_search::{
@@ -21,10 +22,9 @@ use toolbooth_search::{
     vector::{DIMENSIONS, Dense, Embedded, PACKED_BYTES, Packed, Passage, length},
 };
 
-use self::bert::Bert;
-pub use self::hub::http;
+pub use self::hub::{DEFAULT_MODEL, http};
+use self::{bert::Bert, progress::progress_bar};
 
-pub const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 /// Part of the cache's key. Raise it when vectors are computed or packed differently.
 const METHOD: u32 = 1;
 const TEXT_PIECES_MAX: usize = 126;
@@ -50,13 +50,6 @@ pub struct Embedder {
 
 fn key(text: &str) -> Key {
     *Sha256::digest(text).first_chunk().expect("a digest is longer than a key")
-}
-
-/// Where no terminal shows the bar, the message is still printed.
-fn progress_bar(message: String, length: u64) -> ProgressBar {
-    eprintln!("==> {message}");
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").expect("the template is valid");
-    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 impl Embedder {

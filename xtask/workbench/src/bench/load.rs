@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::report::{Comparison, Target};
+use super::report::{Comparison, Target, median};
 
 const CONNECTIONS: usize = 16;
 pub const LARGE_REPLY_BYTES: usize = toolbooth_wire::limits::TEXT_REPLY_BYTES_MAX;
@@ -119,11 +119,6 @@ pub fn side_by_side(ours: Load<'_>, theirs: Load<'_>, target: Target) -> Result<
     warm(ours)?;
     warm(theirs)?;
     Comparison::settle(target, || Ok([rate(ours)?, rate(theirs)?]))
-}
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 /// Starts a provider, and returns its address. An input with the word `large` gets the largest reply allowed.

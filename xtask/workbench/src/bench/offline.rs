@@ -9,7 +9,7 @@ use toolbooth_catalog::{
     bundle::{Bundle, Section},
 };
 
-use super::{catalogs::Sample, load::median};
+use super::{catalogs::Sample, report::median};
 use crate::{
     eval::{dataset::Query, measure},
     setup::{cargo, progress, target_dir},

@@ -3,8 +3,6 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::load::median;
-
 const TURNS_MIN: usize = 9;
 const TURNS_MAX: usize = 45;
 
@@ -110,6 +108,11 @@ impl Figure {
         let result = format!("{:.2} {detail}", self.result);
         format!("{:50} {result:60} {target:8} {}", self.measure, if self.met { "met" } else { "MISSED" })
     }
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 #[cfg(test)]

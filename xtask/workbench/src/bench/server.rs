@@ -12,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 
 use super::load;
 use crate::{
-    build,
     setup::{self, root, run},
     site,
     variables::Variables,
@@ -87,7 +86,7 @@ pub struct Program(PathBuf);
 impl Program {
     /// The Worker is in `folder/build`. `objects` are its bindings, each with its class.
     pub fn compile(folder: &Path, objects: &[(&str, &str)], variables: &Variables) -> Result<Self> {
-        let mut files = build::files_in(&folder.join("build"))?;
+        let mut files = crate::sources::files_in(&folder.join("build"))?;
         files.sort_by_key(|(name, _)| name != "index.js");
         let modules = files.iter().filter(|(name, _)| !name.starts_with("probe")).map(|(name, _)| {
             let kind = [(".wasm", "wasm"), (".bin", "data")]

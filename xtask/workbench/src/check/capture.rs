@@ -41,7 +41,7 @@ impl SourceText {
         let beside = sources
             .folders()
             .into_iter()
-            .flat_map(|folder| build::files_in(&folder.join(provider)).unwrap_or_default());
+            .flat_map(|folder| crate::sources::files_in(&folder.join(provider)).unwrap_or_default());
         let mut found = beside.filter(|(file, _)| source_stem(file).as_deref() == Some(name));
         let (_, path) = found.next().with_context(|| format!("no file was found for {id}"))?;
         Ok(Self { bytes: fs::read(&path)?, path })

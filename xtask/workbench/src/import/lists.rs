@@ -13,9 +13,10 @@ use toolbooth_wire::{Usd, limits::TOOLS_MAX};
 use url::Url;
 
 use super::{
-    address, mcp_server, open_folder,
+    fetch::address,
+    mcp_server,
+    output::{open_folder, printable, write_folder},
     pages::{Paging, fetch_json},
-    printable, write_folder,
 };
 use crate::{
     repeats::{self, Warning},

@@ -1,33 +1,23 @@
 //! `cargo xtask import`: reads or fetches a description, and writes the importer's files.
 
+mod fetch;
 mod lists;
 mod mcp_server;
+mod output;
 mod pages;
 
-use std::{
-    fs,
-    io::Read,
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use toolbooth_importer::{
-    Folder, Imported, mcp,
-    openapi::{self, Fetched},
-};
+use toolbooth_importer::{Imported, mcp, openapi};
 use toolbooth_terms::connector::Auth;
-use toolbooth_wire::limits::DOCUMENT_BYTES_MAX;
-use ureq::{Agent, ResponseExt};
-use url::Url;
 
-use crate::{
-    build,
-    repeats::{self, Warning},
+pub use self::output::printable;
+use self::{
+    fetch::{address, fetch, fetch_referenced},
+    output::{open_folder, write_folder},
 };
-
-/// One for all of a document's files, which then share connections.
-static HTTP: LazyLock<Agent> = LazyLock::new(toolbooth_embedder::http);
+use crate::repeats::{self, Warning};
 
 #[derive(clap::Subcommand)]
 pub enum Kind {
@@ -96,49 +86,6 @@ pub struct Target {
     all_warnings: bool,
 }
 
-/// Of a file or a URL.
-fn address(source: &str) -> Result<Url> {
-    match Url::parse(source) {
-        Ok(url) if ["http", "https"].contains(&url.scheme()) => Ok(url),
-        _ => Url::from_file_path(std::path::absolute(source)?).map_err(|()| anyhow!("it has no address")),
-    }
-}
-
-/// Up to one byte past the limit, for the importer to refuse.
-fn fetch(url: &Url) -> Result<Fetched> {
-    let (url, reader): (Url, Box<dyn Read>) = if url.scheme() == "file" {
-        let path = url.to_file_path().map_err(|()| anyhow!("it is not a path on this machine"))?;
-        (url.clone(), Box::new(fs::File::open(path)?))
-    } else {
-        let response = HTTP.get(url.as_str()).call()?;
-        (response.get_uri().to_string().parse()?, Box::new(response.into_body().into_reader()))
-    };
-    let mut bytes = Vec::new();
-    reader.take(DOCUMENT_BYTES_MAX as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(Fetched { url, bytes })
-}
-
-fn fetch_referenced(url: &Url) -> Result<Fetched, String> {
-    // A pipe or a device could keep the import waiting for ever.
-    if url.to_file_path().is_ok_and(|path| url.scheme() == "file" && !path.is_file()) {
-        return Err("There is no such file.".to_owned());
-    }
-    fetch(url).map_err(|error| format!("Reading it failed: {error}."))
-}
-
-fn open_folder(catalog: &Path, provider: &str) -> Result<Folder> {
-    let place = catalog.join(provider);
-    let there =
-        if place.is_dir() && toolbooth_compiler::is_id(provider) { build::files_in(&place)? } else { Vec::new() };
-    let there = there.into_iter().map(|(name, path)| Ok((name, fs::read(path)?))).collect::<Result<_>>()?;
-    Folder::new(provider, there).map_err(|cause| anyhow!(cause))
-}
-
-fn write_folder(place: &Path, imported: &Imported) -> Result<()> {
-    fs::create_dir_all(place).with_context(|| format!("creating {}", place.display()))?;
-    imported.files.iter().try_for_each(|(name, text)| build::write_if_changed(&place.join(name), text.as_bytes()))
-}
-
 pub fn import(kind: Kind) -> Result<()> {
     match kind {
         Kind::Provider(description) => import_provider(&description),
@@ -199,9 +146,4 @@ fn import_provider(description: &Description) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// A description's text must not reach the terminal as escape codes.
-pub fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }

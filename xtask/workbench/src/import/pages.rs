@@ -7,6 +7,7 @@ use serde_json::Value;
 use toolbooth_wire::text::digest;
 use url::Url;
 
+use super::fetch::fetch;
 use crate::setup::progress;
 
 const ENTRIES_MAX: usize = 300_000;
@@ -26,11 +27,11 @@ pub enum Paging {
 /// A busy server is asked again.
 pub fn fetch_json(url: &Url) -> Result<Value> {
     let is_busy = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(ureq::Error::StatusCode(429 | 500..)));
-    let mut fetched = super::fetch(url);
+    let mut fetched = fetch(url);
     for attempt in 1..TRIES {
         if fetched.as_ref().is_err_and(is_busy) {
             std::thread::sleep(Duration::from_millis(250 << (2 * attempt)));
-            fetched = super::fetch(url);
+            fetched = fetch(url);
         }
     }
     toolbooth_importer::read(&fetched?.bytes).map_err(|cause| anyhow!(cause))
