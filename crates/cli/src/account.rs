@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     approvals::Rule,
+    budget::Budget,
     failure::Outcome,
     gateway::{ApiRequest, Gateway},
     members,
@@ -92,26 +93,6 @@ pub struct LedgerFilter {
     #[command(flatten)]
     #[serde(flatten)]
     page: Page,
-}
-
-#[derive(Args, Default, PartialEq, Serialize)]
-pub struct Budget {
-    #[arg(long, alias = "day", value_name = "USD")]
-    day_usd: Option<String>,
-    #[arg(long, alias = "month", value_name = "USD")]
-    month_usd: Option<String>,
-    #[arg(long, alias = "total", value_name = "USD")]
-    total_usd: Option<String>,
-    #[arg(long, alias = "per-call", value_name = "USD")]
-    per_call_usd: Option<String>,
-    #[arg(long, alias = "per-session", value_name = "USD")]
-    per_session_usd: Option<String>,
-}
-
-impl Budget {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 #[derive(Args, Serialize)]

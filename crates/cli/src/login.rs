@@ -14,7 +14,7 @@ use url::form_urlencoded;
 
 use crate::{
     failure::{Exit, Failure, Outcome},
-    gateway::{Gateway, random_text, tokens::exchange},
+    gateway::{Gateway, random_text},
     saved::{Renewal, Saved},
     show::{self, plain},
 };
@@ -101,8 +101,7 @@ fn through_browser(options: &Options, gateway: &Gateway) -> Outcome<Saved> {
         )
     };
     let code = answer.get("code").ok_or_else(refused)?;
-    exchange(
-        gateway,
+    gateway.exchange(
         client_id,
         &[
             ("grant_type", "authorization_code"),

@@ -6,6 +6,7 @@ mod answer;
 mod approvals;
 mod backup;
 mod batch;
+mod budget;
 mod failure;
 mod files;
 mod gateway;

@@ -4,7 +4,7 @@ use clap::Subcommand;
 use serde_json::json;
 
 use crate::{
-    account::Budget,
+    budget::Budget,
     failure::Outcome,
     gateway::Gateway,
     show::{Column, Screen},

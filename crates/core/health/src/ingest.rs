@@ -2,47 +2,17 @@
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
-use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_wire::{Millis, admin::Takings, health::WINDOW_MS};
+use toolbooth_wire::{Millis, health::WINDOW_MS};
 
-use crate::{Activity, BUCKET_MS, Delivery, Shard, tally::Tally, window::Windows};
+use crate::{
+    Activity, BUCKET_MS, Delivery, Shard,
+    tally::{Tally, Unbooked},
+    window::Windows,
+};
 
 /// A bucket is written again with each delivery, so with more than these it is booked at once.
 const UNBOOKED_SENDERS_MAX: usize = 100;
-
-/// What has yet to go into the tables of accounts and margins. It waits in a bucket's row, which is written anyway.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Unbooked {
-    /// The last update of each account.
-    #[serde(rename = "senders")]
-    last_updates: BTreeMap<String, i64>,
-    /// By tool, and then by day.
-    pub takings: BTreeMap<String, BTreeMap<Millis, Takings>>,
-}
-
-impl Unbooked {
-    pub fn is_empty(&self) -> bool {
-        self.last_updates.is_empty()
-    }
-
-    fn add_account(&mut self, account_id: &str, update: i64) {
-        let last = self.last_updates.entry(account_id.to_owned()).or_default();
-        *last = update.max(*last);
-    }
-
-    fn add_takings(&mut self, tool_id: &str, by_day: &BTreeMap<Millis, Takings>) {
-        let ours = self.takings.entry(tool_id.to_owned()).or_default();
-        for (day, more) in by_day {
-            ours.entry(*day).or_default().add(more);
-        }
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        other.last_updates.iter().for_each(|(account_id, update)| self.add_account(account_id, *update));
-        other.takings.iter().for_each(|(tool_id, by_day)| self.add_takings(tool_id, by_day));
-    }
-}
 
 /// A bucket's time and tool.
 type Place<'a> = (Millis, &'a str);

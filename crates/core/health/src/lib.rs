@@ -4,6 +4,7 @@
 //! refresh reads the buckets that crossed an edge and never the runs between them. A delivery mostly writes only its
 //! bucket: all else that follows from it is stored later, for many buckets at once.
 
+mod brief;
 mod ingest;
 mod margin;
 mod refresh;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::{Millis, admin::Takings, time::DAY_MS};
 
-use crate::{Shard, ingest::Unbooked};
+use crate::{Shard, tally::Unbooked};
 
 impl Shard {
     pub(crate) fn add_margin(&self, day: Millis, tool_id: &str, more: &Takings) -> Result<(), SqlError> {

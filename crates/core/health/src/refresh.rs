@@ -9,7 +9,11 @@ use toolbooth_wire::{
     time::HOUR_MS,
 };
 
-use crate::{BUCKET_MS, Shard, ingest::Unbooked, tally::Tally, window::Windows};
+use crate::{
+    BUCKET_MS, Shard,
+    tally::{Tally, Unbooked},
+    window::Windows,
+};
 
 /// Fewer buckets than these are read again by each refresh, which costs less than storing what follows from them.
 const BUCKETS_STORED_AT_ONCE: i64 = 32;

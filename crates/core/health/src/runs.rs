@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::{
-    ApiError, Millis, Usd,
+    ApiError, Millis,
     desk::{EndedRun, EndedRunPage, EndedRunQuery},
     error::count_within,
     health::WINDOW_MS,
@@ -16,39 +16,17 @@ use toolbooth_wire::{
     run::RunStatus,
 };
 
-use crate::{BUCKET_MS, Sample, Shard, tally::Tally};
+pub use crate::brief::Brief;
+use crate::{
+    BUCKET_MS, Shard,
+    tally::{Note, Notes, Tally},
+};
 
 /// A bucket is written again with each delivery, so more than these move to a row of their own.
 const NOTES_IN_BUCKET_MAX: usize = 100;
 const BUCKETS_AT_ONCE: i64 = 100;
 /// Of the buckets and notes that one page looks at in each shard. The page may then be short.
 const LOOKED_AT_MAX: usize = 50_000;
-
-/// What a sample does not say of its run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Brief {
-    pub id: String,
-    pub charge: Usd,
-    pub error: Option<String>,
-}
-
-/// The account, the end, the status and the latency of a run, and the rest.
-type Note = (String, Millis, RunStatus, u32, Brief);
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Notes {
-    newest: Vec<Note>,
-    /// How many rows the others have been moved to.
-    parts: i64,
-}
-
-impl Notes {
-    pub(crate) fn note(&mut self, sample: &Sample, account_id: &str) {
-        if let Some(brief) = &sample.run {
-            self.newest.push((account_id.to_owned(), sample.at, sample.status, sample.latency_ms, brief.clone()));
-        }
-    }
-}
 
 /// A place in the list: the end of a run, and its id.
 type Place = (Millis, String);

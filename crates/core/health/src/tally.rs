@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{
     Millis,
+    admin::Takings,
     health::HealthCounts,
     run::{Origin, RunStatus},
 };
 
-use crate::{Sample, ingest::Unbooked, runs::Notes};
+use crate::{Sample, brief::Brief};
 
 pub const STREAK: usize = 5;
 
@@ -125,5 +126,56 @@ impl Tally {
             let total = self.latencies.entry(*ms).or_default();
             *total = total.saturating_add(*runs);
         }
+    }
+}
+
+/// The account, the end, the status and the latency of a run, and the rest.
+pub type Note = (String, Millis, RunStatus, u32, Brief);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Notes {
+    pub newest: Vec<Note>,
+    /// How many rows the others have been moved to.
+    pub parts: i64,
+}
+
+impl Notes {
+    pub fn note(&mut self, sample: &Sample, account_id: &str) {
+        if let Some(brief) = &sample.run {
+            self.newest.push((account_id.to_owned(), sample.at, sample.status, sample.latency_ms, brief.clone()));
+        }
+    }
+}
+
+/// What has yet to go into the tables of accounts and margins. It waits in a bucket's row, which is written anyway.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Unbooked {
+    /// The last update of each account.
+    #[serde(rename = "senders")]
+    pub last_updates: BTreeMap<String, i64>,
+    /// By tool, and then by day.
+    pub takings: BTreeMap<String, BTreeMap<Millis, Takings>>,
+}
+
+impl Unbooked {
+    pub fn is_empty(&self) -> bool {
+        self.last_updates.is_empty()
+    }
+
+    pub fn add_account(&mut self, account_id: &str, update: i64) {
+        let last = self.last_updates.entry(account_id.to_owned()).or_default();
+        *last = update.max(*last);
+    }
+
+    pub fn add_takings(&mut self, tool_id: &str, by_day: &BTreeMap<Millis, Takings>) {
+        let ours = self.takings.entry(tool_id.to_owned()).or_default();
+        for (day, more) in by_day {
+            ours.entry(*day).or_default().add(more);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.last_updates.iter().for_each(|(account_id, update)| self.add_account(account_id, *update));
+        other.takings.iter().for_each(|(tool_id, by_day)| self.add_takings(tool_id, by_day));
     }
 }

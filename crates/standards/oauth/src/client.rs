@@ -8,9 +8,8 @@ use toolbooth_auth::secrets::{Secrets, same_secret};
 use toolbooth_wire::{Millis, json, text::shorten};
 use url::{Host, Url};
 
-use crate::{OauthError, is_loopback};
+use crate::{AUTH_METHODS, OauthError, is_loopback};
 
-pub const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];
 pub const DOCUMENT_BYTES_MAX: usize = 16 * 1024;
 const REDIRECT_BYTES_MAX: usize = 2_000;
 const NAME_CHARS_MAX: usize = 80;

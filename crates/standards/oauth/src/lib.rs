@@ -51,6 +51,7 @@ impl Parameters {
     }
 }
 
+const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];
 pub const SCOPES: [&str; 2] = ["invoke", "read"];
 /// Below the origin: MCP's two endpoints, the HTTP API, and all of them.
 pub const RESOURCE_PATHS: [&str; 4] = ["/mcp", "/mcp/connect", "/v1", ""];
@@ -100,8 +101,8 @@ pub fn server_metadata(origin: &str) -> Value {
         "response_modes_supported": ["query"],
         "grant_types_supported": ["authorization_code", "refresh_token"],
         "code_challenge_methods_supported": ["S256"],
-        "token_endpoint_auth_methods_supported": client::AUTH_METHODS,
-        "revocation_endpoint_auth_methods_supported": client::AUTH_METHODS,
+        "token_endpoint_auth_methods_supported": AUTH_METHODS,
+        "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
         "client_id_metadata_document_supported": true,
         "authorization_response_iss_parameter_supported": true,
     })

@@ -1,8 +1,10 @@
 //! Calls to the gateway.
 
-pub mod tokens;
-
-use std::{fs::File, path::Path, time::Duration};
+use std::{
+    fs::File,
+    path::Path,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::Serialize;
@@ -17,12 +19,14 @@ use url::Url;
 use crate::{
     answer::Answer,
     failure::{Exit, Failure, Outcome},
-    saved::Saved,
+    saved::{Renewal, Saved},
+    show::plain,
 };
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8787";
 const TRIES_MAX: u32 = 6;
 const WAIT_MAX: Duration = Duration::from_secs(60);
+const RENEW_EARLY_S: u64 = 300;
 
 pub struct Gateway {
     agent: Agent,
@@ -73,6 +77,10 @@ fn open_for_upload(path: &Path) -> Outcome<File> {
 fn retry_after_s(response: &Response<Body>) -> Option<u64> {
     let header = response.headers().get("retry-after")?;
     header.to_str().ok()?.parse().ok()
+}
+
+fn now_s() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 impl Gateway {
@@ -159,7 +167,7 @@ impl Gateway {
         for made in 1.. {
             let token = match &self.key {
                 Some(key) => Some(key.clone()),
-                None => tokens::token(self)?,
+                None => self.saved_token()?,
             };
             let response = self.send_once(request, token.as_deref());
             let asked = response.as_ref().ok().and_then(retry_after_s);
@@ -198,6 +206,39 @@ impl Gateway {
         let request = self.agent.post(format!("{}{path}", self.url));
         let response = request.send_form(fields.iter().copied()).map_err(|error| self.unreachable(error))?;
         self.read(response)
+    }
+
+    /// Gets OAuth tokens, and saves them.
+    pub fn exchange(&self, client_id: String, grant: &[(&str, &str)]) -> Outcome<Saved> {
+        let resource = format!("{}/v1", self.url);
+        let form = [grant, &[("client_id", &client_id), ("resource", &resource)]].concat();
+        let tokens = self.post_form("/oauth/token", &form)?.json;
+        let due_at = now_s() + tokens["expires_in"].as_u64().unwrap_or(0).saturating_sub(RENEW_EARLY_S);
+        let renewal = Some(Renewal { client_id, refresh_token: plain(&tokens["refresh_token"]), due_at });
+        let saved = Saved { url: self.url.clone(), token: plain(&tokens["access_token"]), renewal };
+        saved.write()?;
+        Ok(saved)
+    }
+
+    /// The saved token for this gateway, renewed if it is about to expire.
+    fn saved_token(&self) -> Outcome<Option<String>> {
+        let read = || Saved::read().map(|saved| saved.filter(|saved| saved.url == self.url));
+        let is_due = |saved: &Saved| saved.renewal.as_ref().is_some_and(|renewal| renewal.due_at <= now_s());
+        let _lock = if read()?.as_ref().is_some_and(is_due) { Some(Saved::lock()?) } else { None };
+        // Another command may have renewed it while this one waited for the lock.
+        match read()? {
+            Some(Saved { renewal: Some(Renewal { client_id, refresh_token, due_at }), .. }) if due_at <= now_s() => {
+                match self.exchange(client_id, &[("grant_type", "refresh_token"), ("refresh_token", &refresh_token)]) {
+                    Err(failure) if failure.exit != Exit::Unavailable => {
+                        eprintln!("The sign-in has ended. Run `toolbooth login`.");
+                        Saved::remove()?;
+                        Ok(None)
+                    }
+                    renewed => Ok(Some(renewed?.token)),
+                }
+            }
+            saved => Ok(saved.map(|saved| saved.token)),
+        }
     }
 }
 
