@@ -155,7 +155,6 @@ impl Secrets {
         String::from_utf8(self.cipher(purpose, owner).decrypt(nonce.into(), sealed).ok()?).ok()
     }
 
-    /// A lone key takes the first form, which every release reads. Anything more takes the second, as JSON.
     pub fn seal(
         &self,
         account_id: &str,
@@ -164,14 +163,10 @@ impl Secrets {
         nonce: [u8; NONCE_BYTES],
     ) -> Option<String> {
         let owner = format!("{account_id}/{provider}");
-        match &own.secret {
-            Some(secret) if own.secrets.is_empty() && own.variables.is_empty() => {
-                Some(format!("1:{}", self.encrypt("provider key", &owner, secret, nonce)?))
-            }
-            _ => Some(format!("2:{}", self.encrypt("provider keys", &owner, &json::text(own), nonce)?)),
-        }
+        Some(format!("2:{}", self.encrypt("provider keys", &owner, &json::text(own), nonce)?))
     }
 
+    /// Stored values may also have the first form, which holds a lone key.
     pub fn unseal(&self, account_id: &str, provider: &str, sealed: &str) -> Option<NewCredential> {
         let owner = format!("{account_id}/{provider}");
         match sealed.split_once(':')? {
@@ -209,13 +204,21 @@ mod tests {
         let secrets = Secrets::new("one").unwrap();
         let lone = NewCredential { secret: Some("provider-key".to_owned()), ..NewCredential::default() };
         let with_host = NewCredential { variables: [("tenant".to_owned(), "acme".to_owned())].into(), ..lone.clone() };
-        for (own, prefix) in [(lone, "1:"), (with_host, "2:")] {
+        for own in [lone, with_host] {
             let sealed = secrets.seal("a", "exa", &own, [3; NONCE_BYTES]).unwrap();
-            assert!(sealed.starts_with(prefix));
+            assert!(sealed.starts_with("2:"));
             assert_eq!(json::text(&secrets.unseal("a", "exa", &sealed).unwrap()), json::text(&own));
             assert!(secrets.unseal("b", "exa", &sealed).is_none());
             assert!(secrets.unseal("a", "brave", &sealed).is_none());
             assert!(Secrets::new("two").unwrap().unseal("a", "exa", &sealed).is_none());
         }
+    }
+
+    #[test]
+    fn a_stored_key_of_the_first_form_still_opens() {
+        const STORED: &str = "1:AwMDAwMDAwMDAwMDAwMDAwMDAwMDAwMDQdQnN5vqHMGf1wPVoeya3WkL9O+o/pgu6i+FMA==";
+        let secrets = Secrets::new("one").unwrap();
+        assert_eq!(secrets.unseal("a", "exa", STORED).unwrap().secret.as_deref(), Some("provider-key"));
+        assert!(secrets.unseal("b", "exa", STORED).is_none());
     }
 }
