@@ -154,6 +154,7 @@ async fn the_official_library_verifies_a_webhook_however_its_secret_is_written()
         account.invoke("mock.flat", Script::new([Reply::ok()]).input()).await.ok();
         hook.until_seen("", 1).await;
         let seen = &hook.seen()[0];
+        assert_eq!(seen.headers["webhook-signature"].to_str().unwrap().split(' ').count(), 1);
         let headers: serde_json::Value =
             seen.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
         let arguments = ["-c", VERIFY, secret, std::str::from_utf8(&seen.body).unwrap(), &headers.to_string()];

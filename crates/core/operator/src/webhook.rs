@@ -32,31 +32,27 @@ pub struct Outgoing {
     topic: String,
 }
 
-/// The official libraries decode a secret from base64, with or without `whsec_` and padding. One that lacks the prefix
-/// also signs as the text that it is, for receivers that were written to check that.
-fn keys(secret: &str) -> Option<Vec<Vec<u8>>> {
+/// The official libraries decode a secret from base64, with or without `whsec_` and padding. They refuse any other, so
+/// one that has no prefix and is not base64 signs as the text that it is.
+fn key(secret: &str) -> Option<Vec<u8>> {
     let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
     let base64 = GeneralPurpose::new(&alphabet::STANDARD, lenient.with_decode_allow_trailing_bits(true));
     match secret.strip_prefix("whsec_") {
-        Some(encoded) => Some(vec![base64.decode(encoded).ok()?]),
-        None => Some([secret.as_bytes().to_vec()].into_iter().chain(base64.decode(secret).ok()).collect()),
+        Some(encoded) => base64.decode(encoded).ok(),
+        None => Some(base64.decode(secret).unwrap_or_else(|_| secret.into())),
     }
 }
 
 impl Outgoing {
     pub fn headers(&self, secret: &str, now: Millis) -> Option<[(&'static str, String); 4]> {
         let seconds = (now.0 / SECOND_MS).to_string();
-        let mut signatures = Vec::new();
-        for key in keys(secret)? {
-            let mac =
-                Hmac::<Sha256>::new_from_slice(&key).ok()?.chain_update(format!("{}.{seconds}.{}", self.id, self.body));
-            signatures.push(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())));
-        }
+        let signed = format!("{}.{seconds}.{}", self.id, self.body);
+        let mac = Hmac::<Sha256>::new_from_slice(&key(secret)?).ok()?.chain_update(signed);
         Some([
             ("content-type", "application/json".to_owned()),
             ("webhook-id", self.id.clone()),
             ("webhook-timestamp", seconds),
-            ("webhook-signature", signatures.join(" ")),
+            ("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))),
         ])
     }
 }
