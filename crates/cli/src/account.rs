@@ -99,7 +99,7 @@ pub struct LedgerFilter {
 pub struct NewKey {
     name: String,
     /// invoke, read or manage
-    #[arg(long, alias = "scope", value_delimiter = ',', default_value = "invoke")]
+    #[arg(long, value_delimiter = ',', default_value = "invoke")]
     scopes: Vec<String>,
     #[arg(long, value_name = "DATE")]
     expires_at: Option<String>,
@@ -174,7 +174,7 @@ pub enum Command {
         #[command(flatten)]
         days: Days,
         /// day, tool, key, session, person or app
-        #[arg(long, alias = "by", value_delimiter = ',', default_value = "day")]
+        #[arg(long, value_delimiter = ',', default_value = "day")]
         group_by: Vec<String>,
         #[arg(long)]
         csv: bool,
@@ -198,7 +198,7 @@ pub enum Command {
     },
     /// Show who you are and what you may still spend
     Whoami {
-        #[arg(long, alias = "session")]
+        #[arg(long)]
         session_id: Option<String>,
     },
 }

@@ -44,7 +44,7 @@ const ENDED_RUNS: &[Column] = &[
 pub struct EndedRuns {
     #[arg(long, value_delimiter = ',')]
     status: Vec<String>,
-    #[arg(long, alias = "tool")]
+    #[arg(long)]
     tool_id: Option<String>,
     /// Those that ended at or after this, as 2026-12-01 or 2026-12-01T09:30:00Z
     #[arg(long)]

@@ -5,15 +5,15 @@ use serde::Serialize;
 
 #[derive(Args, Default, PartialEq, Serialize)]
 pub struct Budget {
-    #[arg(long, alias = "day", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     day_usd: Option<String>,
-    #[arg(long, alias = "month", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     month_usd: Option<String>,
-    #[arg(long, alias = "total", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     total_usd: Option<String>,
-    #[arg(long, alias = "per-call", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     per_call_usd: Option<String>,
-    #[arg(long, alias = "per-session", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     per_session_usd: Option<String>,
 }
 

@@ -35,7 +35,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME=PATH", value_parser = files::named_path)]
     file: Vec<(String, PathBuf)>,
     /// The most that the call may cost [default: 0.50]
-    #[arg(long, alias = "max-cost", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     max_cost_usd: Option<String>,
     /// The price that you accept [default: the current one]
     #[arg(long)]
@@ -43,7 +43,7 @@ pub struct Options {
     /// Refuse the call if the tool has changed
     #[arg(long)]
     tool_version: Option<String>,
-    #[arg(long, alias = "session")]
+    #[arg(long)]
     session_id: Option<String>,
     /// Give the same one again to get the same run [default: a new one]
     #[arg(long, value_name = "KEY")]

@@ -40,9 +40,9 @@ pub const RECEIPT: &[Column] = &[
 pub struct Filter {
     #[arg(long, value_delimiter = ',')]
     status: Vec<String>,
-    #[arg(long, alias = "tool")]
+    #[arg(long)]
     tool_id: Option<String>,
-    #[arg(long, alias = "session")]
+    #[arg(long)]
     session_id: Option<String>,
     #[arg(long)]
     idempotency_key: Option<String>,

@@ -17,7 +17,7 @@ async fn input_comes_inline_from_a_file_or_from_a_pipe() {
         (account("1").await, Script::new([Reply::json(r#"{"big":12345678901234567890.10}"#)]), scratch("cli-input"));
     let (input, file) = (script.input().to_string(), folder.join("input.json"));
     std::fs::write(&file, format!("\u{feff}{input}\r\n")).unwrap();
-    let run = toolbooth(&account, &format!("invoke mock.seven --input {input} --session s --json")).await.ok();
+    let run = toolbooth(&account, &format!("invoke mock.seven --input {input} --session-id s --json")).await.ok();
     assert!(run.out.contains("12345678901234567890.10"));
     assert_has!(run.json(), {"channel": "cli", "session_id": "s", "billing": {"customer_charge_usd": "0.07"}});
     assert!(
@@ -121,12 +121,12 @@ async fn every_command_reaches_its_route() {
         (&format!("runs stop {run_id}"), "COMPLETED"),
         (&format!("runs result {run_id}"), "[5,6,7]"),
         (&format!("runs result {run_id} --offset 1 --limit 1"), "[6]"),
-        ("usage --by tool", "mock.flat"),
+        ("usage --group-by tool", "mock.flat"),
         ("usage --csv", "charged_usd"),
         ("ledger", "charge"),
-        ("keys create helper --day 2 --allowed-providers mock", "tb1_"),
+        ("keys create helper --day-usd 2 --allowed-providers mock", "tb1_"),
         ("keys", "day_usd 2"),
-        ("budgets set --month 3", "2.99"),
+        ("budgets set --month-usd 3", "2.99"),
         ("whoami", "2.99"),
         ("budgets remove", "account"),
         ("budgets", "day_usd 2"),
@@ -143,7 +143,7 @@ async fn every_command_reaches_its_route() {
         (&format!("admin runs {id}"), run_id),
         (&format!("admin audit {id}"), "yes"),
         (&format!("admin run {run_id}"), id),
-        ("admin all-runs --status failed --tool nothing", "None"),
+        ("admin all-runs --status failed --tool-id nothing", "None"),
         ("changes", "set_budget"),
         (&format!("admin changes {id}"), "adjust"),
         ("admin enable nothing", "None"),

@@ -110,7 +110,7 @@ async fn only_a_verified_address_signs_up_or_takes_an_invitation() {
     assert!(no_account(&email).await);
     assert!(no_account(&format!("{}#unverified", address("example.com"))).await);
 
-    let invited = account.run("toolbooth", &["members", "invite", &email.to_uppercase(), "--day", "2"]).await.ok();
+    let invited = account.run("toolbooth", &["members", "invite", &email.to_uppercase(), "--day-usd", "2"]).await.ok();
     assert!(invited.out.contains(&email));
     assert!(no_account(&format!("{email}#unverified")).await);
     assert!(no_account(&email).await);

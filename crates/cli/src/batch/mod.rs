@@ -44,13 +44,13 @@ pub struct Options {
 #[derive(Args, Serialize)]
 struct Shared {
     /// The tool that every row is an input for
-    #[arg(long, alias = "tool")]
+    #[arg(long, visible_alias = "tool")]
     tool_id: Option<String>,
     /// The most that all the calls together may cost
-    #[arg(long, alias = "max-total", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     max_total_usd: String,
     /// The most that one call may cost [default: 0.50]
-    #[arg(long, alias = "max-cost", value_name = "USD")]
+    #[arg(long, value_name = "USD")]
     max_cost_usd: Option<String>,
     /// first_success tries the rows in order, until one finds something
     #[arg(long, value_parser = ["all", "first_success"])]
@@ -64,7 +64,7 @@ struct Shared {
     /// Refuse the batch if the tool has changed
     #[arg(long, requires = "tool_id")]
     tool_version: Option<String>,
-    #[arg(long, alias = "session")]
+    #[arg(long)]
     session_id: Option<String>,
 }
 
