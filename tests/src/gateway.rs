@@ -3,15 +3,23 @@
 use std::{
     ops::Deref,
     path::PathBuf,
+    pin::pin,
     sync::{LazyLock, Mutex},
+    time::Duration,
 };
 
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, join_all, maybe_done},
+};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use toolbooth_wire::Millis;
 
 use crate::{
     Answer, Client,
     catalog::{self, Sources},
+    eventually,
     process::{Finished, Group, scratch, text, xtask},
 };
 
@@ -138,6 +146,34 @@ impl Gateway {
     /// One of the figures that a probed gateway reports.
     pub async fn figure(&self, name: &str) -> u64 {
         self.anonymous().get("/__probe").await[name].as_u64().unwrap()
+    }
+
+    /// Proves that `requests` wait for `event`, and returns their answers. Each must have reached an object, and still
+    /// be unanswered, when the event begins. The gateway must be probed, and serve no other test.
+    pub async fn answers_after<T, const N: usize>(
+        &self,
+        account: &Account,
+        requests: [LocalBoxFuture<'_, T>; N],
+        event: impl Future,
+    ) -> [T; N] {
+        /// Well short of any wait that the requests ask for, so that one that is never woken fails.
+        const WOKEN_WITHIN: Duration = Duration::from_secs(15);
+        const TOO_SOON: &str = "a request was answered before the event that it should wait for";
+        let mut requests = requests.map(maybe_done);
+        for request in &mut requests {
+            let before = self.figure("object_requests").await;
+            let has_arrived = async || (self.figure("object_requests").await > before).then_some(());
+            tokio::select! {
+                () = request => panic!("{TOO_SOON}"),
+                () = eventually("the request to reach an object", 15, has_arrived) => {}
+            }
+        }
+        // The count includes other objects. Once the account has answered a later request, it has had these too.
+        account.wallet().await;
+        assert!(requests.iter_mut().all(|request| request.now_or_never().is_none()), "{TOO_SOON}");
+        event.await;
+        timeout(WOKEN_WITHIN, join_all(&mut requests)).await.expect("the event ends the wait");
+        requests.map(|request| pin!(request).take_output().expect("it has ended"))
     }
 
     /// For a gateway that is probed.

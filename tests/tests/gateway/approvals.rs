@@ -1,12 +1,12 @@
 //! Calls that the owner must allow first.
 
-use futures::future::join_all;
+use futures::{FutureExt, future::join_all};
 use serde_json::{Value, json};
 use toolbooth_tests::{
     Answer, Client, Gateway, Reply, Script, Setup, assert_has,
     gateway::account,
     oauth::{App, Browser},
-    pause, provider, unique,
+    provider, unique,
 };
 
 async fn ask(agent: &Client, call: &Value) -> String {
@@ -55,19 +55,20 @@ async fn an_approval_covers_one_run_of_that_request_from_that_key() {
 
 #[tokio::test]
 async fn an_agent_waits_for_the_decision_and_reads_the_reason() {
-    let (account, script) = (account("1").await, Script::new([Reply::ok()]));
+    let gateway = Setup::new("approval-wait").probed().start();
+    let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
     let (agent, _) = account.agent(json!({"approval": {"above_usd": "0.01"}})).await;
     assert_has!(agent.invoke("mock.write", script.input()).await, {"status": "COMPLETED"});
     let mut call = account.call("mock.seven", script.input()).await;
 
     let id = ask(&agent, &call).await;
     let refusing = async {
-        pause(500).await;
         account.post(&format!("/v1/approvals/{id}"), json!({"decision": "deny", "reason": "Too dear."})).await.ok()
     };
     let path = format!("/v1/approvals/{id}?wait=30");
     let resent = Answer::of(agent.invoke_request("again", &call).header("prefer", "wait=60"));
-    let (read, resent, _) = tokio::join!(agent.get(&path), resent, refusing);
+    let waiting = [agent.get(&path).boxed_local(), resent.boxed_local()];
+    let [read, resent] = gateway.answers_after(&account, waiting, refusing).await;
     assert_has!(read, {"status": "denied", "reason": "Too dear."});
     assert_has!(resent.refused(409, "APPROVAL_DENIED"), {"status": "BLOCKED", "error": {"details": {"reason": "Too dear."}}});
 
@@ -76,13 +77,11 @@ async fn an_agent_waits_for_the_decision_and_reads_the_reason() {
     call["wait"] = 50.into();
     let first = crate::hosts::content(&agent, "invoke_tool", call.clone()).await;
     assert!(first["hints"][1]["message"].as_str().unwrap().contains("`wait: 50`"), "{first}");
-    let approving = async {
-        pause(500).await;
-        decide(&account, first["error"]["details"]["approval_id"].as_str().unwrap(), "approve").await.ok()
-    };
+    let approving =
+        async { decide(&account, first["error"]["details"]["approval_id"].as_str().unwrap(), "approve").await.ok() };
     // A host has given up on the first of these, and its model has sent the second.
-    let waiting = || crate::hosts::content(&agent, "invoke_tool", call.clone());
-    let (abandoned, run, _) = tokio::join!(waiting(), waiting(), approving);
+    let waiting = || crate::hosts::content(&agent, "invoke_tool", call.clone()).boxed_local();
+    let [abandoned, run] = gateway.answers_after(&account, [waiting(), waiting()], approving).await;
     assert_has!(run, {"status": "COMPLETED", "charge_usd": "0.07", "run_id": abandoned["run_id"]});
     assert_has!(account.get("/v1/approvals").await, {"approvals": []});
 }

@@ -1,5 +1,6 @@
+use futures::FutureExt;
 use serde_json::json;
-use toolbooth_tests::{Answer, Reply, Script, assert_has, gateway::account};
+use toolbooth_tests::{Answer, Reply, Script, Setup, assert_has, gateway::account};
 
 async fn run(tool_id: &str, reply: Reply) -> Answer {
     let account = account("1").await;
@@ -166,7 +167,9 @@ async fn a_timeouts_hint_repeats_the_key_and_the_run_id() {
 
 #[tokio::test]
 async fn a_slow_call_answers_202_and_can_be_polled() {
-    let (account, script) = (account("1").await, Script::new([Reply::ok().header("x-request-id", "req-1").held()]));
+    let gateway = Setup::new("slow-call").probed().start();
+    let (account, script) =
+        (gateway.account("1").await, Script::new([Reply::ok().header("x-request-id", "req-1").held()]));
     let call = account.call("mock.flat", script.input()).await;
     let run =
         Answer::of(account.request("POST", "/v1/invoke").header("prefer", "respond-async, wait=1").json(&call)).await;
@@ -174,10 +177,8 @@ async fn a_slow_call_answers_202_and_can_be_polled() {
     assert_has!(run, {"status": "RUNNING", "billing": {"status": "reserved", "reserved_usd": "0.01"}, "hints": [{"code": "POLL_RUN"}]});
     account.stop(&run).await.refused(409, "RUN_NOT_STOPPABLE");
     // With no key sent, the edge made one, and it replays.
-    let (replay, ()) = tokio::join!(account.invoke_as(run.str("/idempotency_key"), &call), async {
-        toolbooth_tests::pause(300).await;
-        script.release();
-    });
+    let again = account.invoke_as(run.str("/idempotency_key"), &call).boxed_local();
+    let [replay] = gateway.answers_after(&account, [again], async { script.release() }).await;
     assert_has!(replay.ok(), {"run_id": run["run_id"], "status": "COMPLETED", "provider_response": {"request_id": "req-1"}, "channel": "http"});
 }
 

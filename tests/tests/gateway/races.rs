@@ -1,8 +1,9 @@
-use std::collections::BTreeSet;
+use std::{cell::Cell, collections::BTreeSet};
 
 use futures::future::{join, join_all};
 use serde_json::json;
-use toolbooth_tests::{Reply, Script, assert_has, gateway::account, unique};
+use toolbooth_tests::{Reply, Script, assert_has, eventually, gateway::account, unique};
+use toolbooth_wire::Usd;
 
 #[tokio::test]
 async fn one_key_makes_one_request_one_charge_and_one_run() {
@@ -21,17 +22,27 @@ async fn one_key_makes_one_request_one_charge_and_one_run() {
 
 #[tokio::test]
 async fn a_balance_that_covers_37_calls_runs_exactly_37() {
-    let (account, script) = (account("2.6").await, Script::new([Reply::ok().after_ms(100)]));
+    let (account, script) = (account("2.6").await, Script::new([Reply::ok().held().after_ms(100)]));
     let call = account.call("mock.seven", script.input()).await;
     let invokes = join_all((0..200).map(async |_| account.invoke_as(&unique(), &call).await));
-    let watching = async {
-        for _ in 0..40 {
-            let wallet = account.get("/v1/wallet").await;
-            let [balance, held, available] = ["/balance_usd", "/held_usd", "/available_usd"]
-                .map(|field| wallet.str(field).parse::<toolbooth_wire::Usd>().unwrap());
-            assert_eq!(balance.checked_sub(held), Some(available));
-        }
+    let calls_worth = |amount: Usd| {
+        let calls = (0..=37).find(|calls| Usd::from_cents(7 * calls) == amount);
+        calls.unwrap_or_else(|| panic!("{amount} is not the price of up to 37 calls"))
     };
+    let accepted = Cell::new(0);
+    let watching = eventually("37 calls to be charged", 60, async || {
+        let [balance, held] = account.wallet().await.map(|amount| amount.parse::<Usd>().unwrap());
+        assert!(held <= balance, "{held} is held of {balance}");
+        let charged = calls_worth(Usd::from_cents(260).checked_sub(balance).unwrap());
+        let open = calls_worth(held);
+        // No call fails, so a hold may end only together with its charge.
+        assert!(charged + open >= accepted.replace(charged + open), "a hold ended before its charge was posted");
+        // Nothing is charged until a look has found money held.
+        if open > 0 {
+            script.release();
+        }
+        (charged == 37).then_some(())
+    });
     let (runs, ()) = join(invokes, watching).await;
 
     let (ran, blocked): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.status == 200);
