@@ -39,6 +39,9 @@ impl OperatorRecords {
                     "INSERT OR IGNORE INTO founders VALUES (?, ?, NULL)",
                     &[person_id.into(), member.email.as_ref().into()],
                 )?;
+                if let Some(email) = &member.email {
+                    self.sql.run("INSERT OR IGNORE INTO founders_addresses VALUES (?)", &[email.into()])?;
+                }
             }
         }
         Ok(())
