@@ -8,6 +8,8 @@ mod disabled;
 mod payments;
 mod people;
 mod sellers;
+#[cfg(test)]
+mod tests;
 pub mod webhook;
 
 use std::rc::Rc;

@@ -198,26 +198,3 @@ impl OperatorRecords {
         self.sql.run(&update, &[provider_of(id).into(), (&now.to_string()).into()])
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use std::rc::Rc;
-
-    use toolbooth_sql::native::NativeSql;
-
-    use super::*;
-
-    #[test]
-    fn a_sale_that_is_heard_of_twice_counts_once() {
-        let records = OperatorRecords::open(Rc::new(NativeSql::new().unwrap())).unwrap();
-        let dollar = Usd::from_cents(100);
-        let outcomes = [SaleOutcome::WalletBlamed(dollar), SaleOutcome::NotStored(dollar)];
-        for (number, outcome) in outcomes.into_iter().cycle().take(5).enumerate() {
-            assert!(!records.is_off("seller").unwrap(), "after ${number}");
-            let (provider, tool_id) = ("seller".to_owned(), "seller.flat".to_owned());
-            let sale = Sale { provider, tool_id, run_id: format!("run_{number}"), at: Millis(1), outcome };
-            (0..2).for_each(|_| records.note_sale("acc_1", &sale, Millis(2)).unwrap());
-        }
-        assert!(records.is_off("seller").unwrap());
-    }
-}
