@@ -19,6 +19,8 @@ mod runs;
 mod saved;
 mod show;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use std::process::ExitCode;

@@ -4,6 +4,8 @@ pub mod export;
 mod folder;
 mod parts;
 pub mod restore;
+#[cfg(test)]
+mod tests;
 
 use std::{cell::Cell, io::IsTerminal, time::Instant};
 

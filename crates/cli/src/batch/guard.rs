@@ -21,18 +21,3 @@ pub fn unguarded(text: &str) -> String {
     let parts = text.split_inclusive(STARTS_A_CELL);
     parts.map(|part| part.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(part)).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_text_comes_back_as_it_was() {
-        let pieces = ["'", "-", "+", "=", "1", ".5", ";", "\n", " ", "\"", "a"];
-        for number in 0..pieces.len().pow(4) {
-            let text: String = (0..4).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
-            assert_eq!(unguarded(&guarded(&text)), text);
-        }
-        assert_eq!(["-122.4194", "+4915550101", "-1+2"].map(guarded), ["-122.4194", "'+4915550101", "'-1+2"]);
-    }
-}

@@ -5,6 +5,8 @@ mod from_csv;
 mod guard;
 mod report;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::HashMap, fs::OpenOptions, io::IsTerminal, path::PathBuf};
 
