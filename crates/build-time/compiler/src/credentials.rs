@@ -11,10 +11,9 @@ use toolbooth_wire::json::pointer_to;
 
 use crate::{
     address,
-    auth_list::AuthList,
     checks::header_name,
     report::{Findings, suggestion},
-    source::{Overrides, ProviderSource, ToolSource},
+    source::{AuthList, Overrides, ProviderSource, ToolSource},
 };
 
 impl ProviderSource {

@@ -23,10 +23,6 @@ pub struct Layout<'a> {
     pub tools: BTreeMap<String, &'a SourceFile>,
 }
 
-pub fn provider_of(tool_id: &str) -> &str {
-    tool_id.split('.').next().unwrap_or(tool_id)
-}
-
 /// The path in lower case without its extension, if it is a source. Hidden files and other formats are not.
 pub fn source_stem(path: &str) -> Option<String> {
     let (stem, extension) = path.rsplit_once('.')?;

@@ -3,7 +3,6 @@
 
 mod address;
 mod advice;
-mod auth_list;
 mod checks;
 mod compress;
 mod credentials;
@@ -31,7 +30,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use toolbooth_catalog::records::Entry;
 use toolbooth_search::vector::{Embedded, Passage};
-use toolbooth_wire::contract::Contract;
+use toolbooth_wire::{contract::Contract, text::provider_of};
 
 pub use self::{
     address::{base_url as check_base_url, is_unreachable_from_cloudflare, token_url as check_token_url},
@@ -45,7 +44,7 @@ pub use self::{
 };
 use self::{
     document::Document,
-    layout::{Layout, provider_of},
+    layout::Layout,
     report::Findings,
     settings::Providers,
     source::{OperatorSource, ProviderSource, TaxonomySource, ToolSource},

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use toolbooth_wire::json::pointer_to;
+use toolbooth_wire::{json::pointer_to, text::provider_of};
 
 use crate::{
     Diagnostic, address, checks,
     document::{Document, SourceFile},
-    layout::{Layout, provider_of},
+    layout::Layout,
     report::{Findings, suggestion},
     source::{OperatorSource, ProviderSource, TaxonomySource},
 };

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use toolbooth_terms::{
-    connector::{Fixed, Pace, RequestSpec, ResponseSpec, Task, Variable},
+    connector::{Auth, Fixed, Pace, RequestSpec, ResponseSpec, Task, Variable},
+    one_or_many::OneOrMany,
     pagination::Pagination,
 };
 use toolbooth_wire::{
@@ -14,7 +15,7 @@ use toolbooth_wire::{
     contract::{Access, Effects, Eligibility, Example, Output},
 };
 
-use crate::{auth_list::AuthList, price::source::PricingSource};
+use crate::price::source::PricingSource;
 
 /// Dollar rates by name. A null one is for the operator to set.
 pub type Rates = BTreeMap<String, Option<Exact>>;
@@ -179,6 +180,42 @@ pub struct ToolDefaults {
     pub set: Fixed,
     pub response: ResponseSpec,
     pub pricing: Option<PricingSource>,
+}
+
+/// One entry, or a list of them.
+#[derive(Default, JsonSchema)]
+#[serde(untagged)]
+pub enum AuthList {
+    #[default]
+    None,
+    One(Box<Auth>),
+    Several(Vec<Auth>),
+}
+
+impl<'de> Deserialize<'de> for AuthList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(OneOrMany {
+            expected: "a mapping with `secret`, or a list of them",
+            one: |auth| Self::One(Box::new(auth)),
+            many: Self::Several,
+            null: Some(Self::None),
+            word: None,
+        })
+    }
+}
+
+impl AuthList {
+    pub fn entries(&self) -> &[Auth] {
+        match self {
+            Self::None => &[],
+            Self::One(auth) => std::slice::from_ref(auth),
+            Self::Several(list) => list,
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.entries().iter().flat_map(Auth::names).cloned().collect()
+    }
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -12,6 +12,7 @@ use toolbooth_wire::{
     alert::{Alert, AlertKind},
     change::Author,
     sale::{EXCUSED_USD_MAX, Sale, SaleOutcome},
+    text::provider_of,
     time::{DAY_MS, MINUTE_MS},
 };
 
@@ -109,10 +110,6 @@ impl Record {
 
 fn gateway() -> Author {
     Author { is_operator: true, name: "the gateway".to_owned(), person_id: None, key_id: None }
-}
-
-fn provider_of(id: &str) -> &str {
-    id.split('.').next().unwrap_or(id)
 }
 
 /// The provider in `?1`, and its tools.

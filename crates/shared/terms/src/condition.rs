@@ -3,17 +3,11 @@
 use std::{borrow::Cow, fmt};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{
-        MapAccess, SeqAccess, Visitor,
-        value::{MapAccessDeserializer, SeqAccessDeserializer},
-    },
-};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use toolbooth_wire::json;
 
-use crate::pointer::Pointer;
+use crate::{one_or_many::OneOrMany, pointer::Pointer};
 
 /// What a condition looks at.
 pub trait Subject {
@@ -223,23 +217,13 @@ impl fmt::Display for AnyOf {
 
 impl<'de> Deserialize<'de> for AnyOf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct OneOrMany;
-        impl<'de> Visitor<'de> for OneOrMany {
-            type Value = Vec<Condition>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a condition or a list of conditions")
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(list))
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-                Ok(vec![Condition::deserialize(MapAccessDeserializer::new(map))?])
-            }
-        }
-        deserializer.deserialize_any(OneOrMany).map(Self)
+        deserializer.deserialize_any(OneOrMany {
+            expected: "a condition or a list of conditions",
+            one: |condition| Self(vec![condition]),
+            many: Self,
+            null: None,
+            word: None,
+        })
     }
 }
 

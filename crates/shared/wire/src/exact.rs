@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, str::FromStr};
 
 use bigdecimal::{BigDecimal, Signed, ToPrimitive, Zero, num_bigint::BigInt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::{Value, value::RawValue};
 
 use crate::limits::{NUMBER_CHARS_MAX, NUMBER_EXPONENT_MAX};
@@ -214,12 +214,6 @@ impl fmt::Display for Exact {
     }
 }
 
-impl Serialize for Exact {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
 /// Parses a JSON number or string from its text.
 pub(crate) fn from_text<'de, D: Deserializer<'de>, T: FromStr<Err = NumberFault>>(source: D) -> Result<T, D::Error> {
     let raw = Box::<RawValue>::deserialize(source)?;
@@ -231,11 +225,25 @@ pub(crate) fn from_text<'de, D: Deserializer<'de>, T: FromStr<Err = NumberFault>
     .map_err(D::Error::custom)
 }
 
-impl<'de> Deserialize<'de> for Exact {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        from_text(deserializer)
-    }
+/// Has serde write a number as its text, and read it by [`from_text`].
+macro_rules! serde_by_text {
+    ($number:ty) => {
+        impl serde::Serialize for $number {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $number {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::exact::from_text(deserializer)
+            }
+        }
+    };
 }
+pub(crate) use serde_by_text;
+
+serde_by_text!(Exact);
 
 impl JsonSchema for Exact {
     fn schema_name() -> Cow<'static, str> {

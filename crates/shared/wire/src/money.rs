@@ -4,7 +4,6 @@ use std::{borrow::Cow, fmt, str::FromStr};
 
 use rust_decimal::Decimal;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::exact::{self, Exact, NumberFault};
 
@@ -87,17 +86,7 @@ impl fmt::Display for Usd {
     }
 }
 
-impl Serialize for Usd {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Usd {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        exact::from_text(deserializer)
-    }
-}
+exact::serde_by_text!(Usd);
 
 impl JsonSchema for Usd {
     fn schema_name() -> Cow<'static, str> {

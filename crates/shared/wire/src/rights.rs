@@ -25,7 +25,7 @@ pub struct Needs<'a> {
 impl Rights {
     /// Why the credential cannot run the tool, if it cannot.
     pub fn obstacle(&self, tool: &Needs<'_>) -> Option<&'static str> {
-        let provider = tool.tool_id.split('.').next().unwrap_or_default();
+        let provider = crate::text::provider_of(tool.tool_id);
         let has = |ids: &[String], wanted: &str| ids.iter().any(|id| id == wanted);
         let is_allowed = match (&self.allow_list.allowed_tools, &self.allow_list.allowed_providers) {
             (None, None) => true,

@@ -3,7 +3,6 @@
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
     Usd,
@@ -71,17 +70,7 @@ impl fmt::Display for SignedUsd {
     }
 }
 
-impl Serialize for SignedUsd {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for SignedUsd {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        exact::from_text(deserializer)
-    }
-}
+exact::serde_by_text!(SignedUsd);
 
 impl JsonSchema for SignedUsd {
     fn schema_name() -> Cow<'static, str> {

@@ -11,6 +11,11 @@ pub fn shorten(text: &str, chars_max: usize) -> String {
     format!("{}…", kept.trim_end())
 }
 
+/// `exa` for the tool `exa.search`, and for the provider `exa`.
+pub fn provider_of(id: &str) -> &str {
+    id.split('.').next().unwrap_or(id)
+}
+
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = shorten(typed, crate::limits::NAME_CHARS_MAX).to_lowercase();

@@ -1,18 +1,13 @@
 //! The keys under `pricing`.
 
-use std::{fmt, num::NonZeroU32};
+use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
-use serde::{
-    Deserialize, Deserializer,
-    de::{
-        Error, MapAccess, SeqAccess, Unexpected, Visitor,
-        value::{MapAccessDeserializer, SeqAccessDeserializer},
-    },
-};
+use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value};
 use toolbooth_terms::{
     condition::{AnyOf, Condition},
+    one_or_many::OneOrMany,
     pointer::Pointer,
     price::Rule,
     quantity::Quantity,
@@ -186,37 +181,19 @@ pub struct VideoSource {
     pub reference_billing: Option<String>,
 }
 
-// Derived untagged enums would lose the place of an error, and read numbers as floats.
 impl<'de> Deserialize<'de> for PricingSource {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Shapes;
-        impl<'de> Visitor<'de> for Shapes {
-            type Value = PricingSource;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("`free`, a price with `meters`, or a list of prices")
-            }
-
-            fn visit_str<E: Error>(self, text: &str) -> Result<PricingSource, E> {
-                if text.eq_ignore_ascii_case("free") {
-                    Ok(PricingSource::Free)
-                } else {
-                    Err(E::invalid_value(Unexpected::Str(text), &self))
-                }
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<PricingSource, A::Error> {
-                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(PricingSource::One)
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<PricingSource, A::Error> {
-                Deserialize::deserialize(SeqAccessDeserializer::new(list)).map(PricingSource::Scheduled)
-            }
-        }
-        deserializer.deserialize_any(Shapes)
+        deserializer.deserialize_any(OneOrMany {
+            expected: "`free`, a price with `meters`, or a list of prices",
+            one: |period| Self::One(Box::new(period)),
+            many: Self::Scheduled,
+            null: None,
+            word: Some(("free", Self::Free)),
+        })
     }
 }
 
+// A derived untagged enum would lose the place of an error, and read numbers as floats.
 impl<'de> Deserialize<'de> for RateSource {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::read(&Value::deserialize(deserializer)?, true).map_err(D::Error::custom)

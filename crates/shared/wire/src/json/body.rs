@@ -4,10 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{
-    parse::{malformed, parse, parse_within, syntax_fault},
-    tokens,
-};
+use super::{malformed, parse_within, tokens};
 use crate::{
     ApiError,
     limits::{BODY_BYTES_MAX, FIELD_VALUES_MAX, INPUT_VALUES_MAX},
@@ -68,6 +65,11 @@ pub enum Input {
 
 fn body_fault(cause: String) -> ApiError {
     malformed(format!("The body {cause}."))
+}
+
+/// Parses a request body that has no tool's input in it.
+pub fn parse_body(bytes: &[u8]) -> Result<Value, ApiError> {
+    Ok(Body::parse(bytes, None)?.fields)
 }
 
 impl Body {
@@ -151,9 +153,9 @@ impl InputText {
 
 fn read_input(text: String) -> Result<Input, String> {
     if tokens::weigh(&text)? <= INPUT_VALUES_MAX {
-        return serde_json::from_str(&text).map(Input::Whole).map_err(syntax_fault);
+        return serde_json::from_str(&text).map(Input::Whole).map_err(super::syntax_fault);
     }
-    let sample = parse(&tokens::with_short_lists(&text, SAMPLED_ITEMS));
+    let sample = super::parse(&tokens::with_short_lists(&text, SAMPLED_ITEMS));
     Ok(Input::Sample(sample.unwrap_or_default()))
 }
 

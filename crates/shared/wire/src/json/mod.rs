@@ -1,27 +1,44 @@
 //! Reading callers' JSON within the limits, and comparing JSON by value.
 
 mod body;
-mod parse;
 mod tokens;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use self::parse::malformed;
 pub use self::{
-    body::{Body, Input, InputPlace, InputText},
-    parse::parse,
+    body::{Body, Input, InputPlace, InputText, parse_body},
     tokens::weigh,
 };
 pub use crate::encode::{name, raw, text, value};
 use crate::{
-    ApiError, exact,
+    ApiError, Code, Hint, HintCode, exact,
+    limits::INPUT_VALUES_MAX,
     text::{UnknownName, shorten, without_position},
 };
 
-/// Parses a request body that has no tool's input in it.
-pub fn parse_body(bytes: &[u8]) -> Result<Value, ApiError> {
-    Ok(Body::parse(bytes, None)?.fields)
+fn malformed(message: String) -> ApiError {
+    ApiError::new(Code::InvalidRequest, message, Hint::new(HintCode::FixRequest, "Send one JSON object, in UTF-8."))
+}
+
+fn syntax_fault(error: serde_json::Error) -> String {
+    format!("is not valid JSON: {error}")
+}
+
+/// Parses untrusted JSON. The error continues a sentence about the text.
+pub fn parse(text: &str) -> Result<Value, String> {
+    let (value, _) = parse_within(text, INPUT_VALUES_MAX)?;
+    Ok(value)
+}
+
+/// Returns the value and its weight.
+fn parse_within(text: &str, weight_max: usize) -> Result<(Value, usize), String> {
+    let weight = weigh(text)?;
+    if weight > weight_max {
+        serde_json::from_str::<IgnoredAny>(text).map_err(syntax_fault)?;
+        return Err(format!("has more than the limit of {weight_max} values"));
+    }
+    Ok((serde_json::from_str(text).map_err(syntax_fault)?, weight))
 }
 
 /// Reads a request type out of parsed JSON, naming the field at fault.
