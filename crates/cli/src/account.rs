@@ -275,7 +275,7 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                     ("on own keys", "/own_key_usd"),
                 ])
                 .collect();
-            screen.list(&gateway.send(&request, |response| gateway.read(response))?, "rows", &columns)
+            screen.list(&gateway.ask(&request)?, "rows", &columns)
         }
         Command::Keys { command } => keys(command, &["v1"], gateway, screen),
         Command::Members { command } => members::run(command, &["v1"], gateway, screen),

@@ -25,6 +25,10 @@ pub struct Failure {
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
+pub fn bad_request(message: impl std::fmt::Display) -> Failure {
+    Failure::new(Exit::BadRequest, message)
+}
+
 impl Failure {
     pub fn new(exit: Exit, message: impl std::fmt::Display) -> Self {
         let code = match exit {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     answer::Answer,
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Outcome, bad_request},
     gateway::{ApiRequest, Gateway},
     show::{Column, Screen},
 };
@@ -51,7 +51,7 @@ fn name_of(path: &Path) -> Option<String> {
 fn upload(path: &Path, content_type: Option<String>, gateway: &Gateway) -> Outcome<Answer> {
     let fields = json!({"name": name_of(path), "content_type": content_type});
     let request = ApiRequest { file: Some(path), ..ApiRequest::new("POST", &["v1", "files"], fields) };
-    gateway.send(&request, |response| gateway.read(response))
+    gateway.ask(&request)
 }
 
 /// Reads `NAME=PATH`.
@@ -71,7 +71,7 @@ pub fn attach(
 ) -> Outcome {
     for (name, path) in files {
         let Some(members) = input.as_object_mut() else {
-            return Err(Failure::new(Exit::BadRequest, "With --file, the input must be a JSON object."));
+            return Err(bad_request("With --file, the input must be a JSON object."));
         };
         let written = &schema["properties"][name];
         let is_repeated = files.iter().filter(|(other, _)| other == name).count() > 1;

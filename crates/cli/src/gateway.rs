@@ -18,7 +18,7 @@ use url::Url;
 
 use crate::{
     answer::Answer,
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Failure, Outcome, bad_request},
     saved::{Renewal, Saved},
     show::plain,
 };
@@ -64,8 +64,7 @@ fn query_value(value: &Value) -> String {
 /// The gateway would refuse a file that is too large before reading it, which looks like a broken connection.
 fn open_for_upload(path: &Path) -> Outcome<File> {
     const BYTES_MAX: u64 = 100 * 1024 * 1024;
-    let bad =
-        |cause: String| Failure::new(Exit::BadRequest, format!("{} cannot be uploaded: {cause}.", path.display()));
+    let bad = |cause: String| bad_request(format!("{} cannot be uploaded: {cause}.", path.display()));
     let file = File::open(path).map_err(|error| bad(error.to_string()))?;
     match file.metadata() {
         Ok(details) if details.is_dir() => Err(bad("it is a folder".to_owned())),
@@ -88,9 +87,8 @@ impl Gateway {
         let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let url = given(url).or_else(|| Saved::read().ok()?.map(|saved| saved.url)).unwrap_or(DEFAULT_URL.to_owned());
         let parsed = Url::parse(&url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let parsed = parsed.ok_or_else(|| {
-            Failure::new(Exit::BadRequest, format!("`{url}` is not an address that starts with http:// or https://."))
-        })?;
+        let parsed = parsed
+            .ok_or_else(|| bad_request(format!("`{url}` is not an address that starts with http:// or https://.")))?;
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -146,8 +144,7 @@ impl Gateway {
                 builder = builder.header(name, value);
             }
         }
-        let unsendable =
-            |error| Failure::new(Exit::BadRequest, format!("The key or idempotency key cannot be sent: {error}."));
+        let unsendable = |error| bad_request(format!("The key or idempotency key cannot be sent: {error}."));
         let response = match request.file {
             Some(path) => self.agent.run(builder.body(open_for_upload(path)?).map_err(unsendable)?),
             None => self.agent.run(builder.body(body).map_err(unsendable)?),
@@ -198,8 +195,12 @@ impl Gateway {
         }
     }
 
+    pub fn ask(&self, request: &ApiRequest<'_>) -> Outcome<Answer> {
+        self.send(request, |response| self.read(response))
+    }
+
     pub fn call(&self, method: &str, path: &[&str], fields: impl Serialize) -> Outcome<Answer> {
-        self.send(&ApiRequest::new(method, path, fields), |response| self.read(response))
+        self.ask(&ApiRequest::new(method, path, fields))
     }
 
     pub fn post_form(&self, path: &str, fields: &[(&str, &str)]) -> Outcome<Answer> {

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::{
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Outcome, bad_request},
     files,
     gateway::{ApiRequest, Gateway, random_text},
     interrupt::on_interrupt,
@@ -55,7 +55,7 @@ pub struct Options {
 
 impl Input {
     pub fn read(&self) -> Outcome<Value> {
-        let bad = |message: String| Failure::new(Exit::BadRequest, message);
+        let bad = |message: String| bad_request(message);
         let given = self.input.as_deref().unwrap_or("{}");
         let source: Box<dyn Read> = match given.strip_prefix('@').unwrap_or(given) {
             "-" => Box::new(std::io::stdin()),
@@ -111,9 +111,7 @@ pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
         wait_s: Some(if no_wait { 0 } else { FIRST_WAIT_S }),
         ..ApiRequest::new("POST", &["v1", "invoke"], body)
     };
-    let run = gateway
-        .send(&request, |response| gateway.read(response))
-        .and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
+    let run = gateway.ask(&request).and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
     let run = run.inspect_err(|failure| {
         if failure.exit == Exit::Unavailable {
             eprintln!("{}", inert(&advice))

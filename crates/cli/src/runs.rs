@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     answer::Answer,
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Failure, Outcome, bad_request},
     gateway::{ApiRequest, Gateway},
     interrupt::on_interrupt,
     page::Page,
@@ -169,7 +169,7 @@ pub fn download(gateway: &Gateway, request: &ApiRequest<'_>, output: Option<&Pat
         Some(path) => std::io::copy(&mut bytes, &mut File::create(path)?)?,
         None if !std::io::stdout().is_terminal() => std::io::copy(&mut bytes, &mut std::io::stdout())?,
         None if is_text => return show::line(&std::io::read_to_string(bytes)?),
-        None => return Err(Failure::new(Exit::BadRequest, "The result is binary. Save it with --output FILE.")),
+        None => return Err(bad_request("The result is binary. Save it with --output FILE.")),
     };
     Ok(())
 }

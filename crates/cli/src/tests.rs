@@ -72,7 +72,7 @@ fn a_request_is_sent_again_only_if_that_is_safe_and_may_help() {
     ];
     for (request, statuses, tries, exit) in cases {
         let (gateway, heads) = serve(statuses, 0, json!({}));
-        let outcome = gateway.send(&request, |response| gateway.read(response));
+        let outcome = gateway.ask(&request);
         let heads: Vec<String> = heads.try_iter().collect();
         assert_eq!((heads.len(), exit_of(outcome)), (tries, exit), "{} with {statuses:?}", request.method);
         assert!(heads.iter().all(|head| head.contains("idempotency-key: k") == request.idempotency_key.is_some()));

@@ -94,5 +94,6 @@ fn tidy(mut object: Value) -> Value {
     object
 }
 
+const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 const TITLE_CHARS_MAX: usize = 100;
 const DESCRIPTION_CHARS_MAX: usize = 2_000;

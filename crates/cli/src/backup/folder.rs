@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::failure::{Exit, Failure, Outcome};
+use crate::failure::{Outcome, bad_request};
 
 /// The gateway's list of disabled tools, beside the accounts' folders.
 pub const DISABLED: &str = "disabled.json";
@@ -25,8 +25,7 @@ pub fn write_whole(path: &Path, mut content: impl Read) -> Outcome {
 }
 
 pub fn read_json(path: &Path) -> Outcome<Value> {
-    let unreadable =
-        |cause: String| Failure::new(Exit::BadRequest, format!("{} cannot be read: {cause}.", path.display()));
+    let unreadable = |cause: String| bad_request(format!("{} cannot be read: {cause}.", path.display()));
     let text = fs::read_to_string(path).map_err(|error| unreadable(error.to_string()))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| unreadable(error.to_string()))
 }
@@ -34,10 +33,7 @@ pub fn read_json(path: &Path) -> Outcome<Value> {
 /// The gateway's text becomes a file's name, so it must not lead anywhere else.
 fn plain_name(name: &str) -> Outcome<String> {
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-/".contains(c)) {
-        return Err(Failure::new(
-            Exit::BadRequest,
-            format!("`{name}` is not the id of an account or the name of a blob."),
-        ));
+        return Err(bad_request(format!("`{name}` is not the id of an account or the name of a blob.")));
     }
     Ok(name.replace('/', "+"))
 }
@@ -88,7 +84,7 @@ impl Folder {
 }
 
 pub fn names_in(folder: &Path) -> Outcome<Vec<String>> {
-    let unreadable = |error| Failure::new(Exit::BadRequest, format!("{} cannot be read: {error}.", folder.display()));
+    let unreadable = |error| bad_request(format!("{} cannot be read: {error}.", folder.display()));
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).map_err(unreadable)? {
         names.extend(entry?.file_name().into_string().ok());

@@ -14,7 +14,7 @@ use super::{
     for_all, parts, path, stops_all,
 };
 use crate::{
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Failure, Outcome, bad_request},
     gateway::{ApiRequest, Gateway},
     show::{self, plain},
 };
@@ -38,10 +38,7 @@ pub fn run(options: &Options, gateway: &Gateway) -> Outcome {
         restore_disabled(&options.folder.join(DISABLED), gateway)?;
     }
     if ids.is_empty() {
-        return Err(Failure::new(
-            Exit::BadRequest,
-            format!("{} has no folder of an account.", options.folder.display()),
-        ));
+        return Err(bad_request(format!("{} has no folder of an account.", options.folder.display())));
     }
     let mut restored = 0;
     let mut first_failure = None;
@@ -87,10 +84,7 @@ fn restore_disabled(file: &Path, gateway: &Gateway) -> Outcome {
 fn restore_account(id: &str, options: &Options, gateway: &Gateway, progress: Progress) -> Outcome<Option<Value>> {
     let folder = Folder::of(&options.folder, id)?;
     if !folder.listing().exists() {
-        return Err(Failure::new(
-            Exit::BadRequest,
-            "Its export is missing or unfinished. Run `export` again with the same folder.",
-        ));
+        return Err(bad_request("Its export is missing or unfinished. Run `export` again with the same folder."));
     }
     let settings =
         json!({"location_hint": read_json(&folder.listing())?["location_hint"], "new_secret": options.new_secret});
@@ -132,5 +126,5 @@ fn restore_blobs(id: &str, folder: &Folder, gateway: &Gateway, progress: &Progre
 
 fn upload(gateway: &Gateway, method: &str, path: &[&str], query: &Value, file: &Path) -> Outcome {
     let request = ApiRequest { file: Some(file), ..ApiRequest::new(method, path, query) };
-    gateway.send(&request, |response| gateway.read(response)).map(drop)
+    gateway.ask(&request).map(drop)
 }

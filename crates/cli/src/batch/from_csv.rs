@@ -5,9 +5,12 @@ use serde_json::{Map, Number, Value};
 
 use super::{
     guard::unguarded,
-    rows::{Row, Table, bad_file, letters},
+    rows::{Row, Table, letters},
 };
-use crate::{failure::Outcome, show::inert};
+use crate::{
+    failure::{Outcome, bad_request},
+    show::inert,
+};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A title may stand above the header.
@@ -64,7 +67,7 @@ pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
     let inputs = schema["properties"].as_object().cloned().unwrap_or_default();
     let Some(header) = find_header(text, &inputs) else {
         let names = inputs.keys().cloned().collect::<Vec<String>>().join(", ");
-        return Err(bad_file(format!("The file needs a header row that names some of the tool's inputs: {names}.")));
+        return Err(bad_request(format!("The file needs a header row that names some of the tool's inputs: {names}.")));
     };
     header.check_columns()?;
     let marked = format!("{text}\n{END_MARK}");
@@ -75,7 +78,7 @@ pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
             continue;
         }
         if record.as_slice().ends_with(END_MARK) {
-            return Err(bad_file(format!("Line {line} opens a quote that is never closed.")));
+            return Err(bad_request(format!("Line {line} opens a quote that is never closed.")));
         }
         table.push(header.row(&record, line, &inputs)?)?;
     }
@@ -95,7 +98,7 @@ impl Header {
             if let Some(name) = input
                 && self.inputs[..place].contains(input)
             {
-                return Err(bad_file(format!("Two columns are both the input `{name}`. Rename or remove one.")));
+                return Err(bad_request(format!("Two columns are both the input `{name}`. Rename or remove one.")));
             }
         }
         let columns = self.headings.iter().zip(&self.inputs);
@@ -111,7 +114,7 @@ impl Header {
         let width = self.headings.len();
         if record.iter().skip(width).any(|cell| !cell.is_empty()) {
             let delimiter = char::from(self.delimiter);
-            return Err(bad_file(format!(
+            return Err(bad_request(format!(
                 "Line {line} has more cells than the header. Quote text that has {delimiter:?}."
             )));
         }
@@ -119,7 +122,7 @@ impl Header {
         for (cell, name) in record.iter().zip(&self.inputs) {
             let (Some(name), false) = (name, cell.is_empty()) else { continue };
             let value = typed(cell, &inputs[name]).map_err(|wanted| {
-                bad_file(format!("Line {line} has `{cell}` for `{name}`, which must be {wanted}."))
+                bad_request(format!("Line {line} has `{cell}` for `{name}`, which must be {wanted}."))
             })?;
             input.insert(name.clone(), value);
         }

@@ -14,9 +14,9 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::rows::{Format, Table, bad_file};
+use self::rows::{Format, Table};
 use crate::{
-    failure::{Exit, Failure, Outcome},
+    failure::{Exit, Failure, Outcome, bad_request},
     gateway::{ApiRequest, Gateway, random_text},
     interrupt::on_interrupt,
     page::Page,
@@ -99,7 +99,7 @@ impl Destination {
     fn check(&self) -> Outcome {
         let Some(path) = &self.output else { return Ok(()) };
         let opened = OpenOptions::new().create(true).append(true).open(path);
-        opened.map(drop).map_err(|error| bad_file(format!("{} cannot be written: {error}.", path.display())))
+        opened.map(drop).map_err(|error| bad_request(format!("{} cannot be written: {error}.", path.display())))
     }
 
     fn deliver(&self, batch: &Value, table: &Table, format: Format, select: &[String], screen: &Screen) -> Outcome {
@@ -136,7 +136,7 @@ fn priced_calls(table: &Table, gateway: &Gateway) -> Outcome<Vec<Value>> {
     let mut calls = Vec::new();
     for row in &table.rows {
         let Some(tool_id) = row.value["tool_id"].as_str() else {
-            return Err(bad_file(format!("Line {} has no `tool_id`. If it is an input, give --tool-id.", row.line)));
+            return Err(bad_request(format!("Line {} has no `tool_id`. If it is an input, give --tool-id.", row.line)));
         };
         let mut call = row.value.clone();
         if call["pricing_version"].is_null() {
@@ -158,11 +158,11 @@ fn prepare(text: &str, format: Format, shared: &Shared, gateway: &Gateway) -> Ou
         (Format::Jsonl, _) => rows::from_json_lines(text)?,
         (Format::Csv, Some(contract)) => from_csv::read(text, &contract["input_schema"])?,
         (Format::Csv, None) => {
-            return Err(bad_file("A CSV file holds the inputs of one tool. Name it with --tool-id."));
+            return Err(bad_request("A CSV file holds the inputs of one tool. Name it with --tool-id."));
         }
     };
     if table.rows.is_empty() {
-        return Err(bad_file("The file has no rows."));
+        return Err(bad_request("The file has no rows."));
     }
     let mut body = json!(shared);
     match &contract {
@@ -215,7 +215,7 @@ pub fn start(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
             eprintln!("{}", inert(&advice));
         }
     };
-    let accepted = gateway.send(&request, |response| gateway.read(response)).inspect_err(advise);
+    let accepted = gateway.ask(&request).inspect_err(advise);
     let accepted = accepted.map_err(|failure| with_its_line(failure, &table))?;
     if options.no_wait {
         return screen.show(&accepted, |batch| show::line(&follow::summary(batch)));

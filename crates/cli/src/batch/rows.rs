@@ -5,7 +5,7 @@ use std::{io::Read, path::Path};
 use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::failure::{Exit, Failure, Outcome};
+use crate::failure::{Outcome, bad_request};
 
 pub const ROWS_MAX: usize = 500;
 /// A table can have columns that are not sent, so this is more than the gateway's 1 MiB.
@@ -31,10 +31,6 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// The tool's, if the batch has one tool.
     pub input_names: Vec<String>,
-}
-
-pub fn bad_file(message: impl std::fmt::Display) -> Failure {
-    Failure::new(Exit::BadRequest, message)
 }
 
 pub fn letters(name: &str) -> String {
@@ -66,7 +62,10 @@ impl Table {
 
     pub fn push(&mut self, row: Row) -> Outcome {
         if self.rows.len() == ROWS_MAX {
-            return Err(bad_file(format!("Line {} is past the limit of {ROWS_MAX} rows. Split the file.", row.line)));
+            return Err(bad_request(format!(
+                "Line {} is past the limit of {ROWS_MAX} rows. Split the file.",
+                row.line
+            )));
         }
         self.rows.push(row);
         Ok(())
@@ -79,12 +78,12 @@ pub fn read_text(path: &Path) -> Outcome<String> {
     let source: Box<dyn Read> = if path.as_os_str() == "-" {
         Box::new(std::io::stdin())
     } else {
-        Box::new(std::fs::File::open(path).map_err(|error| bad_file(format!("{name} cannot be read: {error}.")))?)
+        Box::new(std::fs::File::open(path).map_err(|error| bad_request(format!("{name} cannot be read: {error}.")))?)
     };
     let text = std::io::read_to_string(source.take(FILE_BYTES_MAX + 1))
-        .map_err(|error| bad_file(format!("{name} must be saved as UTF-8 text, of up to 8 MiB: {error}.")))?;
+        .map_err(|error| bad_request(format!("{name} must be saved as UTF-8 text, of up to 8 MiB: {error}.")))?;
     if text.len() as u64 > FILE_BYTES_MAX {
-        return Err(bad_file(format!("{name} is over the limit of 8 MiB.")));
+        return Err(bad_request(format!("{name} is over the limit of 8 MiB.")));
     }
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
@@ -93,7 +92,7 @@ pub fn from_json_lines(text: &str) -> Outcome<Table> {
     let mut table = Table::default();
     for (line, written) in (1..).zip(text.lines()).filter(|(_, written)| !written.trim().is_empty()) {
         let value = serde_json::from_str(written.trim()).map_err(|error| {
-            bad_file(format!("Line {line} is not one whole JSON value. Read on its own, it gives: {error}."))
+            bad_request(format!("Line {line} is not one whole JSON value. Read on its own, it gives: {error}."))
         })?;
         table.push(Row { line, value, cells: Vec::new() })?;
     }

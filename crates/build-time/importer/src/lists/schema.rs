@@ -3,12 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::plain_text;
-use crate::{items, members};
+use crate::{TYPES, items, members};
 
 const DEPTH_MAX: usize = 6;
 const PROPERTIES_MAX: usize = 200;
 const DESCRIPTION_CHARS_MAX: usize = 300;
-const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 
 pub fn cleaned(schema: &Value) -> Value {
     cleaned_to(schema, DEPTH_MAX)

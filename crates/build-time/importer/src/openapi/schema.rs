@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use toolbooth_wire::text::digest;
 
 use super::document::{Document, Version, is_true};
-use crate::{items, members, wording};
+use crate::{TYPES, items, members, wording};
 
 const DESCRIPTION_CHARS_MAX: usize = 600;
 /// What a subschema is reckoned to take, apart from its text.
@@ -27,7 +27,6 @@ const BOUNDS: [&str; 13] = [
     "minContains",
     "maxContains",
 ];
-const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
