@@ -30,6 +30,7 @@ const ACCOUNT: &[Column] = &[
     ("Lifetime loss limit", "/lifetime_loss/limit_usd"),
 ];
 
+const ACCOUNTS: &[Column] = &[("account", "/account_id"), ("name", "/name"), ("created", "/created_at")];
 const ENDED_RUNS: &[Column] = &[
     ("run", "/run_id"),
     ("account", "/account_id"),
@@ -179,33 +180,23 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
     let call = |method: &str, path: &[&str], fields: serde_json::Value| {
         gateway.call(method, &[&["admin", "v1"], path].concat(), fields)
     };
+    let list =
+        |path: &[&str], query, name: &str, columns: &[Column]| screen.list(&call("GET", path, query)?, name, columns);
+    let account = |method: &str, path: &[&str], fields| screen.record(&call(method, path, fields)?, ACCOUNT);
+    let move_money = |path: &[&str], fields| screen.record(&call("POST", path, fields)?, WALLET);
     let disabled = |method: &str, id: Option<&str>| {
-        screen.list(
-            &call(method, &[&["disabled"], id.as_slice()].concat(), json!({}))?,
-            "disabled",
-            &[("disabled", "")],
-        )
+        let path = [&["disabled"], id.as_slice()].concat();
+        screen.list(&call(method, &path, json!({}))?, "disabled", &[("disabled", "")])
     };
     match command {
-        Command::Accounts { query, page } => screen.list(
-            &call("GET", &["accounts"], page.with("query", query))?,
-            "accounts",
-            &[("account", "/account_id"), ("name", "/name"), ("created", "/created_at")],
-        ),
+        Command::Accounts { query, page } => list(&["accounts"], page.with("query", query), "accounts", ACCOUNTS),
         Command::Create { name, location_hint } => {
-            let account = json!({"name": name, "location_hint": location_hint});
-            screen.record(&call("POST", &["accounts"], account)?, ACCOUNT)
+            account("POST", &["accounts"], json!({"name": name, "location_hint": location_hint}))
         }
         Command::Account { account_id, suspended, loss_allowance_usd } => {
             let method = if suspended.is_some() || loss_allowance_usd.is_some() { "PATCH" } else { "GET" };
-            screen.record(
-                &call(
-                    method,
-                    &["accounts", &account_id],
-                    json!({"suspended": suspended, "loss_allowance_usd": loss_allowance_usd}),
-                )?,
-                ACCOUNT,
-            )
+            let changes = json!({"suspended": suspended, "loss_allowance_usd": loss_allowance_usd});
+            account(method, &["accounts", &account_id], changes)
         }
         Command::Keys { account_id, command } => {
             account::keys(command, &["admin", "v1", "accounts", &account_id], gateway, screen)
@@ -213,50 +204,40 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
         Command::Members { account_id, command } => {
             members::run(command, &["admin", "v1", "accounts", &account_id], gateway, screen)
         }
-        Command::Credit { account_id, amount_usd, reference } => screen.record(
-            &call(
-                "POST",
-                &["accounts", &account_id, "credits"],
-                json!({"amount_usd": amount_usd, "reference": reference}),
-            )?,
-            WALLET,
-        ),
+        Command::Credit { account_id, amount_usd, reference } => {
+            move_money(&["accounts", &account_id, "credits"], json!({"amount_usd": amount_usd, "reference": reference}))
+        }
         Command::Adjust { account_id, amount_usd, reason, reference } => {
             let adjustment = json!({"amount_usd": amount_usd, "reason": reason, "reference": reference});
-            screen.record(&call("POST", &["accounts", &account_id, "adjustments"], adjustment)?, WALLET)
+            move_money(&["accounts", &account_id, "adjustments"], adjustment)
         }
         Command::Ledger { account_id, filter } => {
-            screen.list(&call("GET", &["accounts", &account_id, "ledger"], json!(filter))?, "entries", LEDGER)
+            list(&["accounts", &account_id, "ledger"], json!(filter), "entries", LEDGER)
         }
         Command::Statement { account_id, options } => {
             statement::run(&options, &["admin", "v1", "accounts", &account_id], gateway, screen)
         }
         Command::Runs { account_id, filter } => {
-            screen.list(&call("GET", &["accounts", &account_id, "runs"], json!(filter))?, "runs", runs::RUNS)
+            list(&["accounts", &account_id, "runs"], json!(filter), "runs", runs::RUNS)
         }
-        Command::AllRuns(filter) => screen.list(&call("GET", &["runs"], json!(filter))?, "runs", ENDED_RUNS),
+        Command::AllRuns(filter) => list(&["runs"], json!(filter), "runs", ENDED_RUNS),
         Command::Run { run_id } => screen.show(&call("GET", &["runs", &run_id], json!({}))?, |found| {
             show::fields(found, &[("Account id", "/account_id")])?;
             show::fields(&found["run"], runs::RECEIPT)
         }),
-        Command::Refund { account_id, run_id, amount_usd, reference } => screen.record(
-            &call(
-                "POST",
-                &["accounts", &account_id, "runs", &run_id, "refunds"],
-                json!({"amount_usd": amount_usd, "reference": reference}),
-            )?,
-            WALLET,
-        ),
-        Command::Grant { account_id, id, remove } => screen.record(
-            &call(if remove { "DELETE" } else { "PUT" }, &["accounts", &account_id, "grants", &id], json!({}))?,
-            ACCOUNT,
-        ),
+        Command::Refund { account_id, run_id, amount_usd, reference } => {
+            let refund = json!({"amount_usd": amount_usd, "reference": reference});
+            move_money(&["accounts", &account_id, "runs", &run_id, "refunds"], refund)
+        }
+        Command::Grant { account_id, id, remove } => {
+            account(if remove { "DELETE" } else { "PUT" }, &["accounts", &account_id, "grants", &id], json!({}))
+        }
         Command::Changes { account_id, page } => {
             let path = match &account_id {
                 Some(id) => vec!["accounts", id, "changes"],
                 None => vec!["changes"],
             };
-            screen.list(&call("GET", &path, json!(page))?, "changes", CHANGES)
+            list(&path, json!(page), "changes", CHANGES)
         }
         Command::Audit { account_id } => {
             let audit = call("GET", &["accounts", &account_id, "audit"], json!({}))?;
@@ -271,14 +252,15 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                 ("Problems", "/problems"),
             ];
             screen.record(&audit, &columns)?;
-            if audit.json["ok"] == true { Ok(()) } else { Err(Failure { exit: Exit::Unexpected, body: json!(null) }) }
+            if audit.json["ok"] == true { Ok(()) } else { Err(Failure::already_shown(Exit::Unexpected)) }
         }
         Command::Export(options) => export::run(&options, gateway),
         Command::Restore(options) => restore::run(&options, gateway),
         Command::Disable { id } => disabled(if id.is_some() { "PUT" } else { "GET" }, id.as_deref()),
         Command::Enable { id } => disabled("DELETE", Some(&id)),
-        Command::Feedback(page) => screen.list(
-            &call("GET", &["feedback"], json!(page))?,
+        Command::Feedback(page) => list(
+            &["feedback"],
+            json!(page),
             "feedback",
             &[
                 ("time", "/created_at"),

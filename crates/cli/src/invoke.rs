@@ -6,12 +6,12 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::{
-    failure::{Exit, Outcome, bad_request},
+    failure::{Outcome, bad_request},
     files,
-    gateway::{ApiRequest, Gateway, random_text},
-    interrupt::on_interrupt,
+    gateway::{ApiRequest, Gateway},
+    interrupt::resumable,
     runs,
-    show::{Screen, inert},
+    show::Screen,
 };
 
 /// One byte more than the gateway takes.
@@ -97,14 +97,7 @@ pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     let version = known_version.or(contract["pricing"]["pricing_version"].as_str()).unwrap_or("pending").to_owned();
     files::attach(&options.file, &mut input, &contract["input_schema"], &earlier["input"], gateway)?;
     let Options { tool_id, max_cost_usd, tool_version, session_id, idempotency_key, no_wait, .. } = options;
-    let key = match idempotency_key {
-        Some(key) => key,
-        None => format!("cli-{}", &random_text()?[..24]),
-    };
-    let advice = format!(
-        "The call may have been accepted. To pick it up without paying twice, run the same command with --idempotency-key {key}"
-    );
-    on_interrupt(advice.clone());
+    let (key, advise) = resumable("call", idempotency_key)?;
     let body = json!({"tool_id": tool_id, "pricing_version": version, "input": input, "max_cost_usd": max_cost_usd, "session_id": session_id, "tool_version": tool_version});
     let request = ApiRequest {
         idempotency_key: Some(&key),
@@ -112,11 +105,7 @@ pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
         ..ApiRequest::new("POST", &["v1", "invoke"], body)
     };
     let run = gateway.ask(&request).and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
-    let run = run.inspect_err(|failure| {
-        if failure.exit == Exit::Unavailable {
-            eprintln!("{}", inert(&advice))
-        }
-    })?;
+    let run = run.inspect_err(advise)?;
     runs::show(&run, screen)?;
     runs::verdict(&run)
 }

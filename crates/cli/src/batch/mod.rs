@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 
 use self::rows::{Format, Table};
 use crate::{
-    failure::{Exit, Failure, Outcome, bad_request},
-    gateway::{ApiRequest, Gateway, random_text},
-    interrupt::on_interrupt,
+    failure::{Failure, Outcome, bad_request},
+    gateway::{ApiRequest, Gateway},
+    interrupt::resumable,
     page::Page,
     show::{self, Screen, inert, plain},
 };
@@ -197,25 +197,13 @@ pub fn start(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     let format = options.format.or(Format::of_name(&options.file)).unwrap_or(Format::of_text(&text));
     let (table, body) = prepare(&text, format, &options.shared, gateway)?;
     options.destination.check()?;
-    let key = match options.idempotency_key {
-        Some(key) => key,
-        None => format!("cli-{}", &random_text()?[..24]),
-    };
-    let advice = format!(
-        "The batch may have been accepted. To pick it up without paying twice, run the same command with --idempotency-key {key}"
-    );
-    on_interrupt(advice.clone());
+    let (key, advise) = resumable("batch", options.idempotency_key)?;
     let request = ApiRequest {
         idempotency_key: Some(&key),
         wait_s: Some(if options.no_wait { 0 } else { 1 }),
         ..ApiRequest::new("POST", &["v1", "batches"], body)
     };
-    let advise = |failure: &Failure| {
-        if failure.exit == Exit::Unavailable {
-            eprintln!("{}", inert(&advice));
-        }
-    };
-    let accepted = gateway.ask(&request).inspect_err(advise);
+    let accepted = gateway.ask(&request).inspect_err(&advise);
     let accepted = accepted.map_err(|failure| with_its_line(failure, &table))?;
     if options.no_wait {
         return screen.show(&accepted, |batch| show::line(&follow::summary(batch)));
@@ -223,7 +211,7 @@ pub fn start(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     let select = &options.shared.select;
     let batch = follow::until_ended(accepted.json, select, gateway)
         .and_then(|batch| follow::with_all_outputs(batch, select, gateway));
-    let batch = batch.inspect_err(advise)?;
+    let batch = batch.inspect_err(&advise)?;
     options.destination.deliver(&batch, &table, format, select, screen)?;
     follow::verdict(&batch)
 }
