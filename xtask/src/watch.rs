@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use crate::build::{self, Recipe};
+use crate::build::Recipe;
 
 /// Polling also sees edits on the mounted and synced folders that send no events.
 const POLL: Duration = Duration::from_millis(400);

@@ -30,10 +30,6 @@ struct Comparison<'a> {
     found: Vec<String>,
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
 fn brief(value: &Value) -> String {
     shorten(&value.to_string(), 80)
 }
@@ -89,7 +85,7 @@ impl<'a> Comparison<'a> {
 
     fn keyword(&mut self, at: &str, keyword: &str, before: Option<&'a Value>, after: &'a Value, depth: usize) {
         let lacks = |all: &Value, one: &Value| {
-            !list(all)
+            !json::listed(all)
                 .iter()
                 .any(|other| json::same(other, one) || (keyword == "type" && one == "integer" && other == "number"))
         };
@@ -97,12 +93,12 @@ impl<'a> Comparison<'a> {
         let changes: Vec<String> = match (keyword, before) {
             ("properties" | "default" | "$ref", _) => return,
             ("required", _) => {
-                let added = list(after).iter().filter(|name| lacks(before.unwrap_or(&Value::Null), name));
+                let added = json::listed(after).iter().filter(|name| lacks(before.unwrap_or(&Value::Null), name));
                 return self.found.extend(added.map(|name| {
                     format!("{} is now required", json::pointer_to(at, name.as_str().unwrap_or_default()))
                 }));
             }
-            ("type" | "enum", Some(before)) => list(before)
+            ("type" | "enum", Some(before)) => json::listed(before)
                 .iter()
                 .filter(|one| lacks(after, one))
                 .map(|one| format!("no longer takes {}", brief(one)))
@@ -113,12 +109,12 @@ impl<'a> Comparison<'a> {
                 return self.compare(&format!("{at}/*"), [before.unwrap_or(&Value::Bool(true)), after], depth + 1);
             }
             ("allOf" | "anyOf" | "oneOf", Some(before))
-                if list(before).len() == list(after).len()
-                    || (keyword == "anyOf" && list(before).len() < list(after).len()) =>
+                if json::listed(before).len() == json::listed(after).len()
+                    || (keyword == "anyOf" && json::listed(before).len() < json::listed(after).len()) =>
             {
-                return list(before)
+                return json::listed(before)
                     .iter()
-                    .zip(list(after))
+                    .zip(json::listed(after))
                     .for_each(|(before, after)| self.compare(at, [before, after], depth + 1));
             }
             _ if before.is_some_and(|before| json::same(before, after)) => return,

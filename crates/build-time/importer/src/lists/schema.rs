@@ -22,10 +22,7 @@ pub fn required_names(schema: &Value) -> Vec<String> {
 }
 
 fn types(schema: &Value) -> Vec<String> {
-    let written = match &schema["type"] {
-        Value::Array(several) => several.as_slice(),
-        one => std::slice::from_ref(one),
-    };
+    let written = toolbooth_wire::json::listed(&schema["type"]);
     let is_written = |known: &&str| {
         let is_nullable = *known == "null" && schema["nullable"] == true && schema["type"].is_string();
         is_nullable || written.iter().filter_map(Value::as_str).any(|name| name.eq_ignore_ascii_case(known))

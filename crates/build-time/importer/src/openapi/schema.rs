@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use toolbooth_wire::text::digest;
 
 use super::document::{Document, Version, is_true};
-use crate::{TYPES, items, members, wording};
+use crate::{TYPES, members, wording};
 
 const DESCRIPTION_CHARS_MAX: usize = 600;
 /// What a subschema is reckoned to take, apart from its text.
@@ -231,7 +231,7 @@ pub fn describe(schema: &mut Value, description: &Value) {
 }
 
 fn types(written: &Value) -> Option<Value> {
-    let listed = if written.is_array() { items(written) } else { std::slice::from_ref(written) };
+    let listed = toolbooth_wire::json::listed(written);
     let name =
         |name: &Value| name.as_str().map_or("null".to_owned(), |name| name.to_lowercase().replace("file", "string"));
     let names: Vec<String> = listed.iter().map(name).collect();

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use toolbooth_wire::{
-    json::pointer_to,
+    json::{listed, pointer_to},
     limits::{FIELDS_MAX, FILES_PER_CALL_MAX},
 };
 
@@ -58,7 +58,7 @@ impl RequestSpec {
 }
 
 pub fn each_file(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|item| !item.is_null())
+    listed(value).iter().filter(|item| !item.is_null())
 }
 
 impl FileSizes {
