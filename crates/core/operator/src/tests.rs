@@ -45,10 +45,7 @@ impl Directory {
     }
 
     fn add_feedback(&self, feedback: Value, sender: Option<Value>) -> Result<Value, ApiError> {
-        match sender {
-            Some(sender) => self.try_ask("add_signed_feedback", json!([feedback, sender])),
-            None => self.try_ask("add_feedback", feedback),
-        }
+        self.try_ask("add_feedback", json!([feedback, sender]))
     }
 
     fn listing(&self, account_id: &str, name: &str) -> Value {

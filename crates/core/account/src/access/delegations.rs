@@ -14,7 +14,7 @@ use toolbooth_wire::{
     time::{DAY_MS, MINUTE_MS},
 };
 
-use super::{keys::Keys, who::Maker};
+use super::{keys::Keys, maker::Maker};
 use crate::store::{Store, counters::Spend};
 
 const CODE_MS: i64 = 2 * MINUTE_MS;

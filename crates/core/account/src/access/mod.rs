@@ -3,6 +3,7 @@
 pub mod approvals;
 pub mod delegations;
 pub mod keys;
+pub mod maker;
 pub mod members;
 pub mod profile;
 pub mod provider_keys;
@@ -10,9 +11,9 @@ pub mod who;
 
 use toolbooth_sql::TransactionError;
 use toolbooth_terms::Terms;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract, text::provider_of};
 
-use self::who::{Bearer, Maker};
+use self::{maker::Maker, who::Bearer};
 
 pub struct Access {
     pub profile: profile::Profile,
@@ -26,7 +27,7 @@ pub struct Access {
 impl Access {
     /// For a tool whose provider the operator has set no key for.
     pub fn check_own_key(&self, tool_id: &str) -> Result<(), ApiError> {
-        let provider = tool_id.split('.').next().unwrap_or(tool_id);
+        let provider = provider_of(tool_id);
         if self.provider_keys.has(provider) {
             return Ok(());
         }

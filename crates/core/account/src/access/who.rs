@@ -1,7 +1,6 @@
 //! Turns the credential in a message into a caller with rights.
 
 use toolbooth_auth::{Actor, Consent, Holder};
-use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError, Millis,
@@ -15,6 +14,7 @@ use toolbooth_wire::{
 use super::{
     delegations::{Delegation, Delegations},
     keys::{Key, Keys, forbidden},
+    maker::Maker,
 };
 
 /// An authenticated actor.
@@ -29,22 +29,6 @@ pub struct Bearer {
     delegation: Option<Delegation>,
     /// For a member at the console: the keys that they have made, whose runs they may read too.
     made_keys: Vec<String>,
-}
-
-/// The credential that made a run or a batch, and when.
-#[derive(Clone, Copy)]
-pub struct Maker<'a> {
-    pub key_id: &'a str,
-    pub app_id: Option<&'a str>,
-    pub app_client: Option<&'a str>,
-    pub at: Millis,
-}
-
-impl<'a> From<&'a Run> for Maker<'a> {
-    fn from(run: &'a Run) -> Self {
-        let (app_id, app_client) = (run.app_id.as_deref(), run.app_client.as_deref());
-        Self { key_id: &run.caller.key_id, app_id, app_client, at: run.created_at }
-    }
 }
 
 pub fn unknown_key() -> ApiError {

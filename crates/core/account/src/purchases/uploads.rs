@@ -14,7 +14,10 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::{Bearer, Maker, Who},
+    access::{
+        maker::Maker,
+        who::{Bearer, Who},
+    },
     purchases::runs::trash::Trash,
     settings::Settings,
     store::Store,

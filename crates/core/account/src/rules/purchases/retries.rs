@@ -13,7 +13,10 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::{Bearer, Maker, Who},
+    access::{
+        maker::Maker,
+        who::{Bearer, Who},
+    },
     purchases::{
         batches::record::Batch,
         runs::{
