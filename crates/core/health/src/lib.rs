@@ -47,6 +47,7 @@ pub fn shard_of(tool_id: &str) -> u8 {
 }
 
 /// One finished run.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub at: Millis,
@@ -55,14 +56,12 @@ pub struct Sample {
     pub latency_ms: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub empty: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     /// It counts in the figures but not towards a status: the caller's or the gateway's fault, a 429, or the
     /// caller's own key.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub excused: bool,
     /// For the operator's list of runs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<runs::Brief>,
 }
 

@@ -1,6 +1,6 @@
 //! Bytes that stay with the runtime until they are asked for, because wasm memory never shrinks.
 
-use std::{any::Any, fmt, rc::Rc};
+use std::{any::Any, rc::Rc};
 
 use futures::{channel::mpsc::UnboundedReceiver, future::LocalBoxFuture};
 
@@ -10,14 +10,8 @@ pub const PIECE_BYTES_MAX: usize = 32 * 1024;
 pub type Pending<'a, T> = LocalBoxFuture<'a, T>;
 
 /// What the runtime said when it failed. It is for the log, and never for a caller.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
 pub struct Fault(pub String);
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
 
 /// A runtime gets back only its own buffers and streams, and knows them by [`Any`].
 pub trait Buffer: Any {
@@ -51,8 +45,10 @@ impl dyn Stream {
 }
 
 /// What is sent, answered or stored.
+#[derive(derive_more::From)]
 pub enum Body {
     Empty,
+    #[from(String)]
     Bytes(Vec<u8>),
     Buffer(Rc<dyn Buffer>),
     Stream(Box<dyn Stream>),
@@ -60,10 +56,4 @@ pub enum Body {
     Joined(Vec<Body>, u64),
     /// Pieces that are still to be written. It ends when their writer is dropped.
     Channel(UnboundedReceiver<Vec<u8>>),
-}
-
-impl From<String> for Body {
-    fn from(text: String) -> Self {
-        Self::Bytes(text.into_bytes())
-    }
 }

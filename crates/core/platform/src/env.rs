@@ -5,7 +5,6 @@ use std::{
     cell::RefCell,
     collections::{BTreeMap, HashMap},
     fmt::Display,
-    ops::Deref,
     pin::pin,
     rc::Rc,
 };
@@ -24,20 +23,13 @@ use crate::{bytes::Body, http::Outgoing, runtime::Runtime};
 #[derive(Default)]
 pub struct Locals(RefCell<BTreeMap<TypeId, Rc<dyn Any>>>);
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
 pub struct Env {
+    #[deref]
     runtime: Rc<dyn Runtime>,
     locals: Rc<Locals>,
     /// Their names are ours or the catalog's, so there are few to remember.
     settings: Rc<RefCell<HashMap<String, Option<String>>>>,
-}
-
-impl Deref for Env {
-    type Target = dyn Runtime;
-
-    fn deref(&self) -> &Self::Target {
-        &*self.runtime
-    }
 }
 
 impl Env {

@@ -3,20 +3,20 @@
 #[cfg(feature = "native")]
 pub mod native;
 
-use std::fmt;
-
 use serde::de::DeserializeOwned;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, error::count_within, limits};
 
 /// There is no float: amounts are text, and integers stay below 2^53 because JavaScript carries them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 pub enum Cell {
     Null,
+    #[from(i64, bool)]
     Int(i64),
+    #[from(&str, &String)]
     Text(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
 pub struct SqlError(pub String);
 
 impl SqlError {
@@ -34,12 +34,6 @@ impl SqlError {
     }
 }
 
-impl fmt::Display for SqlError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
 pub trait Sql {
     /// Runs one statement.
     fn query(&self, sql: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError>;
@@ -49,22 +43,10 @@ pub trait Sql {
 }
 
 /// Why an operation on an object did not happen.
-#[derive(Debug)]
+#[derive(Debug, derive_more::From)]
 pub enum TransactionError {
     Refused(ApiError),
     Storage(SqlError),
-}
-
-impl From<ApiError> for TransactionError {
-    fn from(error: ApiError) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl From<SqlError> for TransactionError {
-    fn from(error: SqlError) -> Self {
-        Self::Storage(error)
-    }
 }
 
 impl dyn Sql + '_ {
@@ -145,33 +127,9 @@ impl Cell {
     }
 }
 
-impl From<i64> for Cell {
-    fn from(number: i64) -> Self {
-        Self::Int(number)
-    }
-}
-
-impl From<bool> for Cell {
-    fn from(flag: bool) -> Self {
-        Self::Int(flag.into())
-    }
-}
-
 impl From<Millis> for Cell {
     fn from(time: Millis) -> Self {
         Self::Int(time.0)
-    }
-}
-
-impl From<&str> for Cell {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
-impl From<&String> for Cell {
-    fn from(text: &String) -> Self {
-        Self::Text(text.clone())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The bundle's container: a magic number, a format version, a table of sections, and the sections.
 //! Numbers are little-endian `u32`s.
 
-use std::{cell::OnceCell, fmt, ops::Range, rc::Rc};
+use std::{cell::OnceCell, ops::Range, rc::Rc};
 
 use toolbooth_search::{
     Ordinal, VectorSource,
@@ -47,21 +47,12 @@ impl Source for Vec<u8> {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, derive_more::Display)]
 pub enum BundleError {
+    #[display("the catalog bundle is damaged")]
     Damaged,
+    #[display("the catalog bundle has format {found}, and this build reads {FORMAT_VERSION}")]
     Version { found: u32 },
-}
-
-impl fmt::Display for BundleError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Damaged => f.write_str("the catalog bundle is damaged"),
-            Self::Version { found } => {
-                write!(f, "the catalog bundle has format {found}, and this build reads {FORMAT_VERSION}")
-            }
-        }
-    }
 }
 
 impl std::error::Error for BundleError {}

@@ -140,23 +140,18 @@ impl fmt::Display for Condition {
 }
 
 /// One of `{status}`, `{at, in}`, `{at, contains}`, `{at, is}`, `{all}` and `{not}`.
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "ConditionKeys")]
 struct Written {
-    #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Vec<u16>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<Pointer>,
     #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
     among: Option<Vec<Value>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     contains: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     is: Option<State>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     all: Option<Vec<Condition>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     not: Option<Box<Condition>>,
 }
 

@@ -14,6 +14,7 @@ use crate::{
 
 const CURSOR_BYTES_MAX: usize = 8 * 1024;
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pagination {
@@ -21,19 +22,14 @@ pub struct Pagination {
     /// The input that takes `next_cursor`.
     pub input: String,
     /// For style `cursor`: where the reply has the next one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next: Option<Pointer>,
     /// The header that has it instead. In a `Link` header, it is in the query of the `next` link.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_header: Option<String>,
     /// The page's list. An empty page is the last. Style `offset` needs it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<Pointer>,
     /// The input that sets the page's size. A shorter page is the last.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size_input: Option<String>,
     /// The highest offset or page that the provider takes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last: Option<u64>,
     #[serde(default, skip_serializing_if = "AnyOf::is_empty")]
     pub last_when: AnyOf,

@@ -20,15 +20,14 @@ use crate::{
 /// The unit of a cost that the provider reports.
 pub const USD_UNIT: &str = "usd";
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Price {
     pub meters: Vec<Meter>,
     pub multiplier: Exact,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rules: Rules,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub promotion: Option<Promotion>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offer: Option<PixelOffer>,
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::rust::double_option;
 
 use crate::{Millis, Usd, approval::ApprovalRule, run::Caller};
 
@@ -24,20 +25,16 @@ pub enum Scope {
 }
 
 /// Caps on settled plus held spend. Days and months are in UTC.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub day_usd: Option<Usd>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub month_usd: Option<Usd>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub total_usd: Option<Usd>,
     /// Lowers each call's `max_cost_usd`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub per_call_usd: Option<Usd>,
     /// On a key: a cap for each of its sessions, which makes `session_id` required.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub per_session_usd: Option<Usd>,
 }
 
@@ -51,20 +48,16 @@ impl Budget {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BudgetChange {
-    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub day_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub month_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub total_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub per_call_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub per_session_usd: Option<Option<Usd>>,
-}
-
-fn given<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Usd>>, D::Error> {
-    Option::deserialize(deserializer).map(Some)
 }
 
 impl BudgetChange {
@@ -224,6 +217,7 @@ pub struct Whoami {
 }
 
 /// An app that was let in through OAuth.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AppInfo {
     pub app_id: String,
@@ -232,13 +226,11 @@ pub struct AppInfo {
     /// The key that approved it.
     pub key_id: String,
     /// Who connected it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person_id: Option<String>,
     pub scopes: Vec<Scope>,
     pub resource: String,
     pub created_at: Millis,
     pub budget: Budget,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<ApprovalRule>,
     pub standings: Vec<BudgetStanding>,
 }

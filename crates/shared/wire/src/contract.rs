@@ -107,13 +107,12 @@ pub struct Example {
     pub input: Value,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Output {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// JSON Schema for the reply. It informs; replies are not checked against it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<Box<RawValue>>,
     /// Files that a JSON reply holds in base64. MCP hosts get them as images, audio or links.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -221,14 +220,12 @@ pub enum PriceStatus {
     Pending,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PublicPrice {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_url: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retrieved_at: Option<String>,
 }
 

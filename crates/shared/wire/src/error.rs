@@ -142,7 +142,8 @@ impl Hint {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, derive_more::Display)]
+#[display("{}: {message}", encode::name(code))]
 pub struct ApiError {
     pub code: Code,
     pub message: String,
@@ -213,12 +214,6 @@ impl ApiError {
     /// The wait that a hint asks for.
     pub fn retry_after_ms(&self) -> Option<u64> {
         self.hints.iter().find_map(|hint| hint.params.get("retry_after_ms")?.as_u64())
-    }
-}
-
-impl std::fmt::Display for ApiError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", encode::name(&self.code), self.message)
     }
 }
 

@@ -12,23 +12,16 @@ use crate::limits::{NUMBER_CHARS_MAX, NUMBER_EXPONENT_MAX};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exact(BigDecimal);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum NumberFault {
+    #[display("must be a decimal number such as \"0.05\"")]
     Malformed,
+    #[display("must not be negative")]
     Negative,
+    #[display("is too large")]
     TooLarge,
+    #[display("has too many decimal places")]
     TooFine,
-}
-
-impl fmt::Display for NumberFault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Malformed => "must be a decimal number such as \"0.05\"",
-            Self::Negative => "must not be negative",
-            Self::TooLarge => "is too large",
-            Self::TooFine => "has too many decimal places",
-        })
-    }
 }
 
 /// Checks that `text` is a decimal small enough to compute with: `1e999999999` is short but would fill memory.

@@ -79,6 +79,7 @@ pub enum Confidence {
 }
 
 /// A tool as find and the catalog list it.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Candidate {
     pub tool_id: String,
@@ -89,10 +90,8 @@ pub struct Candidate {
     pub category_ids: Vec<String>,
     pub group_ids: Vec<String>,
     /// From 0 to 1. Absent when browsing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
     /// The words of the query that the tool has. Absent when browsing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub matched_words: Option<Vec<String>>,
     /// It can help with almost any question, and is offered when nothing specific fits.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -101,22 +100,17 @@ pub struct Candidate {
     pub effects: Effects,
     pub executable: bool,
     /// In the catalog: why it is not `executable`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_executable_reason: Option<String>,
     /// With a credential: whether that credential can run it, budgets aside.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub can_run: Option<bool>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cannot_run_reason: Option<String>,
     pub price: PriceBrief,
     pub health: HealthBrief,
     /// Beside `alternatives`. See the contract's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_per_success_usd: Option<Usd>,
     /// On a find's first three candidates: up to three other tools for the same job, the cheapest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<AlternativeBrief>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<Box<Contract>>,
 }
 

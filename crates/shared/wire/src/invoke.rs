@@ -8,6 +8,7 @@ use crate::{ApiError, Code, Hint, HintCode, Usd, error::check_name, json, limits
 
 pub const MAX_COST_DEFAULT: Usd = Usd::from_cents(50);
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InvokeRequest {
@@ -18,16 +19,12 @@ pub struct InvokeRequest {
     #[serde(default)]
     pub input: Value,
     /// The most that this call may cost. The default is 0.50.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_cost_usd: Option<Usd>,
     /// Groups the runs of one task.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session_id: Option<String>,
     /// Refuses the call if the tool's schema or connector has changed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_version: Option<String>,
     /// Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*/url`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub select: Option<Vec<String>>,
 }
 

@@ -11,6 +11,7 @@ use toolbooth_wire::{
 
 use crate::{content::reword, tools::OUTPUT_BYTES_MAX};
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Brief<'a> {
     status: RunStatus,
@@ -19,29 +20,25 @@ struct Brief<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     replayed: bool,
     counts: Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
     success_index: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<Box<RawValue>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     next_offset: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     hints: Vec<Hint>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Line<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
     run_id: Option<&'a str>,
     status: CallStatus,
     charge_usd: Usd,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     empty: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     output_left_out: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Value>,
 }
 

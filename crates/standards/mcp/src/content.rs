@@ -57,6 +57,7 @@ impl Attachment {
 }
 
 /// What a model needs of a run. `get_run` has the rest.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 pub struct Brief<'a> {
     status: RunStatus,
@@ -64,18 +65,14 @@ pub struct Brief<'a> {
     charge_usd: Usd,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     replayed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     output_preview: Option<&'a ResultPart>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     cut_short: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     headers: &'a BTreeMap<String, String>,
     /// Unless the whole result is here.
-    #[serde(skip_serializing_if = "Option::is_none")]
     link: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Value>,
     #[serde(skip_serializing_if = "<[Hint]>::is_empty")]
     hints: &'a [Hint],

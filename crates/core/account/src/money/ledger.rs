@@ -62,16 +62,15 @@ pub struct Ledger {
     welcome: Usd,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     balance: Usd,
     ledger_entries: i64,
     /// Only a debit can start one, so only an account that has had a debit has this.
-    #[serde(skip_serializing_if = "Option::is_none")]
     debt: Option<Usd>,
     /// Credits less debits, without any welcome credit. It is counted only for an account that made itself.
-    #[serde(skip_serializing_if = "Option::is_none")]
     paid_in: Option<SignedUsd>,
 }
 

@@ -28,16 +28,15 @@ impl<T: Default + Clone> Periodic<T> {
 }
 
 /// Settled spend, less refunds.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spend {
     day: Periodic<Usd>,
     month: Periodic<Usd>,
     total: Usd,
     /// What the same spender's runs have lost the operator, counted in the same way.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     losses: Option<Box<Spend>>,
     /// The same by the day on which the runs ended, as the account's allowance is counted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     losses_by_end: Option<Periodic<Usd>>,
 }
 

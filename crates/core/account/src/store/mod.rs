@@ -7,7 +7,7 @@ pub mod counters;
 pub mod recent;
 pub mod schema;
 
-use std::{cell::Cell as Flag, ops::Deref, rc::Rc};
+use std::{cell::Cell as Flag, rc::Rc};
 
 use serde::de::DeserializeOwned;
 use toolbooth_sql::{Cell, Paging, Row, Sql, SqlError};
@@ -91,7 +91,9 @@ impl Store {
 }
 
 /// One subject's fields of the account's row. All subjects share that row, so a step writes it once.
+#[derive(derive_more::Deref)]
 pub struct Saved<T> {
+    #[deref]
     fields: T,
     store: Rc<Store>,
 }
@@ -110,13 +112,5 @@ impl<T: DeserializeOwned> Saved<T> {
     /// For a change that may be lost without harm. It is saved whenever something else in the row is.
     pub fn edit_in_passing(&mut self) -> &mut T {
         &mut self.fields
-    }
-}
-
-impl<T> Deref for Saved<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.fields
     }
 }

@@ -30,21 +30,10 @@ use crate::{
 
 const DOCUMENT_MS: i64 = 5_000;
 
+#[derive(derive_more::From)]
 enum Failure {
     Protocol(OauthError),
     Gateway(ApiError),
-}
-
-impl From<OauthError> for Failure {
-    fn from(error: OauthError) -> Self {
-        Self::Protocol(error)
-    }
-}
-
-impl From<ApiError> for Failure {
-    fn from(error: ApiError) -> Self {
-        Self::Gateway(error)
-    }
 }
 
 pub async fn serve(gateway: &Gateway) -> Reply {

@@ -10,14 +10,13 @@ use crate::is_default;
 const VARIABLE_CHARS_MAX: usize = 63;
 
 /// One secret. It goes in a `header` or in the `query`, or with neither only where `set` has its name after a `$`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Auth {
     /// The name of the Worker secret that holds the operator's key.
     pub secret: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub header: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub prefix: String,
@@ -25,7 +24,6 @@ pub struct Auth {
     #[serde(default, skip_serializing_if = "is_default")]
     pub base64: bool,
     /// The secret is a client secret, and what is sent is a token fetched with it: by default, as a bearer token.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub oauth2: Option<OAuth2>,
 }
 

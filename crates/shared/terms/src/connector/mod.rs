@@ -72,6 +72,7 @@ impl Connector {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResponseSpec {
@@ -90,13 +91,11 @@ pub struct ResponseSpec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<ErrorRule>,
     /// Where the reply has the provider's id for the request, if not in a header.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub request_id: Option<Pointer>,
     /// Headers that the run shows, on top of the usual ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
     /// The reply is a stream, whatever its content type says.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<StreamFormat>,
     /// Other hosts that a redirect may lead to, with no credential: `files.example.com`, `*.example.com` or `*`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -132,15 +131,13 @@ impl ResponseSpec {
 }
 
 /// How fast a provider may be called. Runs beyond it wait in `READY`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pace {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub per_second: Option<std::num::NonZeroU32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub per_minute: Option<std::num::NonZeroU32>,
     /// Runs under way at once, async tasks included.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub concurrency: Option<std::num::NonZeroU32>,
 }
 

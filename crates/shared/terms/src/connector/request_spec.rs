@@ -28,6 +28,7 @@ impl Method {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RequestSpec {
@@ -43,25 +44,21 @@ pub struct RequestSpec {
     #[serde(default, skip_serializing_if = "is_default")]
     pub set: Fixed,
     /// Carries the run id, which makes it safe to send the request again.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub idempotency_header: Option<String>,
     /// The path is an MCP server's, and the body becomes the arguments of this call.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mcp: Option<McpCall>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Parameter {
     #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
     /// The provider's name for it, where that differs from the input's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<Style>,
     /// Of its part in a multipart body. A file's own type comes first.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub content_type: Option<String>,
 }
 
@@ -101,15 +98,14 @@ pub enum Style {
     File,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BodySpec {
     #[serde(skip_serializing_if = "is_default")]
     pub format: BodyFormat,
     /// The one input that is the whole body.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub content_type: Option<String>,
     /// The members of `from` that are files, in a multipart body.
     #[serde(skip_serializing_if = "Vec::is_empty")]

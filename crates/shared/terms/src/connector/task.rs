@@ -14,6 +14,7 @@ const POLL_MS_CEILING: u32 = 15_000;
 const REFERENCE_BYTES_MAX: usize = 1_024;
 
 /// The paths of `poll`, `result` and `cancel` take `{task_id}` and the names under `values`.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
@@ -24,7 +25,6 @@ pub struct Task {
     pub values: BTreeMap<String, Pointer>,
     pub poll: RequestSpec,
     /// The wait before the first poll. It grows by half each time, to 15 s.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub poll_ms: Option<u32>,
     /// Where a poll's reply has the status. One that is not listed below means still running.
     pub status: Pointer,
@@ -36,13 +36,10 @@ pub struct Task {
     #[serde(default)]
     pub timed_out: Vec<String>,
     /// Fetches the output. Without it, the output is the last poll's reply.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<RequestSpec>,
     /// Makes the tool stoppable.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cancel: Option<RequestSpec>,
     /// The first final cost is provisional: poll once more after this long, then settle.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_after_ms: Option<u32>,
 }
 
