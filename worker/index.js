@@ -28,14 +28,13 @@ globalThis.joinToolboothBody = (parts, length) => {
   return readable;
 };
 
-// Whether a connection can be made to the address's port. Nothing is sent on it.
+// Fails unless a connection can be made to the address's port. Nothing is sent on it.
 globalThis.isToolboothPeerListening = async (url) => {
   const { hostname, port, protocol } = new URL(url);
   const socket = connect({ hostname, port: Number(port) || (protocol === "https:" ? 443 : 80) });
   socket.closed.catch(() => {});
   await socket.opened;
   socket.close().catch(() => {});
-  return true;
 };
 
 // Whether an ID token's signature is good. The key and the algorithm come as JSON.

@@ -62,12 +62,7 @@ async fn send(Outgoing { method, url, headers, body }: Outgoing) -> Result<Excha
 
 impl Http for Workers {
     fn send(&self, request: Outgoing) -> Pending<'_, Result<Exchange, Unanswered>> {
-        Box::pin(async {
-            send(request).await.map_err(|Fault(words)| {
-                let was_connected = words.contains("connection lost") || words.contains("invalid HTTP response");
-                if was_connected { Unanswered::RefusedOrClosed } else { Unanswered::NeverConnected }
-            })
-        })
+        Box::pin(async { send(request).await.map_err(|fault| Unanswered::of_workerd(&fault)) })
     }
 
     fn is_listening<'a>(&'a self, url: &'a str) -> Pending<'a, bool> {

@@ -123,6 +123,22 @@ async fn an_operators_cookie_is_refused_while_the_directorys_answer_cannot_be_re
 }
 
 #[tokio::test]
+async fn a_message_from_another_release_is_refused_before_any_write_and_can_be_sent_again() {
+    let mut gateway = Setup::new("other-release").probed().start();
+    let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
+    gateway.setup.env.push(("TOOLBOOTH_PROBE_OTHER_RELEASE".to_owned(), "AccountObject".to_owned()));
+    gateway.crash_and_restart();
+    let refusal = gateway.rejoin(&account).invoke("mock.flat", script.input()).await.refused(503, "UNAVAILABLE");
+    assert_eq!(refusal.str("/error/hints/0/code"), "RETRY_WITH_SAME_KEY");
+
+    gateway.setup.env.pop();
+    gateway.crash_and_restart();
+    let account = gateway.rejoin(&account);
+    assert_eq!(account.get("/v1/runs").await.ok().list("/runs").len(), 0);
+    account.invoke("mock.flat", script.input()).await.ok();
+}
+
+#[tokio::test]
 async fn long_text_is_checked_against_a_pattern_that_backtracks_or_is_refused() {
     let mut setup = Setup::new("backtracks");
     let text = json!({"type": "string", "maxLength": 1_000_000, "pattern": r"^(a)\1"});

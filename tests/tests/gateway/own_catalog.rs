@@ -22,6 +22,7 @@ async fn a_private_folder_adds_tools_and_prices_and_hides_the_markup_and_keys_co
     private.write(&shop.catalog);
     let mut setup = Setup::new("two-folders")
         .flag("--catalog", text(&shop.catalog))
+        .env("TOOLBOOTH_PROVIDER_KEYS_1", r#"{"PRIVATE_KEY": ""}"#)
         .env("TOOLBOOTH_PROVIDER_KEYS_2", r#"{"PRIVATE_KEY": "a-packed-key"}"#);
     setup.sources.0.insert(
         "operator.yaml".to_owned(),

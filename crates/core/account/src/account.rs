@@ -18,7 +18,7 @@ use crate::{
     archive::shelf::{Segments, Shelf},
     backup::restore,
     commands::{self, Outcome},
-    event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS},
+    event::{Effect, Event, MessageId, READ_DISABLED_MS},
     purchases::runs::{listeners::Listeners, traffic::Traffic},
     rules::purchases::drive,
     settings::Settings,
@@ -34,6 +34,8 @@ const HEARTBEAT_MS: i64 = 10 * SECOND_MS;
 const REST_MS: i64 = 2 * SECOND_MS;
 /// A chore that never reported back is tried again after this long.
 const CHORE_MS: i64 = 60 * SECOND_MS;
+/// Data from a later release is looked at this often, so that its open runs settle once that release is back.
+const NEWER_DATA_MS: i64 = 600 * SECOND_MS;
 const WORK_PER_STEP_MAX: usize = 64;
 
 pub struct Account {
@@ -43,6 +45,8 @@ pub struct Account {
     state: Option<State>,
     /// The state has to be read again, so there may be work that [`Account::next_due`] cannot see.
     is_unread: bool,
+    /// No work is done before this, so work that keeps a step from committing does not hold up reads too.
+    rests_until: Millis,
     /// The account's row after the last event that edited it. It is written once, when the step ends.
     unsaved_row: Option<Cell>,
     traffic: Traffic,
@@ -62,6 +66,7 @@ impl Account {
             settings: Rc::new(settings),
             state: None,
             is_unread: false,
+            rests_until: Millis::default(),
             unsaved_row: None,
             listeners: Listeners::default(),
             waits: BTreeMap::new(),
@@ -85,6 +90,7 @@ impl Account {
             self.save_row()
         });
         if let Err(failure) = committed {
+            self.rests_until = now.plus(REST_MS);
             self.undo_step(asked, failure);
         }
         std::mem::take(&mut self.effects)
@@ -95,7 +101,7 @@ impl Account {
         let work = self.state.as_ref().and_then(|state| self.agenda.next_time(state, &self.traffic, now));
         let heartbeat = self.traffic.has_flights().then_some(now.plus(HEARTBEAT_MS));
         let next_read = self.is_unread.then_some(now.plus(REST_MS));
-        [work, heartbeat, next_read].into_iter().flatten().min()
+        [work, heartbeat, next_read].into_iter().flatten().min().map(|due| due.max(self.rests_until))
     }
 
     /// Whether it is known that a step with no events has nothing to do.
@@ -112,16 +118,16 @@ impl Account {
             Event::Lost(ticket) => drop(self.traffic.end_flight_of(ticket)),
             Event::Capacity(calls) => self.traffic.limit_departures(calls),
             Event::Disabled(ids) => {
-                self.agenda.put_off(Topic::ReadDisabled, if ids.is_some() { now } else { now.plus(REST_MS) });
+                self.agenda.put_off(Work::ReadDisabled.topic(), if ids.is_some() { now } else { now.plus(REST_MS) });
                 if let Some(state) = &self.state {
                     self.traffic.learn_disabled(ids, &state.purchases.runs, time);
                 }
             }
             Event::Allotted(ask, allotment) => self.traffic.pacer_answered(&ask, allotment, time),
-            Event::ChoreEnded(chore, false) => self.agenda.put_off(topic_of(&chore), now.plus(HEARTBEAT_MS)),
+            Event::ChoreEnded(chore, false) => self.agenda.put_off(chore.work().topic(), now.plus(HEARTBEAT_MS)),
             Event::ChoreEnded(chore, true) => {
-                self.agenda.put_off(topic_of(&chore), now);
-                self.attempt(topic_of(&chore), now, |tx| work::book(tx, &chore));
+                self.agenda.put_off(chore.work().topic(), now);
+                self.attempt(chore.work().topic(), now, |tx| work::book(tx, &chore));
             }
         }
     }
@@ -215,16 +221,22 @@ impl Account {
     }
 
     fn do_due_work(&mut self, now: Millis) {
+        if now < self.rests_until {
+            return;
+        }
         self.agenda.forget_past(now);
         for _ in 0..WORK_PER_STEP_MAX {
             if let Err(error) = self.load() {
+                if error == SqlError::newer() {
+                    self.rests_until = now.plus(NEWER_DATA_MS);
+                }
                 return self.log_failure(&error.0);
             }
             let Some(state) = &self.state else { return };
             let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return };
             let time = state.time(now);
             match work {
-                Work::Ship | Work::Delete | Work::AskStripe | Work::Archive(_) => {
+                Work::Ship | Work::Delete | Work::AskStripe | Work::Archive => {
                     self.agenda.put_off(work.topic(), time.plus(CHORE_MS))
                 }
                 Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
@@ -348,13 +360,4 @@ impl Account {
 
 fn message_id(event: &Event) -> Option<MessageId> {
     if let Event::Message(id, ..) | Event::WaitOver(id) = event { Some(*id) } else { None }
-}
-
-fn topic_of(chore: &Chore) -> Topic {
-    match chore {
-        Chore::AskedStripe(_) => Topic::AskStripe,
-        Chore::StoredSegment(_) => Topic::Archive,
-        Chore::Shipped(_) => Topic::Ship,
-        Chore::Deleted(_) => Topic::Delete,
-    }
 }

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use toolbooth_wire::Millis;
 
 use crate::{
-    archive::segment::Series,
     purchases::{
         batches::pace,
         runs::traffic::{Due, LaneLoads, Traffic},
@@ -13,10 +12,16 @@ use crate::{
     state::State,
 };
 
-/// What can fail, and then be left alone for a while.
+/// What can fail, and then be left alone for a while. That is a whole run, whatever is due for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
     Run(i64),
+    Other(Work),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Work {
+    Run(i64, Due),
     Batch(i64),
     ReadDisabled,
     AskPacer,
@@ -30,38 +35,9 @@ pub enum Topic {
     Archive,
 }
 
-#[derive(Clone, Copy)]
-pub enum Work {
-    Run(i64, Due),
-    Batch(i64),
-    ReadDisabled,
-    AskPacer,
-    AskStripe,
-    Ship,
-    Delete,
-    Sweep,
-    SweepApprovals,
-    SweepUploads,
-    EndExport,
-    Archive(Series),
-}
-
 impl Work {
     pub fn topic(self) -> Topic {
-        match self {
-            Self::Run(seq, _) => Topic::Run(seq),
-            Self::Batch(seq) => Topic::Batch(seq),
-            Self::ReadDisabled => Topic::ReadDisabled,
-            Self::AskPacer => Topic::AskPacer,
-            Self::AskStripe => Topic::AskStripe,
-            Self::Ship => Topic::Ship,
-            Self::Delete => Topic::Delete,
-            Self::Sweep => Topic::Sweep,
-            Self::SweepApprovals => Topic::SweepApprovals,
-            Self::SweepUploads => Topic::SweepUploads,
-            Self::Archive(_) => Topic::Archive,
-            Self::EndExport => Topic::EndExport,
-        }
+        if let Self::Run(seq, _) = self { Topic::Run(seq) } else { Topic::Other(self) }
     }
 
     /// Ending a run needs no network and frees its hold, so it goes first.
@@ -119,31 +95,18 @@ impl Agenda {
         for (at, seq) in pace::due(&state.purchases.batches, &state.purchases.runs, traffic, &loads) {
             add(at, Work::Batch(seq));
         }
-        if let Some(at) = state.money.top_ups.enquiry_at() {
-            add(at, Work::AskStripe);
-        }
-        if let Some(at) = state.books.outbox.shipment_due_at(now) {
-            add(at, Work::Ship);
-        }
-        if state.purchases.trash.has_blobs() {
-            add(now, Work::Delete);
-        }
-        if let Some(at) = state.purchases.retention.sweep_at() {
-            add(at, Work::Sweep);
-        }
-        if let Some(at) = state.access.approvals.sweep_at() {
-            add(at, Work::SweepApprovals);
-        }
-        if let Some(at) = state.purchases.uploads.sweep_at() {
-            add(at, Work::SweepUploads);
-        }
-        if let Some(at) = state.books.exports.lapses_at() {
-            add(at, Work::EndExport);
-        }
-        for series in [Series::Ledger, Series::Runs] {
-            if state.has_rows_to_archive(series) {
-                add(now, Work::Archive(series));
-            }
+        let chores = [
+            (state.money.top_ups.enquiry_at(), Work::AskStripe),
+            (state.books.outbox.shipment_due_at(now), Work::Ship),
+            (state.purchases.trash.has_blobs().then_some(now), Work::Delete),
+            (state.purchases.retention.sweep_at(), Work::Sweep),
+            (state.access.approvals.sweep_at(), Work::SweepApprovals),
+            (state.purchases.uploads.sweep_at(), Work::SweepUploads),
+            (state.books.exports.lapses_at(), Work::EndExport),
+            (state.series_to_archive().map(|_| now), Work::Archive),
+        ];
+        for (at, work) in chores {
+            at.into_iter().for_each(|at| add(at, work));
         }
         all
     }

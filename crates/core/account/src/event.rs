@@ -11,6 +11,7 @@ use toolbooth_run::Report;
 use toolbooth_wire::ApiError;
 
 use crate::{
+    agenda::Work,
     archive::{segment::Parcel, shelf::Segments},
     books::outbox::Shipment,
 };
@@ -46,6 +47,17 @@ pub enum Chore {
     StoredSegment(Parcel),
     Shipped(Shipment),
     Deleted(Vec<String>),
+}
+
+impl Chore {
+    pub(crate) fn work(&self) -> Work {
+        match self {
+            Self::AskedStripe(_) => Work::AskStripe,
+            Self::StoredSegment(_) => Work::Archive,
+            Self::Shipped(_) => Work::Ship,
+            Self::Deleted(_) => Work::Delete,
+        }
+    }
 }
 
 /// None leaves unless the step that led to it has committed.

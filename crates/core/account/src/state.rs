@@ -216,10 +216,10 @@ impl State {
         }
     }
 
-    /// Whether a whole segment is ready to go.
-    pub fn has_rows_to_archive(&self, series: Series) -> bool {
-        self.last_to_archive(series).saturating_sub(self.books.archive.done_with(series))
-            >= self.settings.segment_rows()
+    /// One that has a whole segment ready to go.
+    pub fn series_to_archive(&self) -> Option<Series> {
+        let ready = |series: Series| self.last_to_archive(series).saturating_sub(self.books.archive.done_with(series));
+        [Series::Ledger, Series::Runs].into_iter().find(|series| ready(*series) >= self.settings.segment_rows())
     }
 
     pub fn wallet(&self) -> Wallet {

@@ -86,7 +86,7 @@ impl Wait {
         if let (Err(_), Some(request_id)) = (&who, &self.request_id) {
             listeners.leave(request_id, now);
         }
-        let who = who?;
+        who?;
         match self.awaited {
             Awaited::Run { seq, occasion, delivers, .. } => {
                 let receipt = state.purchases.runs.receipt(seq, occasion, now)?;
@@ -95,10 +95,7 @@ impl Wait {
                 Ok(json::raw(&receipt))
             }
             Awaited::Batch(_, answer) => Ok(answer),
-            Awaited::Approval(id) => {
-                let approvals = &state.access.approvals;
-                Ok(json::raw(&approvals.with_input(approvals.readable(&who, &id, now)?)?))
-            }
+            Awaited::Approval(_) => Ok(json::raw(&())),
         }
     }
 }

@@ -33,7 +33,7 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
         }
         Work::Delete => effects.push(Effect::Delete(state.purchases.trash.next_to_delete()?)),
         Work::AskStripe => effects.extend(state.money.top_ups.next_to_ask_about(now)?.map(Effect::AskStripe)),
-        Work::Archive(series) => effects.extend(archiving::pack(state, series)?),
+        Work::Archive => effects.extend(archiving::pack(state)?),
         Work::EndExport => state.books.exports.end_log()?,
         Work::SweepApprovals => state.access.approvals.sweep(now)?,
         Work::SweepUploads => state.purchases.uploads.sweep(&mut state.purchases.trash, now)?,

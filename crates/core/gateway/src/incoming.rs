@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use toolbooth_platform::{Env, Request, Stream};
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::BODY_BYTES_MAX, time::SECOND_MS};
+use toolbooth_wire::{ApiError, limits::BODY_BYTES_MAX, routes::wrong_method, time::SECOND_MS};
 use url::Url;
 
 /// A refused body is read this far and thrown away, so that its caller gets the refusal and not a reset.
@@ -36,12 +36,7 @@ impl Incoming {
     }
 
     pub fn require_method(&self, method: &str) -> Result<(), ApiError> {
-        if self.method == method {
-            return Ok(());
-        }
-        let hint = Hint::new(HintCode::FixRequest, format!("Use {method}."));
-        Err(ApiError::new(Code::MethodNotAllowed, "This route does not take that method.", hint)
-            .with("allowed", [method]))
+        if self.method == method { Ok(()) } else { Err(wrong_method(&[method])) }
     }
 
     /// It can be taken once.

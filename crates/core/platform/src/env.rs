@@ -32,6 +32,10 @@ pub struct Env {
     settings: Rc<RefCell<HashMap<String, Option<String>>>>,
 }
 
+fn trimmed(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 impl Env {
     pub fn new(runtime: Rc<dyn Runtime>, locals: Rc<Locals>) -> Self {
         Self { runtime, locals, settings: Rc::default() }
@@ -49,8 +53,7 @@ impl Env {
         if let Some(known) = self.settings.borrow().get(name) {
             return known.clone();
         }
-        let trimmed = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        let found = self.variable(name).and_then(trimmed).or_else(|| self.packed_key(name).and_then(trimmed));
+        let found = self.variable(name).and_then(trimmed).or_else(|| self.packed_key(name));
         self.settings.borrow_mut().insert(name.to_owned(), found.clone());
         found
     }
@@ -63,7 +66,8 @@ impl Env {
         (1..=KEY_PACKS_MAX).filter_map(|number| self.variable(&key_pack_name(number))).find_map(|pack| {
             let keys = serde_json::from_str::<serde_json::Value>(&pack);
             let keys = keys.map_err(|_| self.log_failure("setting_invalid", "a pack of keys is not JSON")).ok()?;
-            keys.get(name).filter(|key| !key.is_null()).map(toolbooth_terms::price::case_name)
+            let key = keys.get(name).filter(|key| key.is_string() || key.is_number() || key.is_boolean())?;
+            trimmed(toolbooth_terms::price::case_name(key))
         })
     }
 

@@ -46,6 +46,14 @@ pub enum Unanswered {
     RefusedOrClosed,
 }
 
+impl Unanswered {
+    /// workerd tells its failures apart only in words.
+    pub fn of_workerd(Fault(words): &Fault) -> Self {
+        let was_connected = words.contains("connection lost") || words.contains("invalid HTTP response");
+        if was_connected { Self::RefusedOrClosed } else { Self::NeverConnected }
+    }
+}
+
 pub trait Http {
     /// It follows no redirect, and uses no cache.
     fn send(&self, request: Outgoing) -> Pending<'_, Result<Exchange, Unanswered>>;

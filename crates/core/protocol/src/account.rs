@@ -146,6 +146,8 @@ pub enum Command {
     /// Does nothing but refuse an actor that is not live or does not pass the guard.
     Check,
     Rights,
+    /// Answers with nothing, once the approval is decided or the wait is over. Many may wait, and its input is large.
+    AwaitApproval(String),
     /// The caller's own total, even if the caller is the owner.
     CapSession {
         session_id: String,

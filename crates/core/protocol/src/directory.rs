@@ -90,7 +90,6 @@ pub struct Membership {
     pub name: String,
     /// They have yet to sign in to it.
     pub is_invitation: bool,
-    #[serde(default)]
     pub invited_by_operator: bool,
 }
 

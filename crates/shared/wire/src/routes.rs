@@ -248,12 +248,13 @@ pub fn resolve<'a>(method: &str, path: &'a str) -> Result<(Route, Vec<&'a str>),
         ROUTES.iter().filter(|route| route.capture(path).is_some()).map(|route| route.method).collect();
     if allowed.is_empty() {
         let near = nearest(path, ROUTES.iter().map(|route| route.path)).unwrap_or_default();
-        return Err(ApiError::new(
-            Code::NotFound,
-            "There is no such route.",
-            Hint::new(HintCode::FixRequest, format!("Did you mean {near}?")),
-        ));
+        let hint = Hint::new(HintCode::FixRequest, format!("Did you mean {near}?"));
+        return Err(ApiError::new(Code::NotFound, "There is no such route.", hint));
     }
+    Err(wrong_method(&allowed))
+}
+
+pub fn wrong_method(allowed: &[&str]) -> ApiError {
     let hint = Hint::new(HintCode::FixRequest, format!("Use {}.", allowed.join(" or ")));
-    Err(ApiError::new(Code::MethodNotAllowed, "This route does not take that method.", hint).with("allowed", allowed))
+    ApiError::new(Code::MethodNotAllowed, "This route does not take that method.", hint).with("allowed", allowed)
 }

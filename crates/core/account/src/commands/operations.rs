@@ -100,7 +100,9 @@ pub fn perform(
             Outcome::done(&state.access.keys.set_approval_rule(id, rule)?)
         }
         ListApprovals => Outcome::done(&state.access.approvals.list_pending(&arguments.decode()?, now)?),
-        GetApproval => Outcome::Wait(Awaited::Approval(state.access.approvals.readable(who, id, now)?.approval_id)),
+        GetApproval => {
+            Outcome::done(&state.access.approvals.with_input(state.access.approvals.readable(who, id, now)?)?)
+        }
         DecideApproval => {
             let decision: Decision = arguments.decode()?;
             request

@@ -84,6 +84,9 @@ pub fn carry_out(
             Outcome::done(&operator::inspect(state))
         }
         Command::Rights => Outcome::done(&callers::rights(state, who.bearer()?)?),
+        Command::AwaitApproval(id) => {
+            Outcome::Wait(Awaited::Approval(state.access.approvals.readable(who, id, now)?.approval_id))
+        }
         Command::CreateKey { key_id, hash, arguments } => {
             let key = arguments.decode()?;
             request.log("create_key", json!({"key_id": key_id, "key": key}));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_auth::Actor;
-use toolbooth_protocol::account::Message;
+use toolbooth_protocol::account::{Command, Message};
 use toolbooth_sql::Sql;
 use toolbooth_wire::routes::Operation;
 
@@ -82,7 +82,23 @@ fn nothing_leaves_a_step_that_cannot_commit() {
     bench.sql.fails_on.take();
     assert!(ids.into_iter().all(|id| outcome(&bench.answer(id).unwrap()) == "UNAVAILABLE"));
     assert_eq!((bench.sent.len(), bench.wallet()), (0, json!(["1", "0"])));
+    bench.now = bench.now.plus(2_000);
     assert_eq!(bench.call(json!({})), "RUNNING");
+}
+
+#[test]
+fn work_that_cannot_commit_holds_up_no_read_and_is_done_later() {
+    let mut bench = Bench::new(json!({}));
+    bench.call(json!({}));
+    bench.restart();
+    bench.sql.fails_on.set(Some("UPDATE account"));
+    bench.step(Vec::new());
+    assert_eq!(bench.wallet(), json!(["1", "0.1"]));
+
+    bench.sql.fails_on.take();
+    bench.now = bench.account.next_due(bench.now).unwrap();
+    bench.step(Vec::new());
+    assert_eq!(bench.wallet()[1], "0");
 }
 
 #[test]
@@ -107,12 +123,12 @@ fn a_wait_for_an_approval_ends_with_its_own_decision() {
         let run = bench.invoke(key("agent"), &terms("shared"), json!({"fingerprint": fingerprint}));
         run["error"]["details"]["approval_id"].as_str().unwrap().to_owned()
     });
-    let waits =
-        bench.send(Message { wait_ms: 1_000, ..perform(&key("agent"), Operation::GetApproval, &own, json!({})) });
+    let waits = bench
+        .send(Message { wait_ms: 1_000, ..Message::new("acct", &key("agent"), Command::AwaitApproval(own.clone())) });
     bench.operate(Operation::DecideApproval, &other, json!({"decision": "approve"}));
     assert_eq!(bench.answer(waits), None);
     bench.operate(Operation::DecideApproval, &own, json!({"decision": "deny"}));
-    assert_eq!(bench.answer(waits).unwrap()["status"], "denied");
+    assert_eq!(bench.answer(waits), Some(Value::Null));
 }
 
 #[test]
@@ -147,6 +163,7 @@ fn what_a_later_release_has_stored_is_refused_and_left_as_it_is() {
         assert_eq!(outcome(&bench.ask(credit("1", "more"))), "NOT_CONFIGURED");
         assert_eq!(outcome(&bench.give(json!({"create": {"name": "Again"}}))), "NOT_CONFIGURED");
         assert_eq!(stored(&bench), before);
+        assert_eq!(bench.account.next_due(bench.now), Some(bench.now.plus(600_000)));
     }
 }
 

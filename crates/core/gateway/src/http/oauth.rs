@@ -86,7 +86,7 @@ async fn register(gateway: &Gateway) -> Result<Reply, Failure> {
 /// document is fetched only for someone who is signed in.
 fn authorize(gateway: &Gateway, query: &Parameters) -> Result<Reply, Failure> {
     let secrets = settings::secrets(&gateway.env)?;
-    let development = gateway.env.catalog()?.manifest().development;
+    let development = settings::is_development(&gateway.env);
     let checked = query.require("client_id").and_then(|client_id| {
         if client::document_url(client_id, development).is_some() {
             return Ok(pages::console(gateway));
@@ -108,7 +108,7 @@ fn authorize(gateway: &Gateway, query: &Parameters) -> Result<Reply, Failure> {
 }
 
 async fn client_of(gateway: &Gateway, client_id: &str) -> Result<Client, Failure> {
-    let Some(url) = client::document_url(client_id, gateway.env.catalog()?.manifest().development) else {
+    let Some(url) = client::document_url(client_id, settings::is_development(&gateway.env)) else {
         return Ok(Client::registered(&settings::secrets(&gateway.env)?, client_id)?);
     };
     let Some(document) = gateway.env.within(DOCUMENT_MS, fetch_document(gateway, url.as_str())).await.flatten() else {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use toolbooth_dispatch::stripe;
 use toolbooth_mcp::protocol::{self, Response};
 use toolbooth_oauth::is_loopback;
+use toolbooth_platform::settings;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     json::{Body, InputPlace, InputText},
@@ -40,7 +41,7 @@ pub async fn serve(gateway: &Gateway, door: Door) -> Reply {
 /// A page may call only from the gateway's own origin or one that the operator lists. A development gateway is on
 /// loopback, so any other name for it is a page that has rebound its DNS.
 fn check_origin(gateway: &Gateway, origin: &str) -> Result<(), ApiError> {
-    let is_own = match gateway.env.catalog()?.manifest().development {
+    let is_own = match settings::is_development(&gateway.env) {
         true => Url::parse(origin).is_ok_and(|url| is_loopback(&url)),
         false => origin == gateway.origin,
     };

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 use toolbooth_auth::{Actor, secrets::account_id};
 use toolbooth_protocol::{
     account::{Command, Message},
@@ -22,7 +21,7 @@ use crate::{gateway::Gateway, snapshots};
 
 /// For a command whose answer is the operation's.
 pub async fn relay(gateway: &Gateway, command: OperatorCommand) -> Result<Output, ApiError> {
-    Ok(Output::of(&directory::ask::<Box<RawValue>>(&gateway.env, command).await?))
+    directory::ask(&gateway.env, command).await.map(Output::relayed)
 }
 
 pub async fn create_account(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
@@ -48,7 +47,7 @@ pub async fn add_feedback(gateway: &Gateway, call: &Call) -> Result<Output, ApiE
 
 pub async fn grant(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     call.checked(gateway, known(gateway, call.subject())).await?;
-    call.relay(gateway, call.as_command(), 0).await
+    call.relay(gateway, call.as_command()).await
 }
 
 /// A slip in a tool or provider id would otherwise look like success and do nothing.

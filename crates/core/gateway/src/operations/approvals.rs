@@ -1,15 +1,18 @@
 //! Waiting for the owner's decision.
 
-use serde::de::IgnoredAny;
 use toolbooth_protocol::{account::Command, purchase::Invoke};
 use toolbooth_run::Receipt;
-use toolbooth_wire::{ApiError, Code, routes::Operation, run::Run};
+use toolbooth_wire::{ApiError, Code, run::Run};
 
 use super::{call::Call, output::Output, runs};
 use crate::gateway::Gateway;
 
 pub async fn read(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
-    call.relay(gateway, call.as_command(), call.checked(gateway, runs::wait_ms(call)).await?).await
+    let wait_ms = call.checked(gateway, runs::wait_ms(call)).await?;
+    if wait_ms > 0 {
+        call.ask_and_wait::<()>(gateway, Command::AwaitApproval(call.subject()), wait_ms).await?;
+    }
+    call.relay(gateway, call.as_command()).await
 }
 
 /// Sends an invoke. If it repeats a call that awaits approval, the wait that it asks for is spent on the decision.
@@ -27,7 +30,7 @@ pub async fn invoke_once_decided(gateway: &Gateway, call: &Call, invoke: Invoke)
     let receipt = send(invoke.clone(), wait_ms).await?;
     let Some(id) = asked_before(&receipt.run) else { return Ok(receipt) };
 
-    call.ask_and_wait::<IgnoredAny>(gateway, Command::perform(Operation::GetApproval, id), wait_ms).await?;
+    call.ask_and_wait::<()>(gateway, Command::AwaitApproval(id.to_owned()), wait_ms).await?;
     let awaited_approval = call.idempotency_key.is_none().then(|| id.to_owned());
     send(Invoke { awaited_approval, ..invoke }, until.since(gateway.env.now()).try_into().unwrap_or(0)).await
 }

@@ -29,7 +29,7 @@ fn secret_check(gateway: &Gateway) -> Result<String, ApiError> {
 
 pub async fn export(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let ExportQuery { cursor } = call.checked(gateway, call.arguments()).await?;
-    call.relay(gateway, Command::Export { cursor, secret_check: secret_check(gateway)? }, 0).await
+    call.relay(gateway, Command::Export { cursor, secret_check: secret_check(gateway)? }).await
 }
 
 fn folder(call: &Call) -> Result<String, ApiError> {

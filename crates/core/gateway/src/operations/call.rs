@@ -1,7 +1,7 @@
 //! One call of an operation, by whichever way it came in, and how it is put to its account.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_protocol::account::{Arguments, Command, Message, account_not_found};
 use toolbooth_wire::{ApiError, Millis, limits::INVOKE_WAIT_S_DEFAULT, routes::Operation, run::Channel};
@@ -95,8 +95,7 @@ impl Call {
     }
 
     /// For a command whose answer is the operation's.
-    pub(super) async fn relay(&self, gateway: &Gateway, command: Command, wait_ms: u32) -> Result<Output, ApiError> {
-        let body: Box<RawValue> = self.ask_and_wait(gateway, command, wait_ms).await?;
-        Ok(Output::Json(Box::<str>::from(body).into()))
+    pub(super) async fn relay(&self, gateway: &Gateway, command: Command) -> Result<Output, ApiError> {
+        self.ask(gateway, command).await.map(Output::relayed)
     }
 }

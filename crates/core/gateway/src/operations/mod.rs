@@ -44,7 +44,8 @@ async fn carry_out(gateway: &Gateway, call: &Call, input: InputText) -> Result<O
         Quote => tools::quote(gateway, call, input).await,
 
         Invoke => invoke::invoke(gateway, call, input).await,
-        ListRuns | ListAccountRuns => call.ask(gateway, call.as_command()).await.map(Output::Runs),
+        // Only a model is shown less than the account wrote.
+        ListRuns if call.channel == Channel::Mcp => call.ask(gateway, call.as_command()).await.map(Output::Runs),
         GetRun | StopRun | EraseResult => runs::receipt(gateway, call).await,
         GetResult => runs::result(gateway, call).await,
         ListResultFiles => files::list(gateway, call).await,
@@ -87,6 +88,6 @@ async fn carry_out(gateway: &Gateway, call: &Call, input: InputText) -> Result<O
         OpenRestored => backup::open(gateway, call).await,
 
         // The account answers all the others by itself.
-        _ => call.relay(gateway, call.as_command(), 0).await,
+        _ => call.relay(gateway, call.as_command()).await,
     }
 }

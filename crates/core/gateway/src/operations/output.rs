@@ -1,6 +1,7 @@
 //! What an operation gives. HTTP and MCP each encode it once.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use toolbooth_catalog::FindResult;
 use toolbooth_platform::Body;
 use toolbooth_wire::{
@@ -36,6 +37,11 @@ pub enum Output {
 impl Output {
     pub fn of(value: &impl Serialize) -> Self {
         Self::Json(json::text(value))
+    }
+
+    /// An object's answer, as it wrote it.
+    pub fn relayed(body: Box<RawValue>) -> Self {
+        Self::Json(Box::<str>::from(body).into())
     }
 }
 

@@ -20,7 +20,7 @@ pub async fn create_key(gateway: &Gateway, call: &Call) -> Result<Output, ApiErr
 /// A model that has been given the owner's key still cannot raise a cap.
 pub async fn cap_session(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let budget = call.checked(gateway, call.arguments()).await?;
-    call.relay(gateway, Command::CapSession { session_id: call.subject(), budget }, 0).await
+    call.relay(gateway, Command::CapSession { session_id: call.subject(), budget }).await
 }
 
 pub async fn list_credentials(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
@@ -32,7 +32,7 @@ pub async fn list_credentials(gateway: &Gateway, call: &Call) -> Result<Output, 
 
 pub async fn set_credential(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let sealed = call.checked(gateway, seal(&gateway.env, call)).await?;
-    call.relay(gateway, Command::SetCredential { provider: call.subject(), sealed }, 0).await
+    call.relay(gateway, Command::SetCredential { provider: call.subject(), sealed }).await
 }
 
 fn seal(env: &Env, call: &Call) -> Result<String, ApiError> {

@@ -51,7 +51,7 @@ pub struct Flight {
 }
 
 /// What a run needs next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Due {
     Lost,
     Unreported,

@@ -10,7 +10,8 @@ use crate::{
     state::State,
 };
 
-pub fn pack(state: &State, series: Series) -> Result<Option<Effect>, SqlError> {
+pub fn pack(state: &State) -> Result<Option<Effect>, SqlError> {
+    let Some(series) = state.series_to_archive() else { return Ok(None) };
     let first = state.books.archive.first_unarchived(series)?;
     let last = state.last_to_archive(series).min(first.saturating_add(state.settings.segment_rows()).saturating_sub(1));
     if last < first {
