@@ -7,6 +7,7 @@ use std::{
 };
 
 use futures::FutureExt;
+use include_dir::{Dir, include_dir};
 use toolbooth_catalog::Catalog;
 use toolbooth_platform::{
     Buffer, Env, Fault, Locals, Pending,
@@ -20,7 +21,6 @@ use worker::{
 };
 
 use crate::{
-    assets::ASSETS,
     js::{Workers, settled},
     stream::JsBuffer,
 };
@@ -82,7 +82,11 @@ impl Host for Workers {
     }
 
     fn asset(&self, path: &str) -> Option<&'static str> {
-        ASSETS.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
+        static CONSOLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/console");
+        match path.strip_prefix("console/") {
+            Some(name) => CONSOLE.get_file(name)?.contents_utf8(),
+            None => (path == "llms.txt").then_some(include_str!("../llms.txt")),
+        }
     }
 
     /// TOML lets a variable be a number or boolean, which reads as its text.

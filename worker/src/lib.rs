@@ -1,6 +1,5 @@
 //! Binds the core to the Workers runtime: it implements the traits of `toolbooth_platform`, and decides nothing.
 
-mod assets;
 mod blobs;
 mod cache;
 mod catalog;

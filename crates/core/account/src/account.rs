@@ -15,11 +15,11 @@ use toolbooth_wire::{ApiError, Code, Millis, error::check_name, time::SECOND_MS}
 use crate::{
     access::who::unknown_key,
     agenda::{Agenda, Topic, Work},
-    archive::shelf::{Segments, Shelf},
+    archive::{Segments, Shelf},
     backup::restore,
     commands::{self, Outcome},
     event::{Effect, Event, MessageId, READ_DISABLED_MS},
-    purchases::runs::{listeners::Listeners, traffic::Traffic},
+    purchases::{Listeners, Traffic},
     rules::purchases::drive,
     settings::Settings,
     state::State,

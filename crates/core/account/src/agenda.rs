@@ -5,10 +5,7 @@ use std::collections::HashMap;
 use toolbooth_wire::Millis;
 
 use crate::{
-    purchases::{
-        batches::pace,
-        runs::traffic::{Due, LaneLoads, Traffic},
-    },
+    purchases::{Due, LaneLoads, Traffic, batches::pace},
     state::State,
 };
 

@@ -12,8 +12,8 @@ use toolbooth_wire::ApiError;
 
 use crate::{
     agenda::Work,
-    archive::{segment::Parcel, shelf::Segments},
-    books::outbox::Shipment,
+    archive::{Parcel, Segments},
+    books::Shipment,
 };
 
 /// For each place that the list is read from.

@@ -28,8 +28,8 @@ mod work;
 
 pub use self::{
     account::Account,
-    archive::{segment::Parcel, shelf::Segments},
-    books::{outbox::Shipment, statement::StatementLines, usage::UsageLines},
+    archive::{Parcel, Segments},
+    books::{Shipment, StatementLines, UsageLines},
     event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS},
     settings::Settings,
 };

@@ -7,23 +7,12 @@ use toolbooth_sql::{Cell, Row, Sql, SqlError};
 use toolbooth_wire::{Millis, ledger::Wallet};
 
 use crate::{
-    access::{
-        Access, approvals::Approvals, delegations::Delegations, keys::Keys, members::Members, profile::Profile,
-        provider_keys::ProviderKeys,
-    },
-    archive::{Archive, segment::Series, shelf::Shelf},
+    access::{Access, Approvals, Delegations, Keys, Members, Profile, ProviderKeys},
+    archive::{Archive, Series, Shelf},
     backup::export::Exports,
-    books::{Books, changes::Changes, outbox::Outbox, usage::Usage},
-    money::{
-        Money, budgets::Budgets, ledger::Ledger, losses::Losses, promotions::Promotions, session_caps::SessionCaps,
-        standings::Standings, top_ups::TopUps,
-    },
-    purchases::{
-        Purchases,
-        batches::table::Batches,
-        runs::{retention::Retention, table::Runs, trash::Trash, undelivered::Undelivered},
-        uploads::Uploads,
-    },
+    books::{Books, Changes, Outbox, Usage},
+    money::{Budgets, Ledger, Losses, Money, Promotions, SessionCaps, Standings, TopUps},
+    purchases::{Batches, Purchases, Retention, Runs, Trash, Undelivered, Uploads},
     settings::Settings,
     store::{Store, schema::MIGRATIONS},
     upgrade::{self, Format, Older},

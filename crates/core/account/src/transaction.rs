@@ -2,7 +2,7 @@
 
 use crate::{
     event::Effect,
-    purchases::runs::traffic::{Flight, Traffic},
+    purchases::{Flight, Traffic},
     state::State,
 };
 

@@ -7,7 +7,7 @@ use toolbooth_wire::Millis;
 
 use crate::{
     access::Access,
-    purchases::{Purchases, runs::undelivered::Keyless},
+    purchases::{Keyless, Purchases},
 };
 
 /// A field of the account's row.

@@ -9,9 +9,9 @@ use toolbooth_sql::TransactionError;
 use toolbooth_wire::{Millis, approval::ApprovalStatus, json};
 
 use crate::{
-    access::who::Who,
-    archive::shelf::Segments,
-    purchases::runs::{listeners::Listeners, reading::Occasion, undelivered::Keyless},
+    access::Who,
+    archive::Segments,
+    purchases::{Keyless, Listeners, Occasion},
     rules::purchases::retries::Retries,
     state::State,
 };

@@ -20,8 +20,6 @@ use crate::{
     tidying::Tidying,
 };
 
-const OWN_CALLS: usize = 2;
-const ERRANDS: usize = 2;
 /// After a call as quick as this, the next wait a while for a connection. A handover would be no quicker, and is billed.
 const QUICK_CALL_MS: i64 = 20;
 const CONNECTION_WAIT_MS: i64 = 100;
@@ -39,31 +37,18 @@ pub enum News {
     Lost,
 }
 
+#[derive(Default)]
 pub struct Connections {
-    own_calls: Semaphore,
+    own_calls: Semaphore<2>,
     /// Until this time, one of those connections is likely to be free soon.
     worth_waiting_until: Cell<Millis>,
-    handovers: Semaphore,
-    errands: Semaphore,
+    handovers: Semaphore<1>,
+    errands: Semaphore<2>,
     /// Chores may wait long for an object that is down, so they get only one of the errands' connections.
-    chores: Semaphore,
+    chores: Semaphore<1>,
     queued: Cell<usize>,
     /// The places of each sender.
-    senders: RefCell<Vec<Semaphore>>,
-}
-
-impl Default for Connections {
-    fn default() -> Self {
-        Self {
-            own_calls: Semaphore::new(OWN_CALLS),
-            worth_waiting_until: Cell::default(),
-            handovers: Semaphore::new(1),
-            errands: Semaphore::new(ERRANDS),
-            chores: Semaphore::new(1),
-            queued: Cell::new(0),
-            senders: RefCell::default(),
-        }
-    }
+    senders: RefCell<Vec<Semaphore<{ sender::PLACES }>>>,
 }
 
 enum Handed {
@@ -182,7 +167,7 @@ impl Connections {
             let mut candidates = senders.iter().enumerate().skip(first_sender);
             match candidates.find_map(|(number, places)| Some((number, places.try_place()?))) {
                 Some(found) => return found,
-                None => senders.push(Semaphore::new(sender::PLACES)),
+                None => senders.push(Semaphore::default()),
             }
         }
     }

@@ -20,28 +20,17 @@ const STRIDE_BYTES: usize = 256 * 1024;
 const UPLOAD_MS: i64 = 15_000;
 const LEASE_SLACK_MS: i64 = 10_000;
 
+#[derive(Default)]
 struct Buffers {
     /// A provider that stalls can keep one of these until its deadline.
-    streaming: Semaphore,
+    streaming: Semaphore<2>,
     stalled_at: Cell<Millis>,
     /// This one is only for replies that have arrived in full, so no provider can hold it up.
-    joining: Semaphore,
+    joining: Semaphore<1>,
     /// An account has one place in line for it, so that its replies wait behind each other and not in front of others'.
-    joining_line: Semaphore,
+    joining_line: Semaphore<{ usize::MAX }>,
     /// They are used again, because the runtime collects garbage too late to keep within its memory.
     spare: RefCell<Vec<Rc<dyn Buffer>>>,
-}
-
-impl Default for Buffers {
-    fn default() -> Self {
-        Self {
-            streaming: Semaphore::new(2),
-            stalled_at: Cell::default(),
-            joining: Semaphore::new(1),
-            joining_line: Semaphore::new(usize::MAX),
-            spare: RefCell::default(),
-        }
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -31,13 +31,8 @@ pub fn make_good_delay(call: &mut ProviderCall, begun_at: Millis, now: Millis) {
     call.deadline = call.deadline.plus(now.since(begun_at).clamp(0, DELAY_MADE_GOOD_MS));
 }
 
-pub struct Sender(Semaphore);
-
-impl Default for Sender {
-    fn default() -> Self {
-        Self(Semaphore::new(PLACES))
-    }
-}
+#[derive(Default)]
+pub struct Sender(Semaphore<PLACES>);
 
 impl Sender {
     pub async fn take(&self, env: &Env, background: &dyn Background, request: &dyn Request) -> Response {

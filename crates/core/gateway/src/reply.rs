@@ -6,16 +6,13 @@ use std::{
 };
 
 use serde::Serialize;
-use toolbooth_platform::{Body, Header, Response};
+use toolbooth_platform::{Body, Response};
 use toolbooth_wire::{ApiError, Code, error::Refusal, json};
 
 use crate::principal::CREDENTIAL_MISSING;
 
-pub struct Reply {
-    status: u16,
-    headers: Vec<Header>,
-    body: Body,
-}
+#[derive(derive_more::Into)]
+pub struct Reply(Response);
 
 impl Reply {
     pub fn new(status: u16, content_type: &str, body: Body) -> Self {
@@ -24,7 +21,7 @@ impl Reply {
             ("cache-control", "no-store".into()),
             ("x-content-type-options", "nosniff".into()),
         ];
-        Self { status, headers, body }
+        Self(Response { status, headers, body })
     }
 
     pub fn text(status: u16, content_type: &str, text: impl Into<String>) -> Self {
@@ -36,12 +33,12 @@ impl Reply {
     }
 
     pub fn empty(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: Body::Empty }
+        Self(Response { status, headers: Vec::new(), body: Body::Empty })
     }
 
     pub fn with(mut self, name: &'static str, value: impl Into<Cow<'static, str>>) -> Self {
-        self.headers.retain(|(earlier, _)| *earlier != name);
-        self.headers.push((name, value.into()));
+        self.0.headers.retain(|(earlier, _)| *earlier != name);
+        self.0.headers.push((name, value.into()));
         self
     }
 
@@ -52,7 +49,7 @@ impl Reply {
     }
 
     pub fn with_etag(self) -> Self {
-        let Body::Bytes(bytes) = &self.body else { return self };
+        let Body::Bytes(bytes) = &self.0.body else { return self };
         let mut hasher = DefaultHasher::new();
         hasher.write(bytes);
         let etag = format!("\"{:x}\"", hasher.finish());
@@ -60,17 +57,17 @@ impl Reply {
     }
 
     pub fn unless_unchanged(self, if_none_match: impl FnOnce() -> Option<String>) -> Self {
-        let Some((_, etag)) = self.headers.iter().find(|(name, _)| *name == "etag") else { return self };
+        let Some((_, etag)) = self.0.headers.iter().find(|(name, _)| *name == "etag") else { return self };
         // Cloudflare weakens an ETag when it compresses the reply.
         let matches = |known: &str| known.trim() == "*" || known.trim().trim_start_matches("W/") == etag;
         match if_none_match().is_some_and(|known| known.split(',').any(matches)) {
-            true => Self { status: 304, body: Body::Empty, ..self },
+            true => Self(Response { status: 304, body: Body::Empty, ..self.0 }),
             false => self,
         }
     }
 
     pub fn saying(self, text: String) -> Self {
-        Self { body: text.into(), ..self }
+        Self(Response { body: text.into(), ..self.0 })
     }
 
     /// Tells an OAuth client where to get a token for the resource at `path`, or a wider one.
@@ -86,7 +83,7 @@ impl Reply {
 
     /// Adds to any that are there.
     pub fn with_cookie(mut self, cookie: String) -> Self {
-        self.headers.push(("set-cookie", cookie.into()));
+        self.0.headers.push(("set-cookie", cookie.into()));
         self
     }
 
@@ -113,13 +110,7 @@ impl From<ApiError> for Reply {
             (_, wait_ms) => wait_ms.map(|ms| ("retry-after", ms.div_ceil(1_000).to_string())),
         };
         let mut reply = Self::json(error.code.http_status(), &Refusal { error });
-        reply.headers.extend(extra.map(|(name, value)| (name, value.into())));
+        reply.0.headers.extend(extra.map(|(name, value)| (name, value.into())));
         reply
-    }
-}
-
-impl From<Reply> for Response {
-    fn from(Reply { status, headers, body }: Reply) -> Self {
-        Self { status, headers, body }
     }
 }

@@ -11,7 +11,7 @@ use std::{
 
 use futures::future::join;
 use serde::{Serialize, de::DeserializeOwned};
-use toolbooth_catalog::Live;
+use toolbooth_catalog::{Catalog, Live};
 use toolbooth_platform::Env;
 use toolbooth_protocol::{
     directory,
@@ -129,9 +129,13 @@ fn view<T>(env: &Env, disabled: &Disabled, health: &Snapshot, read: impl FnOnce(
 }
 
 /// For reading the catalog. A new isolate answers at once, with health unknown.
-pub async fn for_reading<T>(gateway: &Gateway, read: impl FnOnce(&Live<'_>) -> T) -> T {
+pub async fn for_reading<T>(
+    gateway: &Gateway,
+    read: impl FnOnce(&Catalog, &Live<'_>) -> Result<T, ApiError>,
+) -> Result<T, ApiError> {
+    let catalog = gateway.env.catalog()?;
     let (disabled, health) = join(copy_of(gateway, READER_WAIT_MS, 0), copy_of(gateway, READER_WAIT_MS, 0)).await;
-    view(&gateway.env, &disabled.unwrap_or_default(), &health.unwrap_or_default(), read)
+    view(&gateway.env, &disabled.unwrap_or_default(), &health.unwrap_or_default(), |live| read(&catalog, live))
 }
 
 /// For running a tool. A new isolate first waits to learn what is disabled, and runs nothing until it has.

@@ -11,7 +11,7 @@ use futures::channel::oneshot;
 use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_MS, Segments, Settings};
 use toolbooth_dispatch::{Connections, News, stripe};
 use toolbooth_platform::{
-    Claim, Env, Fault, Lease, Pending, Request, Response,
+    Claim, Env, Lease, Pending, Request, Response,
     memory::{self, MIB, Memory, SMALL_BYTES_MAX},
     runtime::ObjectState,
     settings::parsed,
@@ -145,7 +145,8 @@ impl AccountObject {
             Effect::StoreInput { ticket, blob, text } => {
                 let (body, memory) = (self.env.outside_wasm(text.as_bytes()), memory.cloned());
                 Box::pin(async move {
-                    let is_stored = this.connections.errand(this.storage_worked(this.env.put_blob(&blob, body))).await;
+                    let is_stored =
+                        this.connections.errand(this.env.try_storage(this.env.put_blob(&blob, body))).await.is_some();
                     drop(memory);
                     Event::Report(ticket, if is_stored { Report::InputStored } else { Report::NotStored })
                 })
@@ -153,8 +154,11 @@ impl AccountObject {
             Effect::StoreSegment { parcel, text } => {
                 let body = self.env.outside_wasm(text.as_bytes());
                 Box::pin(async move {
-                    let worked =
-                        this.connections.chore(this.storage_worked(this.env.put_blob(&parcel.blob, body))).await;
+                    let worked = this
+                        .connections
+                        .chore(this.env.try_storage(this.env.put_blob(&parcel.blob, body)))
+                        .await
+                        .is_some();
                     Event::ChoreEnded(Chore::StoredSegment(parcel), worked)
                 })
             }
@@ -170,7 +174,7 @@ impl AccountObject {
                 Event::ChoreEnded(Chore::AskedStripe(news), true)
             }),
             Effect::Delete(blobs) => Box::pin(async move {
-                let worked = this.connections.chore(this.storage_worked(this.env.delete(&blobs))).await;
+                let worked = this.connections.chore(this.env.try_storage(this.env.delete(&blobs))).await.is_some();
                 Event::ChoreEnded(Chore::Deleted(blobs), worked)
             }),
             Effect::Ship(shipment) => Box::pin(async move {
@@ -190,11 +194,6 @@ impl AccountObject {
             News::Lost => self.step(Some(Event::Lost(ticket)), None),
         };
         self.connections.call(&self.env, &mut call, tell).await;
-    }
-
-    async fn storage_worked(&self, work: impl Future<Output = Result<(), Fault>>) -> bool {
-        let outcome = self.env.within(DEADLINE_MS, work).await;
-        outcome.is_some_and(|done| done.map_err(|fault| self.env.log_failure("payload_storage_failed", fault)).is_ok())
     }
 
     /// Edges all over the world can send to one object, and none of them knows what the others have under way.
@@ -253,11 +252,8 @@ impl AccountObject {
         if segments.count() >= SEGMENTS_MAX {
             return Err(ApiError::unavailable("The request needs too much of the archive at once."));
         }
-        let reading = self.env.within(DEADLINE_MS, self.env.read_blob_in_pieces(&blob));
-        let Some(Ok(bytes)) = self.connections.errand(reading).await else {
-            self.env.log_failure("payload_storage_failed", format!("{blob} could not be read"));
-            return Err(ApiError::unavailable("The archive could not be read."));
-        };
-        segments.add(blob, &bytes)
+        let reading = self.env.try_storage(self.env.read_blob_in_pieces(&blob));
+        let bytes = self.connections.errand(reading).await;
+        segments.add(blob, &bytes.ok_or_else(|| ApiError::unavailable("The archive could not be read."))?)
     }
 }

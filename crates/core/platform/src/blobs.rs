@@ -2,9 +2,19 @@
 
 use std::ops::Range;
 
+use toolbooth_wire::time::SECOND_MS;
+
 use crate::{bytes::Fault, env::Env, runtime::Blob};
 
+const STORAGE_MS: i64 = 15 * SECOND_MS;
+
 impl Env {
+    /// Gives a request to storage its deadline. `None` if it fails, which is logged.
+    pub async fn try_storage<T>(&self, request: impl Future<Output = Result<T, Fault>>) -> Option<T> {
+        let outcome = self.within(STORAGE_MS, request).await.unwrap_or_else(|| Err(Fault("it timed out".to_owned())));
+        outcome.map_err(|fault| self.log_failure("payload_storage_failed", fault)).ok()
+    }
+
     pub async fn open_blob(&self, key: &str, part: Option<Range<usize>>) -> Result<Blob, Fault> {
         self.find_blob(key, part).await?.ok_or_else(|| Fault(format!("{key} is missing")))
     }

@@ -14,44 +14,31 @@ pub const SMALL_BYTES_MAX: usize = 64 * KIB;
 const BRIEF_WAIT_MS: i64 = 3 * SECOND_MS;
 const LONG_WAIT_MS: i64 = 15 * SECOND_MS;
 
+#[derive(Default)]
 pub struct Memory {
-    pub small_bodies: Semaphore,
-    pub large_bodies: Semaphore,
+    pub small_bodies: Semaphore<{ 8 * MIB }>,
+    pub large_bodies: Semaphore<{ 13 * MIB }>,
     /// Inputs on their way from an account to R2.
-    pub large_messages: Semaphore,
+    pub large_messages: Semaphore<{ 13 * MIB }>,
     /// The starts of providers' replies.
-    pub reply_heads: Semaphore,
+    pub reply_heads: Semaphore<{ 6 * MIB }>,
     /// Inputs and results that are read back from R2 for a receipt.
-    stored_reads: Semaphore,
+    stored_reads: Semaphore<{ 8 * MIB }>,
     /// Answers that are built from much stored data. It counts them, not their bytes.
-    large_answers: Semaphore,
+    large_answers: Semaphore<1>,
     /// Batches whose outputs are being put in. It counts them too.
-    batch_answers: Semaphore,
-}
-
-impl Default for Memory {
-    fn default() -> Self {
-        Self {
-            small_bodies: Semaphore::new(8 * MIB),
-            large_bodies: Semaphore::new(13 * MIB),
-            large_messages: Semaphore::new(13 * MIB),
-            reply_heads: Semaphore::new(6 * MIB),
-            stored_reads: Semaphore::new(8 * MIB),
-            large_answers: Semaphore::new(1),
-            batch_answers: Semaphore::new(2),
-        }
-    }
+    batch_answers: Semaphore<2>,
 }
 
 /// Waits briefly, and then tells the caller to come back.
-pub async fn lease(env: &Env, budget: &Semaphore, claim: Claim<'_>) -> Result<Lease, ApiError> {
+pub async fn lease<const N: usize>(env: &Env, budget: &Semaphore<N>, claim: Claim<'_>) -> Result<Lease, ApiError> {
     let give_up_at = env.now().plus(BRIEF_WAIT_MS);
     budget.lease(env, claim, || give_up_at).await.ok_or_else(full)
 }
 
-async fn lease_patiently(
+async fn lease_patiently<const N: usize>(
     env: &Env,
-    budget: &Semaphore,
+    budget: &Semaphore<N>,
     holder: &str,
     amount: usize,
     share: usize,

@@ -12,9 +12,9 @@ use crate::env::Env;
 
 const POLL_MS: i64 = 15;
 
-/// An amount of something, of which leases hold parts.
-pub struct Semaphore {
-    size: usize,
+/// `SIZE` of something, of which leases hold parts.
+#[derive(Default)]
+pub struct Semaphore<const SIZE: usize> {
     parts: RefCell<Vec<Part>>,
     queue: Rc<Queue>,
 }
@@ -61,11 +61,7 @@ struct Part {
     until: Millis,
 }
 
-impl Semaphore {
-    pub fn new(size: usize) -> Self {
-        Self { size, parts: RefCell::default(), queue: Rc::default() }
-    }
-
+impl<const SIZE: usize> Semaphore<SIZE> {
     pub fn try_lease(&self, claim: Claim<'_>, now: Millis) -> Option<Lease> {
         let mut parts = self.parts.borrow_mut();
         parts.retain(|part| part.held.strong_count() > 0 && now < part.until);
@@ -78,7 +74,7 @@ impl Semaphore {
                 taken_by_holder = taken_by_holder.saturating_add(part.amount);
             }
         }
-        if taken > self.size || taken_by_holder > claim.share {
+        if taken > SIZE || taken_by_holder > claim.share {
             return None;
         }
         let held = Rc::new(Held { holder: claim.holder.to_owned(), queue: self.queue.clone() });
@@ -117,7 +113,7 @@ mod tests {
     #[test]
     fn a_claim_is_met_exactly_when_it_fits_the_size_and_its_share() {
         let mut random = fastrand::Rng::with_seed(1);
-        let semaphore = Semaphore::new(100);
+        let semaphore = Semaphore::<100>::default();
         let mut held: Vec<(Claim<'_>, Lease)> = Vec::new();
         for now in (0..5_000).map(Millis) {
             held.retain(|_| random.u8(..30) > 0);
@@ -135,7 +131,7 @@ mod tests {
 
     #[test]
     fn places_go_to_those_who_wait_in_the_order_that_they_came() {
-        let semaphore = Semaphore::new(1);
+        let semaphore = Semaphore::<1>::default();
         let order = RefCell::new(Vec::new());
         let first = semaphore.try_place();
         let waiters = (0..5).map(async |number| {

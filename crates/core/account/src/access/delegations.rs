@@ -15,7 +15,7 @@ use toolbooth_wire::{
 };
 
 use super::{keys::Keys, maker::Maker};
-use crate::store::{Store, counters::Spend};
+use crate::store::{Spend, Store};
 
 const CODE_MS: i64 = 2 * MINUTE_MS;
 /// An app that does not refresh for this long must ask again.

@@ -12,7 +12,7 @@ use toolbooth_wire::{
     limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX, UNUSED_KEYS_KEPT},
 };
 
-use crate::store::{Saved, Store, counters::Spend, recent::Recent};
+use crate::store::{Recent, Saved, Spend, Store};
 
 const KEYS_PER_SWEEP: i64 = 100;
 

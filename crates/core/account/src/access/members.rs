@@ -11,7 +11,7 @@ use toolbooth_wire::{
     people::{MemberChange, MemberInfo, NewMember, Person, Role},
 };
 
-use crate::store::{Saved, Store, counters::Spend, recent::Recent};
+use crate::store::{Recent, Saved, Spend, Store};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Member {

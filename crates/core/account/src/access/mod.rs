@@ -1,27 +1,36 @@
 //! Who is calling, and what they may do.
 
-pub mod approvals;
-pub mod delegations;
+mod approvals;
+mod delegations;
 pub mod keys;
-pub mod maker;
-pub mod members;
-pub mod profile;
-pub mod provider_keys;
+mod maker;
+mod members;
+mod profile;
+mod provider_keys;
 pub mod who;
+
+pub use self::{
+    approvals::Approvals,
+    delegations::{Delegation, Delegations},
+    keys::{Key, Keys},
+    maker::Maker,
+    members::{Member, Members},
+    profile::Profile,
+    provider_keys::ProviderKeys,
+    who::{Bearer, Who},
+};
 
 use toolbooth_sql::TransactionError;
 use toolbooth_terms::Terms;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract, text::provider_of};
 
-use self::{maker::Maker, who::Bearer};
-
 pub struct Access {
-    pub profile: profile::Profile,
-    pub keys: keys::Keys,
-    pub members: members::Members,
-    pub delegations: delegations::Delegations,
-    pub approvals: approvals::Approvals,
-    pub provider_keys: provider_keys::ProviderKeys,
+    pub profile: Profile,
+    pub keys: Keys,
+    pub members: Members,
+    pub delegations: Delegations,
+    pub approvals: Approvals,
+    pub provider_keys: ProviderKeys,
 }
 
 impl Access {

@@ -5,7 +5,13 @@
 
 pub mod names;
 pub mod segment;
-pub mod shelf;
+mod shelf;
+
+pub use self::{
+    names::Name,
+    segment::{Parcel, Segment, Series},
+    shelf::{Segments, Shelf},
+};
 
 use std::{cell::Cell as Mark, collections::BTreeMap, rc::Rc};
 
@@ -14,11 +20,7 @@ use serde_json::value::RawValue;
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_wire::Millis;
 
-use self::{
-    names::Name,
-    segment::{Numbered, Parcel, Segment, Series, decoded},
-    shelf::Shelf,
-};
+use self::segment::{Numbered, decoded};
 use crate::store::Store;
 
 /// A segment ends with the row that takes it past this.

@@ -14,7 +14,7 @@ use toolbooth_wire::{
     text::digest,
 };
 
-use crate::{money::ledger::Ledger, purchases::runs::table::Runs};
+use crate::{money::Ledger, purchases::Runs};
 
 const PROBLEMS_MAX: usize = 100;
 /// A receipt can be large.

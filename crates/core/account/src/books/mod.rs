@@ -1,19 +1,27 @@
 //! What the account tells its owner, the operator and the health objects about the past.
 
-pub mod audit;
-pub mod changes;
-pub mod outbox;
-pub mod statement;
-pub mod usage;
+mod audit;
+mod changes;
+mod outbox;
+mod statement;
+mod usage;
+
+pub use self::{
+    audit::Recount,
+    changes::Changes,
+    outbox::{Outbox, Shipment},
+    statement::{Reading, StatementLines},
+    usage::{Sums, Usage, UsageLines},
+};
 
 use std::rc::Rc;
 
 use crate::{archive::Archive, backup::export::Exports};
 
 pub struct Books {
-    pub usage: usage::Usage,
-    pub outbox: outbox::Outbox,
-    pub changes: changes::Changes,
+    pub usage: Usage,
+    pub outbox: Outbox,
+    pub changes: Changes,
     pub exports: Exports,
     pub archive: Rc<Archive>,
 }

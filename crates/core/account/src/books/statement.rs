@@ -11,7 +11,7 @@ use toolbooth_wire::{
     statement::{Statement, StatementLine},
 };
 
-use crate::{money::ledger::Ledger, purchases::runs::table::Runs};
+use crate::{money::Ledger, purchases::Runs};
 
 const ENTRIES_AT_ONCE: i64 = 200;
 

@@ -11,7 +11,7 @@ use toolbooth_wire::{
     limits::{USAGE_BYTES_MAX, USAGE_ROWS_MAX},
 };
 
-use crate::store::{Saved, Store, recent::Recent};
+use crate::store::{Recent, Saved, Store};
 
 const ROWS_AT_ONCE: usize = 500;
 

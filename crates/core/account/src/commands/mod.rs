@@ -10,10 +10,7 @@ use toolbooth_wire::routes::Operation;
 
 pub use self::request::Outcome;
 use self::request::Request;
-use crate::{
-    access::who::Who, purchases::runs::listeners::Listeners, rules::purchases::retries::Retries,
-    transaction::Transaction,
-};
+use crate::{access::Who, purchases::Listeners, rules::purchases::retries::Retries, transaction::Transaction};
 
 pub fn obey(
     tx: &mut Transaction<'_>,

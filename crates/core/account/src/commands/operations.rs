@@ -16,7 +16,7 @@ use toolbooth_wire::{
 
 use super::request::{Outcome, Request, Switch};
 use crate::{
-    purchases::runs::{reading::Occasion, retention},
+    purchases::{Occasion, runs::retention},
     rules::{
         access::{callers, keys, members},
         books::pages,

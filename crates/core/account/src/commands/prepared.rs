@@ -14,8 +14,8 @@ use super::{
     request::{Outcome, Request, Switch},
 };
 use crate::{
-    access::who::Who,
-    purchases::runs::reading::Occasion,
+    access::Who,
+    purchases::Occasion,
     rules::{
         access::{callers, keys, members},
         books::reopening,

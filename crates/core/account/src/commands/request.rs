@@ -10,8 +10,8 @@ use toolbooth_sql::SqlError;
 use toolbooth_wire::json;
 
 use crate::{
-    access::who::Who,
-    purchases::runs::reading::Occasion,
+    access::Who,
+    purchases::Occasion,
     rules::{
         books::{changes, pages::Page},
         purchases::retries,

@@ -9,7 +9,7 @@ use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd, account::Budget, error::check_name, limits::SESSION_BUDGETS_MAX,
 };
 
-use crate::store::{Saved, Store, counters::Spend, recent::Recent};
+use crate::store::{Recent, Saved, Spend, Store};
 
 /// Settled spend in a session, by key.
 pub type SessionSpend = BTreeMap<String, Usd>;

@@ -12,10 +12,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    archive::{
-        Archive,
-        segment::{Series, decoded},
-    },
+    archive::{Archive, Series, segment::decoded},
     store::{Saved, Store},
 };
 

@@ -9,7 +9,7 @@ use toolbooth_wire::{
     run::RunError,
 };
 
-use crate::purchases::runs::table::Runs;
+use crate::purchases::Runs;
 
 /// The most that a run can lose, as far as can be known before it is sent.
 #[derive(Clone, Copy)]

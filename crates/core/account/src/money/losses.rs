@@ -10,9 +10,9 @@ use toolbooth_wire::{Millis, Usd, admin::LifetimeLoss, run::RunStatus, time::DAY
 
 use super::loss_bounds::{Kind, LossBound, Risk, payments_under_way, under_way};
 use crate::{
-    purchases::runs::table::{Active, Runs},
+    purchases::{Active, Runs},
     settings::Settings,
-    store::{Saved, Store, counters::Periodic},
+    store::{Periodic, Saved, Store},
 };
 
 pub struct Losses {

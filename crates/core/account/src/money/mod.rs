@@ -1,20 +1,32 @@
 //! The balance, and everything that caps what is spent from it.
 
-pub mod budgets;
+mod budgets;
 pub mod funds;
-pub mod ledger;
+mod ledger;
 pub mod loss_bounds;
-pub mod losses;
-pub mod promotions;
-pub mod session_caps;
+mod losses;
+mod promotions;
+mod session_caps;
 pub mod standings;
-pub mod top_ups;
+mod top_ups;
+
+pub use self::{
+    budgets::Budgets,
+    funds::{Claim, Funds},
+    ledger::{Ledger, Posting},
+    loss_bounds::{Fit, Risk},
+    losses::Losses,
+    promotions::Promotions,
+    session_caps::SessionCaps,
+    standings::Standings,
+    top_ups::TopUps,
+};
 
 pub struct Money {
-    pub ledger: ledger::Ledger,
-    pub top_ups: top_ups::TopUps,
-    pub budgets: budgets::Budgets,
-    pub session_caps: session_caps::SessionCaps,
-    pub losses: losses::Losses,
-    pub promotions: promotions::Promotions,
+    pub ledger: Ledger,
+    pub top_ups: TopUps,
+    pub budgets: Budgets,
+    pub session_caps: SessionCaps,
+    pub losses: Losses,
+    pub promotions: Promotions,
 }

@@ -12,8 +12,8 @@ use toolbooth_terms::{
 use toolbooth_wire::Millis;
 
 use crate::{
-    purchases::runs::table::Runs,
-    store::{Saved, Store, counters::Periodic},
+    purchases::Runs,
+    store::{Periodic, Saved, Store},
 };
 
 pub struct Promotions {

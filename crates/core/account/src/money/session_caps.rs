@@ -10,7 +10,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{keys::forbidden, who::Bearer},
+    access::{Bearer, keys::forbidden},
     store::Store,
 };
 

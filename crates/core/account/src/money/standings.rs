@@ -16,14 +16,9 @@ use super::{
     session_caps::SessionCaps,
 };
 use crate::{
-    access::{
-        delegations::Delegation,
-        keys::{Key, Keys},
-        members::{Member, Members},
-        who::Bearer,
-    },
-    purchases::runs::table::Runs,
-    store::counters::Spend,
+    access::{Bearer, Delegation, Key, Keys, Member, Members},
+    purchases::Runs,
+    store::Spend,
 };
 
 /// Of each bound on the account's losses, the most that one spender with a budget may use up. The rest keeps its owner

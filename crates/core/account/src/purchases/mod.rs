@@ -2,13 +2,30 @@
 
 pub mod batches;
 pub mod runs;
-pub mod uploads;
+mod uploads;
+
+pub use self::{
+    batches::{
+        record::{Batch, Halt, Progress},
+        table::Batches,
+    },
+    runs::{
+        listeners::Listeners,
+        reading::Occasion,
+        retention::Retention,
+        table::{Active, Runs},
+        traffic::{Due, Flight, LaneLoads, Traffic},
+        trash::Trash,
+        undelivered::{Keyless, Likeness, Undelivered},
+    },
+    uploads::{Upload, Uploads},
+};
 
 pub struct Purchases {
-    pub runs: runs::table::Runs,
-    pub batches: batches::table::Batches,
-    pub uploads: uploads::Uploads,
-    pub undelivered: runs::undelivered::Undelivered,
-    pub retention: runs::retention::Retention,
-    pub trash: runs::trash::Trash,
+    pub runs: Runs,
+    pub batches: Batches,
+    pub uploads: Uploads,
+    pub undelivered: Undelivered,
+    pub retention: Retention,
+    pub trash: Trash,
 }

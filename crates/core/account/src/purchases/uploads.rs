@@ -14,11 +14,8 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{
-        maker::Maker,
-        who::{Bearer, Who},
-    },
-    purchases::runs::trash::Trash,
+    access::{Bearer, Maker, Who},
+    purchases::Trash,
     settings::Settings,
     store::Store,
 };

@@ -3,9 +3,14 @@
 //! Every change goes through [`Store::write`] or [`Saved::edit`], and both leave a mark. So the row is written when
 //! it has changed, and memory is read again when an event that changed it fails.
 
-pub mod counters;
-pub mod recent;
+mod counters;
+mod recent;
 pub mod schema;
+
+pub use self::{
+    counters::{Periodic, Spend},
+    recent::Recent,
+};
 
 use std::{cell::Cell as Flag, rc::Rc};
 

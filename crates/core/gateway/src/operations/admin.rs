@@ -46,22 +46,22 @@ pub async fn add_feedback(gateway: &Gateway, call: &Call) -> Result<Output, ApiE
 }
 
 pub async fn grant(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
-    call.checked(gateway, known(gateway, call.subject())).await?;
+    call.checked(gateway, check_known(gateway, &call.subject())).await?;
     call.relay(gateway, call.as_command()).await
 }
 
 /// A slip in a tool or provider id would otherwise look like success and do nothing.
-fn known(gateway: &Gateway, id: String) -> Result<String, ApiError> {
+fn check_known(gateway: &Gateway, id: &str) -> Result<(), ApiError> {
     let catalog = gateway.env.catalog()?;
-    if !catalog.knows(&id) {
-        catalog.tool(&id)?;
-    }
-    Ok(id)
+    if catalog.knows(id) { Ok(()) } else { catalog.tool(id).map(drop) }
 }
 
 pub async fn set_disabled(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let disabled = call.operation == Operation::Disable;
-    let id = if disabled { known(gateway, call.subject())? } else { call.subject() };
+    let id = call.subject();
+    if disabled {
+        check_known(gateway, &id)?;
+    }
     let op = OperatorCommand::SetDisabled { id, disabled, operator: call.principal.named_operator() };
     let list: Disabled = directory::ask(&gateway.env, op).await?;
     snapshots::set_disabled(&gateway.env, list.disabled.clone());

@@ -6,7 +6,6 @@ use toolbooth_platform::{Body, Fault, Lease, memory, settings};
 use toolbooth_protocol::{
     account::Command,
     purchase::{ResultPlace, StoredResult},
-    transport::DEADLINE_MS,
 };
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{Content, part, select::Selection};
@@ -22,11 +21,11 @@ use super::{call::Call, output::Output};
 use crate::gateway::Gateway;
 
 pub async fn from_storage<T>(gateway: &Gateway, work: impl Future<Output = Result<T, Fault>>) -> Result<T, ApiError> {
-    let env = &gateway.env;
-    let result = env.within(DEADLINE_MS, work).await;
-    let result =
-        result.and_then(|result| result.map_err(|fault| env.log_failure("payload_storage_failed", fault)).ok());
-    result.ok_or_else(|| ApiError::unavailable("The stored input or result could not be read."))
+    gateway
+        .env
+        .try_storage(work)
+        .await
+        .ok_or_else(|| ApiError::unavailable("The stored input or result could not be read."))
 }
 
 async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {

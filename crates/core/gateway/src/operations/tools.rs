@@ -16,40 +16,39 @@ use crate::{gateway::Gateway, snapshots};
 
 pub async fn find(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let request = call.arguments()?;
-    let catalog = gateway.env.catalog()?;
     let rights = gateway.rights_of(&call.principal).await;
-    let found = snapshots::for_reading(gateway, |live| catalog.find_for(&request, rights.as_deref(), live)).await?;
-    Ok(Output::Found(found))
+    snapshots::for_reading(gateway, |catalog, live| catalog.find_for(&request, rights.as_deref(), live))
+        .await
+        .map(Output::Found)
 }
 
 pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let by_path = call.operation == Operation::GetTool;
     let tool_id = if by_path { call.subject() } else { call.arguments::<DescribeRequest>()?.tool_id };
-    let catalog = gateway.env.catalog()?;
-    snapshots::for_reading(gateway, |live| catalog.describe(&tool_id, live)).await.map(Output::Json)
+    snapshots::for_reading(gateway, |catalog, live| catalog.describe(&tool_id, live)).await.map(Output::Json)
 }
 
 pub async fn browse(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let query = call.arguments()?;
-    let catalog = gateway.env.catalog()?;
     let rights = gateway.rights_of(&call.principal).await;
-    let page = snapshots::for_reading(gateway, |live| catalog.browse(&query, rights.as_deref(), live)).await?;
-    Ok(Output::Json(page))
+    snapshots::for_reading(gateway, |catalog, live| catalog.browse(&query, rights.as_deref(), live))
+        .await
+        .map(Output::Json)
 }
 
 /// Unlike a search, it asks the account, so its answer is never old.
 pub async fn access(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let rights = call.ask(gateway, Command::Rights).await?;
-    let catalog = gateway.env.catalog()?;
-    Ok(Output::of(&snapshots::for_reading(gateway, |live| catalog.access(&call.subject(), &rights, live)).await?))
+    Ok(Output::of(
+        &snapshots::for_reading(gateway, |catalog, live| catalog.access(&call.subject(), &rights, live)).await?,
+    ))
 }
 
 pub async fn quote(gateway: &Gateway, call: &Call, input: InputText) -> Result<Output, ApiError> {
     let QuoteRequest { tool_id, .. } = call.arguments()?;
-    let catalog = gateway.env.catalog()?;
     let files = uploads::named_in(gateway, &call.principal, &tool_id, &input).await?;
     // The input is parsed after the last wait, so that only one tree is ever in memory.
-    let quoting = snapshots::for_reading(gateway, |live| {
+    let quoting = snapshots::for_reading(gateway, |catalog, live| {
         let input = catalog.whole_input(&tool_id, input.parse()?)?;
         catalog.tool(&tool_id)?.quote(input, &files, live)
     });
@@ -59,8 +58,7 @@ pub async fn quote(gateway: &Gateway, call: &Call, input: InputText) -> Result<O
 pub async fn search(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let is_paged = call.operation == Operation::SearchCatalog;
     let query = if is_paged { call.arguments()? } else { call.arguments::<DiscoverQuery>()?.into_search()? };
-    let catalog = gateway.env.catalog()?;
-    let mut found = snapshots::for_reading(gateway, |live| catalog.search(&query, live)).await?;
+    let mut found = snapshots::for_reading(gateway, |catalog, live| catalog.search(&query, live)).await?;
     if !is_paged {
         found.meta.next_cursor = None;
     }
@@ -70,9 +68,8 @@ pub async fn search(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> 
 pub async fn retrieve(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     gateway.check_live(&call.principal).await?;
     let request = call.arguments()?;
-    let catalog = gateway.env.catalog()?;
     let started = gateway.env.now();
-    let (data, cached) = snapshots::for_reading(gateway, |live| catalog.retrieve(&request, live)).await?;
+    let (data, cached) = snapshots::for_reading(gateway, |catalog, live| catalog.retrieve(&request, live)).await?;
     let meta = RetrievalMeta {
         request_id: format!("req_{}", gateway.env.nonce::<8>()?),
         timestamp: gateway.env.now(),

@@ -9,10 +9,7 @@ use toolbooth_run::Step;
 use toolbooth_wire::{Millis, batch::BatchMode, limits::BATCH_OPEN_RUNS_MAX, run::RunStatus};
 
 use super::table::{Batches, Head, Open};
-use crate::purchases::runs::{
-    table::{Active, Runs},
-    traffic::{LaneLoads, Traffic},
-};
+use crate::purchases::{Active, LaneLoads, Runs, Traffic};
 
 /// Of one batch's open runs.
 #[derive(Clone, Copy, Default)]

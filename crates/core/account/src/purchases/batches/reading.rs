@@ -20,7 +20,7 @@ use super::{
     record::{Batch, Halt},
     table::Batches,
 };
-use crate::{access::who::Who, purchases::runs::table::Runs};
+use crate::{access::Who, purchases::Runs};
 
 /// The edge reads a larger result from R2, one at a time.
 const BLOBS_MAX: usize = 100;

@@ -10,7 +10,7 @@ use toolbooth_wire::{
     time::DAY_MS,
 };
 
-use crate::{access::maker::Maker, purchases::runs::undelivered::Keyless};
+use crate::{access::Maker, purchases::Keyless};
 
 /// Its calls keep the prices that it was accepted under, so none begins later than this.
 const LIFE_MS: i64 = DAY_MS;

@@ -9,7 +9,7 @@ use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, limits::ROW_PAYLOAD_BYTES_MAX};
 
 use super::{record::Batch, unrun::Unrun};
-use crate::{purchases::runs::table::Runs, store::Store};
+use crate::{purchases::Runs, store::Store};
 
 pub struct Open {
     pub batch: Batch,

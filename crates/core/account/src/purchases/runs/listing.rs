@@ -9,11 +9,8 @@ use toolbooth_wire::{
 
 use super::table::Runs;
 use crate::{
-    access::who::Who,
-    archive::{
-        names::Name,
-        segment::{Series, decoded},
-    },
+    access::Who,
+    archive::{Name, Series, segment::decoded},
 };
 
 /// Filters without an index read at most this many runs for one page, which may then be short.

@@ -6,7 +6,7 @@ use toolbooth_sql::TransactionError;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, run::RunStatus};
 
 use super::table::Runs;
-use crate::{access::who::Who, archive::segment::Series};
+use crate::{access::Who, archive::Series};
 
 /// Why a receipt is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

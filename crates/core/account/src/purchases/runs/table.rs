@@ -12,7 +12,7 @@ use toolbooth_wire::{Usd, json, limits::BLOCKED_RUNS_KEPT, run::RunStatus};
 
 use super::terms_cache::TermsCache;
 use crate::{
-    archive::{Archive, names, segment::Series},
+    archive::{Archive, Series, names},
     store::{Saved, Store},
 };
 

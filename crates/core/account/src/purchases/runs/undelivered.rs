@@ -8,7 +8,7 @@ use toolbooth_run::Run;
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::Millis;
 
-use crate::{access::maker::Maker, store::Store};
+use crate::{access::Maker, store::Store};
 
 const SAME_CALL: &str = "fingerprint = ? AND key_id = ? AND client = ? AND is_batch = ?";
 

@@ -9,10 +9,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{
-        delegations::Delegation,
-        who::{Bearer, Who},
-    },
+    access::{Bearer, Delegation, Who},
     state::State,
 };
 

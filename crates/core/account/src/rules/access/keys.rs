@@ -7,7 +7,7 @@ use toolbooth_wire::{
     limits::LIVE_KEYS_PER_MEMBER_MAX,
 };
 
-use crate::{access::who::Who, state::State};
+use crate::{access::Who, state::State};
 
 pub fn revoke_key(state: &mut State, key_id: &str) -> Result<KeyInfo, TransactionError> {
     let now = state.now();

@@ -9,8 +9,8 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{delegations::Delegation, keys::forbidden, members::Member, who::Who},
-    money::ledger::Posting,
+    access::{Delegation, Member, Who, keys::forbidden},
+    money::Posting,
     rules::access::keys,
     state::State,
 };

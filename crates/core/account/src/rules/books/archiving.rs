@@ -5,7 +5,7 @@ use toolbooth_sql::SqlError;
 use toolbooth_wire::{Millis, ledger::LedgerEntry};
 
 use crate::{
-    archive::segment::{Parcel, Segment, Series, decoded},
+    archive::{Parcel, Segment, Series, segment::decoded},
     event::Effect,
     state::State,
 };

@@ -9,7 +9,7 @@ use toolbooth_wire::{
     routes::Guard,
 };
 
-use crate::{access::who::Who, state::State};
+use crate::{access::Who, state::State};
 
 /// A request that only repeats an earlier one is left out, and an agent's doings are in its runs instead. An operator's
 /// change goes to the directory too.

@@ -12,10 +12,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    books::{
-        audit::Recount,
-        statement::{Reading, StatementLines},
-    },
+    books::{Reading, Recount, StatementLines},
     state::State,
 };
 

@@ -8,7 +8,7 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{keys::Key, who::Who},
+    access::{Key, Who},
     rules::purchases::permit,
     state::State,
 };

@@ -17,12 +17,8 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::Bearer,
-    money::{
-        funds::retry_soon,
-        loss_bounds::{self, Fit, Risk},
-        standings::share_of,
-    },
+    access::Bearer,
+    money::{Fit, Risk, funds::retry_soon, loss_bounds, standings::share_of},
     rules::money::spend,
     state::State,
     transaction::Transaction,

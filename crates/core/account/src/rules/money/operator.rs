@@ -10,7 +10,7 @@ use toolbooth_wire::{
     ledger::{EntryCause, EntryKind, LedgerEntry, Wallet},
 };
 
-use crate::{books::usage::Sums, money::ledger::Posting, rules::money::spend, state::State, transaction::Transaction};
+use crate::{books::Sums, money::Posting, rules::money::spend, state::State, transaction::Transaction};
 
 pub fn inspect(state: &State) -> AccountInfo {
     let profile = &state.access.profile;

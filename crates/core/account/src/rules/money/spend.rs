@@ -4,7 +4,7 @@ use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::Usd;
 
-use crate::{access::keys::Key, state::State, store::counters::Spend};
+use crate::{access::Key, state::State, store::Spend};
 
 /// Applies `change` to every counter that the run belongs to, and returns the run's key.
 pub fn count_spend(state: &mut State, run: &Run, change: impl Fn(Usd) -> Usd) -> Result<Key, TransactionError> {

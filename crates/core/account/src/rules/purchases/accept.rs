@@ -10,11 +10,8 @@ use toolbooth_wire::{ApiError, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYT
 
 use super::{approve::needs_approval, new_run::NewRun};
 use crate::{
-    access::who::Bearer,
-    money::{
-        funds::{Claim, Funds},
-        loss_bounds::{Fit, Risk},
-    },
+    access::Bearer,
+    money::{Claim, Fit, Funds, Risk},
     rules::{
         money::losses,
         purchases::{approve, drive, permit},

@@ -14,7 +14,7 @@ use toolbooth_wire::{
 
 use super::new_run::NewRun;
 use crate::{
-    access::who::{Bearer, Who},
+    access::{Bearer, Who},
     state::State,
 };
 

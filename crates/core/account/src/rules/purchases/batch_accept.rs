@@ -5,8 +5,8 @@ use toolbooth_sql::TransactionError;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::OPEN_BATCHES_MAX};
 
 use crate::{
-    access::who::Bearer,
-    purchases::batches::record::{Batch, Progress},
+    access::Bearer,
+    purchases::{Batch, Progress},
     rules::purchases::permit,
     state::State,
 };

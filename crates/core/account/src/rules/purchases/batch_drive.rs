@@ -12,7 +12,7 @@ use toolbooth_wire::{
 
 use super::new_run::NewRun;
 use crate::{
-    purchases::batches::record::{Batch, Halt},
+    purchases::{Batch, Halt},
     rules::purchases::{accept, drive},
     state::State,
     transaction::Transaction,

@@ -12,13 +12,10 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::Who,
+    access::Who,
     event::Effect,
-    money::loss_bounds::Fit,
-    purchases::runs::{
-        table::Active,
-        traffic::{Due, Flight},
-    },
+    money::Fit,
+    purchases::{Active, Due, Flight},
     rules::{
         money::losses,
         purchases::{files, recheck, settle},

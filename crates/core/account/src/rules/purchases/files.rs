@@ -13,8 +13,8 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{keys::forbidden, who::Who},
-    purchases::uploads::Upload,
+    access::{Who, keys::forbidden},
+    purchases::Upload,
     state::State,
 };
 

@@ -6,7 +6,7 @@ use toolbooth_wire::{
     limits::{ACCOUNT_BYTES_MAX, OPEN_RUNS_MAX},
 };
 
-use crate::{access::keys::Key, state::State};
+use crate::{access::Key, state::State};
 
 pub fn deal_for(state: &State, key: &Key, session_id: Option<&str>, terms: &Terms) -> Result<Deal, ApiError> {
     state.access.check_not_suspended()?;

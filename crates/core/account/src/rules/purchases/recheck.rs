@@ -7,8 +7,8 @@ use toolbooth_wire::{ApiError, Code, Hint, HintCode};
 
 use super::approve::needs_approval;
 use crate::{
-    access::who::Bearer,
-    money::loss_bounds::{Fit, Risk},
+    access::Bearer,
+    money::{Fit, Risk},
     rules::money::losses,
     state::State,
     transaction::Transaction,

@@ -13,17 +13,8 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::{
-        maker::Maker,
-        who::{Bearer, Who},
-    },
-    purchases::{
-        batches::record::Batch,
-        runs::{
-            listeners::Listeners,
-            undelivered::{Keyless, Likeness},
-        },
-    },
+    access::{Bearer, Maker, Who},
+    purchases::{Batch, Keyless, Likeness, Listeners},
     state::State,
     transaction::Transaction,
 };

@@ -14,10 +14,10 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    access::who::Bearer,
-    books::usage::Sums,
+    access::Bearer,
+    books::Sums,
     event::Effect,
-    money::{ledger::Posting, standings::period_start},
+    money::{Posting, standings::period_start},
     rules::money::{losses, spend},
     state::State,
     transaction::Transaction,
