@@ -132,7 +132,7 @@ pub enum Keys {
 /// With neither, the account's.
 #[derive(Args)]
 #[group(multiple = false)]
-pub struct Holder {
+pub struct Target {
     /// A key's budget, not the account's
     #[arg(long, value_name = "KEY_ID")]
     key: Option<String>,
@@ -149,12 +149,12 @@ pub enum Budgets {
     #[command(arg_required_else_help = true)]
     Set {
         #[command(flatten)]
-        holder: Holder,
+        target: Target,
         #[command(flatten)]
         budget: Budget,
     },
     /// Remove a budget
-    Remove(Holder),
+    Remove(Target),
 }
 
 #[derive(Subcommand)]
@@ -222,16 +222,16 @@ fn budgets(command: Option<Budgets>, gateway: &Gateway, screen: &Screen) -> Outc
         let standings = budgets.iter().filter_map(|budget| budget["standings"].as_array()).flatten();
         show::table(&standings.cloned().collect(), STANDINGS)
     };
-    let (method, holder, budget) = match command.unwrap_or(Budgets::List) {
+    let (method, target, budget) = match command.unwrap_or(Budgets::List) {
         Budgets::List => {
             return screen.show(&gateway.call("GET", &["v1", "budgets"], ())?, |list| {
                 show(list["budgets"].as_array().map_or(&[], Vec::as_slice))
             });
         }
-        Budgets::Set { holder, budget } => ("PUT", holder, Some(budget)),
-        Budgets::Remove(holder) => ("DELETE", holder, None),
+        Budgets::Set { target, budget } => ("PUT", target, Some(budget)),
+        Budgets::Remove(target) => ("DELETE", target, None),
     };
-    let path = match (&holder.key, &holder.session) {
+    let path = match (&target.key, &target.session) {
         (Some(id), _) => vec!["v1", "budgets", "keys", id],
         (_, Some(id)) => vec!["v1", "budgets", "sessions", id],
         _ => vec!["v1", "budgets", "account"],

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_tests::{Client, Gateway, Reply, Script, Setup, assert_has, catalog::merged, eventually, now};
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 /// Every item of a list, read a few at a time.
 pub async fn all(client: &Client, path: &str, list: &str) -> Vec<Value> {

@@ -8,7 +8,7 @@ use toolbooth_tests::{
     Account, Client, Gateway, Reply, Script, Setup, assert_has, eventually,
     process::{scratch, text},
 };
-use toolbooth_wire::time::HOUR_MS;
+use toolbooth_wire::HOUR_MS;
 
 use crate::archive::{all, segments};
 

@@ -3,7 +3,7 @@
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use toolbooth_tests::{Account, Reply, Script, Setup, assert_has, catalog::merged, gateway::account};
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 use crate::archive::all;
 

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use serde_json::json;
 use toolbooth_tests::{Answer, Reply, Script, Setup, assert_has, catalog::merged, gateway::account, now, unique};
-use toolbooth_wire::{routes::ROUTES, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, routes::ROUTES};
 
 #[tokio::test]
 async fn a_twenty_dollar_key_runs_exactly_285_of_500_calls_and_cannot_raise_its_limit() {

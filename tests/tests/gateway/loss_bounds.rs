@@ -19,10 +19,7 @@ use toolbooth_tests::{
     provider,
     seller::{collected, offer, offer_at, with_sellers},
 };
-use toolbooth_wire::{
-    Millis,
-    time::{DAY_MS, MINUTE_MS},
-};
+use toolbooth_wire::{DAY_MS, MINUTE_MS, Millis};
 
 use crate::people::{account_of, address};
 

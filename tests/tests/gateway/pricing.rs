@@ -7,7 +7,7 @@ use toolbooth_tests::{
     gateway::account,
     now,
 };
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 use crate::discovery::SHIPPED;
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_tests::{Reply, Script, Setup, assert_has};
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 #[tokio::test]
 async fn each_month_opens_where_the_last_closed_and_its_lines_add_up() {

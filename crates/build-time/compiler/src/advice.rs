@@ -1,6 +1,6 @@
 //! Warnings for entries that build, but that an agent will find or use poorly.
 
-use toolbooth_wire::{Millis, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Millis};
 
 use crate::{price::source::PricingSource, report::Findings, source::ToolSource};
 

@@ -13,8 +13,8 @@ use toolbooth_terms::{
 };
 use toolbooth_validation::Validator;
 use toolbooth_wire::{
-    Exact, Millis, Usd, json,
-    run::{BillingReason, Outcome, RunStatus},
+    Exact, Millis, RunStatus, Usd, json,
+    run::{BillingReason, Outcome},
 };
 
 use crate::report::Findings;

@@ -132,7 +132,7 @@ pub fn parse(bytes: &[u8]) -> Result<Node, LineError> {
     let mut reader = Reader {
         events: Parser::new_from_str(text),
         anchors: HashMap::new(),
-        room: text.len() * EXPANSION_MAX + EXPANSION_FREE_BYTES,
+        bytes_left: text.len() * EXPANSION_MAX + EXPANSION_FREE_BYTES,
     };
     let mut documents = Vec::new();
     loop {
@@ -152,7 +152,7 @@ pub fn parse(bytes: &[u8]) -> Result<Node, LineError> {
 struct Reader<'a> {
     events: Parser<'a, saphyr_parser::StrInput<'a>>,
     anchors: HashMap<usize, Node>,
-    room: usize,
+    bytes_left: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
             return Err((line, format!("The nesting here is deeper than the limit of {DEPTH_MAX}.")));
         }
         let too_large = || (line, format!("Aliases expand the file past the limit of {EXPANSION_MAX} times its size."));
-        self.room = self.room.checked_sub(bytes).ok_or_else(too_large)?;
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_large)?;
         Ok(())
     }
 

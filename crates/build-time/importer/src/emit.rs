@@ -27,16 +27,16 @@ fn text(text: &str, in_flow: bool) -> String {
     Value::from(text).to_string().chars().map(escaped).collect()
 }
 
-/// `None` if it takes more than `room`.
-fn flow(value: &Value, room: usize) -> Option<String> {
-    let mut left = room.checked_sub(4);
+/// `None` if it takes more than `width`.
+fn flow(value: &Value, width: usize) -> Option<String> {
+    let mut left = width.checked_sub(4);
     let mut part = |key: Option<&String>, value: &Value| {
         let part = key.map(|key| text(key, true) + ": ").unwrap_or_default() + &flow(value, left?)?;
         left = left?.checked_sub(part.len() + 2);
         Some(part)
     };
     let line = match value {
-        Value::String(string) if string.len() > room => return None,
+        Value::String(string) if string.len() > width => return None,
         Value::String(string) => text(string, true),
         Value::Array(items) => {
             format!("[{}]", items.iter().map(|item| part(None, item)).collect::<Option<Vec<_>>>()?.join(", "))
@@ -49,7 +49,7 @@ fn flow(value: &Value, room: usize) -> Option<String> {
         }
         other => other.to_string(),
     };
-    (line.len() <= room).then_some(line)
+    (line.len() <= width).then_some(line)
 }
 
 /// Writes `lead`, which is a key and its colon or a dash, and then the value.
@@ -64,8 +64,8 @@ fn entry(lead: &str, value: &Value, indent: usize, out: &mut String) {
     };
     // A maintainer adds to these, which is easier in a block.
     let is_open = ["input_schema:", "properties:", "defaults:"].contains(&lead);
-    let room = WIDTH.saturating_sub(indent + lead.len() + 1);
-    let one_line = if is_open { None } else { flow(value, room) };
+    let width = WIDTH.saturating_sub(indent + lead.len() + 1);
+    let one_line = if is_open { None } else { flow(value, width) };
     match (value, one_line) {
         (Value::String(string), _) if is_literal(string) => {
             out.push_str(" |-\n");

@@ -79,7 +79,7 @@ pub struct Imported {
 
 impl Folder {
     pub fn new(provider: &str, files: Vec<(String, Vec<u8>)>) -> Result<Self, String> {
-        let chars_max = TOOL_ID_CHARS_MAX - names::ROOM_CHARS;
+        let chars_max = TOOL_ID_CHARS_MAX - names::RESERVED_CHARS;
         if !is_id(provider) || provider.len() > chars_max {
             return Err(format!("A provider's id has a-z, 0-9, `_` and `-`, in up to {chars_max} characters."));
         }

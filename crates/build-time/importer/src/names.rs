@@ -7,7 +7,7 @@ use toolbooth_wire::text::digest;
 const NAME_CHARS_MAX: usize = 48;
 const DIGEST_CHARS: usize = 6;
 /// What a provider's id must leave for a name and two rounds of telling names apart.
-pub const ROOM_CHARS: usize = NAME_CHARS_MAX + 2 * (DIGEST_CHARS + 1);
+pub const RESERVED_CHARS: usize = NAME_CHARS_MAX + 2 * (DIGEST_CHARS + 1);
 
 /// `listUserIDs` and `list-user.ids` both give `list_user_ids`.
 pub fn snake(text: &str) -> String {
@@ -44,15 +44,15 @@ pub fn apart(name: &str, operation: &str) -> String {
     format!("{name}_{}", digest(operation, DIGEST_CHARS))
 }
 
-/// For each operation, the first of its candidates that is short and that no other wants at the same turn. So a
+/// For each operation, the first of its candidates that is short and that no other wants in the same round. So a
 /// name does not depend on the order of the operations.
 pub fn choose(operations: &[(String, Vec<String>)]) -> Vec<String> {
     let mut names: Vec<Option<&String>> = vec![None; operations.len()];
     let mut taken = HashSet::from(["", "provider"]);
-    for turn in 0..operations.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0) {
+    for round in 0..operations.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0) {
         let mut wanted: HashMap<&String, Vec<usize>> = HashMap::new();
         for (index, (_, candidates)) in operations.iter().enumerate().filter(|(index, _)| names[*index].is_none()) {
-            if let Some(name) = candidates.get(turn) {
+            if let Some(name) = candidates.get(round) {
                 wanted.entry(name).or_default().push(index);
             }
         }

@@ -4,13 +4,10 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::json;
 use toolbooth_auth::Actor;
-use toolbooth_protocol::{
-    account::{Answer, Command, Message, RestoreCommand, account_not_found},
-    call::Ticket,
-};
+use toolbooth_protocol::{Answer, Command, Message, RestoreCommand, Ticket, account_not_found};
 use toolbooth_run::{Body, Report};
 use toolbooth_sql::{Cell, Sql, SqlError, TransactionError};
-use toolbooth_wire::{ApiError, Code, Millis, error::check_name, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS, error::check_name};
 
 use crate::{
     access::who::unknown_key,
@@ -344,13 +341,7 @@ impl Account {
     }
 
     fn refusal(&mut self, failure: TransactionError) -> ApiError {
-        match failure {
-            TransactionError::Refused(error) => error,
-            TransactionError::Storage(error) => {
-                self.log_failure(&error.0);
-                error.refusal()
-            }
-        }
+        failure.refusal(|error| self.log_failure(&error.0))
     }
 
     fn log_failure(&mut self, cause: &str) {

@@ -2,11 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use toolbooth_protocol::{
-    account::{Answer, Enquiry, Message, PaymentNews},
-    call::{ProviderCall, Ticket},
-    pace::{Allotment, Ask},
-};
+use toolbooth_protocol::{Allotment, Answer, Ask, Enquiry, Message, PaymentNews, ProviderCall, Ticket};
 use toolbooth_run::Report;
 use toolbooth_wire::ApiError;
 
@@ -43,7 +39,7 @@ pub enum Event {
 
 /// Work in the background, which is tried until it has worked.
 pub enum Chore {
-    AskedStripe(PaymentNews),
+    AskedStripe(Box<PaymentNews>),
     StoredSegment(Parcel),
     Shipped(Shipment),
     Deleted(Vec<String>),

@@ -1,6 +1,6 @@
 //! What the operator has set for every account.
 
-use toolbooth_wire::{Usd, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Usd};
 
 #[derive(Clone, Debug)]
 pub struct Settings {

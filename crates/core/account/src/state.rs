@@ -97,7 +97,7 @@ impl State {
     fn upgrade(&mut self, older: Option<Older>) -> Result<(), SqlError> {
         let Some(older) = older else { return Ok(()) };
         older.upgrade(&mut self.purchases, &mut self.access)?;
-        self.store.write("UPDATE account SET record = ?", &[Cell::json(&*self)])
+        self.store.run("UPDATE account SET record = ?", &[Cell::json(&*self)])
     }
 
     pub fn with_row(sql: &Rc<dyn Sql>, shelf: &Rc<Shelf>, settings: &Rc<Settings>, row: Row) -> Result<Self, SqlError> {
@@ -177,8 +177,8 @@ impl State {
         if self.store.has_rows("account")? {
             return Ok(false);
         }
-        self.store.write("INSERT INTO account SELECT 1, record FROM restoring", &[])?;
-        for row in self.store.rows("SELECT record FROM account", &[])? {
+        self.store.run("INSERT INTO account SELECT 1, record FROM restoring", &[])?;
+        for row in self.store.query("SELECT record FROM account", &[])? {
             self.upgrade(upgrade::needed(&row)?)?;
         }
         Ok(true)
@@ -193,14 +193,11 @@ impl State {
         match series {
             Series::Ledger => self.money.ledger.entries().saturating_sub(self.settings.rows_kept),
             Series::Runs => {
+                let Purchases { runs, retention, .. } = &self.purchases;
                 let before_active =
-                    self.purchases.runs.all_active().next().map_or(i64::MAX, |active| active.run.seq.saturating_sub(1));
-                self.purchases
-                    .runs
-                    .last_seq()
-                    .saturating_sub(self.settings.rows_kept)
-                    .min(self.purchases.retention.swept_through())
-                    .min(before_active)
+                    runs.all_active().next().map_or(i64::MAX, |active| active.run.seq.saturating_sub(1));
+                let before_kept = runs.last_seq().saturating_sub(self.settings.rows_kept);
+                before_kept.min(retention.swept_through()).min(before_active)
             }
         }
     }
@@ -216,13 +213,7 @@ impl State {
     }
 
     pub fn standings(&self) -> Standings<'_> {
-        Standings::new(
-            &self.money.budgets,
-            &self.money.session_caps,
-            &self.access.keys,
-            &self.access.members,
-            &self.purchases.runs,
-            self.now(),
-        )
+        let Money { budgets, session_caps, .. } = &self.money;
+        Standings::new(budgets, session_caps, &self.access, &self.purchases.runs, self.now())
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{
+    HOUR_MS,
     account::{Budget, Scope},
     approval::ApprovalRule,
-    time::HOUR_MS,
 };
 
 pub const SIGN_IN_MS: i64 = 12 * HOUR_MS;

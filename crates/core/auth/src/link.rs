@@ -1,6 +1,6 @@
 //! The link to a run's result. Whoever has it may read the result while the credential that it was given to can.
 
-use toolbooth_wire::{Millis, time::HOUR_MS};
+use toolbooth_wire::{HOUR_MS, Millis};
 
 use crate::{Holder, secrets::Secrets};
 

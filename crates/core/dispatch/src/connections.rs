@@ -7,12 +7,9 @@
 use std::cell::{Cell, RefCell};
 
 use toolbooth_platform::{Env, Lease, Semaphore, Stream};
-use toolbooth_protocol::{
-    call::ProviderCall,
-    transport::{self, DEADLINE_MS, Object},
-};
+use toolbooth_protocol::{DEADLINE_MS, Object, ProviderCall, transport};
 use toolbooth_run::{Report, Unsent};
-use toolbooth_wire::{Millis, time::MINUTE_MS};
+use toolbooth_wire::{MINUTE_MS, Millis};
 
 use crate::{
     provider,

@@ -3,10 +3,7 @@
 use std::{cell::RefCell, collections::HashMap};
 
 use toolbooth_platform::{Env, settings};
-use toolbooth_protocol::{
-    call::{Credential, ProviderCall},
-    transport::{self, DEADLINE_MS, Object},
-};
+use toolbooth_protocol::{Credential, DEADLINE_MS, Object, ProviderCall, transport};
 use toolbooth_run::Unsent;
 use toolbooth_terms::{
     keyring::Keyring,

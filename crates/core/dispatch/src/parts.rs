@@ -42,8 +42,8 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
-    fn claim<'a>(&self, holder: &'a str, share: usize) -> Claim<'a> {
-        Claim { holder, amount: 1, share, until: self.deadline.plus(LEASE_SLACK_MS) }
+    fn claim<'a>(&self, tenant: &'a str, share: usize) -> Claim<'a> {
+        Claim { tenant, amount: 1, share, until: self.deadline.plus(LEASE_SLACK_MS) }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use toolbooth_platform::{Env, settings};
-use toolbooth_protocol::call::{CallInput, ProviderCall};
+use toolbooth_protocol::{CallInput, ProviderCall};
 use toolbooth_run::{Report, Step, Unsent};
 use toolbooth_terms::{keyring::Keyring, request::Redirects, token::TokenFault};
 use toolbooth_wire::Millis;

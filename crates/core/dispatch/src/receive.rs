@@ -3,13 +3,13 @@
 use std::cell::Cell;
 
 use toolbooth_platform::{Env, Exchange};
-use toolbooth_protocol::call::ProviderCall;
+use toolbooth_protocol::ProviderCall;
 use toolbooth_run::{Body, Report};
 use toolbooth_terms::{
     keyring::Keyring,
     reply::{Intake, Oversize, RpcAnswer},
 };
-use toolbooth_wire::{Millis, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS};
 
 use crate::{
     parts::Destination,

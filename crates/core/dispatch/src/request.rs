@@ -1,7 +1,7 @@
 //! Builds the request of a run's step.
 
 use serde_json::Value;
-use toolbooth_protocol::call::ProviderCall;
+use toolbooth_protocol::ProviderCall;
 use toolbooth_run::Step;
 use toolbooth_terms::{
     keyring::Keyring,

@@ -6,9 +6,9 @@
 use futures::channel::mpsc;
 use serde::{Deserialize, Serialize};
 use toolbooth_platform::{Body, Env, Request, Response, Semaphore, runtime::Background};
-use toolbooth_protocol::{call::ProviderCall, transport};
+use toolbooth_protocol::{ProviderCall, transport};
 use toolbooth_run::{Report, WATCHDOG_MS};
-use toolbooth_wire::{Millis, json, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS, json};
 
 use crate::{provider, tidying::Tidying};
 

@@ -9,7 +9,7 @@ use toolbooth_platform::{
     Claim, Fault, Lease,
     memory::{MIB, Memory},
 };
-use toolbooth_protocol::call::pieces_folder;
+use toolbooth_protocol::pieces_folder;
 use toolbooth_run::Body;
 use toolbooth_wire::{
     Millis,
@@ -81,7 +81,7 @@ impl<'a> Spool<'a> {
     }
 
     fn claim(&self) -> Claim<'a> {
-        Claim { holder: self.account_id, amount: HEAD_BYTES_MAX, share: ACCOUNT_SHARE, until: self.to.deadline }
+        Claim { tenant: self.account_id, amount: HEAD_BYTES_MAX, share: ACCOUNT_SHARE, until: self.to.deadline }
     }
 
     async fn give_way(&mut self) -> Result<(), Fault> {

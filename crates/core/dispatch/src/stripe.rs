@@ -2,8 +2,8 @@
 
 use toolbooth_platform::{Env, Outgoing, settings};
 use toolbooth_protocol::{
-    account::{Enquiry, PaymentNews},
-    directory::{self, OperatorCommand, Payment},
+    Enquiry, OperatorCommand, PaymentNews,
+    directory::{self, Payment},
 };
 use toolbooth_stripe::{
     CheckoutSession, Reversals, error_in_brief,

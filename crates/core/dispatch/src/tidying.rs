@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use toolbooth_platform::{Env, Pending};
-use toolbooth_wire::time::SECOND_MS;
+use toolbooth_wire::SECOND_MS;
 
 const EACH_MS: i64 = 5 * SECOND_MS;
 

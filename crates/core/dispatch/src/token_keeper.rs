@@ -10,7 +10,7 @@ use toolbooth_terms::{
     request::HttpRequest,
     token::{Token, TokenFault, TokenRequest},
 };
-use toolbooth_wire::{ApiError, json, limits::TOKEN_REPLY_BYTES_MAX, time::SECOND_MS};
+use toolbooth_wire::{ApiError, SECOND_MS, json, limits::TOKEN_REPLY_BYTES_MAX};
 
 pub const FETCH_MS: i64 = 10 * SECOND_MS;
 const PURPOSE: &str = "token";

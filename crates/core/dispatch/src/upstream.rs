@@ -7,7 +7,7 @@ use toolbooth_terms::{
     reply::RpcAnswer,
     request::HttpRequest,
 };
-use toolbooth_wire::{json, limits::UPSTREAM_REQUESTS_MAX, time::SECOND_MS};
+use toolbooth_wire::{SECOND_MS, json, limits::UPSTREAM_REQUESTS_MAX};
 
 use crate::{send::send, tidying::Tidying};
 

@@ -8,7 +8,7 @@ use toolbooth_evm::{
     chain::{self, Block},
 };
 use toolbooth_platform::{Env, Exchange, Outgoing};
-use toolbooth_protocol::call::ProviderCall;
+use toolbooth_protocol::ProviderCall;
 use toolbooth_run::{OnChain, Report, Unsent};
 use toolbooth_terms::{
     request::HttpRequest,

@@ -8,12 +8,11 @@ use toolbooth_platform::{
     Buffer, Claim, Stream,
     memory::{self, KIB, MIB, Memory, SMALL_BYTES_MAX},
 };
-use toolbooth_protocol::transport::DEADLINE_MS;
+use toolbooth_protocol::DEADLINE_MS;
 use toolbooth_wire::{
-    ApiError,
+    ApiError, SECOND_MS,
     json::{Body, InputPlace},
     limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
-    time::SECOND_MS,
 };
 
 use crate::{gateway::Gateway, principal::Principal};
@@ -111,6 +110,6 @@ async fn lease_for_large(gateway: &Gateway, caller: &Principal, length: usize) -
     Ok(())
 }
 
-fn claim<'a>(gateway: &Gateway, holder: &'a str, amount: usize, share: usize) -> Claim<'a> {
-    Claim { holder, amount, share, until: gateway.env.now().plus(LEASE_MS) }
+fn claim<'a>(gateway: &Gateway, tenant: &'a str, amount: usize, share: usize) -> Claim<'a> {
+    Claim { tenant, amount, share, until: gateway.env.now().plus(LEASE_MS) }
 }

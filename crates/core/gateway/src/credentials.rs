@@ -7,7 +7,7 @@ use std::{
 };
 
 use toolbooth_auth::Actor;
-use toolbooth_wire::{Millis, rights::Rights, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS, rights::Rights};
 
 const KEPT_MS: i64 = 30 * SECOND_MS;
 const KEPT_BYTES_MAX: usize = 1024 * 1024;

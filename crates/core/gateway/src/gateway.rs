@@ -5,10 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use serde::de::DeserializeOwned;
 use toolbooth_auth::{Actor, secrets::Token};
 use toolbooth_platform::{Env, Lease, runtime::Background};
-use toolbooth_protocol::{
-    account::{Answer, Command, Message},
-    transport::{self, DEADLINE_MS, Object},
-};
+use toolbooth_protocol::{Answer, Command, DEADLINE_MS, Message, Object, transport};
 use toolbooth_wire::{ApiError, Code, admin::LocationHint, json, rights::Rights};
 
 use crate::{credentials::Credentials, incoming::Incoming, principal::Principal};
@@ -81,9 +78,9 @@ impl Gateway {
     }
 
     /// Does the work. If the caller is not going to have its answer, then accounts hear that they delivered nothing.
-    pub async fn answering<T>(&self, work: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    pub async fn answering<T>(&self, work: impl AsyncFnOnce() -> Result<T, ApiError>) -> Result<T, ApiError> {
         let earlier = self.if_unanswered.borrow().len();
-        let answer = work.await;
+        let answer = work().await;
         if self.if_unanswered.borrow().len() > earlier && (answer.is_err() || self.request.raw().has_hung_up()) {
             let messages = self.if_unanswered.borrow_mut().split_off(earlier);
             for message in &messages {

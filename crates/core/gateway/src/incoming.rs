@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use toolbooth_platform::{Env, Request, Stream};
-use toolbooth_wire::{ApiError, limits::BODY_BYTES_MAX, routes::wrong_method, time::SECOND_MS};
+use toolbooth_wire::{ApiError, SECOND_MS, limits::BODY_BYTES_MAX, routes::wrong_method};
 use url::Url;
 
 /// A refused body is read this far and thrown away, so that its caller gets the refusal and not a reset.

@@ -66,8 +66,18 @@ impl Reply {
         }
     }
 
-    pub fn saying(self, text: String) -> Self {
-        Self(Response { body: text.into(), ..self.0 })
+    /// `text` is the error in the envelope of its way in.
+    pub fn refusal(error: &ApiError, text: String) -> Self {
+        let reply = Self::text(error.code.http_status(), "application/json", text);
+        match (error.code, error.retry_after_ms()) {
+            (Code::Unauthorized, _) => reply.with("www-authenticate", "Bearer"),
+            (Code::MethodNotAllowed, _) => {
+                let methods = error.details.get("allowed").and_then(|list| list.as_array()).into_iter().flatten();
+                reply.with("allow", methods.filter_map(|method| method.as_str()).collect::<Vec<_>>().join(", "))
+            }
+            (_, Some(wait_ms)) => reply.with("retry-after", wait_ms.div_ceil(1_000).to_string()),
+            (_, None) => reply,
+        }
     }
 
     /// Tells an OAuth client where to get a token for the resource at `path`, or a wider one.
@@ -101,16 +111,6 @@ impl Reply {
 
 impl From<ApiError> for Reply {
     fn from(error: ApiError) -> Self {
-        let extra = match (error.code, error.retry_after_ms()) {
-            (Code::Unauthorized, _) => Some(("www-authenticate", "Bearer".to_owned())),
-            (Code::MethodNotAllowed, _) => {
-                let methods = error.details.get("allowed").and_then(|list| list.as_array()).into_iter().flatten();
-                Some(("allow", methods.filter_map(|method| method.as_str()).collect::<Vec<_>>().join(", ")))
-            }
-            (_, wait_ms) => wait_ms.map(|ms| ("retry-after", ms.div_ceil(1_000).to_string())),
-        };
-        let mut reply = Self::json(error.code.http_status(), &Refusal { error });
-        reply.0.headers.extend(extra.map(|(name, value)| (name, value.into())));
-        reply
+        Self::refusal(&error, json::text(&Refusal { error: error.clone() }))
     }
 }

@@ -13,11 +13,8 @@ use futures::future::join;
 use serde::{Serialize, de::DeserializeOwned};
 use toolbooth_catalog::{Catalog, Live};
 use toolbooth_platform::Env;
-use toolbooth_protocol::{
-    directory,
-    health::{HealthCommand, ask_every_shard},
-};
-use toolbooth_wire::{ApiError, Millis, health::Snapshot, json, time::SECOND_MS};
+use toolbooth_protocol::{HealthCommand, directory, health::ask_every_shard};
+use toolbooth_wire::{ApiError, Millis, SECOND_MS, health::Snapshot, json};
 
 use crate::gateway::Gateway;
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A bucket is written again with each delivery, so with more than these it is booked at once.
-const UNBOOKED_SENDERS_MAX: usize = 100;
+const UNBOOKED_ACCOUNTS_MAX: usize = 100;
 
 /// A bucket's time and tool.
 type Place<'a> = (Millis, &'a str);
@@ -44,7 +44,7 @@ impl<'a> Intake<'a> {
     }
 
     /// An update that comes again has the same first sample, and so finds its number where it left it.
-    fn waiting_room(&mut self, tools: &'a BTreeMap<String, Activity>) -> Result<&mut Unbooked, SqlError> {
+    fn unbooked_for(&mut self, tools: &'a BTreeMap<String, Activity>) -> Result<&mut Unbooked, SqlError> {
         let first = tools
             .iter()
             .find_map(|(tool_id, activity)| Some((activity.samples.first()?.at.floor(BUCKET_MS), tool_id.as_str())));
@@ -57,7 +57,7 @@ impl<'a> Intake<'a> {
     fn add(&mut self, Delivery { account_id, updates }: &'a Delivery) -> Result<(), SqlError> {
         let booked = self.shard.sql.number("SELECT batch FROM senders WHERE account_id = ?", &[account_id.into()])?;
         for (number, tools) in updates.iter().filter(|(number, _)| *number > booked) {
-            let unbooked = self.waiting_room(tools)?;
+            let unbooked = self.unbooked_for(tools)?;
             if unbooked.last_updates.get(account_id) >= Some(number) {
                 continue;
             }
@@ -89,7 +89,7 @@ impl<'a> Intake<'a> {
             if added.is_empty() {
                 continue;
             }
-            if stored.unbooked.last_updates.len() > UNBOOKED_SENDERS_MAX {
+            if stored.unbooked.last_updates.len() > UNBOOKED_ACCOUNTS_MAX {
                 self.to_book.merge(&std::mem::take(&mut stored.unbooked));
             }
             stored.merge(&added);

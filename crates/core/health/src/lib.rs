@@ -17,12 +17,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolbooth_sql::{Sql, SqlError};
-use toolbooth_wire::{
-    Millis,
-    admin::Takings,
-    run::{Origin, RunStatus},
-    time::SECOND_MS,
-};
+use toolbooth_wire::{Millis, RunStatus, SECOND_MS, admin::Takings, run::Origin};
 
 /// Tools are spread over this many objects. Changing it would strand what they hold.
 pub const SHARDS: u8 = 4;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_wire::{Millis, admin::Takings, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Millis, admin::Takings};
 
 use crate::{Shard, tally::Unbooked};
 

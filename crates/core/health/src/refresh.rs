@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    Millis,
+    HOUR_MS, Millis,
     health::{HealthStatus, Snapshot, WINDOW_MS},
-    time::HOUR_MS,
 };
 
 use crate::{

@@ -8,12 +8,11 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::{
-    ApiError, Millis,
+    ApiError, Millis, RunStatus,
     desk::{EndedRun, EndedRunPage, EndedRunQuery},
     error::count_within,
     health::WINDOW_MS,
     limits::{LIST_PAGE_DEFAULT, LIST_PAGE_MAX},
-    run::RunStatus,
 };
 
 pub use crate::brief::Brief;

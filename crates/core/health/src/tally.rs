@@ -3,12 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_wire::{
-    Millis,
-    admin::Takings,
-    health::HealthCounts,
-    run::{Origin, RunStatus},
-};
+use toolbooth_wire::{Millis, RunStatus, admin::Takings, health::HealthCounts, run::Origin};
 
 use crate::{Sample, brief::Brief};
 

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Sql, SqlError};
 use toolbooth_wire::{
-    Millis,
+    MINUTE_MS, Millis,
     health::{HealthStatus, Measured, WINDOW_MS},
-    time::MINUTE_MS,
 };
 
 use crate::tally::{Latest, STREAK, Sums, Tally};

@@ -7,11 +7,10 @@ use fastrand::Rng;
 use toolbooth_health::{Activity, BUCKET_MS, Delivery, Sample, Shard};
 use toolbooth_sql::native::NativeSql;
 use toolbooth_wire::{
-    Millis,
+    DAY_MS, MINUTE_MS, Millis, RunStatus,
     admin::Takings,
     health::{HealthCounts, HealthStatus, Measured, WINDOW_MS},
-    run::{Origin, RunStatus},
-    time::{DAY_MS, MINUTE_MS},
+    run::Origin,
 };
 
 const START: Millis = Millis(1_800_000_000_000);

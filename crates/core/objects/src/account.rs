@@ -16,15 +16,10 @@ use toolbooth_platform::{
     runtime::ObjectState,
     settings::parsed,
 };
-use toolbooth_protocol::{
-    account::{Answer, Message},
-    call::ProviderCall,
-    directory,
-    transport::{self, DEADLINE_MS},
-};
+use toolbooth_protocol::{Answer, DEADLINE_MS, Message, ProviderCall, directory, transport};
 use toolbooth_run::Report;
 use toolbooth_terms::x402;
-use toolbooth_wire::{ApiError, Code, Millis, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS};
 
 use crate::{pacer, shipping};
 
@@ -171,7 +166,7 @@ impl AccountObject {
             }),
             Effect::AskStripe(enquiry) => Box::pin(async move {
                 let news = this.connections.chore(stripe::enquire(&this.env, enquiry)).await;
-                Event::ChoreEnded(Chore::AskedStripe(news), true)
+                Event::ChoreEnded(Chore::AskedStripe(Box::new(news)), true)
             }),
             Effect::Delete(blobs) => Box::pin(async move {
                 let worked = this.connections.chore(this.env.try_storage(this.env.delete(&blobs))).await.is_some();
@@ -203,7 +198,7 @@ impl AccountObject {
             return Ok(None);
         }
         let until = self.env.now().plus(2 * DEADLINE_MS);
-        let claim = Claim { holder: &self.state.id(), amount, share: LARGE_MESSAGES_SHARE, until };
+        let claim = Claim { tenant: &self.state.id(), amount, share: LARGE_MESSAGES_SHARE, until };
         memory::lease(&self.env, &self.env.local::<Memory>().large_messages, claim).await.map(Some)
     }
 

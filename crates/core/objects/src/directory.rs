@@ -6,12 +6,9 @@ use futures::{future::join_all, lock::Mutex};
 use serde_json::value::RawValue;
 use toolbooth_operator::OperatorRecords;
 use toolbooth_platform::{Env, Request, runtime::ObjectState};
-use toolbooth_protocol::{
-    directory::{DISABLED_COPY_KEY, OperatorCommand},
-    transport,
-};
+use toolbooth_protocol::{OperatorCommand, directory::DISABLED_COPY_KEY, transport};
 use toolbooth_sql::{SqlError, TransactionError};
-use toolbooth_wire::{json, time::MINUTE_MS};
+use toolbooth_wire::{MINUTE_MS, json};
 
 use crate::webhook;
 

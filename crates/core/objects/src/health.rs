@@ -5,7 +5,7 @@ use std::{cell::Cell, rc::Rc};
 use serde_json::{json, value::RawValue};
 use toolbooth_health::{BUCKET_MS, Delivery, Shard};
 use toolbooth_platform::{Env, Request, runtime::ObjectState};
-use toolbooth_protocol::{health::HealthCommand, transport};
+use toolbooth_protocol::{HealthCommand, transport};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis,

@@ -75,12 +75,6 @@ impl Object {
     }
 
     fn refusal(&self, fault: TransactionError) -> ApiError {
-        match fault {
-            TransactionError::Refused(error) => error,
-            TransactionError::Storage(error) => {
-                self.env.log_failure("storage_failed", &error);
-                error.refusal()
-            }
-        }
+        fault.refusal(|error| self.env.log_failure("storage_failed", error))
     }
 }

@@ -13,14 +13,8 @@ use std::{
 use futures::channel::oneshot;
 use toolbooth_health::Delivery;
 use toolbooth_platform::{Env, Request, runtime::Background};
-use toolbooth_protocol::{
-    health::{HealthCommand, PassOn},
-    transport::{self, DEADLINE_MS, Object},
-};
-use toolbooth_wire::{
-    ApiError, Millis,
-    time::{MINUTE_MS, SECOND_MS},
-};
+use toolbooth_protocol::{DEADLINE_MS, HealthCommand, Object, health::PassOn, transport};
+use toolbooth_wire::{ApiError, MINUTE_MS, Millis, SECOND_MS};
 
 /// With the gap, they bound a shard's requests at 64 a second.
 const RELAYS: u64 = 16;

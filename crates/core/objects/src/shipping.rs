@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toolbooth_account::Shipment;
 use toolbooth_health::{Delivery, SHARDS, shard_of};
 use toolbooth_platform::Env;
-use toolbooth_protocol::directory::{self, OperatorCommand};
+use toolbooth_protocol::{OperatorCommand, directory};
 
 use crate::{relay, webhook};
 

@@ -2,7 +2,7 @@
 
 use toolbooth_operator::webhook;
 use toolbooth_platform::{Env, Outgoing};
-use toolbooth_protocol::directory::{self, OperatorCommand};
+use toolbooth_protocol::{OperatorCommand, directory};
 use toolbooth_wire::alert::Alert;
 
 const POST_MS: i64 = 10_000;

@@ -15,7 +15,7 @@ pub mod webhook;
 use std::rc::Rc;
 
 use serde_json::value::RawValue;
-use toolbooth_protocol::directory::{OperatorCommand, SignIn};
+use toolbooth_protocol::{OperatorCommand, directory::SignIn};
 use toolbooth_sql::{Cell, Paging, Sql, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Millis,

@@ -2,7 +2,7 @@
 
 use toolbooth_protocol::directory::Payment;
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_wire::{Millis, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Millis};
 
 use crate::OperatorRecords;
 

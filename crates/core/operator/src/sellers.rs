@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::{
-    Millis, Usd,
+    DAY_MS, MINUTE_MS, Millis, Usd,
     alert::{Alert, AlertKind},
     change::Author,
     sale::{EXCUSED_USD_MAX, Sale, SaleOutcome},
     text::provider_of,
-    time::{DAY_MS, MINUTE_MS},
 };
 
 use crate::OperatorRecords;

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 use toolbooth_sql::{TransactionError, native::NativeSql};
-use toolbooth_wire::{ApiError, Millis, time::DAY_MS};
+use toolbooth_wire::{ApiError, DAY_MS, Millis};
 
 use crate::OperatorRecords;
 

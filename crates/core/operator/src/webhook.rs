@@ -9,12 +9,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 use sha2::Sha256;
 use toolbooth_sql::SqlError;
-use toolbooth_wire::{
-    Millis,
-    alert::Alert,
-    text::digest,
-    time::{HOUR_MS, SECOND_MS},
-};
+use toolbooth_wire::{HOUR_MS, Millis, SECOND_MS, alert::Alert, text::digest};
 
 use crate::OperatorRecords;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toolbooth_wire::time::SECOND_MS;
+use toolbooth_wire::SECOND_MS;
 
 use crate::{bytes::Fault, env::Env, runtime::Blob};
 

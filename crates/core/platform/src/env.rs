@@ -12,9 +12,8 @@ use std::{
 use futures::future::{Either, select};
 use serde_json::json;
 use toolbooth_wire::{
-    ApiError, Millis,
+    ApiError, Millis, SECOND_MS,
     limits::{KEY_PACKS_MAX, key_pack_name},
-    time::SECOND_MS,
 };
 
 use crate::{bytes::Body, http::Outgoing, runtime::Runtime};

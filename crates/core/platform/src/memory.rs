@@ -1,6 +1,6 @@
 //! The isolate's 128 MB, shared out. What is here at its fullest must leave space for one parsed input.
 
-use toolbooth_wire::{ApiError, time::SECOND_MS};
+use toolbooth_wire::{ApiError, SECOND_MS};
 
 use crate::{
     env::Env,
@@ -39,12 +39,12 @@ pub async fn lease<const N: usize>(env: &Env, budget: &Semaphore<N>, claim: Clai
 async fn lease_patiently<const N: usize>(
     env: &Env,
     budget: &Semaphore<N>,
-    holder: &str,
+    tenant: &str,
     amount: usize,
     share: usize,
 ) -> Result<Lease, ApiError> {
     let give_up_at = env.now().plus(LONG_WAIT_MS);
-    let claim = Claim { holder, amount, share, until: give_up_at.plus(2 * LONG_WAIT_MS) };
+    let claim = Claim { tenant, amount, share, until: give_up_at.plus(2 * LONG_WAIT_MS) };
     budget.lease(env, claim, || give_up_at).await.ok_or_else(full)
 }
 

@@ -1,4 +1,4 @@
-//! The one way to lease something shared, be it memory, buffers or connections, so that no holder can take it all.
+//! The one way to lease something shared, be it memory, buffers or connections, so that no tenant can take it all.
 
 use std::{
     cell::RefCell,
@@ -24,9 +24,9 @@ type Queue = RefCell<Vec<oneshot::Sender<()>>>;
 
 #[derive(Clone, Copy)]
 pub struct Claim<'a> {
-    pub holder: &'a str,
+    pub tenant: &'a str,
     pub amount: usize,
-    /// The most that the holder may have in all.
+    /// The most that the tenant may have in all.
     pub share: usize,
     /// The lease lapses then, because the runtime can abandon a request without dropping what it holds.
     pub until: Millis,
@@ -34,7 +34,7 @@ pub struct Claim<'a> {
 
 impl Claim<'_> {
     /// One of an object's own places. Its tasks end only with it, so the lease need not lapse.
-    const PLACE: Self = Self { holder: "", amount: 1, share: usize::MAX, until: Millis(i64::MAX) };
+    const PLACE: Self = Self { tenant: "", amount: 1, share: usize::MAX, until: Millis(i64::MAX) };
 }
 
 /// Its part is free again when the last copy is dropped.
@@ -44,7 +44,7 @@ pub struct Lease {
 }
 
 struct Held {
-    holder: String,
+    tenant: String,
     queue: Rc<Queue>,
 }
 
@@ -67,17 +67,17 @@ impl<const SIZE: usize> Semaphore<SIZE> {
         parts.retain(|part| part.held.strong_count() > 0 && now < part.until);
 
         let mut taken = claim.amount;
-        let mut taken_by_holder = claim.amount;
+        let mut taken_by_tenant = claim.amount;
         for part in parts.iter() {
             taken = taken.saturating_add(part.amount);
-            if part.held.upgrade().is_some_and(|held| held.holder == claim.holder) {
-                taken_by_holder = taken_by_holder.saturating_add(part.amount);
+            if part.held.upgrade().is_some_and(|held| held.tenant == claim.tenant) {
+                taken_by_tenant = taken_by_tenant.saturating_add(part.amount);
             }
         }
-        if taken > SIZE || taken_by_holder > claim.share {
+        if taken > SIZE || taken_by_tenant > claim.share {
             return None;
         }
-        let held = Rc::new(Held { holder: claim.holder.to_owned(), queue: self.queue.clone() });
+        let held = Rc::new(Held { tenant: claim.tenant.to_owned(), queue: self.queue.clone() });
         parts.push(Part { held: Rc::downgrade(&held), amount: claim.amount, until: claim.until });
         Some(Lease { _held: held })
     }
@@ -117,11 +117,11 @@ mod tests {
         let mut held: Vec<(Claim<'_>, Lease)> = Vec::new();
         for now in (0..5_000).map(Millis) {
             held.retain(|_| random.u8(..30) > 0);
-            let holder = random.choice(["a", "b", "c"]).unwrap();
-            let claim = Claim { holder, amount: random.usize(..30), share: 50, until: now.plus(random.i64(1..40)) };
+            let tenant = random.choice(["a", "b", "c"]).unwrap();
+            let claim = Claim { tenant, amount: random.usize(..30), share: 50, until: now.plus(random.i64(1..40)) };
             let live = held.iter().map(|(claim, _)| claim).filter(|claim| now < claim.until);
             let all: usize = live.clone().map(|claim| claim.amount).sum();
-            let own: usize = live.filter(|other| other.holder == holder).map(|claim| claim.amount).sum();
+            let own: usize = live.filter(|other| other.tenant == tenant).map(|claim| claim.amount).sum();
 
             let lease = semaphore.try_lease(claim, now);
             assert_eq!(lease.is_some(), all + claim.amount <= 100 && own + claim.amount <= 50);

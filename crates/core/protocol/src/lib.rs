@@ -1,10 +1,20 @@
 //! The messages between the edge and the objects, and how they travel. None is stored, and only code of one release
 //! reads them, so they may change freely.
 
-pub mod account;
-pub mod call;
+mod account;
+mod call;
 pub mod directory;
 pub mod health;
-pub mod pace;
-pub mod purchase;
+mod pace;
+mod purchase;
 pub mod transport;
+
+pub use self::{
+    account::*,
+    call::*,
+    directory::OperatorCommand,
+    health::HealthCommand,
+    pace::*,
+    purchase::*,
+    transport::{DEADLINE_MS, Object},
+};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use toolbooth_terms::connector::Pace;
-use toolbooth_wire::time::SECOND_MS;
+use toolbooth_wire::SECOND_MS;
 
 /// Accounts come back at least this often, which also keeps the pacer's object in memory.
 pub const ASK_AGAIN_MS_MAX: i64 = 5 * SECOND_MS;

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use toolbooth_terms::{Plan, reply::Content};
 use toolbooth_wire::{
-    ApiError, Usd,
+    ApiError, RunError, Usd,
     batch::{Batch, BatchMode},
-    run::{Channel, RunError},
+    run::Channel,
 };
 
 /// Of the idempotency key that the edge makes up for a model which gave none.

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 use toolbooth_platform::{Env, Exchange, Fault, Request, Response, runtime::Address};
-use toolbooth_wire::{ApiError, Code, admin::LocationHint, json, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, SECOND_MS, admin::LocationHint, json};
 
 /// On top of any wait that the message asks for.
 pub const DEADLINE_MS: i64 = 15 * SECOND_MS;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use toolbooth_terms::{reply::Reply, token::TokenFault, x402::Offer};
-use toolbooth_wire::{Millis, run::RunError};
+use toolbooth_wire::{Millis, RunError};
 
 /// How a step went.
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use serde_json::json;
 use toolbooth_terms::{Terms, verdict::CREDENTIAL_REFUSED};
 use toolbooth_wire::{
-    Hint, HintCode,
-    run::{Origin, RunError, RunResult, RunStatus},
+    Hint, HintCode, RunError, RunStatus,
+    run::{Origin, RunResult},
 };
 
 use crate::record::Run;

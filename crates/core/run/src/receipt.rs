@@ -8,9 +8,9 @@ use toolbooth_terms::{
     reply::{Content, part},
 };
 use toolbooth_wire::{
-    Hint, Millis,
+    Hint, Millis, RunError, RunStatus,
     limits::INLINE_OUTPUT_BYTES_MAX,
-    run::{self as wire, Billing, BillingReason, BillingStatus, KeyOwner, RunError, RunResult, RunStatus},
+    run::{self as wire, Billing, BillingReason, BillingStatus, KeyOwner, RunResult},
 };
 
 use crate::{

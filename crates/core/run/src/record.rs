@@ -13,9 +13,8 @@ use toolbooth_terms::{
     x402::Payment,
 };
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, Usd,
-    run::{Caller, Channel, Origin, ProviderResponse, RunError, RunStatus},
-    time::SECOND_MS,
+    ApiError, Code, Hint, HintCode, Millis, RunError, RunStatus, SECOND_MS, Usd,
+    run::{Caller, Channel, Origin, ProviderResponse},
 };
 
 pub(crate) const STORAGE_FAILED: &str = "STORAGE_FAILED";

@@ -7,8 +7,8 @@ use toolbooth_terms::{
     x402::Offer,
 };
 use toolbooth_wire::{
-    Millis, json,
-    run::{Caller, Channel, Outcome, RunStatus},
+    Millis, RunStatus, json,
+    run::{Caller, Channel, Outcome},
 };
 
 use crate::{

@@ -2,8 +2,9 @@
 
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
+    RunStatus,
     contract::Effects,
-    run::{Origin, Outcome, RunStatus},
+    run::{Origin, Outcome},
 };
 
 use crate::record::Run;

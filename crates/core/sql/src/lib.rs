@@ -23,15 +23,6 @@ impl SqlError {
     pub fn newer() -> Self {
         Self("the data was stored by a later release".to_owned())
     }
-
-    /// What a caller is told of it.
-    pub fn refusal(&self) -> ApiError {
-        if *self != Self::newer() {
-            return ApiError::unavailable("The gateway's storage failed.");
-        }
-        let hint = Hint::new(HintCode::AskOperator, "The operator must deploy that release, or restore an export.");
-        ApiError::new(Code::NotConfigured, "This data was stored by a later release of the gateway.", hint)
-    }
 }
 
 pub trait Sql {
@@ -47,6 +38,22 @@ pub trait Sql {
 pub enum TransactionError {
     Refused(ApiError),
     Storage(SqlError),
+}
+
+impl TransactionError {
+    /// What a caller is told of it. Storage's own words go only to the log.
+    pub fn refusal(self, log: impl FnOnce(&SqlError)) -> ApiError {
+        let error = match self {
+            Self::Refused(refusal) => return refusal,
+            Self::Storage(error) => error,
+        };
+        log(&error);
+        if error != SqlError::newer() {
+            return ApiError::unavailable("The gateway's storage failed.");
+        }
+        let hint = Hint::new(HintCode::AskOperator, "The operator must deploy that release, or restore an export.");
+        ApiError::new(Code::NotConfigured, "This data was stored by a later release of the gateway.", hint)
+    }
 }
 
 impl dyn Sql + '_ {

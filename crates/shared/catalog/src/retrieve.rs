@@ -1,14 +1,13 @@
 //! `retrieve_tools`: find's ranking, remembered for an hour.
 
 use toolbooth_wire::{
-    ApiError,
+    ApiError, HOUR_MS,
     error::count_within,
     find::{check_query, check_score},
     json,
     limits::{FIND_LIMIT_DEFAULT, FIND_LIMIT_MAX},
     retrieve::{RetrieveRequest, Retrieved, RetrievedTool},
     text::digest,
-    time::HOUR_MS,
 };
 
 use crate::{Catalog, Live, filter::Filters};

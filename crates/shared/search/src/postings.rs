@@ -38,7 +38,7 @@ impl<'a> List<'a> {
         self.0.iter().map(|&[low, high, weight]| (Ordinal::from_le_bytes([low, high]), weight))
     }
 
-    /// Quicker than [`List::iter`] in wasm, where each turn of a loop costs a check.
+    /// Quicker than [`List::iter`] in wasm, where each iteration costs a check.
     #[inline]
     pub(crate) fn visit(self, mut visit: impl FnMut(Ordinal, u8)) {
         let (rounds, rest) = self.0.as_chunks::<8>();

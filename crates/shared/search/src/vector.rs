@@ -137,7 +137,7 @@ impl Levels {
         self.dot(self).sqrt()
     }
 
-    /// In wasm each turn of a loop costs a check, and the compiler unrolls a loop as short as one round.
+    /// In wasm each iteration costs a check, and the compiler unrolls a loop as short as one round.
     fn rounds(&self) -> &[[[i16; 8]; 8]] {
         self.levels.as_chunks().0.as_chunks().0
     }

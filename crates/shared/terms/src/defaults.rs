@@ -14,15 +14,13 @@ const BYTES_PER_VALUE: usize = 20;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Defaults(pub Vec<Node>);
 
+#[serde_with::apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Node {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<(String, Value)>,
     /// The nodes that apply to each property's value.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<(String, usize)>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub items: Vec<usize>,
 }
 
@@ -39,32 +37,38 @@ fn size_of_member(name: &str, value: &Value) -> usize {
 impl Defaults {
     /// Returns whether anything was added.
     pub fn fill(&self, input: &mut Value) -> Result<bool, TooLarge> {
-        let mut room = BODY_BYTES_MAX;
-        self.fill_node(0, input, JSON_DEPTH_MAX, &mut room)?;
-        Ok(room < BODY_BYTES_MAX)
+        let mut bytes_left = BODY_BYTES_MAX;
+        self.fill_node(0, input, JSON_DEPTH_MAX, &mut bytes_left)?;
+        Ok(bytes_left < BODY_BYTES_MAX)
     }
 
-    fn fill_node(&self, node: usize, value: &mut Value, depth_left: usize, room: &mut usize) -> Result<(), TooLarge> {
+    fn fill_node(
+        &self,
+        node: usize,
+        value: &mut Value,
+        depth_left: usize,
+        bytes_left: &mut usize,
+    ) -> Result<(), TooLarge> {
         let Some(node) = self.0.get(node) else { return Ok(()) };
         let deeper = depth_left.checked_sub(1);
         match value {
             Value::Object(members) => {
                 for (name, default) in &node.values {
                     if !members.contains_key(name) {
-                        *room = room.checked_sub(size_of_member(name, default)).ok_or(TooLarge)?;
+                        *bytes_left = bytes_left.checked_sub(size_of_member(name, default)).ok_or(TooLarge)?;
                         members.insert(name.clone(), default.clone());
                     }
                 }
                 for (name, child) in &node.properties {
                     if let Some(member) = members.get_mut(name) {
-                        self.fill_node(*child, member, deeper.ok_or(TooLarge)?, room)?;
+                        self.fill_node(*child, member, deeper.ok_or(TooLarge)?, bytes_left)?;
                     }
                 }
             }
             Value::Array(items) => {
                 for child in &node.items {
                     for item in items.iter_mut() {
-                        self.fill_node(*child, item, deeper.ok_or(TooLarge)?, room)?;
+                        self.fill_node(*child, item, deeper.ok_or(TooLarge)?, bytes_left)?;
                     }
                 }
             }

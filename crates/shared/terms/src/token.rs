@@ -3,11 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::{
-    Millis, json,
-    limits::TOKEN_CHARS_MAX,
-    time::{MINUTE_MS, SECOND_MS},
-};
+use toolbooth_wire::{MINUTE_MS, Millis, SECOND_MS, json, limits::TOKEN_CHARS_MAX};
 use url::{Url, form_urlencoded};
 
 use crate::{

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 use toolbooth_wire::{
+    RunError,
     contract::Effects,
-    run::{BillingReason, Origin, RunError},
+    run::{BillingReason, Origin},
 };
 
 use crate::{

@@ -177,9 +177,9 @@ impl Automaton {
         Some(self.dfa.next_eoi_state(states, state).ok()?.is_match())
     }
 
-    /// Of all the states ever made. They are thrown away whenever they fill their room.
+    /// Of all the states ever made. They are thrown away whenever they fill their cache.
     fn bytes_made(&self, states: &Cache) -> usize {
-        let room = STATES_BYTES_MAX.max(self.dfa.get_nfa().memory_usage());
-        states.clear_count().wrapping_mul(room).wrapping_add(states.memory_usage())
+        let capacity = STATES_BYTES_MAX.max(self.dfa.get_nfa().memory_usage());
+        states.clear_count().wrapping_mul(capacity).wrapping_add(states.memory_usage())
     }
 }

@@ -45,18 +45,14 @@ impl Budget {
 }
 
 /// A cap that is left out stays as it is, and one that is null is lifted.
+#[serde_with::apply(Option => #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BudgetChange {
-    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub day_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub month_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub total_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub per_call_usd: Option<Option<Usd>>,
-    #[serde(deserialize_with = "double_option::deserialize", skip_serializing_if = "Option::is_none")]
     pub per_session_usd: Option<Option<Usd>>,
 }
 

@@ -39,5 +39,6 @@ pub mod upload;
 pub use error::{ApiError, Code, Hint, HintCode};
 pub use exact::Exact;
 pub use money::Usd;
+pub use run::{RunError, RunStatus};
 pub use signed::SignedUsd;
-pub use time::Millis;
+pub use time::{DAY_MS, HOUR_MS, MINUTE_MS, Millis, SECOND_MS};

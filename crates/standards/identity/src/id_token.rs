@@ -4,9 +4,8 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbooth_wire::{
-    Millis,
+    Millis, SECOND_MS,
     people::{Person, Voucher},
-    time::SECOND_MS,
 };
 
 use crate::{Attempt, Client, Fault, person, person_id, read};

@@ -3,10 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use toolbooth_wire::{
-    Hint, HintCode, Usd,
+    Hint, HintCode, RunError, RunStatus, Usd,
     batch::{Batch, BatchCall, CallStatus},
     json,
-    run::{RunError, RunStatus},
 };
 
 use crate::{content::reword, tools::OUTPUT_BYTES_MAX};

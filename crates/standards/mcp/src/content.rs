@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use toolbooth_wire::{
-    Hint, HintCode, Usd,
-    run::{ResultPart, Run, RunStatus},
+    Hint, HintCode, RunStatus, Usd,
+    run::{ResultPart, Run},
 };
 
 /// Of all the files in one result. Hosts refuse images that are much larger.
@@ -36,8 +36,8 @@ impl Attachment {
         }
     }
 
-    pub fn can_be_inline(&self, room: usize) -> bool {
-        self.block_type().is_some() && self.bytes <= room
+    pub fn can_be_inline(&self, bytes_max: usize) -> bool {
+        self.block_type().is_some() && self.bytes <= bytes_max
     }
 
     pub fn put_inline(&mut self, base64: String) {

@@ -2,7 +2,7 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
 const HEADER: &str = "Stripe-Signature";
 /// Either way. Stripe signs each retry anew.

@@ -85,7 +85,8 @@ pub enum Intrusion {
     CookieAsBearer,
     CookieFromElsewhere,
     KeyAsOperator,
-    GuessedAdminToken,
+    AlteredAdminToken,
+    ShortenedAdminToken,
     TokenForOtherResource,
     AgentAsOwner,
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::Sha256;
-use toolbooth_protocol::account::PaymentNews;
+use toolbooth_protocol::PaymentNews;
 use toolbooth_wire::{Millis, json};
 use url::{Url, form_urlencoded};
 

@@ -184,7 +184,8 @@ fn intrusion(known: &Known<'_>, random: &mut Rng) -> Act {
         CookieAsBearer,
         CookieFromElsewhere,
         KeyAsOperator,
-        GuessedAdminToken,
+        AlteredAdminToken,
+        ShortenedAdminToken,
         TokenForOtherResource,
         AgentAsOwner,
     ];

@@ -202,11 +202,11 @@ impl Client {
             let path = format!("/admin/v1/accounts/{}/credits", self.account_id);
             request(token, "POST", &path, &json!({"amount_usd": "1", "reference": "stolen"}))
         };
+        let altered =
+            |token: &str| format!("{}{}", &token[..token.len() - 1], if token.ends_with('0') { 1 } else { 0 });
         let key = &self.tokens[KEYS[0]];
         match intrusion {
-            Intrusion::AlteredKey => {
-                whoami(&format!("{}{}", &key[..key.len() - 1], if key.ends_with('0') { 1 } else { 0 }))
-            }
+            Intrusion::AlteredKey => whoami(&altered(key)),
             Intrusion::RefreshTokenAsBearer => whoami(&self.refresh_tokens[APPS[0].0]),
             Intrusion::CookieAsBearer => whoami(self.members_cookie.split_once('=').expect("a cookie has a name").1),
             Intrusion::CookieFromElsewhere => {
@@ -214,7 +214,8 @@ impl Client {
                     .with("origin", "https://other.example")
             }
             Intrusion::KeyAsOperator => credit(&self.owners_key),
-            Intrusion::GuessedAdminToken => credit(&ADMIN_TOKEN[1..]),
+            Intrusion::AlteredAdminToken => credit(&altered(ADMIN_TOKEN)),
+            Intrusion::ShortenedAdminToken => credit(&ADMIN_TOKEN[..ADMIN_TOKEN.len() - 1]),
             Intrusion::TokenForOtherResource => whoami(&self.tokens[APPS[1].0]),
             Intrusion::AgentAsOwner => request(key, "DELETE", "/v1/budgets/account", &Value::Null),
         }

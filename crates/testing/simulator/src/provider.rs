@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use toolbooth_platform::{Body, Exchange as Reply, Fault, Outgoing, runtime::Unanswered};
-use toolbooth_protocol::call::{Credential, ProviderCall};
+use toolbooth_protocol::{Credential, ProviderCall};
 use toolbooth_run::Step;
 use toolbooth_testbed::{exchange as exchange_of, stream_of};
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 use crate::{
     Checked,
@@ -42,6 +42,8 @@ pub struct Exchange {
     pub outcome: Outcome,
     /// Its request may come now: it has not yet, or it was turned away in a way that asks for it again.
     is_expected: bool,
+    /// The provider has done the work, and answered with a redirect to the result.
+    is_redirected: bool,
     /// The account was told the outcome, and stored it.
     pub is_heard: bool,
 }
@@ -129,6 +131,7 @@ impl Job {
             step,
             outcome: Outcome::NeverArrived,
             is_expected: true,
+            is_redirected: false,
             is_heard: false,
         });
         Ok(())
@@ -154,7 +157,7 @@ impl Job {
         require!(std::mem::take(&mut exchange.is_expected), "a request for {tool:?} came twice: {exchange:?}");
         let is_first = matches!(exchange.outcome, Outcome::NeverArrived);
         exchange.outcome = Outcome::Silence;
-        let step = exchange.step;
+        let (step, is_redirected) = (exchange.step, exchange.is_redirected);
 
         let fate = random.u8(..100);
         let payment = header("payment-signature");
@@ -170,6 +173,9 @@ impl Job {
             return plan(Outcome::Broken, Ok(exchange_of(402, &[("payment-required", &offer)], Body::Empty)));
         }
         let status = match fate {
+            // Whatever goes wrong now, the work has been done.
+            0..35 if is_redirected => return plan(Outcome::Broken, Ok(exchange_of(401, &[], Body::Empty))),
+            35..70 if is_redirected => return plan(Outcome::Broken, Err(Unanswered::NeverConnected)),
             0..3 => {
                 return Ok(Plan {
                     delay_ms: DAY_MS,
@@ -196,6 +202,11 @@ impl Job {
             7..13 => random.choice([401, 404, 429, 500, 503]).unwrap(),
             13..20 if is_first && matches!(tool, Tool::Metered | Tool::Safe) => 307,
             13..20 if tool == Tool::Tokened => 401,
+            20..40 if is_first && tool == Tool::Tokened => {
+                let exchange = self.exchange(attempt).expect("it was there above");
+                (exchange.is_expected, exchange.is_redirected) = (true, true);
+                return plan(Outcome::Silence, Ok(exchange_of(303, &[("location", "/result")], Body::Empty)));
+            }
             13..50 if tool == Tool::Repeating => 202,
             _ => 200,
         };

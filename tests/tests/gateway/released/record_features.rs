@@ -15,7 +15,7 @@ use toolbooth_tests::{
     seller::{collected, offer},
     stripe::Stripe,
 };
-use toolbooth_wire::time::DAY_MS;
+use toolbooth_wire::DAY_MS;
 
 use super::{
     features::{FILE, OWN_SECRETS, PREFIX, setup},

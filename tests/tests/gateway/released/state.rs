@@ -5,7 +5,7 @@ use toolbooth_tests::{
     Reply, Script, Setup, assert_has, eventually,
     oauth::{App, Browser},
 };
-use toolbooth_wire::time::MINUTE_MS;
+use toolbooth_wire::MINUTE_MS;
 
 use super::{Release, Reopened};
 use crate::mcp;

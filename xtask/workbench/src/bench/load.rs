@@ -86,7 +86,7 @@ pub fn drive(port: u16, requests: Requests<'_>, is_done: impl Fn(u64, Duration) 
 /// V8 optimizes a wasm function only after thousands of calls.
 const WARMING_REQUESTS: u64 = 6_000;
 const WARMING_MAX: Duration = Duration::from_secs(30);
-const TURN: Duration = Duration::from_secs(2);
+const ROUND: Duration = Duration::from_secs(2);
 
 /// A port, and the requests for it.
 pub type Load<'a> = (u16, Requests<'a>);
@@ -95,17 +95,17 @@ pub fn warm((port, requests): Load<'_>) -> Result<()> {
     drive(port, requests, |count, time| count >= WARMING_REQUESTS || time > WARMING_MAX).map(drop)
 }
 
-/// Requests a second, for one turn.
+/// Requests a second, for one round.
 pub fn rate((port, requests): Load<'_>) -> Result<f64> {
-    drive(port, requests, |_, time| time > TURN)
+    drive(port, requests, |_, time| time > ROUND)
 }
 
-/// The median milliseconds of requests that are sent one at a time, for one turn.
+/// The median milliseconds of requests that are sent one at a time, for one round.
 pub fn latency((port, requests): Load<'_>) -> Result<f64> {
     let mut connection = Connection::open(port)?;
     let mut times = Vec::new();
-    let turn = Instant::now();
-    while turn.elapsed() < TURN {
+    let round = Instant::now();
+    while round.elapsed() < ROUND {
         let request = requests(NUMBER.fetch_add(1, Ordering::Relaxed));
         let started = Instant::now();
         connection.send(&request)?;
@@ -114,7 +114,7 @@ pub fn latency((port, requests): Load<'_>) -> Result<f64> {
     Ok(median(times))
 }
 
-/// The rates of two loads, in turns, after warming each.
+/// The rates of two loads, in rounds, after warming each.
 pub fn side_by_side(ours: Load<'_>, theirs: Load<'_>, target: Target) -> Result<Comparison> {
     warm(ours)?;
     warm(theirs)?;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::Serialize;
 
-const TURNS_MIN: usize = 9;
-const TURNS_MAX: usize = 45;
+const ROUNDS_MIN: usize = 9;
+const ROUNDS_MAX: usize = 45;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,32 +22,32 @@ impl Target {
     }
 }
 
-/// Our measure and another's, taken in turns so that both meet the same drift of the machine.
+/// Our measure and another's, taken in rounds so that both meet the same drift of the machine.
 pub struct Comparison {
-    turns: Vec<[f64; 2]>,
+    rounds: Vec<[f64; 2]>,
     target: Target,
 }
 
 impl Comparison {
-    pub fn once(turn: [f64; 2], target: Target) -> Self {
-        Self { turns: vec![turn], target }
+    pub fn once(round: [f64; 2], target: Target) -> Self {
+        Self { rounds: vec![round], target }
     }
 
-    /// Takes turns until their spread says whether the target is met.
-    pub fn settle(target: Target, mut turn: impl FnMut() -> Result<[f64; 2]>) -> Result<Self> {
-        let mut comparison = Self { turns: Vec::new(), target };
+    /// Takes rounds until their spread says whether the target is met.
+    pub fn settle(target: Target, mut round: impl FnMut() -> Result<[f64; 2]>) -> Result<Self> {
+        let mut comparison = Self { rounds: Vec::new(), target };
         loop {
-            comparison.turns.push(turn()?);
-            let count = comparison.turns.len();
+            comparison.rounds.push(round()?);
+            let count = comparison.rounds.len();
             let [low, high] = comparison.spread();
-            if count == TURNS_MAX || (count >= TURNS_MIN && target.is_met_by(low) == target.is_met_by(high)) {
+            if count == ROUNDS_MAX || (count >= ROUNDS_MIN && target.is_met_by(low) == target.is_met_by(high)) {
                 return Ok(comparison);
             }
         }
     }
 
     fn ratios(&self) -> Vec<f64> {
-        let mut ratios: Vec<f64> = self.turns.iter().map(|[ours, theirs]| ours / theirs).collect();
+        let mut ratios: Vec<f64> = self.rounds.iter().map(|[ours, theirs]| ours / theirs).collect();
         ratios.sort_by(f64::total_cmp);
         ratios
     }
@@ -89,7 +89,8 @@ impl Figure {
     }
 
     pub fn ratio(measure: &'static str, unit: &'static str, comparison: &Comparison) -> Self {
-        let [toolbooth, against] = [0, 1].map(|side| median(comparison.turns.iter().map(|turn| turn[side]).collect()));
+        let [toolbooth, against] =
+            [0, 1].map(|side| median(comparison.rounds.iter().map(|round| round[side]).collect()));
         let figure = Self::amount(measure, unit, median(comparison.ratios()), comparison.target);
         Self { toolbooth, against: Some(against), spread: Some(comparison.spread()), ..figure }
     }
@@ -120,12 +121,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_close_measure_gets_more_turns_than_a_clear_one() {
-        let turns_for = |middle: f64| {
+    fn a_close_measure_gets_more_rounds_than_a_clear_one() {
+        let rounds_for = |middle: f64| {
             let mut random = fastrand::Rng::with_seed(1);
-            Comparison::settle(Target::AtLeast(1.0), || Ok([middle + random.f64() - 0.5, 1.0])).unwrap().turns.len()
+            Comparison::settle(Target::AtLeast(1.0), || Ok([middle + random.f64() - 0.5, 1.0])).unwrap().rounds.len()
         };
-        assert_eq!([turns_for(2.0), turns_for(0.4)], [TURNS_MIN; 2]);
-        assert!(turns_for(1.0) > TURNS_MIN);
+        assert_eq!([rounds_for(2.0), rounds_for(0.4)], [ROUNDS_MIN; 2]);
+        assert!(rounds_for(1.0) > ROUNDS_MIN);
     }
 }

@@ -8,10 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use toolbooth_compiler::{SourceFile, source_stem, yaml};
-use toolbooth_wire::{
-    contract::Mode,
-    run::{Run, RunStatus},
-};
+use toolbooth_wire::{RunStatus, contract::Mode, run::Run};
 
 use super::trial::Trial;
 use crate::{build, sources::Sources};

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 use toolbooth_validation::Validator;
-use toolbooth_wire::run::{BillingReason, Outcome, Run, RunStatus};
+use toolbooth_wire::{
+    RunStatus,
+    run::{BillingReason, Outcome, Run},
+};
 
 use super::trial::Trial;
 

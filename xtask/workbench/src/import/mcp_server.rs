@@ -14,7 +14,7 @@ use toolbooth_wire::{
 const PAGES_MAX: u32 = 1_000;
 
 /// Returns the answer, which is null if there was none, and the session that the reply names.
-fn send(request: HttpRequest, room: &mut usize) -> Result<(Value, Option<String>)> {
+fn send(request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<String>)> {
     let head = ureq::http::Request::builder().method(json::name(&request.method).as_str()).uri(request.url.as_str());
     let built = request
         .headers
@@ -45,7 +45,7 @@ fn send(request: HttpRequest, room: &mut usize) -> Result<(Value, Option<String>
         if length == 0 {
             return Ok((Value::Null, session));
         }
-        *room = room
+        *bytes_left = bytes_left
             .checked_sub(length)
             .with_context(|| format!("its replies are over the limit of {DOCUMENT_BYTES_MAX} bytes"))?;
         answer.extend(reader.push(&piece[..length]));
@@ -64,16 +64,16 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
     server.url.get_or_insert(url.to_string());
     let mut conversation = Conversation::new(&HttpRequest::new(Method::Post, url, headers, None));
     let mut bytes_left = DOCUMENT_BYTES_MAX;
-    let room = &mut bytes_left;
-    let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), room)?;
+    let bytes_left = &mut bytes_left;
+    let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), bytes_left)?;
     server.stateless = conversation.is_accepted_by(&about);
     if !server.stateless {
         let session;
-        (about, session) = send(conversation.initialize(), room)?;
+        (about, session) = send(conversation.initialize(), bytes_left)?;
         let greeted = conversation
             .greeted(&about, session)
             .context("it does not speak MCP over Streamable HTTP, in a revision from 2025-03-26 on")?;
-        send(greeted, room)?;
+        send(greeted, bytes_left)?;
     }
     let info = about.get("serverInfo").unwrap_or(&about["_meta"]["io.modelcontextprotocol/serverInfo"]);
     server.name = info["title"].as_str().or(info["name"].as_str()).map(String::from);
@@ -81,7 +81,7 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
     let mut tools = Vec::new();
     let mut params = json!({});
     for id in 2..PAGES_MAX {
-        let (page, _) = send(conversation.request(id, "tools/list", params), room)?;
+        let (page, _) = send(conversation.request(id, "tools/list", params), bytes_left)?;
         tools.extend_from_slice(
             page["tools"].as_array().with_context(|| format!("it answered `tools/list` with {}", page["error"]))?,
         );
@@ -89,7 +89,7 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
         let Some(cursor) = page["nextCursor"].as_str() else {
             if let Some(request) = conversation.farewell() {
                 // The list is whole, whether or not the server hears this.
-                send(request, room).ok();
+                send(request, bytes_left).ok();
             }
             return Ok(tools);
         };

@@ -42,7 +42,7 @@ pub struct Body<'a> {
     format: BodyFormat,
     content_type: Option<String>,
     /// What has `required` and `description`. Null for the form parameters of OpenAPI 2.
-    holder: &'a Value,
+    parent: &'a Value,
     /// What has `schema`, `encoding` and examples.
     media: &'a Value,
     fields: Option<Vec<Field<'a>>>,
@@ -133,20 +133,20 @@ impl<'a> Body<'a> {
             return Ok(Some(Self {
                 format,
                 content_type: None,
-                holder: &Value::Null,
+                parent: &Value::Null,
                 media: &Value::Null,
                 fields: Some(placed("formdata").map(field).collect()),
             }));
         }
-        let (holder, offered): (&Value, Vec<(&str, &Value)>) = match placed("body").next() {
+        let (parent, offered): (&Value, Vec<(&str, &Value)>) = match placed("body").next() {
             Some(parameter) => {
                 let listed: Vec<_> = consumes.map(|media_type| (media_type, parameter)).collect();
                 (parameter, if listed.is_empty() { vec![("application/json", parameter)] } else { listed })
             }
             None => {
-                let holder = document.resolve(&operation.node["requestBody"])?;
-                let content = members(document.at(holder, &["content"])?);
-                (holder, content.map(|(media_type, media)| (media_type.as_str(), media)).collect())
+                let parent = document.resolve(&operation.node["requestBody"])?;
+                let content = members(document.at(parent, &["content"])?);
+                (parent, content.map(|(media_type, media)| (media_type.as_str(), media)).collect())
             }
         };
         let is_new = !operation.keeps_first_form;
@@ -174,12 +174,12 @@ impl<'a> Body<'a> {
             || matches!(format, BodyFormat::Form | BodyFormat::Multipart)
             || (format == BodyFormat::Json && media_type == "application/json");
         let fields = if has_fields { fields(document, &media["schema"]) } else { None };
-        Ok(Some(Self { format, content_type: (!is_usual).then(|| media_type.to_owned()), holder, media, fields }))
+        Ok(Some(Self { format, content_type: (!is_usual).then(|| media_type.to_owned()), parent, media, fields }))
     }
 
     pub fn is_required(&self) -> bool {
-        is_true(&self.holder["required"])
-            || (self.holder.is_null() && self.fields.iter().flatten().any(|field| field.is_required))
+        is_true(&self.parent["required"])
+            || (self.parent.is_null() && self.fields.iter().flatten().any(|field| field.is_required))
     }
 
     /// Sets the request's body. It comes before the parameters are added, because where they go by default depends on it.
@@ -217,7 +217,7 @@ impl<'a> Body<'a> {
         for field in fields {
             let first = field.schemas.first().copied().unwrap_or(&Value::Null);
             let is_credential = inputs.take_credential(
-                if self.holder.is_null() { "formdata" } else { "body" },
+                if self.parent.is_null() { "formdata" } else { "body" },
                 &field.name,
                 &first["description"],
                 field.is_required,
@@ -231,7 +231,7 @@ impl<'a> Body<'a> {
             let style = match self.format {
                 BodyFormat::Json => None,
                 BodyFormat::Multipart if kinds.contains("file") || kinds.contains("files") => Some(Style::File),
-                _ if self.holder.is_null() => collection_style(first),
+                _ if self.parent.is_null() => collection_style(first),
                 _ if says_how => query_style(encoding, &kinds)?,
                 _ if encoding["contentType"].as_str().is_some_and(|name| format_of(name) == BodyFormat::Json)
                     && !kinds.contains("string") =>
@@ -276,7 +276,7 @@ impl<'a> Body<'a> {
             }
             _ => json!({"type": "object", "allOf": [inputs.schemas.convert(written)?]}),
         };
-        describe(&mut schema, &self.holder["description"]);
+        describe(&mut schema, &self.parent["description"]);
         let name = inputs
             .request
             .body

@@ -70,14 +70,14 @@ impl Document {
 
     /// The name of what a reference points to, and what is there. In the main file, the name is a JSON Pointer.
     pub fn target(&self, reference: &str) -> Result<(String, &Value), String> {
-        let mut hops_left = CHAIN_MAX;
-        self.follow(reference, &mut hops_left)
+        let mut links_left = CHAIN_MAX;
+        self.follow(reference, &mut links_left)
     }
 
     /// What is at the end of any references.
     pub fn resolve<'a>(&'a self, node: &'a Value) -> Result<&'a Value, String> {
-        let mut hops_left = CHAIN_MAX;
-        self.follow_all(node, &mut hops_left)
+        let mut links_left = CHAIN_MAX;
+        self.follow_all(node, &mut links_left)
     }
 
     /// What is at the end of these keys. Split documents have references where the specification allows none.
@@ -93,18 +93,18 @@ impl Document {
         self.at(&self.root, keys).unwrap_or(&Value::Null)
     }
 
-    fn follow_all<'a>(&'a self, mut node: &'a Value, hops_left: &mut usize) -> Result<&'a Value, String> {
+    fn follow_all<'a>(&'a self, mut node: &'a Value, links_left: &mut usize) -> Result<&'a Value, String> {
         while let Some(reference) = node["$ref"].as_str() {
-            node = self.follow(reference, hops_left)?.1;
+            node = self.follow(reference, links_left)?.1;
         }
         Ok(node)
     }
 
-    fn follow(&self, reference: &str, hops_left: &mut usize) -> Result<(String, &Value), String> {
-        if *hops_left == 0 {
+    fn follow(&self, reference: &str, links_left: &mut usize) -> Result<(String, &Value), String> {
+        if *links_left == 0 {
             return Err(format!("Its references loop, or chain past the limit of {CHAIN_MAX}."));
         }
-        *hops_left -= 1;
+        *links_left -= 1;
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let pointer = percent_decode_str(fragment).decode_utf8_lossy().into_owned();
         let is_main = address.is_empty() || address == self.files.home().as_str();
@@ -121,7 +121,7 @@ impl Document {
         let steps = Pointer::try_from(pointer.clone()).map_err(|_| fault("refers to nothing."))?.steps();
         for step in &steps {
             if child(node, step).is_none() {
-                node = self.follow_all(node, hops_left)?;
+                node = self.follow_all(node, links_left)?;
             }
             node = child(node, step).unwrap_or(&Value::Null);
         }

@@ -33,24 +33,24 @@ pub fn is_on_the_web(url: &Url) -> bool {
 }
 
 /// Gives each reference a whole address, so that it means the same wherever it is read.
-fn anchor_references(node: &mut Value, holder: &Url, is_main: bool) {
+fn anchor_references(node: &mut Value, base: &Url, is_main: bool) {
     match node {
-        Value::Array(items) => items.iter_mut().for_each(|item| anchor_references(item, holder, is_main)),
+        Value::Array(items) => items.iter_mut().for_each(|item| anchor_references(item, base, is_main)),
         Value::Object(members) => {
             if let Some(Value::String(reference)) = members.get_mut("$ref")
                 && !(is_main && reference.starts_with('#'))
             {
-                *reference = anchored(reference, holder);
+                *reference = anchored(reference, base);
             }
-            members.values_mut().for_each(|member| anchor_references(member, holder, is_main));
+            members.values_mut().for_each(|member| anchor_references(member, base, is_main));
         }
         _ => {}
     }
 }
 
-fn anchored(reference: &str, holder: &Url) -> String {
-    let may_read = |url: &Url| is_on_the_web(url) || (url.scheme() == "file" && holder.scheme() == "file");
-    match holder.join(reference) {
+fn anchored(reference: &str, base: &Url) -> String {
+    let may_read = |url: &Url| is_on_the_web(url) || (url.scheme() == "file" && base.scheme() == "file");
+    match base.join(reference) {
         Ok(url) if may_read(&url) => url.into(),
         _ => format!("{REFUSED}{reference}"),
     }

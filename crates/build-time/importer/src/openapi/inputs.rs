@@ -158,12 +158,12 @@ impl<'a, 's> Inputs<'a, 's> {
     }
 
     /// The first example that one of these gives, if it is short.
-    pub fn example(&mut self, holders: &[&'a Value]) -> Option<Value> {
+    pub fn example(&mut self, parents: &[&'a Value]) -> Option<Value> {
         const EXAMPLE_BYTES_MAX: usize = 2_000;
         let document = self.schemas.document;
-        let mut given = holders.iter().filter_map(|holder| document.resolve(holder).ok()).filter_map(|holder| {
-            let named = || document.resolve(members(&holder["examples"]).next()?.1).ok()?.get("value");
-            holder.get("example").or(holder.get("x-example")).or(holder["examples"].get(0)).or_else(named)
+        let mut given = parents.iter().filter_map(|parent| document.resolve(parent).ok()).filter_map(|parent| {
+            let named = || document.resolve(members(&parent["examples"]).next()?.1).ok()?.get("value");
+            parent.get("example").or(parent.get("x-example")).or(parent["examples"].get(0)).or_else(named)
         });
         self.schemas.copy(given.next()?).ok().filter(|example| example.to_string().len() <= EXAMPLE_BYTES_MAX)
     }

@@ -60,7 +60,7 @@ impl<'a> Servers<'a> {
         'a: 'o,
     {
         let own = operation.into_iter().flat_map(|operation| [operation.node, operation.path_item]);
-        let lists = own.chain([&self.document.root]).filter_map(|holder| self.document.at(holder, &["servers"]).ok());
+        let lists = own.chain([&self.document.root]).filter_map(|parent| self.document.at(parent, &["servers"]).ok());
         lists.map(items).find(|servers| !servers.is_empty())
     }
 

@@ -7,12 +7,11 @@ use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis,
+    ApiError, Code, DAY_MS, Hint, HintCode, Millis,
     account::PageQuery,
     approval::{Approval, ApprovalPage, ApprovalStatus, Decision, Verdict},
     json,
     limits::{LIST_PAGE_BYTES, LIST_PAGE_MAX, PENDING_APPROVALS_MAX, PENDING_APPROVALS_PER_KEY_MAX, REASON_CHARS_MAX},
-    time::DAY_MS,
 };
 
 use super::who::Who;
@@ -32,7 +31,7 @@ pub struct Approvals {
 }
 
 fn first_end(store: &Store) -> Result<Option<Millis>, SqlError> {
-    let rows = store.rows("SELECT min(ends_at) FROM approvals", &[])?;
+    let rows = store.query("SELECT min(ends_at) FROM approvals", &[])?;
     Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
 }
 
@@ -74,7 +73,7 @@ impl Approvals {
     pub fn list_pending(&self, query: &PageQuery, now: Millis) -> Result<ApprovalPage, TransactionError> {
         let paging = Paging::new(query.limit.or(Some(LIST_PAGE_MAX)), query.cursor.as_deref())?;
         let select = format!("SELECT record, seq {PENDING} AND seq < ?2 ORDER BY seq DESC LIMIT ?3");
-        let (rows, mut next_cursor) = self.store.page(&paging, &select, &[now.into()])?;
+        let (rows, mut next_cursor) = paging.rows(self.store.sql(), &select, &[now.into()])?;
         let mut approvals = Vec::new();
         let mut bytes = 0usize;
         for row in &rows {
@@ -127,7 +126,7 @@ impl Approvals {
             Cell::json(&approval),
             input.into(),
         ];
-        self.store.write("INSERT INTO approvals VALUES (NULL, ?, 'pending', ?, ?, ?, ?, ?, ?)", &row)?;
+        self.store.run("INSERT INTO approvals VALUES (NULL, ?, 'pending', ?, ?, ?, ?, ?, ?)", &row)?;
         self.first_end.get_or_insert(approval.expires_at);
         Ok(approval)
     }
@@ -174,7 +173,7 @@ impl Approvals {
             Cell::json(approval),
             (&approval.approval_id).into(),
         ];
-        self.store.write(update, &row)
+        self.store.run(update, &row)
     }
 
     pub fn sweep_at(&self) -> Option<Millis> {
@@ -182,7 +181,7 @@ impl Approvals {
     }
 
     pub fn sweep(&mut self, now: Millis) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM approvals WHERE ends_at <= ?", &[now.into()])?;
+        self.store.run("DELETE FROM approvals WHERE ends_at <= ?", &[now.into()])?;
         self.first_end = first_end(&self.store)?;
         Ok(())
     }

@@ -6,13 +6,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use serde::{Deserialize, Serialize};
 use toolbooth_auth::{ACCESS_MS, Consent, Exchanged, SIGN_IN_MS, TokenExchange};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
-use toolbooth_wire::{
-    Millis,
-    account::Scope,
-    limits::DELEGATIONS_PER_KEY_MAX,
-    run::CallerKind,
-    time::{DAY_MS, MINUTE_MS},
-};
+use toolbooth_wire::{DAY_MS, MINUTE_MS, Millis, account::Scope, limits::DELEGATIONS_PER_KEY_MAX, run::CallerKind};
 
 use super::{keys::Keys, maker::Maker};
 use crate::store::{Spend, Store};
@@ -222,10 +216,10 @@ impl Delegations {
 
     /// It makes room by ending those of its key and kind that would end soonest.
     pub fn add(&mut self, new: &Delegation, now: Millis) -> Result<(), SqlError> {
-        let make_room = "DELETE FROM passes WHERE key_id = ?1 AND (ends_at <= ?2 OR id IN
+        let evict = "DELETE FROM passes WHERE key_id = ?1 AND (ends_at <= ?2 OR id IN
             (SELECT id FROM passes WHERE key_id = ?1 AND is_app = ?3 ORDER BY ends_at DESC LIMIT -1 OFFSET ?4))";
         let kept = DELEGATIONS_PER_KEY_MAX - 1;
-        self.store.write(make_room, &[new.key_id().into(), now.into(), new.consent.is_some().into(), kept.into()])?;
+        self.store.run(evict, &[new.key_id().into(), now.into(), new.consent.is_some().into(), kept.into()])?;
         self.save(new)
     }
 
@@ -237,16 +231,16 @@ impl Delegations {
             delegation.ends_at.into(),
             Cell::json(delegation),
         ];
-        self.store.write("INSERT OR REPLACE INTO passes VALUES (?, ?, ?, ?, ?)", &row)
+        self.store.run("INSERT OR REPLACE INTO passes VALUES (?, ?, ?, ?, ?)", &row)
     }
 
     pub fn end(&mut self, id: &str) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM passes WHERE id = ?", &[id.into()])
+        self.store.run("DELETE FROM passes WHERE id = ?", &[id.into()])
     }
 
     /// Ends every connection of the app's client that stands on its key.
     pub fn disconnect(&mut self, app: &Delegation) -> Result<(), SqlError> {
-        self.store.write(&format!("DELETE FROM passes WHERE {OF_CLIENT}"), &[app.key_id().into(), app.client().into()])
+        self.store.run(&format!("DELETE FROM passes WHERE {OF_CLIENT}"), &[app.key_id().into(), app.client().into()])
     }
 
     /// Ends it if `hash` is of one of its tokens that still works.
@@ -259,7 +253,7 @@ impl Delegations {
     }
 
     pub fn end_all_of_key(&mut self, key_id: &str) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM passes WHERE key_id = ?", &[key_id.into()])
+        self.store.run("DELETE FROM passes WHERE key_id = ?", &[key_id.into()])
     }
 
     /// It counts even if the app has been disconnected, as it may connect again.
@@ -273,7 +267,7 @@ impl Delegations {
         let mut spend: Spend = self.store.record(select, &[maker.key_id.into(), (&client).into()])?.unwrap_or_default();
         change(&mut spend);
         let row = [maker.key_id.into(), (&client).into(), Cell::json(&spend)];
-        self.store.write("INSERT OR REPLACE INTO app_spend VALUES (?, ?, ?)", &row)
+        self.store.run("INSERT OR REPLACE INTO app_spend VALUES (?, ?, ?)", &row)
     }
 
     /// For an account that kept each connection's spend in its own record.
@@ -281,13 +275,13 @@ impl Delegations {
         let mut by_client: BTreeMap<(String, String), Spend> = BTreeMap::new();
         let select = "SELECT key_id, json_extract(record, '$.consent.client'), json_extract(record, '$.spend')
             FROM passes WHERE is_app = 1";
-        for row in self.store.rows(select, &[])? {
+        for row in self.store.query(select, &[])? {
             let [key_id, client] = [0, 1].map(|column| row.text(column).unwrap_or_default().to_owned());
             by_client.entry((key_id, client)).or_default().add(&row.json(2)?);
         }
         for ((key_id, client), spend) in &by_client {
             let row = [key_id.into(), client.into(), Cell::json(spend)];
-            self.store.write("INSERT OR IGNORE INTO app_spend VALUES (?, ?, ?)", &row)?;
+            self.store.run("INSERT OR IGNORE INTO app_spend VALUES (?, ?, ?)", &row)?;
         }
         Ok(())
     }

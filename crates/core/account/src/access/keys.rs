@@ -25,7 +25,7 @@ pub struct Key {
     spend: Spend,
 }
 
-pub fn forbidden(message: String, advice: &str) -> ApiError {
+pub fn forbidden(message: impl Into<String>, advice: &str) -> ApiError {
     ApiError::new(Code::Forbidden, message, Hint::new(HintCode::AskOwner, advice))
 }
 
@@ -192,7 +192,7 @@ impl Keys {
             AND seq < ?4 ORDER BY seq DESC LIMIT ?5";
         let live_at = (query.live == Some(true)).then_some(now);
         let (rows, next_cursor) =
-            self.store.page(&paging, select, &[person_id.into(), live_at.into(), query.query.as_ref().into()])?;
+            paging.rows(self.store.sql(), select, &[person_id.into(), live_at.into(), query.query.as_ref().into()])?;
         let keys = rows.iter().map(|row| row.json(0).map(|key: Key| key.info)).collect::<Result<_, _>>()?;
         Ok(KeyPage { keys, next_cursor })
     }
@@ -227,7 +227,7 @@ impl Keys {
             return Err(ApiError::invalid("expires_at", "must be in the future").into());
         }
         if !hash.is_empty() {
-            self.check_room(now)?;
+            self.check_limit(now)?;
         }
         let budget = budget.unwrap_or_default();
         let info = KeyInfo {
@@ -247,11 +247,11 @@ impl Keys {
         let key = Key { info, hash, spend: Spend::default() };
         key.check_rules()?;
         let row = [key.id().into(), expires_at.into(), Cell::json(&key), person_id.into()];
-        self.store.write("INSERT INTO keys (id, ends_at, record, person_id) VALUES (?, ?, ?, ?)", &row)?;
+        self.store.run("INSERT INTO keys (id, ends_at, record, person_id) VALUES (?, ?, ?, ?)", &row)?;
         Ok(key.info)
     }
 
-    fn check_room(&self, now: Millis) -> Result<(), TransactionError> {
+    fn check_limit(&self, now: Millis) -> Result<(), TransactionError> {
         let count = "SELECT count(*) FROM keys WHERE (ends_at IS NULL OR ends_at > ?)
             AND (person_id IS NULL OR json_extract(record, '$.hash') != '')";
         let live = self.store.number(count, &[now.into()])?;
@@ -274,7 +274,7 @@ impl Keys {
         let mut ids =
             self.store.texts(select, &[now.into(), Cell::json(&Spend::default()), UNUSED_KEYS_KEPT.into()])?;
         ids.retain(|id| !in_use.contains(&id.as_str()) && self.saved.key_spend.get(id).is_none());
-        self.store.write("DELETE FROM keys WHERE id IN (SELECT value FROM json_each(?))", &[Cell::json(&ids)])?;
+        self.store.run("DELETE FROM keys WHERE id IN (SELECT value FROM json_each(?))", &[Cell::json(&ids)])?;
         self.last.take();
         Ok(ids)
     }
@@ -304,7 +304,7 @@ impl Keys {
         key.check_rules()?;
         let ends_at = key.info.revoked_at.or(key.info.expires_at);
         let row = [ends_at.into(), Cell::json(&key), id.into()];
-        self.store.write("UPDATE keys SET ends_at = ?, record = ? WHERE id = ?", &row)?;
+        self.store.run("UPDATE keys SET ends_at = ?, record = ? WHERE id = ?", &row)?;
         self.last.replace(Some(key.clone()));
         Ok(key.info)
     }

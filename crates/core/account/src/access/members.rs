@@ -115,9 +115,8 @@ impl Members {
         }
         if self.store.number("SELECT count(*) FROM members", &[])? >= MEMBERS_MAX {
             let message = format!("The account has reached its limit of {MEMBERS_MAX} members.");
-            return Err(
-                ApiError::new(Code::LimitReached, message, Hint::new(HintCode::AskOwner, "Remove one first.")).into()
-            );
+            let hint = Hint::new(HintCode::AskOwner, "Remove one first.");
+            return Err(ApiError::new(Code::LimitReached, message, hint).into());
         }
         let info = MemberInfo {
             member_id,
@@ -152,7 +151,7 @@ impl Members {
         member.info.joined_at.get_or_insert(now);
         self.save(&member)?;
         // A second invitation would let them back in after they had been removed.
-        self.store.write(&format!("DELETE {INVITED}"), &[Cell::json(&addresses)])?;
+        self.store.run(&format!("DELETE {INVITED}"), &[Cell::json(&addresses)])?;
         Ok(Some(member))
     }
 
@@ -168,7 +167,7 @@ impl Members {
     }
 
     pub fn remove(&mut self, member: &Member) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM members WHERE id = ?", &[(&member.info.member_id).into()])
+        self.store.run("DELETE FROM members WHERE id = ?", &[(&member.info.member_id).into()])
     }
 
     fn save(&mut self, member: &Member) -> Result<(), TransactionError> {
@@ -177,7 +176,7 @@ impl Members {
         let upsert = "INSERT INTO members VALUES (NULL, ?1, ?2, ?3, ?4)
             ON CONFLICT (id) DO UPDATE SET person_id = ?2, email = ?3, record = ?4";
         let row = [member_id.into(), person_id.as_ref().into(), email.as_ref().into(), Cell::json(member)];
-        Ok(self.store.write(upsert, &row)?)
+        Ok(self.store.run(upsert, &row)?)
     }
 
     pub fn spend<'a>(&'a self, member: &'a Member) -> &'a Spend {

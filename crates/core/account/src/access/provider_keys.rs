@@ -30,7 +30,7 @@ impl ProviderKeys {
     }
 
     pub fn list(&self) -> Result<CredentialList, SqlError> {
-        let rows = self.store.rows("SELECT provider, updated_at FROM credentials", &[])?;
+        let rows = self.store.query("SELECT provider, updated_at FROM credentials", &[])?;
         let info =
             |row: &Row| Some(CredentialInfo { provider: row.text(0)?.to_owned(), updated_at: Millis(row.int(1)?) });
         Ok(CredentialList { credentials: rows.iter().filter_map(info).collect(), providers: Vec::new() })
@@ -38,13 +38,13 @@ impl ProviderKeys {
 
     pub fn set(&mut self, provider: String, sealed: &str, now: Millis) -> Result<(), SqlError> {
         let row = [(&provider).into(), now.into(), sealed.into()];
-        self.store.write("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", &row)?;
+        self.store.run("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", &row)?;
         self.providers.insert(provider);
         Ok(())
     }
 
     pub fn remove(&mut self, provider: &str) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM credentials WHERE provider = ?", &[provider.into()])?;
+        self.store.run("DELETE FROM credentials WHERE provider = ?", &[provider.into()])?;
         self.providers.remove(provider);
         Ok(())
     }

@@ -83,7 +83,7 @@ impl Archive {
         let mut rows: BTreeMap<i64, Box<RawValue>> = self.shelf.get(blob)?.rows().iter().cloned().collect();
         let range = [rows.keys().next(), rows.keys().next_back()].map(|seq| Cell::from(seq.copied()));
         let select = format!("SELECT record, seq FROM {} WHERE seq BETWEEN ? AND ?", series.table());
-        for row in self.store.rows(&select, &range)? {
+        for row in self.store.query(&select, &range)? {
             rows.extend([numbered(&row)?]);
         }
         Ok(rows)
@@ -95,7 +95,7 @@ impl Archive {
             return Ok(None);
         }
         let select = "SELECT last, blob FROM segments WHERE series = ? AND last >= ? ORDER BY last LIMIT 1";
-        let row = self.store.rows(select, &[series.table().into(), seq.into()])?.pop();
+        let row = self.store.query(select, &[series.table().into(), seq.into()])?.pop();
         Ok(row.and_then(|row| Some((row.int(0)?, row.text(1)?.to_owned()))))
     }
 
@@ -134,7 +134,7 @@ impl Archive {
         let newest = before.saturating_sub(1).min(self.through(series));
         let Some((last, _)) = self.covering(series, newest)?.filter(|_| newest > 0) else { return Ok(None) };
         let hashes: Vec<Vec<i64>> = groups.iter().map(|group| group.iter().map(|name| name.hash()).collect()).collect();
-        let row = self.store.rows(SELECT, &[series.table().into(), last.into(), Cell::json(&hashes)])?.pop();
+        let row = self.store.query(SELECT, &[series.table().into(), last.into(), Cell::json(&hashes)])?.pop();
         Ok(row.and_then(|row| Some((row.int(0)?, row.text(1)?.to_owned()))))
     }
 
@@ -195,7 +195,7 @@ impl Archive {
         let first = self.through(series);
         let (mut rows, mut bytes, mut done) = (Vec::new(), 0usize, first);
         loop {
-            let some = self.store.rows(&select, &[done.into(), last.into(), ROWS_AT_ONCE.into()])?;
+            let some = self.store.query(&select, &[done.into(), last.into(), ROWS_AT_ONCE.into()])?;
             if some.is_empty() {
                 return Ok((Segment::new(rows), (first, done)));
             }
@@ -217,7 +217,7 @@ impl Archive {
 
     /// `ends_at` is the time of its last row.
     pub fn add(&self, series: Series, last: i64, ends_at: Millis, blob: &str) -> Result<(), SqlError> {
-        self.store.write(
+        self.store.run(
             "INSERT INTO segments VALUES (?, ?, ?, ?)",
             &[series.table().into(), last.into(), ends_at.into(), blob.into()],
         )?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_wire::{json, run::RunStatus, text::digest};
+use toolbooth_wire::{RunStatus, json, text::digest};
 
 use crate::store::Store;
 
@@ -61,7 +61,7 @@ pub fn remember<'a>(
     }
     let insert = "INSERT OR IGNORE INTO archived_names
         SELECT json_extract(value, '$[0]'), ?, json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?)";
-    store.write(insert, &[segment.into(), Cell::json(&rows)])
+    store.run(insert, &[segment.into(), Cell::json(&rows)])
 }
 
 /// The segments that may have a run with this idempotency key, and with this fingerprint or API key.

@@ -1,7 +1,7 @@
 //! The segments that a request has at hand.
 //!
 //! A transaction cannot wait for object storage. So one that needs a segment which is not at hand fails and names it,
-//! and the shell fetches it and sends the message again. No segment outlives its request.
+//! and the object fetches it and sends the message again. No segment outlives its request.
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 

@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolbooth_sql::{Cell, Row, SqlError, TransactionError};
 use toolbooth_wire::{
-    ApiError, Millis,
+    ApiError, HOUR_MS, Millis,
     backup::{EXPORT_FORMAT, ExportPart, TableRows},
     json,
     limits::EXPORT_PART_BYTES,
-    time::HOUR_MS,
 };
 
 use super::table::{self, Table};
@@ -76,7 +75,7 @@ pub struct Exports {
 
 impl Exports {
     pub fn read(store: &Rc<Store>) -> Result<Self, SqlError> {
-        let row = store.rows("SELECT began_at, ends_at FROM exporting", &[])?.pop();
+        let row = store.query("SELECT began_at, ends_at FROM exporting", &[])?.pop();
         Ok(Self { store: store.clone(), log: row.and_then(|row| Some((Millis(row.int(0)?), Millis(row.int(1)?)))) })
     }
 
@@ -147,7 +146,7 @@ impl Exports {
                 table.name(),
                 table.key_columns("")
             );
-            self.store.rows(&statement, &[&params[..], &[count.into()]].concat())
+            self.store.query(&statement, &[&params[..], &[count.into()]].concat())
         };
         // The length of text is in characters, and ends at its first NUL.
         let lengths: Vec<String> =
@@ -180,7 +179,7 @@ impl Exports {
             "SELECT min(seq), name, key, max(seq) FROM (SELECT * FROM export_log WHERE seq > ? ORDER BY seq LIMIT ?)
             GROUP BY name, key ORDER BY 1";
         loop {
-            let changes = self.store.rows(NEXT, &[cursor.changes_done.into(), ROWS_AT_ONCE.into()])?;
+            let changes = self.store.query(NEXT, &[cursor.changes_done.into(), ROWS_AT_ONCE.into()])?;
             let Some(newest) = changes.iter().filter_map(|change| change.int(3)).max() else { return Ok(true) };
             for change in &changes {
                 if load.is_full() {
@@ -192,7 +191,7 @@ impl Exports {
                 let params: Vec<Cell> = table::cells(key.clone()).ok_or_else(bad_cursor)?;
                 let row = self
                     .store
-                    .rows(&format!("SELECT * FROM {} WHERE {}", table.name(), table.key_is("=")), &params)?
+                    .query(&format!("SELECT * FROM {} WHERE {}", table.name(), table.key_is("=")), &params)?
                     .pop();
                 load.add(&table, key, row);
                 cursor.changes_done = change.int(0).unwrap_or(newest);
@@ -211,7 +210,7 @@ impl Exports {
                         "INSERT INTO export_log VALUES (NULL, '{name}', json_array({}))",
                         table.key_columns(row)
                     );
-                    self.store.write(
+                    self.store.run(
                         &format!("CREATE TRIGGER export_{name}_{event} AFTER {event} ON {name} BEGIN {note}; END"),
                         &[],
                     )?;
@@ -219,10 +218,8 @@ impl Exports {
             }
         }
         let began_at = self.log.map_or(now, |(began_at, _)| began_at);
-        self.store.write(
-            "INSERT OR REPLACE INTO exporting VALUES (1, ?, ?)",
-            &[began_at.into(), now.plus(LAPSE_MS).into()],
-        )?;
+        self.store
+            .run("INSERT OR REPLACE INTO exporting VALUES (1, ?, ?)", &[began_at.into(), now.plus(LAPSE_MS).into()])?;
         self.log = Some((began_at, now.plus(LAPSE_MS)));
         Ok(began_at)
     }
@@ -233,10 +230,10 @@ impl Exports {
         }
         for name in table::names() {
             for (event, _) in EVENTS {
-                self.store.write(&format!("DROP TRIGGER IF EXISTS export_{name}_{event}"), &[])?;
+                self.store.run(&format!("DROP TRIGGER IF EXISTS export_{name}_{event}"), &[])?;
             }
         }
-        self.store.write("DELETE FROM export_log", &[])?;
-        self.store.write("DELETE FROM exporting", &[])
+        self.store.run("DELETE FROM export_log", &[])?;
+        self.store.run("DELETE FROM exporting", &[])
     }
 }

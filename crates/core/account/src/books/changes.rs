@@ -28,10 +28,10 @@ impl Changes {
 
     /// Returns its number.
     pub fn add(&mut self, change: &Change) -> Result<i64, SqlError> {
-        self.store.write("INSERT INTO changes VALUES (NULL, ?)", &[Cell::json(change)])?;
+        self.store.run("INSERT INTO changes VALUES (NULL, ?)", &[Cell::json(change)])?;
         let number = self.store.number("SELECT max(seq) FROM changes", &[])?;
         if number % CHANGES_PER_SWEEP == 0 {
-            self.store.write(SWEEP, &[CHANGES_KEPT.into()])?;
+            self.store.run(SWEEP, &[CHANGES_KEPT.into()])?;
         }
         Ok(number)
     }
@@ -43,7 +43,7 @@ impl Changes {
     pub fn list(&self, query: &PageQuery) -> Result<ChangePage, TransactionError> {
         let paging = Paging::new(query.limit, query.cursor.as_deref())?;
         let select = "SELECT record, seq FROM changes WHERE seq < ? ORDER BY seq DESC LIMIT ?";
-        let (changes, next_cursor) = self.store.page_of_records(&paging, select)?;
+        let (changes, next_cursor) = paging.records(self.store.sql(), select, &[])?;
         Ok(ChangePage { changes, next_cursor })
     }
 }

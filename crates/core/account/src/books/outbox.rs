@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_health::{Activity, Sample};
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Row, SqlError};
-use toolbooth_wire::{Millis, admin::Takings, alert::Alert, change::Change, sale::Sale, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS, admin::Takings, alert::Alert, change::Change, sale::Sale};
 
 use crate::store::{Saved, Store};
 
@@ -141,7 +141,7 @@ impl Outbox {
     fn move_to_table(&mut self) -> Result<(), SqlError> {
         let Some(update) = self.saved.edit().pending.closed.take() else { return Ok(()) };
         self.has_rows = true;
-        self.store.write("INSERT INTO outbox VALUES (?, ?)", &[self.saved.updates.into(), Cell::json(&update)])
+        self.store.run("INSERT INTO outbox VALUES (?, ?)", &[self.saved.updates.into(), Cell::json(&update)])
     }
 
     /// For a restored account. Receivers may have seen numbers past those of its export, but none as high as the time.
@@ -164,7 +164,7 @@ impl Outbox {
         }
         let select = "SELECT seq, record FROM outbox ORDER BY seq LIMIT ?";
         let mut updates: Vec<(i64, Update)> = Vec::new();
-        for row in self.store.rows(select, &[(updates_max as i64).into()])? {
+        for row in self.store.query(select, &[(updates_max as i64).into()])? {
             updates.push((row.int(0).unwrap_or(0), row.json(1)?));
         }
         let is_full = updates.len() == updates_max;
@@ -177,7 +177,7 @@ impl Outbox {
     pub fn shipped(&mut self, shipment: &Shipment, now: Millis) -> Result<(), SqlError> {
         let through = shipment.updates.last().map_or(0, |(number, _)| *number);
         if self.has_rows {
-            self.store.write("DELETE FROM outbox WHERE seq <= ?", &[through.into()])?;
+            self.store.run("DELETE FROM outbox WHERE seq <= ?", &[through.into()])?;
             self.has_rows = self.store.has_rows("outbox")?;
         }
         if through == self.saved.updates

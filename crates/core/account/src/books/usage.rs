@@ -192,7 +192,7 @@ impl Usage {
         let select = "SELECT record FROM usage WHERE day = ? AND tool_id = ? AND key_id = ? AND session_id = ?";
         let stored: Sums = self.store.record(select, &row)?.unwrap_or_default();
         row.push(Cell::json(&stored.plus(sums)));
-        self.store.write("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
+        self.store.run("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", &row)
     }
 
     /// Reports on about `rows_max` of the stored rows that follow `after`. Returns where to go on, unless that was all.
@@ -221,7 +221,7 @@ impl Usage {
         }
         for _ in (0..=rows_max).step_by(ROWS_AT_ONCE) {
             let rows =
-                self.store.rows(NEXT, &[last.cells(), vec![to.into(), (ROWS_AT_ONCE as i64).into()]].concat())?;
+                self.store.query(NEXT, &[last.cells(), vec![to.into(), (ROWS_AT_ONCE as i64).into()]].concat())?;
             for row in &rows {
                 last = Group::of(row);
                 lines.add(last.heading(group_by), row.json(4)?)?;

@@ -4,7 +4,7 @@ mod operations;
 mod prepared;
 mod request;
 
-use toolbooth_protocol::account::{Command, Message};
+use toolbooth_protocol::{Command, Message};
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::routes::Operation;
 

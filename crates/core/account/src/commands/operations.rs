@@ -1,7 +1,7 @@
 //! The operations that an account answers by itself. The edge passes on any that it does not answer.
 
 use serde_json::json;
-use toolbooth_protocol::account::Arguments;
+use toolbooth_protocol::Arguments;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError,

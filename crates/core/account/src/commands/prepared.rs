@@ -1,10 +1,7 @@
 //! The commands that the edge has prepared, with prices, ids or seals of its own.
 
 use serde_json::json;
-use toolbooth_protocol::{
-    account::Command,
-    purchase::{AcceptedBatch, Invoke},
-};
+use toolbooth_protocol::{AcceptedBatch, Command, Invoke};
 use toolbooth_sql::TransactionError;
 use toolbooth_terms::files::StoredFile;
 use toolbooth_wire::json;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
-use toolbooth_protocol::account::{Answer, Message};
+use toolbooth_protocol::{Answer, Message};
 use toolbooth_run::Run;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::json;

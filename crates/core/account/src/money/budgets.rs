@@ -50,7 +50,7 @@ impl Budgets {
     }
 
     pub fn of_all_sessions(&self) -> Result<Vec<(String, Budget)>, SqlError> {
-        let rows = self.store.rows("SELECT id, record FROM session_budgets", &[])?;
+        let rows = self.store.query("SELECT id, record FROM session_budgets", &[])?;
         rows.iter().map(|row| Ok((row.text(0).unwrap_or_default().to_owned(), row.json(1)?))).collect()
     }
 
@@ -70,7 +70,7 @@ impl Budgets {
         *by_key = change(*by_key);
         if let Some((pushed_out, spend)) = self.saved.edit().session_spend.put(id.clone(), spend) {
             let row = [(&pushed_out).into(), Cell::json(&spend)];
-            self.store.write("INSERT OR REPLACE INTO session_spend VALUES (?, ?)", &row)?;
+            self.store.run("INSERT OR REPLACE INTO session_spend VALUES (?, ?)", &row)?;
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ impl Budgets {
         refuse_if_set("day_usd", budget.day_usd, "a session")?;
         refuse_if_set("month_usd", budget.month_usd, "a session")?;
         refuse_if_set("per_session_usd", budget.per_session_usd, "a session")?;
-        self.store.write("DELETE FROM session_budgets WHERE id = ?", &[id.into()])?;
+        self.store.run("DELETE FROM session_budgets WHERE id = ?", &[id.into()])?;
         if budget.is_empty() {
             return Ok(());
         }
@@ -97,7 +97,7 @@ impl Budgets {
             let hint = Hint::new(HintCode::AskOwner, "Delete old ones, or give the key a `per_session_usd`.");
             return Err(ApiError::new(Code::LimitReached, message, hint).into());
         }
-        Ok(self.store.write("INSERT INTO session_budgets VALUES (?, ?)", &[id.into(), Cell::json(budget)])?)
+        Ok(self.store.run("INSERT INTO session_budgets VALUES (?, ?)", &[id.into(), Cell::json(budget)])?)
     }
 }
 

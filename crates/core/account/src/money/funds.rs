@@ -2,11 +2,7 @@
 
 use toolbooth_terms::bill::Hold;
 use toolbooth_wire::{
-    Code, Hint, HintCode, Millis, Usd,
-    account::BudgetStanding,
-    json,
-    ledger::Wallet,
-    run::{Origin, RunError},
+    Code, Hint, HintCode, Millis, RunError, Usd, account::BudgetStanding, json, ledger::Wallet, run::Origin,
 };
 
 use super::standings::Limits;

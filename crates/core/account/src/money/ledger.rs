@@ -125,7 +125,7 @@ impl Ledger {
             created_at: now,
         };
         let row = [entry.entry_id.into(), posting.unique_reference().as_ref().into(), Cell::json(&entry)];
-        self.store.write("INSERT INTO ledger VALUES (?, ?, ?)", &row)?;
+        self.store.run("INSERT INTO ledger VALUES (?, ?, ?)", &row)?;
         let fields = self.saved.edit();
         fields.balance = net.surplus();
         fields.debt = may_owe.then_some(net.deficit());
@@ -174,7 +174,7 @@ impl Ledger {
     /// For entries that are archived. Those with a reference stay too, which keeps it unique.
     pub fn let_go(&mut self, (after, last): (i64, i64)) -> Result<(), SqlError> {
         self.store
-            .write("DELETE FROM ledger WHERE seq > ? AND seq <= ? AND reference IS NULL", &[after.into(), last.into()])
+            .run("DELETE FROM ledger WHERE seq > ? AND seq <= ? AND reference IS NULL", &[after.into(), last.into()])
     }
 
     /// The number of the last entry that was made before `time`, or zero. Entries are in the order of their times.
@@ -204,19 +204,19 @@ impl Ledger {
         const ALL: &str = "SELECT record, seq FROM ledger WHERE seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?";
         let paging = Paging::new(query.limit, query.cursor.as_deref())?;
         if query.without_charges == Some(true) {
-            let (entries, next_cursor) = self.store.page_of_records(&paging, WITHOUT_CHARGES)?;
+            let (entries, next_cursor) = paging.records(self.store.sql(), WITHOUT_CHARGES, &[])?;
             return Ok(LedgerPage { entries, next_cursor });
         }
-        let (rows, next_cursor) = self.store.page(&paging, ALL, &[self.archive.through(Series::Ledger).into()])?;
+        let (rows, next_cursor) = paging.rows(self.store.sql(), ALL, &[self.archive.through(Series::Ledger).into()])?;
         let mut entries: Vec<LedgerEntry> = rows.iter().map(|row| row.json(0)).collect::<Result<_, _>>()?;
         if next_cursor.is_some() || self.archive.through(Series::Ledger) == 0 {
             return Ok(LedgerPage { entries, next_cursor });
         }
-        let room = paging.limit.saturating_sub(entries.len());
-        if room > 0
+        let wanted = paging.limit.saturating_sub(entries.len());
+        if wanted > 0
             && let Some(stretch) = self.archive.stretch(Series::Ledger, paging.before, &[])?
         {
-            for (_, record) in stretch.rows.iter().take(room) {
+            for (_, record) in stretch.rows.iter().take(wanted) {
                 entries.push(decoded(record)?);
             }
         }

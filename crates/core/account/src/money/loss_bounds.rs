@@ -3,10 +3,9 @@
 use toolbooth_run::Run;
 use toolbooth_terms::{Terms, bill::Hold, price::Tariff};
 use toolbooth_wire::{
-    Code, Hint, HintCode, Millis, Usd,
+    Code, Hint, HintCode, Millis, RunError, Usd,
     account::{BudgetScope, Period},
     json,
-    run::RunError,
 };
 
 use crate::purchases::Runs;
@@ -83,7 +82,7 @@ pub enum Fit {
 }
 
 impl LossBound {
-    fn room(&self) -> Usd {
+    fn left(&self) -> Usd {
         self.limit.saturating_sub(self.lost)
     }
 
@@ -98,12 +97,12 @@ impl LossBound {
     }
 
     fn rules_out(&self, risk: Risk) -> bool {
-        let is_used_up = self.room().is_zero() && !self.lost.is_zero();
-        is_used_up || (self.must_cover(risk) && risk.amount > self.room())
+        let is_used_up = self.left().is_zero() && !self.lost.is_zero();
+        is_used_up || (self.must_cover(risk) && risk.amount > self.left())
     }
 
     fn is_crowded(&self, risk: Risk) -> bool {
-        !self.under_way.is_zero() && self.under_way.saturating_add(risk.amount) > self.room()
+        !self.under_way.is_zero() && self.under_way.saturating_add(risk.amount) > self.left()
     }
 
     fn refusal(&self, risk: Risk, provider: &str) -> RunError {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_run::Run;
 use toolbooth_sql::{Row, SqlError};
 use toolbooth_terms::price::Rule;
-use toolbooth_wire::{Millis, Usd, admin::LifetimeLoss, run::RunStatus, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Millis, RunStatus, Usd, admin::LifetimeLoss};
 
 use super::loss_bounds::{Kind, LossBound, Risk, payments_under_way, under_way};
 use crate::{

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, Usd, account::Budget, error::check_name, limits::UNUSED_SESSION_CAPS_MAX,
-    time::DAY_MS,
+    ApiError, Code, DAY_MS, Hint, HintCode, Millis, Usd, account::Budget, error::check_name,
+    limits::UNUSED_SESSION_CAPS_MAX,
 };
 
 use crate::{
@@ -66,7 +66,7 @@ impl SessionCaps {
         }
         let mut row = row_key(session_id, bearer);
         row.push(Cell::json(&total));
-        self.store.write("INSERT OR REPLACE INTO session_caps VALUES (?, ?, ?, ?)", &row)?;
+        self.store.run("INSERT OR REPLACE INTO session_caps VALUES (?, ?, ?, ?)", &row)?;
         self.has_any = true;
         Ok(())
     }
@@ -92,7 +92,7 @@ impl SessionCaps {
         let mut row = row_key(session_id, bearer);
         row.push(now.into());
         let insert = "INSERT OR REPLACE INTO unused_caps (session_id, key_id, client, set_at) VALUES (?, ?, ?, ?)";
-        Ok(self.store.write(insert, &row)?)
+        Ok(self.store.run(insert, &row)?)
     }
 
     /// The key's, if they were set by that time.
@@ -105,20 +105,20 @@ impl SessionCaps {
         let remove_caps = format!(
             "DELETE FROM session_caps WHERE (session_id, key_id, client) IN (SELECT session_id, key_id, client {unused})"
         );
-        self.store.write(&remove_caps, &params)?;
-        self.store.write(&format!("DELETE {unused}"), &params)
+        self.store.run(&remove_caps, &params)?;
+        self.store.run(&format!("DELETE {unused}"), &params)
     }
 
     pub fn note_spend(&mut self, run: &Run) -> Result<(), SqlError> {
         let Some(session_id) = run.session_id.as_ref().filter(|_| self.has_any) else { return Ok(()) };
         let params = [(&run.caller.key_id).into(), session_id.into()];
-        self.store.write("DELETE FROM unused_caps WHERE key_id = ? AND session_id = ?", &params)
+        self.store.run("DELETE FROM unused_caps WHERE key_id = ? AND session_id = ?", &params)
     }
 
     pub fn remove_all_on(&mut self, session_id: &str) -> Result<(), SqlError> {
         let forget_unused = "DELETE FROM unused_caps
             WHERE session_id = ?1 AND key_id IN (SELECT key_id FROM session_caps WHERE session_id = ?1)";
-        self.store.write(forget_unused, &[session_id.into()])?;
-        self.store.write("DELETE FROM session_caps WHERE session_id = ?", &[session_id.into()])
+        self.store.run(forget_unused, &[session_id.into()])?;
+        self.store.run("DELETE FROM session_caps WHERE session_id = ?", &[session_id.into()])
     }
 }

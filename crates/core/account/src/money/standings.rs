@@ -3,11 +3,9 @@
 use toolbooth_run::Run;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, Usd,
+    ApiError, Code, DAY_MS, Hint, HintCode, Millis, RunStatus, Usd,
     account::{Budget, BudgetScope, BudgetStanding, Period},
     json,
-    run::RunStatus,
-    time::DAY_MS,
 };
 
 use super::{
@@ -16,7 +14,7 @@ use super::{
     session_caps::SessionCaps,
 };
 use crate::{
-    access::{Bearer, Delegation, Key, Keys, Member, Members},
+    access::{Access, Bearer, Delegation, Key, Member},
     purchases::Runs,
     store::Spend,
 };
@@ -57,23 +55,22 @@ impl Limits {
 pub struct Standings<'a> {
     budgets: &'a Budgets,
     session_caps: &'a SessionCaps,
-    keys: &'a Keys,
-    members: &'a Members,
+    access: &'a Access,
     runs: &'a Runs,
     now: Millis,
     last_waiting_run: i64,
 }
 
 /// Whose budget it is, and which runs count against it.
-struct Holder<'a> {
+struct Coverage<'a> {
     scope: BudgetScope,
     id: Option<&'a str>,
     counts: Box<dyn Fn(&Run) -> bool + 'a>,
 }
 
-/// A holder whose budget is by day, by month and in total.
+/// One whose budget is by day, by month and in total.
 struct Spender<'a> {
-    holder: Holder<'a>,
+    coverage: Coverage<'a>,
     budget: &'a Budget,
     spend: Spend,
 }
@@ -92,12 +89,11 @@ impl<'a> Standings<'a> {
     pub fn new(
         budgets: &'a Budgets,
         session_caps: &'a SessionCaps,
-        keys: &'a Keys,
-        members: &'a Members,
+        access: &'a Access,
         runs: &'a Runs,
         now: Millis,
     ) -> Self {
-        Self { budgets, session_caps, keys, members, runs, now, last_waiting_run: i64::MAX }
+        Self { budgets, session_caps, access, runs, now, last_waiting_run: i64::MAX }
     }
 
     /// Leaves out the runs that wait behind this one, so that a lowered budget goes to the oldest.
@@ -127,7 +123,7 @@ impl<'a> Standings<'a> {
         allowance: Usd,
         lifetime_limit: Option<Usd>,
     ) -> Result<Vec<LossBound>, SqlError> {
-        let member = self.members.of_person(bearer.key().person_id())?;
+        let member = self.access.members.of_person(bearer.key().person_id())?;
         let spenders = self.spenders_with_budgets(bearer, member.as_ref());
         Ok(spenders.flat_map(|spender| self.loss_bounds_of(&spender, risk, allowance, lifetime_limit)).collect())
     }
@@ -139,28 +135,28 @@ impl<'a> Standings<'a> {
         allowance: Usd,
         lifetime_limit: Option<Usd>,
     ) -> Vec<LossBound> {
-        let Spender { holder, budget, spend } = spender;
+        let Spender { coverage, budget, spend } = spender;
         let counts =
-            |run: &Run, period: Period| run.created_at >= period_start(period, self.now) && (holder.counts)(run);
+            |run: &Run, period: Period| run.created_at >= period_start(period, self.now) && (coverage.counts)(run);
         let of_budget = periods(budget).map(|(period, limit)| LossBound {
-            kind: Kind::Budget(holder.scope, period),
+            kind: Kind::Budget(coverage.scope, period),
             limit,
             lost: spend.lost(period, self.now),
             under_way: under_way(self.runs.open().filter(|run| counts(run, period))),
             resets_at: period_end(period, self.now),
         });
         let of_allowance = LossBound {
-            kind: Kind::Share(holder.scope),
+            kind: Kind::Share(coverage.scope),
             limit: share_of(allowance),
             lost: spend.lost_of_allowance(self.now),
-            under_way: payments_under_way(risk, self.runs, &holder.counts),
+            under_way: payments_under_way(risk, self.runs, &coverage.counts),
             resets_at: period_end(Period::Day, self.now),
         };
         let of_lifetime = lifetime_limit.map(|limit| LossBound {
-            kind: Kind::LifetimeShare(holder.scope),
+            kind: Kind::LifetimeShare(coverage.scope),
             limit: share_of(limit),
             lost: spend.lost(Period::Total, self.now),
-            under_way: under_way(self.runs.open().filter(|run| (holder.counts)(run))),
+            under_way: under_way(self.runs.open().filter(|run| (coverage.counts)(run))),
             resets_at: None,
         });
         of_budget.chain([of_allowance]).chain(of_lifetime).collect()
@@ -168,7 +164,7 @@ impl<'a> Standings<'a> {
 
     /// By how much the caller's losses today have passed a share of the allowance.
     pub fn loss_beyond_share(&self, bearer: &Bearer, allowance: Usd) -> Result<Usd, SqlError> {
-        let member = self.members.of_person(bearer.key().person_id())?;
+        let member = self.access.members.of_person(bearer.key().person_id())?;
         let spenders = self.spenders_with_budgets(bearer, member.as_ref());
         let most_lost = spenders.map(|spender| spender.spend.lost_of_allowance(self.now)).max();
         Ok(most_lost.unwrap_or_default().saturating_sub(share_of(allowance)))
@@ -182,7 +178,7 @@ impl<'a> Standings<'a> {
         if let Some(app) = bearer.app() {
             standings.extend(self.of_app(app));
         }
-        let member = self.members.of_person(key.person_id())?;
+        let member = self.access.members.of_person(key.person_id())?;
         if let Some(member) = &member {
             standings.extend(self.of_member(member));
         }
@@ -204,9 +200,9 @@ impl<'a> Standings<'a> {
     }
 
     pub fn of_account(&self) -> Vec<BudgetStanding> {
-        let holder = Holder { scope: BudgetScope::Account, id: None, counts: Box::new(|_| true) };
+        let coverage = Coverage { scope: BudgetScope::Account, id: None, counts: Box::new(|_| true) };
         self.by_period(&Spender {
-            holder,
+            coverage,
             budget: self.budgets.of_account(),
             spend: self.budgets.account_spend().clone(),
         })
@@ -226,30 +222,30 @@ impl<'a> Standings<'a> {
 
     fn key_spender<'b>(&self, key: &'b Key) -> Spender<'b> {
         let counts = Box::new(|run: &Run| run.caller.key_id == key.id());
-        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts };
-        Spender { holder, budget: &key.info().budget, spend: self.keys.spend(key).clone() }
+        let coverage = Coverage { scope: BudgetScope::Key, id: Some(key.id()), counts };
+        Spender { coverage, budget: &key.info().budget, spend: self.access.keys.spend(key).clone() }
     }
 
     fn member_spender<'b>(&self, member: &'b Member) -> Spender<'b> {
         let info = member.info();
         let counts = Box::new(|run: &Run| info.person_id.is_some() && run.caller.person_id == info.person_id);
-        let holder = Holder { scope: BudgetScope::Member, id: Some(&info.member_id), counts };
-        Spender { holder, budget: &info.budget, spend: self.members.spend(member).clone() }
+        let coverage = Coverage { scope: BudgetScope::Member, id: Some(&info.member_id), counts };
+        Spender { coverage, budget: &info.budget, spend: self.access.members.spend(member).clone() }
     }
 
     fn app_spender<'b>(&self, app: &'b Delegation) -> Option<Spender<'b>> {
         let is_of_client = |run: &Run| run.caller.key_id == app.key_id() && run.app_client.as_deref() == app.client();
         let counts = Box::new(move |run: &Run| run.app_id.as_deref() == Some(app.id()) || is_of_client(run));
-        let holder = Holder { scope: BudgetScope::App, id: Some(app.id()), counts };
-        Some(Spender { holder, budget: &app.consent()?.budget, spend: app.spend().clone() })
+        let coverage = Coverage { scope: BudgetScope::App, id: Some(app.id()), counts };
+        Some(Spender { coverage, budget: &app.consent()?.budget, spend: app.spend().clone() })
     }
 
     pub fn of_session(&self, id: &str, budget: &Budget) -> Result<Option<BudgetStanding>, SqlError> {
         let Some(limit) = budget.total_usd else { return Ok(None) };
         let spent = Usd::total(self.budgets.session_spend(id)?.into_values());
         let counts = |run: &Run| run.session_id.as_deref() == Some(id);
-        let holder = Holder { scope: BudgetScope::Session, id: Some(id), counts: Box::new(counts) };
-        Ok(Some(self.standing(&holder, Period::Total, limit, spent)))
+        let coverage = Coverage { scope: BudgetScope::Session, id: Some(id), counts: Box::new(counts) };
+        Ok(Some(self.standing(&coverage, Period::Total, limit, spent)))
     }
 
     fn of_key_in_session(&self, key: &Key, session_id: &str) -> Result<Option<BudgetStanding>, SqlError> {
@@ -273,24 +269,24 @@ impl<'a> Standings<'a> {
     fn of_share(&self, key: &Key, session_id: &str, limit: Usd) -> Result<BudgetStanding, SqlError> {
         let spent = self.budgets.session_spend(session_id)?.remove(key.id()).unwrap_or_default();
         let counts = |run: &Run| run.session_id.as_deref() == Some(session_id) && run.caller.key_id == key.id();
-        let holder = Holder { scope: BudgetScope::Key, id: Some(key.id()), counts: Box::new(counts) };
-        Ok(self.standing(&holder, Period::Session, limit, spent))
+        let coverage = Coverage { scope: BudgetScope::Key, id: Some(key.id()), counts: Box::new(counts) };
+        Ok(self.standing(&coverage, Period::Session, limit, spent))
     }
 
-    fn by_period(&self, Spender { holder, budget, spend }: &Spender<'_>) -> Vec<BudgetStanding> {
+    fn by_period(&self, Spender { coverage, budget, spend }: &Spender<'_>) -> Vec<BudgetStanding> {
         periods(budget)
-            .map(|(period, limit)| self.standing(holder, period, limit, spend.of(period, self.now)))
+            .map(|(period, limit)| self.standing(coverage, period, limit, spend.of(period, self.now)))
             .collect()
     }
 
-    fn standing(&self, holder: &Holder<'_>, period: Period, limit_usd: Usd, spent_usd: Usd) -> BudgetStanding {
+    fn standing(&self, coverage: &Coverage<'_>, period: Period, limit_usd: Usd, spent_usd: Usd) -> BudgetStanding {
         let start = period_start(period, self.now);
         let is_behind = |run: &Run| run.status == RunStatus::Ready && run.seq > self.last_waiting_run;
-        let open = self.runs.open().filter(|run| run.created_at >= start && (holder.counts)(run) && !is_behind(run));
+        let open = self.runs.open().filter(|run| run.created_at >= start && (coverage.counts)(run) && !is_behind(run));
         let held_usd = Usd::total(open.map(|run| run.hold.amount));
         BudgetStanding {
-            scope: holder.scope,
-            id: holder.id.map(String::from),
+            scope: coverage.scope,
+            id: coverage.id.map(String::from),
             period,
             limit_usd,
             spent_usd,

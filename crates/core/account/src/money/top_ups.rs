@@ -3,22 +3,21 @@
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_protocol::account::{Enquiry, PaymentNews};
+use toolbooth_protocol::{Enquiry, PaymentNews};
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_stripe::{CheckoutSession, Reversals};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, SignedUsd, Usd,
+    ApiError, Code, DAY_MS, HOUR_MS, Hint, HintCode, Millis, SECOND_MS, SignedUsd, Usd,
     account::PageQuery,
     ledger::EntryCause,
     limits::{UNPAID_TOP_UPS_MAX, UNPAID_TOP_UPS_PER_ACCOUNT_MAX},
-    time::{DAY_MS, HOUR_MS, SECOND_MS},
     top_up::{TopUp, TopUpPage, TopUpStatus},
 };
 
 use super::ledger::{Ledger, Posting};
 use crate::store::Store;
 
-/// A session lasts a day, but a bank transfer that was begun in it can take weeks.
+/// A Checkout Session lasts a day, but a bank transfer that was begun in it can take weeks.
 const UNPAID_WATCH_MS: i64 = 30 * DAY_MS;
 /// Cards can mostly be disputed for 120 days.
 const PAID_WATCH_MS: i64 = 180 * DAY_MS;
@@ -34,7 +33,7 @@ const SWEEP: &str = "DELETE FROM top_ups WHERE ask_at IS NULL AND json_extract(r
 #[derive(Serialize, Deserialize)]
 struct Record {
     info: TopUp,
-    /// Its link is given out only once this is stored, so no other session can pay it.
+    /// Its link is given out only once this is stored, so no other Checkout Session can pay it.
     session_id: Option<String>,
     payment_intent: Option<String>,
     reversals: Reversals,
@@ -60,27 +59,27 @@ impl Record {
         (age_ms < watch_ms).then(|| self.asked_at.plus((age_ms / 2).clamp(gap_ms_min, DAY_MS)))
     }
 
-    fn apply_session(
+    fn apply_checkout(
         &mut self,
-        session: &CheckoutSession,
+        checkout: &CheckoutSession,
         ledger: &mut Ledger,
         now: Millis,
     ) -> Result<(), TransactionError> {
-        if self.session_id.as_ref() != Some(&session.id) || self.info.status == TopUpStatus::Paid {
+        if self.session_id.as_ref() != Some(&checkout.id) || self.info.status == TopUpStatus::Paid {
             return Ok(());
         }
-        if let Some(paid) = session.paid().filter(|paid| !paid.is_zero()) {
+        if let Some(paid) = checkout.paid().filter(|paid| !paid.is_zero()) {
             // Tax can add to what was asked for, and a discount take from it.
             self.info.credited_usd = paid.min(self.info.amount_usd);
             self.info.status = TopUpStatus::Paid;
             self.info.url = None;
-            self.payment_intent = session.payment_intent.clone();
+            self.payment_intent = checkout.payment_intent.clone();
             ledger.post(
                 &Posting::caused_by(EntryCause::TopUp, self.info.credited_usd.into(), &self.info.top_up_id),
                 now,
             )?;
-        } else if self.info.status == TopUpStatus::Pending && (session.has_expired() || session.has_failed) {
-            self.end_unpaid(if session.has_failed { TopUpStatus::Failed } else { TopUpStatus::Expired });
+        } else if self.info.status == TopUpStatus::Pending && (checkout.has_expired() || checkout.has_failed) {
+            self.end_unpaid(if checkout.has_failed { TopUpStatus::Failed } else { TopUpStatus::Expired });
         }
         Ok(())
     }
@@ -109,7 +108,7 @@ pub struct TopUps {
 }
 
 fn first_enquiry(store: &Store) -> Result<Option<Millis>, SqlError> {
-    let rows = store.rows("SELECT min(ask_at) FROM top_ups WHERE ask_at IS NOT NULL", &[])?;
+    let rows = store.query("SELECT min(ask_at) FROM top_ups WHERE ask_at IS NOT NULL", &[])?;
     Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
 }
 
@@ -130,7 +129,7 @@ impl TopUps {
 
     fn save(&mut self, record: &Record, ask_at: Option<Millis>) -> Result<(), SqlError> {
         let row = [ask_at.into(), Cell::json(record), (&record.info.top_up_id).into()];
-        self.store.write("UPDATE top_ups SET ask_at = ?, record = ? WHERE id = ?", &row)?;
+        self.store.run("UPDATE top_ups SET ask_at = ?, record = ? WHERE id = ?", &row)?;
         self.enquiry_at = first_enquiry(&self.store)?;
         Ok(())
     }
@@ -142,7 +141,7 @@ impl TopUps {
         key_id: &str,
         now: Millis,
     ) -> Result<(), TransactionError> {
-        self.check_room(key_id, now)?;
+        self.check_limit(key_id, now)?;
         let info = TopUp {
             top_up_id,
             status: TopUpStatus::Pending,
@@ -162,15 +161,15 @@ impl TopUps {
             asked_at: now,
         };
         let row = [(&record.info.top_up_id).into(), Cell::json(&record)];
-        self.store.write("INSERT INTO top_ups VALUES (NULL, ?, NULL, ?)", &row)?;
+        self.store.run("INSERT INTO top_ups VALUES (NULL, ?, NULL, ?)", &row)?;
         if self.store.number("SELECT max(seq) FROM top_ups", &[])? % TOP_UPS_PER_SWEEP == 0 {
-            self.store.write(SWEEP, &[(&now.minus(UNPAID_KEPT_MS).to_string()).into()])?;
+            self.store.run(SWEEP, &[(&now.minus(UNPAID_KEPT_MS).to_string()).into()])?;
         }
         Ok(())
     }
 
     /// Each costs requests to Stripe, whose rate limit all accounts share.
-    fn check_room(&self, key_id: &str, now: Millis) -> Result<(), TransactionError> {
+    fn check_limit(&self, key_id: &str, now: Millis) -> Result<(), TransactionError> {
         let count = "SELECT count(*) FROM (SELECT record FROM top_ups ORDER BY seq DESC LIMIT 1000)
             WHERE json_extract(record, '$.info.key_id') = coalesce(?, json_extract(record, '$.info.key_id'))
             AND json_extract(record, '$.info.status') != 'paid' AND json_extract(record, '$.info.created_at') > ?";
@@ -187,11 +186,11 @@ impl TopUps {
         Err(ApiError::new(Code::LimitReached, message, hint).into())
     }
 
-    pub fn attach(&mut self, id: &str, session: CheckoutSession, now: Millis) -> Result<TopUp, TransactionError> {
+    pub fn attach(&mut self, id: &str, checkout: CheckoutSession, now: Millis) -> Result<TopUp, TransactionError> {
         let mut record = self.get(id)?;
         if record.session_id.is_none() {
-            record.session_id = Some(session.id);
-            record.info.url = session.url;
+            record.session_id = Some(checkout.id);
+            record.info.url = checkout.url;
             self.save(&record, record.next_enquiry(now))?;
         }
         Ok(record.info)
@@ -206,8 +205,8 @@ impl TopUps {
     ) -> Result<Option<String>, TransactionError> {
         let mut record = self.get(&news.top_up_id)?;
         let before = (record.info.clone(), record.reversals.clone());
-        if let Some(session) = &news.session {
-            record.apply_session(session, ledger, now)?;
+        if let Some(checkout) = &news.session {
+            record.apply_checkout(checkout, ledger, now)?;
         }
         record.reversals.merge(&news.reversals);
         record.apply_reversals(ledger, now)?;
@@ -233,7 +232,7 @@ impl TopUps {
         let paging = Paging::new(query.limit, query.cursor.as_deref())?;
         let select = "SELECT record, seq FROM top_ups WHERE json_extract(record, '$.session_id') IS NOT NULL
             AND seq < ? ORDER BY seq DESC LIMIT ?";
-        let (records, next_cursor) = self.store.page_of_records::<Record>(&paging, select)?;
+        let (records, next_cursor) = paging.records::<Record>(self.store.sql(), select, &[])?;
         Ok(TopUpPage { top_ups: records.into_iter().map(|record| record.info).collect(), next_cursor })
     }
 
@@ -241,7 +240,7 @@ impl TopUps {
     pub fn ask_about_all(&mut self, now: Millis) -> Result<(), SqlError> {
         let update = "UPDATE top_ups SET ask_at = ?
             WHERE ask_at IS NOT NULL OR json_extract(record, '$.payment_intent') IS NOT NULL";
-        self.store.write(update, &[now.into()])?;
+        self.store.run(update, &[now.into()])?;
         self.enquiry_at = first_enquiry(&self.store)?;
         Ok(())
     }

@@ -3,13 +3,12 @@
 use std::{collections::HashSet, rc::Rc};
 
 use serde::{Deserialize, Serialize};
-use toolbooth_protocol::{account::NewUpload, call::pieces_folder};
+use toolbooth_protocol::{NewUpload, pieces_folder};
 use toolbooth_sql::{Cell, SqlError, TransactionError};
 use toolbooth_terms::files::{FilePlace, StoredFile};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis,
+    ApiError, Code, DAY_MS, HOUR_MS, Hint, HintCode, MINUTE_MS, Millis, SECOND_MS,
     limits::{FILE_BYTES_MAX, FILES_MAX, UPLOAD_S_MAX},
-    time::{DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS},
     upload::{FILE_ID_PREFIX, FileInfo, FileList, FileStatus, NewFile},
 };
 
@@ -66,10 +65,10 @@ fn already_uploaded() -> ApiError {
     ApiError::new(Code::AlreadyUploaded, "The link has been used.", hint)
 }
 
-fn no_room(message: String) -> ApiError {
+fn over_quota(message: String) -> TransactionError {
     let hint =
         Hint::new(HintCode::FixRequest, "Delete files with DELETE /v1/files/{file_id}, or wait for some to expire.");
-    ApiError::new(Code::LimitReached, message, hint)
+    ApiError::new(Code::LimitReached, message, hint).into()
 }
 
 impl Upload {
@@ -118,7 +117,7 @@ impl Uploads {
     }
 
     fn plan_sweep(&mut self) -> Result<(), SqlError> {
-        let rows = self.store.rows("SELECT MIN(ends_at) FROM files", &[])?;
+        let rows = self.store.query("SELECT MIN(ends_at) FROM files", &[])?;
         self.sweep_at = rows.first().and_then(|row| row.int(0)).map(Millis);
         Ok(())
     }
@@ -126,7 +125,7 @@ impl Uploads {
     fn save(&mut self, upload: &Upload) -> Result<(), SqlError> {
         let FileInfo { file_id, expires_at, .. } = &upload.info;
         let row = [file_id.into(), (upload.stored_bytes as i64).into(), (*expires_at).into(), Cell::json(upload)];
-        self.store.write("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", &row)?;
+        self.store.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", &row)?;
         self.plan_sweep()
     }
 
@@ -144,7 +143,7 @@ impl Uploads {
 
     pub fn check_count(&self) -> Result<(), TransactionError> {
         if self.store.number("SELECT COUNT(*) FROM files", &[])? >= FILES_MAX {
-            return Err(no_room(format!("The account is at its limit of {FILES_MAX} files and upload links.")).into());
+            return Err(over_quota(format!("The account is at its limit of {FILES_MAX} files and upload links.")));
         }
         Ok(())
     }
@@ -156,11 +155,11 @@ impl Uploads {
     }
 
     /// Returns what is left of the quota, if that covers `bytes`.
-    fn room_for(&self, bytes: u64, settings: &Settings) -> Result<u64, TransactionError> {
+    fn free_bytes_for(&self, bytes: u64, settings: &Settings) -> Result<u64, TransactionError> {
         let quota = settings.file_quota_bytes;
         let free = quota.saturating_sub(self.used_bytes()?);
         if bytes > free {
-            return Err(no_room(format!("The account has {free} bytes left of its quota of {quota} for files.")).into());
+            return Err(over_quota(format!("The account has {free} bytes left of its quota of {quota} for files.")));
         }
         Ok(free)
     }
@@ -185,7 +184,7 @@ impl Uploads {
         if upload.link_ends_at.is_some_and(|end| end <= now) {
             return Err(file_not_found().into());
         }
-        let free = self.room_for(new.bytes.unwrap_or(1), settings)?;
+        let free = self.free_bytes_for(new.bytes.unwrap_or(1), settings)?;
         discard_bytes(&mut upload, trash)?;
         self.begun.insert(upload.id().to_owned());
         let info = &mut upload.info;
@@ -212,7 +211,7 @@ impl Uploads {
         if upload.info.status == FileStatus::Ready {
             return Ok(upload.info);
         }
-        self.room_for(bytes.saturating_sub(upload.stored_bytes), settings)?;
+        self.free_bytes_for(bytes.saturating_sub(upload.stored_bytes), settings)?;
         self.begun.remove(id);
         upload.stored_bytes = bytes;
         upload.info.status = FileStatus::Ready;
@@ -243,7 +242,7 @@ impl Uploads {
 
     fn remove(&mut self, mut upload: Upload, trash: &mut Trash) -> Result<FileInfo, SqlError> {
         discard_bytes(&mut upload, trash)?;
-        self.store.write("DELETE FROM files WHERE id = ?", &[(&upload.info.file_id).into()])?;
+        self.store.run("DELETE FROM files WHERE id = ?", &[(&upload.info.file_id).into()])?;
         Ok(FileInfo { status: FileStatus::Deleted, ..upload.info })
     }
 

@@ -1,6 +1,6 @@
 //! The account's SQL, and the parts of its one row.
 //!
-//! Every change goes through [`Store::write`] or [`Saved::edit`], and both leave a mark. So the row is written when
+//! Every change goes through [`Store::run`] or [`Saved::edit`], and both leave a mark. So the row is written when
 //! it has changed, and memory is read again when an event that changed it fails.
 
 mod counters;
@@ -15,9 +15,12 @@ pub use self::{
 use std::{cell::Cell as Flag, rc::Rc};
 
 use serde::de::DeserializeOwned;
-use toolbooth_sql::{Cell, Paging, Row, Sql, SqlError};
+use toolbooth_sql::{Cell, Row, Sql, SqlError};
 
+/// It is read as any [`Sql`] is.
+#[derive(derive_more::Deref)]
 pub struct Store {
+    #[deref]
     sql: Rc<dyn Sql>,
     row_is_edited: Flag<bool>,
     has_changes: Flag<bool>,
@@ -42,7 +45,8 @@ impl Store {
         self.has_changes.get()
     }
 
-    pub fn write(&self, statement: &str, params: &[Cell]) -> Result<(), SqlError> {
+    /// It shadows the `run` of [`Sql`], so that no write goes unmarked.
+    pub fn run(&self, statement: &str, params: &[Cell]) -> Result<(), SqlError> {
         self.has_changes.set(true);
         self.sql.run(statement, params)
     }
@@ -52,46 +56,14 @@ impl Store {
         self.row_is_edited.take()
     }
 
-    pub fn rows(&self, select: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
-        self.sql.query(select, params)
-    }
-
-    pub fn record<T: DeserializeOwned>(&self, select: &str, params: &[Cell]) -> Result<Option<T>, SqlError> {
-        self.sql.record(select, params)
-    }
-
-    pub fn records<T: DeserializeOwned>(&self, select: &str, params: &[Cell]) -> Result<Vec<T>, SqlError> {
-        self.sql.records(select, params)
-    }
-
     /// The first column of each row.
     pub fn texts(&self, select: &str, params: &[Cell]) -> Result<Vec<String>, SqlError> {
-        let rows = self.rows(select, params)?;
+        let rows = self.query(select, params)?;
         Ok(rows.iter().filter_map(|row| row.text(0)).map(String::from).collect())
-    }
-
-    pub fn number(&self, select: &str, params: &[Cell]) -> Result<i64, SqlError> {
-        self.sql.number(select, params)
     }
 
     pub fn has_rows(&self, table: &'static str) -> Result<bool, SqlError> {
         Ok(self.number(&format!("SELECT EXISTS (SELECT 1 FROM {table})"), &[])? > 0)
-    }
-
-    pub fn page(&self, paging: &Paging, select: &str, params: &[Cell]) -> Result<(Vec<Row>, Option<String>), SqlError> {
-        paging.rows(&*self.sql, select, params)
-    }
-
-    pub fn page_of_records<T: DeserializeOwned>(
-        &self,
-        paging: &Paging,
-        select: &str,
-    ) -> Result<(Vec<T>, Option<String>), SqlError> {
-        paging.records(&*self.sql, select, &[])
-    }
-
-    pub fn size_bytes(&self) -> u64 {
-        self.sql.size_bytes()
     }
 }
 

@@ -7,14 +7,11 @@ use std::{cell::Cell as Slot, collections::BTreeMap, rc::Rc};
 
 use serde_json::{Value, json};
 use toolbooth_auth::Actor;
-use toolbooth_protocol::{
-    account::{Answer, Arguments, Command, Message},
-    call::ProviderCall,
-};
+use toolbooth_protocol::{Answer, Arguments, Command, Message, ProviderCall};
 use toolbooth_run::{Body, Report};
 use toolbooth_sql::{Cell, Row, Sql, SqlError, native::NativeSql};
 use toolbooth_terms::{Terms, reply::Intake};
-use toolbooth_wire::{ApiError, Millis, routes::Operation, time::DAY_MS};
+use toolbooth_wire::{ApiError, DAY_MS, Millis, routes::Operation};
 
 use crate::{Account, Effect, Event, MessageId, Segments, Settings};
 

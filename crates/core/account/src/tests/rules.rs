@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use toolbooth_auth::Actor;
-use toolbooth_protocol::account::Message;
-use toolbooth_wire::{Millis, routes::Operation, time::DAY_MS};
+use toolbooth_protocol::Message;
+use toolbooth_wire::{DAY_MS, Millis, routes::Operation};
 
 use super::{Bench, command, credit, key, outcome, perform, terms};
 use crate::{Account, Settings, UsageLines};

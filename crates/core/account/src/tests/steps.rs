@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_auth::Actor;
-use toolbooth_protocol::account::{Command, Message};
+use toolbooth_protocol::{Command, Message};
 use toolbooth_sql::Sql;
 use toolbooth_wire::routes::Operation;
 

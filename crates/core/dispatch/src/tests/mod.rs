@@ -15,7 +15,7 @@ use toolbooth_platform::{
     Env, Exchange, Outgoing, Pending,
     runtime::{Address, Unanswered},
 };
-use toolbooth_protocol::call::{CallInput, Credential, ProviderCall, Ticket};
+use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket};
 use toolbooth_run::{Report, Step};
 use toolbooth_testbed::{BlobUse, Fate, Link, Outside, Scheduler, Testbed, exchange};
 use toolbooth_wire::{Millis, Usd};

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use serde_json::{Value, json};
 use toolbooth_platform::runtime::Unanswered::{NeverConnected, RefusedOrClosed};
-use toolbooth_protocol::call::{CallInput, Credential, ProviderCall};
+use toolbooth_protocol::{CallInput, Credential, ProviderCall};
 use toolbooth_run::{Body, Report};
 use toolbooth_wire::Millis;
 

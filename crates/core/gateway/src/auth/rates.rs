@@ -1,6 +1,6 @@
 //! How often a caller may call.
 
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, time::SECOND_MS};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, SECOND_MS};
 
 use crate::{gateway::Gateway, principal::Principal};
 

@@ -5,7 +5,10 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use toolbooth_auth::{SIGN_IN_MS, secrets::same_secret};
 use toolbooth_platform::{Env, settings};
-use toolbooth_protocol::directory::{self, OperatorCommand, SignIn};
+use toolbooth_protocol::{
+    OperatorCommand,
+    directory::{self, SignIn},
+};
 use toolbooth_wire::{ApiError, Millis, json, people::Person};
 
 use super::identity;

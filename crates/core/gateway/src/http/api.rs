@@ -1,7 +1,7 @@
 //! The HTTP API: a thin adapter from routes to [`crate::operations`].
 
 use percent_encoding::percent_decode_str;
-use toolbooth_protocol::account::Arguments;
+use toolbooth_protocol::Arguments;
 use toolbooth_wire::{
     ApiError, Code,
     json::{InputPlace, InputText},

@@ -6,10 +6,7 @@ use serde_json::json;
 use toolbooth_auth::secrets::Kind;
 use toolbooth_dispatch::stripe;
 use toolbooth_platform::settings;
-use toolbooth_protocol::{
-    account::Command,
-    directory::{self, OperatorCommand},
-};
+use toolbooth_protocol::{Command, OperatorCommand, directory};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::Whoami,

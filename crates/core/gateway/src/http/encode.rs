@@ -45,6 +45,5 @@ pub fn reply(env: &Env, operation: Operation, output: Output) -> Result<Reply, A
 }
 
 pub fn refusal(operation: Operation, error: ApiError) -> Reply {
-    let body = refusal_as_json(operation, error.clone());
-    Reply::from(error).saying(body)
+    Reply::refusal(&error, refusal_as_json(operation, error.clone()))
 }

@@ -10,7 +10,7 @@ use toolbooth_oauth::{
     is_loopback, resource_metadata, server_metadata, token,
 };
 use toolbooth_platform::{Outgoing, settings};
-use toolbooth_protocol::account::Command;
+use toolbooth_protocol::Command;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::{Budget, Scope},

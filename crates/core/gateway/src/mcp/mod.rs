@@ -30,11 +30,13 @@ pub async fn serve(gateway: &Gateway, door: Door) -> Reply {
         body.map_or(Reply::empty(status), |text| Reply::text(status, "application/json", text))
     };
     // The host may give up while a result is being shaped.
-    match gateway.answering(answer(gateway, door)).await {
+    match gateway.answering(async || answer(gateway, door).await).await {
         Ok(response) => reply(response),
-        Err(error) => Reply::from(error.clone())
-            .saying(protocol::refusal(&error).body.unwrap_or_default())
-            .with_challenge(&error, &gateway.origin, door.path()),
+        Err(error) => Reply::refusal(&error, protocol::refusal(&error).body.unwrap_or_default()).with_challenge(
+            &error,
+            &gateway.origin,
+            door.path(),
+        ),
     }
 }
 

@@ -6,14 +6,14 @@ use toolbooth_mcp::{
     content::{self, Attachment, Brief},
     tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Outside, Tool},
 };
-use toolbooth_protocol::account::Arguments;
+use toolbooth_protocol::Arguments;
 use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
-    ApiError, Hint, HintCode, Millis,
+    ApiError, Hint, HintCode, Millis, RunStatus,
     json::{self, InputText},
     limits::KEYLESS_WAIT_MS,
     routes::Operation,
-    run::{Channel, PartQuery, Run, RunStatus},
+    run::{Channel, PartQuery, Run},
 };
 
 use crate::{

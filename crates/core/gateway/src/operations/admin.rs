@@ -4,11 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 use toolbooth_auth::{Actor, secrets::account_id};
-use toolbooth_protocol::{
-    account::{Command, Message},
-    directory::{self, OperatorCommand},
-    health::{HealthCommand, ask_every_shard},
-};
+use toolbooth_protocol::{Command, HealthCommand, Message, OperatorCommand, directory, health::ask_every_shard};
 use toolbooth_wire::{
     ApiError,
     account::{Whoami, report_days},

@@ -1,6 +1,6 @@
 //! Waiting for the owner's decision.
 
-use toolbooth_protocol::{account::Command, purchase::Invoke};
+use toolbooth_protocol::{Command, Invoke};
 use toolbooth_run::Receipt;
 use toolbooth_wire::{ApiError, Code, run::Run};
 

@@ -2,19 +2,14 @@
 
 use serde_json::value::RawValue;
 use toolbooth_platform::{Body, Stream, memory, runtime::ListedBlob, settings};
-use toolbooth_protocol::{
-    account::{Command, RestoreCommand},
-    directory::{self, OperatorCommand},
-    transport::DEADLINE_MS,
-};
+use toolbooth_protocol::{Command, DEADLINE_MS, OperatorCommand, RestoreCommand, directory};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode,
+    ApiError, Code, Hint, HintCode, MINUTE_MS, SECOND_MS,
     admin::{AccountInfo, AccountListing},
     backup::{BlobInfo, BlobName, BlobPage, BlobQuery, ExportQuery, RestoreOptions, RestoreProgress},
     limits::{RESTORED_BLOB_BYTES_MAX, RESTORED_PART_BYTES_MAX, UPLOAD_S_MAX},
     people::MemberList,
     routes::Operation,
-    time::{MINUTE_MS, SECOND_MS},
 };
 
 use super::{call::Call, output::Output, reports, runs::from_storage};

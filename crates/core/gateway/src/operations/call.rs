@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolbooth_auth::{Actor, secrets::is_account_id};
-use toolbooth_protocol::account::{Arguments, Command, Message, account_not_found};
+use toolbooth_protocol::{Arguments, Command, Message, account_not_found};
 use toolbooth_wire::{ApiError, Millis, limits::INVOKE_WAIT_S_DEFAULT, routes::Operation, run::Channel};
 
 use super::output::Output;

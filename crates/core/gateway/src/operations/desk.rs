@@ -3,11 +3,7 @@
 use futures::future::join_all;
 use toolbooth_auth::Actor;
 use toolbooth_health::runs::Search;
-use toolbooth_protocol::{
-    account::Command,
-    directory::{self, OperatorCommand},
-    health::{HealthCommand, ask_every_shard},
-};
+use toolbooth_protocol::{Command, HealthCommand, OperatorCommand, directory, health::ask_every_shard};
 use toolbooth_run::account_prefix_of;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, desk::FoundRun, routes::Operation};
 

@@ -6,10 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use toolbooth_auth::{Actor, ResultLink};
 use toolbooth_mcp::content::{Attachment, INLINE_FILE_BYTES_MAX};
 use toolbooth_platform::{Body, settings};
-use toolbooth_protocol::{
-    account::Command,
-    purchase::{ResultPlace, StoredResult},
-};
+use toolbooth_protocol::{Command, ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{
     Content,

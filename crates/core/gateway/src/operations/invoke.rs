@@ -2,13 +2,12 @@
 
 use toolbooth_catalog::{Admitted, Live};
 use toolbooth_platform::Env;
-use toolbooth_protocol::purchase::{Admission, Invoke};
+use toolbooth_protocol::{Admission, Invoke};
 use toolbooth_terms::files::StoredFile;
 use toolbooth_wire::{
-    ApiError,
+    ApiError, RunStatus,
     invoke::{InvokeRequest, check_idempotency_key},
     json::{self, InputText},
-    run::RunStatus,
 };
 
 use super::{approvals, call::Call, output::Output, purchase, runs, uploads};

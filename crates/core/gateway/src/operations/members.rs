@@ -5,8 +5,8 @@ use toolbooth_auth::{
     secrets::{Kind, account_id},
 };
 use toolbooth_protocol::{
-    account::Command,
-    directory::{self, Founding, Membership, OperatorCommand},
+    Command, OperatorCommand,
+    directory::{self, Founding, Membership},
 };
 use toolbooth_wire::{
     ApiError, Code, Usd,

@@ -18,7 +18,7 @@ mod tools;
 pub mod top_ups;
 pub mod uploads;
 
-use toolbooth_protocol::directory::OperatorCommand;
+use toolbooth_protocol::OperatorCommand;
 use toolbooth_wire::{ApiError, json::InputText, routes::Operation, run::Channel};
 
 pub use self::{
@@ -29,7 +29,7 @@ use crate::gateway::Gateway;
 
 /// `input` is for the operations that take a tool's input.
 pub async fn perform(gateway: &Gateway, call: Call, input: InputText) -> Result<Output, ApiError> {
-    gateway.answering(carry_out(gateway, &call, input)).await
+    gateway.answering(async || carry_out(gateway, &call, input).await).await
 }
 
 async fn carry_out(gateway: &Gateway, call: &Call, input: InputText) -> Result<Output, ApiError> {

@@ -2,7 +2,7 @@
 
 use toolbooth_auth::secrets::Kind;
 use toolbooth_platform::{Env, settings};
-use toolbooth_protocol::account::Command;
+use toolbooth_protocol::Command;
 use toolbooth_wire::{
     ApiError,
     account::{CredentialList, KeyInfo},

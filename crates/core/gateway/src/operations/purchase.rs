@@ -1,7 +1,7 @@
 //! What an invoke and a batch have in common: the key that they are bought under.
 
 use toolbooth_platform::Env;
-use toolbooth_protocol::purchase::{MADE_UP_KEY_PREFIX, Purchase};
+use toolbooth_protocol::{MADE_UP_KEY_PREFIX, Purchase};
 use toolbooth_wire::{ApiError, Hint, HintCode, run::Channel};
 
 use super::{call::Call, output::Output};

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use toolbooth_account::{StatementLines, UsageLines};
 use toolbooth_platform::memory;
-use toolbooth_protocol::account::Command;
+use toolbooth_protocol::Command;
 use toolbooth_wire::{
     ApiError,
     account::UsageReport,

@@ -3,10 +3,7 @@
 use serde_json::value::RawValue;
 use toolbooth_auth::{Actor, ResultLink};
 use toolbooth_platform::{Body, Fault, Lease, memory, settings};
-use toolbooth_protocol::{
-    account::Command,
-    purchase::{ResultPlace, StoredResult},
-};
+use toolbooth_protocol::{Command, ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{Content, part, select::Selection};
 use toolbooth_wire::{

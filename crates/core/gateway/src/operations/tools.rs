@@ -1,6 +1,6 @@
 //! Searching, describing and quoting, from the catalog alone.
 
-use toolbooth_protocol::account::Command;
+use toolbooth_protocol::Command;
 use toolbooth_wire::{
     ApiError,
     contract::DescribeRequest,

@@ -3,8 +3,8 @@
 use toolbooth_auth::{Actor, secrets::is_account_id};
 use toolbooth_dispatch::stripe;
 use toolbooth_protocol::{
-    account::{Command, PaymentNews},
-    directory::{self, OperatorCommand, Payment},
+    Command, OperatorCommand, PaymentNews,
+    directory::{self, Payment},
 };
 use toolbooth_stripe::{
     CheckoutSession, Event, Reversals, check_signature,

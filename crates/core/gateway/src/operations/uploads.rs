@@ -4,13 +4,12 @@ use serde::de::IgnoredAny;
 use toolbooth_auth::Actor;
 use toolbooth_dispatch::{Destination, Spool, Tidying};
 use toolbooth_platform::{Body, Env, Fault, Stream, settings};
-use toolbooth_protocol::account::{BegunUpload, Command, NewUpload};
+use toolbooth_protocol::{BegunUpload, Command, NewUpload};
 use toolbooth_terms::files::{RUN_ID_PREFIX, StoredFile};
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode,
+    ApiError, Code, Hint, HintCode, SECOND_MS,
     json::{Input, InputText},
     limits::{FILE_BYTES_MAX, UPLOAD_S_MAX},
-    time::SECOND_MS,
     upload::{FILE_ID_PREFIX, FileInfo, NewFile},
 };
 

@@ -5,11 +5,8 @@ mod queue;
 use std::cell::RefCell;
 
 use toolbooth_platform::{Env, Request, runtime::ObjectState};
-use toolbooth_protocol::{
-    pace::{ASK_AGAIN_MS_MAX, Allotment, Ask},
-    transport::{self, Object},
-};
-use toolbooth_wire::{ApiError, Millis, time::SECOND_MS};
+use toolbooth_protocol::{ASK_AGAIN_MS_MAX, Allotment, Ask, Object, transport};
+use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
 use self::queue::Pacer;
 

@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use toolbooth_protocol::pace::{ASK_AGAIN_MS_MAX, Allotment, Ask, Permit};
+use toolbooth_protocol::{ASK_AGAIN_MS_MAX, Allotment, Ask, Permit};
 use toolbooth_terms::connector::Pace;
-use toolbooth_wire::{Millis, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS};
 
 const HORIZON_MS: i64 = 250;
 const ASK_AGAIN_MS_MIN: i64 = 50;

@@ -1,8 +1,5 @@
 use serde_json::json;
-use toolbooth_wire::{
-    Millis,
-    time::{HOUR_MS, SECOND_MS},
-};
+use toolbooth_wire::{HOUR_MS, Millis, SECOND_MS};
 
 use super::Directory;
 

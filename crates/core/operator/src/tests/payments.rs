@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use toolbooth_stripe::Reversals;
-use toolbooth_wire::{Usd, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Usd};
 
 use super::Directory;
 

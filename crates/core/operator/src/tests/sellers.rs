@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use toolbooth_wire::time::{DAY_MS, MINUTE_MS};
+use toolbooth_wire::{DAY_MS, MINUTE_MS};
 
 use super::Directory;
 

@@ -4,7 +4,10 @@ use toolbooth_terms::{
     bill::{self, Ending},
     connector::TASK_ID,
 };
-use toolbooth_wire::run::{BillingReason, Origin, Outcome, RunError, RunStatus};
+use toolbooth_wire::{
+    RunError, RunStatus,
+    run::{BillingReason, Origin, Outcome},
+};
 
 use super::Machine;
 use crate::record::{Step, TIMEOUT};

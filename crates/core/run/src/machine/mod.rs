@@ -14,10 +14,9 @@ use toolbooth_terms::{
     verdict,
 };
 use toolbooth_wire::{
-    Millis,
+    Millis, RunError, RunStatus, SECOND_MS,
     contract::Effects,
-    run::{BillingReason, Origin, RunError, RunStatus},
-    time::SECOND_MS,
+    run::{BillingReason, Origin},
 };
 
 use crate::{

@@ -5,9 +5,8 @@ use toolbooth_terms::{
     x402::{Offer, Payment, Refusal, WALLET_EMPTY},
 };
 use toolbooth_wire::{
-    Usd,
-    run::{BillingReason, Origin, PaymentStatus, RunError, RunStatus},
-    time::SECOND_MS,
+    RunError, RunStatus, SECOND_MS, Usd,
+    run::{BillingReason, Origin, PaymentStatus},
 };
 
 use super::Machine;

@@ -2,7 +2,8 @@
 
 use toolbooth_terms::{bill::Ending, price::Rule, reply::Reply, token::TokenFault, verdict};
 use toolbooth_wire::{
-    run::{BillingReason, Origin, RunError, RunStatus},
+    RunError, RunStatus,
+    run::{BillingReason, Origin},
     text::shorten,
 };
 

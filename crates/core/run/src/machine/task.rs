@@ -7,10 +7,7 @@ use toolbooth_terms::{
     token::TokenFault,
     verdict,
 };
-use toolbooth_wire::{
-    run::{Origin, RunError, RunStatus},
-    text::shorten,
-};
+use toolbooth_wire::{RunError, RunStatus, run::Origin, text::shorten};
 
 use super::{Machine, backoff_ms};
 use crate::{
@@ -153,8 +150,8 @@ impl Machine<'_> {
     fn wait_for_cost(&mut self, delay_ms: u32) {
         // The deadline is later once the task has ended, and it reads that from the run.
         self.run.progress = Some(self.progress.clone());
-        let room_ms = self.run.deadline(self.terms).minus(AFTER_RECOST_MS).since(self.now);
-        self.next(Step::Recost, delay_ms.min(u32::try_from(room_ms).unwrap_or(u32::MAX)));
+        let left_ms = self.run.deadline(self.terms).minus(AFTER_RECOST_MS).since(self.now);
+        self.next(Step::Recost, delay_ms.min(u32::try_from(left_ms).unwrap_or(u32::MAX)));
     }
 
     fn keep_waiting(&mut self, task: &Task) {

@@ -7,8 +7,8 @@ use toolbooth_terms::{
     reply::Intake,
 };
 use toolbooth_wire::{
-    Millis, json,
-    run::{Caller, Channel, Origin, RunError},
+    Millis, RunError, json,
+    run::{Caller, Channel, Origin},
 };
 
 use crate::{Body, Event, Order, Report, Run, Step, Unsent, advance};

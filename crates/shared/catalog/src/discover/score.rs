@@ -1,13 +1,12 @@
 //! A tool's five score components, and how it is shown.
 
 use toolbooth_wire::{
-    Usd,
+    DAY_MS, Usd,
     contract::Mode,
     discover::{Components, Endpoint, Matched, Reliability, SearchMode, Works},
     find::Match,
     health::{HealthStatus, Measured},
     run::KeyOwner,
-    time::DAY_MS,
 };
 
 use crate::{Live, advice::Found, find::rounded, records::Listing};

@@ -72,36 +72,28 @@ impl Connector {
     }
 }
 
-#[serde_with::skip_serializing_none]
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResponseSpec {
-    #[serde(skip_serializing_if = "AnyOf::is_empty")]
     pub empty_when: AnyOf,
     /// On top of every status outside 2xx.
-    #[serde(skip_serializing_if = "AnyOf::is_empty")]
     pub error_when: AnyOf,
     /// A success that costs nothing.
-    #[serde(skip_serializing_if = "AnyOf::is_empty")]
     pub free_when: AnyOf,
     /// Not ready: send it again, which the provider counts as one call.
-    #[serde(skip_serializing_if = "AnyOf::is_empty")]
     pub repeat_when: AnyOf,
     /// Errors with their own origin, code or advice. The first that holds wins.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<ErrorRule>,
     /// Where the reply has the provider's id for the request, if not in a header.
     pub request_id: Option<Pointer>,
     /// Headers that the run shows, on top of the usual ones.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
     /// The reply is a stream, whatever its content type says.
     pub stream: Option<StreamFormat>,
     /// Other hosts that a redirect may lead to, with no credential: `files.example.com`, `*.example.com` or `*`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub redirect_hosts: Vec<String>,
     /// The provider does no work before a 307 or 308, so the request and its body can go to the new path.
-    #[serde(skip_serializing_if = "is_default")]
     pub resend_on_redirect: bool,
 }
 

@@ -126,14 +126,12 @@ pub enum BodyFormat {
     None,
 }
 
+#[serde_with::apply(Map => #[serde(skip_serializing_if = "Map::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fixed {
-    #[serde(skip_serializing_if = "Map::is_empty")]
     pub query: Map<String, Value>,
-    #[serde(skip_serializing_if = "Map::is_empty")]
     pub body: Map<String, Value>,
-    #[serde(skip_serializing_if = "Map::is_empty")]
     pub headers: Map<String, Value>,
 }
 

@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::{Millis, json, limits::ERROR_BODY_CHARS_MAX, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS, json, limits::ERROR_BODY_CHARS_MAX};
 
 pub use self::{
     document::Watch,

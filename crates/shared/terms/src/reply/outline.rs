@@ -24,14 +24,14 @@ impl Visitor for Outliner<'_> {
         if depth != self.open.len() {
             return;
         }
-        let has_room = self.places.len() < GATHERED_MAX && depth <= DEPTH_MAX;
+        let may_add = self.places.len() < GATHERED_MAX && depth <= DEPTH_MAX;
         let pointer = match self.open.last().and_then(|parent| self.places.get_mut(*parent)) {
             None => Some(self.root.to_owned()),
             Some((_, _, parent)) => {
                 let earlier = parent.count.unwrap_or(0);
                 parent.count = Some(earlier.saturating_add(1));
                 let name = match segment {
-                    _ if !has_room => None,
+                    _ if !may_add => None,
                     Segment::Index(0) => Some("0".to_owned()),
                     Segment::Key(quoted, _) if earlier < MEMBERS_MAX && quoted.len() <= KEY_BYTES_MAX => {
                         serde_json::from_slice(quoted).ok()
@@ -67,7 +67,7 @@ impl Visitor for Outliner<'_> {
 /// `root` is the pointer to the value that `json` holds.
 pub async fn outline(json: &[u8], root: &str, pause: &impl AsyncFn()) -> Vec<Place> {
     let mut outliner = Outliner { root, places: Vec::new(), open: Vec::new() };
-    Scanner::default().push_in_turns(json, &mut outliner, pause).await;
+    Scanner::default().push_in_slices(json, &mut outliner, pause).await;
     let mut places = outliner.places;
     places.sort_by_key(|(depth, ..)| *depth);
     places.truncate(PLACES_MAX);

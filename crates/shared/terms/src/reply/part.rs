@@ -66,7 +66,7 @@ async fn of_json(
     let mut scanner = Scanner::default();
     let mut probe = Probe::new(at, wanted.clone());
     probe.window_bytes_max = bytes_max;
-    scanner.push_in_turns(bytes, &mut probe, pause).await;
+    scanner.push_in_slices(bytes, &mut probe, pause).await;
     scanner.finish(&mut probe);
     let found = probe.found.ok_or_else(|| nothing_at(&at.to_string()))?;
     let part = |range: Range<usize>| bytes.get(range).unwrap_or_default();
@@ -102,12 +102,12 @@ async fn of_json(
         return Ok(slice);
     }
     slice.outline = Some(outline(part(whole.clone()), &at.to_string(), pause).await);
-    // With half of the room still free, show how the child that did not fit begins.
-    let room = bytes_max.saturating_sub(window.len());
-    if room > bytes_max / 2 {
+    // With half of the window still free, show how the child that did not fit begins.
+    let free = bytes_max.saturating_sub(window.len());
+    if free > bytes_max / 2 {
         let comma = usize::from(found.taken > 0);
         let start = window.end.saturating_add(comma);
-        let end = start.saturating_add(room / 2).min(whole.end);
+        let end = start.saturating_add(free / 2).min(whole.end);
         slice.first_text = Some(String::from_utf8_lossy(part(start..end)).into_owned());
     }
     Ok(slice)

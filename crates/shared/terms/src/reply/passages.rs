@@ -13,7 +13,7 @@ const BEFORE_BYTES: usize = 80;
 const AFTER_BYTES: usize = 160;
 const KEPT_MAX: usize = 2_000;
 const SCANNED_AT_ONCE_BYTES: usize = 8 * 1024;
-const WINDOWS_PER_TURN: usize = 4_000;
+const WINDOWS_PER_PAUSE: usize = 4_000;
 
 /// One bit for each word, and one for the whole phrase.
 type Words = u16;
@@ -93,7 +93,7 @@ impl Search {
             start_offset = start_offset.saturating_add(text.get(start..next).unwrap_or_default().chars().count());
             start = next;
             self.windows = self.windows.saturating_add(1);
-            if self.windows.is_multiple_of(WINDOWS_PER_TURN) {
+            if self.windows.is_multiple_of(WINDOWS_PER_PAUSE) {
                 pause().await;
             }
         }

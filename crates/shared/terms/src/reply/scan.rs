@@ -104,10 +104,10 @@ impl Scanner {
     }
 
     /// For a long text that is all there. It awaits `pause` now and then, so that other work need not wait for it.
-    pub async fn push_in_turns(&mut self, text: &[u8], visitor: &mut impl Visitor, pause: &impl AsyncFn()) {
-        const TURN_BYTES: usize = 512 * 1024;
-        for (turn, piece) in text.chunks(TURN_BYTES).enumerate() {
-            if turn > 0 {
+    pub async fn push_in_slices(&mut self, text: &[u8], visitor: &mut impl Visitor, pause: &impl AsyncFn()) {
+        const SLICE_BYTES: usize = 512 * 1024;
+        for (index, piece) in text.chunks(SLICE_BYTES).enumerate() {
+            if index > 0 {
                 pause().await;
             }
             self.push(piece, visitor);

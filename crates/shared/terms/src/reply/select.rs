@@ -36,7 +36,7 @@ impl Selection {
         let mut selector =
             Selector { json, pointers, open: Vec::new(), copying: None, kept: Some(Vec::new()), spans: Vec::new() };
         let mut scanner = Scanner::default();
-        scanner.push_in_turns(json, &mut selector, pause).await;
+        scanner.push_in_slices(json, &mut selector, pause).await;
         scanner.finish(&mut selector);
         selector
     }

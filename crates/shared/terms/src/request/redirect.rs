@@ -142,7 +142,7 @@ mod tests {
             "blob:https://api.invalid/x",
         ];
         let mut random = fastrand::Rng::with_seed(1);
-        let mut hops_elsewhere = 0;
+        let mut followed_elsewhere = 0;
         for _ in 0..2_000 {
             let method = random.choice([Method::Get, Method::Post, Method::Delete]).unwrap();
             let headers = vec![("x-key".to_owned(), "the-secret".to_owned())];
@@ -150,20 +150,20 @@ mod tests {
             let mut request =
                 HttpRequest::new(method, "https://api.invalid/?key=the-secret".parse().unwrap(), headers, body);
             let mut redirects = Redirects::new(&connector, &["the-secret"], &request);
-            let mut hops = 0;
+            let mut followed = 0;
             while let Some(next) = redirects.next(request, random.u16(300..310), random.choice(locations).unwrap()) {
                 assert!(next.method == Method::Get && next.body.is_none() && next.url.scheme() == "https");
                 if next.url.origin().ascii_serialization() != "https://api.invalid" {
                     assert!(
                         next.headers.is_empty() && !next.url.as_str().contains("secret") && next.url.domain().is_some()
                     );
-                    hops_elsewhere += 1;
+                    followed_elsewhere += 1;
                 }
-                hops += 1;
+                followed += 1;
                 request = next;
             }
-            assert!(hops <= REDIRECTS_MAX);
+            assert!(followed <= REDIRECTS_MAX);
         }
-        assert!(hops_elsewhere > 100);
+        assert!(followed_elsewhere > 100);
     }
 }

@@ -4,10 +4,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbooth_wire::{
-    Millis, Usd, json,
+    Millis, SECOND_MS, Usd, json,
     run::{PaymentInfo, PaymentStatus},
     text::digest,
-    time::SECOND_MS,
 };
 
 use super::{Seller, decoded_header, dollars, is_transaction, offer::Accepted};

@@ -1,10 +1,9 @@
 //! Holds each approval to one run of one request, within a day.
 
 use toolbooth_wire::{
-    Millis,
+    DAY_MS, Millis,
     approval::{ApprovalStatus, Verdict},
     run::Run,
-    time::DAY_MS,
 };
 
 use crate::{

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use toolbooth_protocol::call::{Credential, ProviderCall};
+use toolbooth_protocol::{Credential, ProviderCall};
 use toolbooth_wire::{
-    Millis, Usd,
+    Millis, RunStatus, Usd,
     account::{Budget, BudgetScope},
     admin::AccountInfo,
-    run::{BillingReason, Origin, Outcome, PaymentStatus, Run, RunStatus},
+    run::{BillingReason, Origin, Outcome, PaymentStatus, Run},
 };
 
 use super::{

@@ -3,7 +3,7 @@
 //! Of the receipt it takes only the status, and only where time alone decided between endings.
 
 use toolbooth_run::Step;
-use toolbooth_wire::run::RunStatus;
+use toolbooth_wire::RunStatus;
 
 use crate::{
     provider::{Exchange, Job, Outcome, Said},

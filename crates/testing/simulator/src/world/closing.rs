@@ -3,11 +3,12 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolbooth_wire::{
+    RunStatus,
     account::UsageReport,
     admin::{Audit, MarginReport},
     batch::Batch,
     json,
-    run::{RunPage, RunStatus},
+    run::RunPage,
 };
 
 use super::{opening::expect, state::World};

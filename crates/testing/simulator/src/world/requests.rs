@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 use toolbooth_platform::Header;
 use toolbooth_testbed::{Process, TestRequest, into_bytes};
-use toolbooth_wire::time::{DAY_MS, HOUR_MS, MINUTE_MS};
+use toolbooth_wire::{DAY_MS, HOUR_MS, MINUTE_MS};
 
 use super::state::{Request, World};
 use crate::{
@@ -44,7 +44,7 @@ impl Answer {
 
 pub async fn send(world: &World, request: TestRequest) -> Answer {
     let edge = world.state().edge.clone().expect("it has been deployed");
-    let response = toolbooth_gateway::serve(edge, Box::new(request), world.testbed().background()).await;
+    let response = Box::pin(toolbooth_gateway::serve(edge, Box::new(request), world.testbed().background())).await;
     let bytes = into_bytes(response.body).await.unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     if text.contains(SECRET_TRACE) || response.status == 500 {

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use toolbooth_account::MessageId;
 use toolbooth_platform::{Env, runtime::Address};
 use toolbooth_testbed::{Hosted, Scheduler, Testbed};
-use toolbooth_wire::{Millis, time::DAY_MS};
+use toolbooth_wire::{DAY_MS, Millis};
 
 use crate::{
     Checked, Pico, Tally,

@@ -6,19 +6,11 @@ use serde::de::DeserializeOwned;
 use toolbooth_account::{Account, Chore, Effect, Event, MessageId, Segments};
 use toolbooth_auth::Actor;
 use toolbooth_protocol::{
-    account::{Answer, Command, Message, PaymentNews},
-    call::{ProviderCall, Ticket},
-    purchase::{BatchReceipt, ResultPlace, StoredResult},
+    Answer, BatchReceipt, Command, Message, PaymentNews, ProviderCall, ResultPlace, StoredResult, Ticket,
 };
 use toolbooth_run::{Receipt, Report, Step, seq_of};
 use toolbooth_testbed::Testbed;
-use toolbooth_wire::{
-    ApiError, Code, Millis,
-    admin::AccountInfo,
-    json,
-    routes::Operation,
-    run::{Run, RunStatus},
-};
+use toolbooth_wire::{ApiError, Code, Millis, RunStatus, admin::AccountInfo, json, routes::Operation, run::Run};
 
 use super::state::{Asked, State, World};
 use crate::{
@@ -61,7 +53,7 @@ pub fn step(world: &World, account_id: &str, account: &mut Account, events: Vec<
         Some(Event::Report(ticket, report)) => {
             Seen::Report { ticket: *ticket, was_sent: !matches!(report, Report::NotSent(_)) }
         }
-        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment(news.clone()),
+        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment((**news).clone()),
         _ => Seen::Other,
     };
     let is_sheltered = matches!(seen, Seen::Message(..)) && world.is_sheltered(state);

@@ -1,4 +1,4 @@
-//! When each open batch next needs a turn.
+//! When each open batch is next due.
 //!
 //! A call becomes a run only when that run could be sent. So it holds no money while it waits for its provider's pace,
 //! and does not time out in line.
@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use toolbooth_run::Step;
-use toolbooth_wire::{Millis, batch::BatchMode, limits::BATCH_OPEN_RUNS_MAX, run::RunStatus};
+use toolbooth_wire::{Millis, RunStatus, batch::BatchMode, limits::BATCH_OPEN_RUNS_MAX};
 
 use super::table::{Batches, Head, Open};
 use crate::purchases::{Active, LaneLoads, Runs, Traffic};

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_protocol::purchase::{BatchReceipt, Blocked, CallResult, ResultPlace, StoredResult};
+use toolbooth_protocol::{BatchReceipt, Blocked, CallResult, ResultPlace, StoredResult};
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_terms::reply::Content;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, Usd,
+    ApiError, Code, Hint, HintCode, Millis, RunError, RunStatus, Usd,
     account::PageQuery,
     batch::{self as wire, BatchBrief, BatchCall, BatchPage, CallStatus},
     json,
     limits::{BATCH_OUTPUT_BYTES, INLINE_OUTPUT_BYTES_MAX},
-    run::{Outcome, RunError, RunStatus},
+    run::Outcome,
 };
 
 use super::{
@@ -98,7 +98,7 @@ impl Batches {
     pub fn list(&self, who: &Who, query: &PageQuery) -> Result<BatchPage, TransactionError> {
         let paging = Paging::new(query.limit, query.cursor.as_deref())?;
         let select = "SELECT record, seq FROM batches WHERE seq < ? ORDER BY seq DESC LIMIT ?";
-        let (batches, next_cursor) = self.store().page_of_records::<Batch>(&paging, select)?;
+        let (batches, next_cursor) = paging.records::<Batch>(self.store().sql(), select, &[])?;
         Ok(BatchPage { batches: batches.iter().filter(|batch| who.may_read(*batch)).map(brief).collect(), next_cursor })
     }
 
@@ -109,12 +109,12 @@ impl Batches {
         let tool_id = runs.terms().get(&run.terms_id)?.tool_id.clone();
         let call = PlannedCall { tool_id, select: None, blocked: None, archived: Some(Ending::of(run)) };
         let update = "UPDATE batch_calls SET record = ? WHERE batch = ? AND position = ? AND run = ?";
-        self.store().write(update, &[Cell::json(&call), batch.into(), position.into(), run.seq.into()])
+        self.store().run(update, &[Cell::json(&call), batch.into(), position.into(), run.seq.into()])
     }
 
     /// In order, each with its run if that is not archived.
     fn calls(&self, batch: &Batch) -> Result<Vec<(PlannedCall, Option<Run>)>, SqlError> {
-        let rows = self.store().rows(CALLS_WITH_RUNS, &[batch.seq.into()])?;
+        let rows = self.store().query(CALLS_WITH_RUNS, &[batch.seq.into()])?;
         let folded = self.unrun().folded(batch)?;
         let mut unfolded = folded.calls().map(|(tool_id, error)| {
             let blocked = error.clone().map(|error| Blocked { run_id: None, error });

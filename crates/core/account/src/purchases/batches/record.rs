@@ -1,13 +1,12 @@
 //! A batch and its calls as they are stored, and the rules that need nothing else.
 
 use serde::{Deserialize, Serialize};
-use toolbooth_protocol::purchase::is_made_up;
+use toolbooth_protocol::is_made_up;
 use toolbooth_run::Sequel;
 use toolbooth_wire::{
-    Code, Hint, HintCode, Millis, Usd,
+    Code, DAY_MS, Hint, HintCode, Millis, RunError, RunStatus, Usd,
     batch::BatchMode,
-    run::{Caller, Channel, RunError, RunStatus},
-    time::DAY_MS,
+    run::{Caller, Channel},
 };
 
 use crate::{access::Maker, purchases::Keyless};

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use serde::Serialize;
-use toolbooth_protocol::purchase::PlannedCall;
+use toolbooth_protocol::PlannedCall;
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{Millis, limits::ROW_PAYLOAD_BYTES_MAX};
@@ -95,11 +95,11 @@ impl Batches {
         runs: &Runs,
     ) -> Result<(), SqlError> {
         let row = [batch.seq.into(), (&batch.id).into(), (&batch.idempotency_key).into(), Cell::json(&batch)];
-        self.store.write("INSERT INTO batches VALUES (?, ?, ?, 1, ?)", &row)?;
+        self.store.run("INSERT INTO batches VALUES (?, ?, ?, 1, ?)", &row)?;
         for (position, (call, input)) in calls.enumerate() {
             let [seq, position] = place(&batch, position);
             let row = [seq, position, Cell::json(call), input.into()];
-            self.store.write("INSERT INTO batch_calls VALUES (?, ?, NULL, ?, ?)", &row)?;
+            self.store.run("INSERT INTO batch_calls VALUES (?, ?, NULL, ?, ?)", &row)?;
         }
         self.keep_open(batch, runs)
     }
@@ -107,7 +107,7 @@ impl Batches {
     /// With its input.
     pub fn next_call(&self, batch: &Batch) -> Result<(PlannedCall, String), SqlError> {
         let select = "SELECT record, input FROM batch_calls WHERE batch = ? AND position = ?";
-        let row = self.store.rows(select, &place(batch, batch.next()))?.pop().ok_or_else(|| missing_call(batch))?;
+        let row = self.store.query(select, &place(batch, batch.next()))?.pop().ok_or_else(|| missing_call(batch))?;
         Ok((row.json(0)?, row.text(1).unwrap_or_default().to_owned()))
     }
 
@@ -121,7 +121,7 @@ impl Batches {
     ) -> Result<(), SqlError> {
         let [seq, position] = place(&batch, batch.next());
         let update = "UPDATE batch_calls SET run = ?, record = ?, input = NULL WHERE batch = ? AND position = ?";
-        self.store.write(update, &[run.into(), Cell::json(call), seq, position])?;
+        self.store.run(update, &[run.into(), Cell::json(call), seq, position])?;
         batch.pass_call(call.blocked.as_ref().map(|blocked| &blocked.error));
         self.update(batch, runs)
     }
@@ -129,13 +129,13 @@ impl Batches {
     pub fn update(&mut self, batch: Batch, runs: &Runs) -> Result<(), SqlError> {
         let row = [Cell::json(&batch), batch.seq.into()];
         if batch.completed_at().is_none() {
-            self.store.write("UPDATE batches SET record = ? WHERE seq = ?", &row)?;
+            self.store.run("UPDATE batches SET record = ? WHERE seq = ?", &row)?;
             return self.keep_open(batch, runs);
         }
-        self.store.write("UPDATE batches SET is_open = 0, record = ? WHERE seq = ?", &row)?;
+        self.store.run("UPDATE batches SET is_open = 0, record = ? WHERE seq = ?", &row)?;
         let forget_skipped = "UPDATE batch_calls SET input = NULL, record = json_remove(record, '$.select')
             WHERE batch = ? AND position >= ?";
-        self.store.write(forget_skipped, &place(&batch, batch.next()))?;
+        self.store.run(forget_skipped, &place(&batch, batch.next()))?;
         self.open.remove(&batch.seq);
         self.unrun.count(&batch)
     }
@@ -154,7 +154,7 @@ impl Batches {
     fn head(&self, batch: &Batch, runs: &Runs) -> Result<Head, SqlError> {
         let select = "SELECT json_extract(record, '$.terms_id'), length(CAST(input AS BLOB)) FROM batch_calls
             WHERE batch = ? AND position = ?";
-        let row = self.store.rows(select, &place(batch, batch.next()))?.pop().ok_or_else(|| missing_call(batch))?;
+        let row = self.store.query(select, &place(batch, batch.next()))?.pop().ok_or_else(|| missing_call(batch))?;
         let terms = runs.terms().get(row.text(0).unwrap_or_default())?;
         Ok(Head { terms, has_large_input: row.int(1) > Some(ROW_PAYLOAD_BYTES_MAX as i64) })
     }

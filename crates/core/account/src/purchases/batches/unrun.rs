@@ -6,8 +6,8 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_wire::{
+    RunError,
     limits::{UNRUN_BATCHES_KEPT, UNRUN_CALLS_KEPT},
-    run::RunError,
 };
 
 use super::record::Batch;
@@ -79,11 +79,11 @@ impl Unrun {
         }
         self.fold_oldest(UNRUN_CALLS_KEPT.saturating_sub(count))?;
         if !has_runs {
-            self.make_room_for_batch()?;
+            self.evict_oldest_batch()?;
         }
         self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_add(count);
         let row = [batch.seq.into(), count.into(), has_runs.into()];
-        self.store.write("INSERT INTO unrun_calls VALUES (?, ?, ?, NULL)", &row)
+        self.store.run("INSERT INTO unrun_calls VALUES (?, ?, ?, NULL)", &row)
     }
 
     fn fold_oldest(&mut self, calls_left_max: i64) -> Result<(), SqlError> {
@@ -103,24 +103,24 @@ impl Unrun {
             {NEVER_RAN} ORDER BY position"
         );
         let mut folded = Folded::default();
-        for row in self.store.rows(&select, &[batch.into()])? {
+        for row in self.store.query(&select, &[batch.into()])? {
             folded.add(row.text(0).unwrap_or_default(), row.json(1)?);
         }
         let keep = "UPDATE unrun_calls SET folded = ? WHERE batch = ? AND folded IS NULL";
-        self.store.write(keep, &[Cell::json(&folded), batch.into()])?;
-        self.store.write(&format!("DELETE {NEVER_RAN}"), &[batch.into()])?;
+        self.store.run(keep, &[Cell::json(&folded), batch.into()])?;
+        self.store.run(&format!("DELETE {NEVER_RAN}"), &[batch.into()])?;
         self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_sub(folded.calls.len() as i64);
         Ok(folded.calls.len())
     }
 
-    fn make_room_for_batch(&mut self) -> Result<(), SqlError> {
+    fn evict_oldest_batch(&mut self) -> Result<(), SqlError> {
         if self.saved.batches_without_runs < UNRUN_BATCHES_KEPT {
             self.saved.edit().batches_without_runs = self.saved.batches_without_runs.saturating_add(1);
             return Ok(());
         }
         let oldest = self.store.number("SELECT min(batch) FROM unrun_calls WHERE has_runs = 0", &[])?;
         self.fold(oldest)?;
-        self.store.write("DELETE FROM unrun_calls WHERE batch = ?", &[oldest.into()])?;
-        self.store.write("DELETE FROM batches WHERE seq = ?", &[oldest.into()])
+        self.store.run("DELETE FROM unrun_calls WHERE batch = ?", &[oldest.into()])?;
+        self.store.run("DELETE FROM batches WHERE seq = ?", &[oldest.into()])
     }
 }

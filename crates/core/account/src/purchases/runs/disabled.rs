@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toolbooth_run::Run;
 use toolbooth_terms::Terms;
-use toolbooth_wire::{Millis, run::RunStatus, time::SECOND_MS};
+use toolbooth_wire::{Millis, RunStatus, SECOND_MS};
 
 const FRESH_MS: i64 = 500;
 /// While the list cannot be read, runs go on with the last copy. Without one they wait.

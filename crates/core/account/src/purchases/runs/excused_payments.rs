@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use toolbooth_wire::{Code, Hint, HintCode, Millis, Usd, run::RunError, sale::EXCUSED_USD_MAX, time::MINUTE_MS};
+use toolbooth_wire::{Code, Hint, HintCode, MINUTE_MS, Millis, RunError, Usd, sale::EXCUSED_USD_MAX};
 
 /// Twice the time that a switch takes to reach everyone.
 const REMEMBERED_MS: i64 = 2 * MINUTE_MS;

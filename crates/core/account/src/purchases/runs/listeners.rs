@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use toolbooth_wire::{Millis, limits::KEYLESS_WAIT_MS, time::MINUTE_MS};
+use toolbooth_wire::{MINUTE_MS, Millis, limits::KEYLESS_WAIT_MS};
 
 use super::undelivered::Keyless;
 

@@ -3,8 +3,8 @@
 use toolbooth_run::{Run, View};
 use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
 use toolbooth_wire::{
-    Millis, json,
-    run::{self as wire, RunFilter, RunPage, RunStatus},
+    Millis, RunStatus, json,
+    run::{self as wire, RunFilter, RunPage},
 };
 
 use super::table::Runs;
@@ -117,7 +117,7 @@ impl Runs {
         selection.require("seq >= ?", Some(oldest));
         let tests = selection.tests.join(" AND ");
         let select = format!("SELECT record, seq, input FROM runs WHERE {tests} AND seq < ? ORDER BY seq DESC LIMIT ?");
-        let (rows, mut next_cursor) = self.store().page(paging, &select, &selection.params)?;
+        let (rows, mut next_cursor) = paging.rows(self.store().sql(), &select, &selection.params)?;
         if next_cursor.is_none() && oldest > first {
             next_cursor = Some(oldest.to_string());
         }

@@ -1,8 +1,8 @@
 //! The account's permits at one provider's shared pace, and when it must next speak to that provider's pacer.
 
-use toolbooth_protocol::pace::{ASK_AGAIN_MS_MAX, Allotment, Ask, Permit};
+use toolbooth_protocol::{ASK_AGAIN_MS_MAX, Allotment, Ask, Permit};
 use toolbooth_terms::connector::Pace;
-use toolbooth_wire::{Millis, time::SECOND_MS};
+use toolbooth_wire::{Millis, SECOND_MS};
 
 /// A permit that is not used by then is dropped, so that late ones do not leave in a bunch.
 const LAPSE_MS: i64 = 2 * SECOND_MS;

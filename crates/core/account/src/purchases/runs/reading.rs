@@ -1,9 +1,9 @@
 //! One run and its result, as a caller reads them.
 
-use toolbooth_protocol::purchase::{ResultPlace, StoredResult};
+use toolbooth_protocol::{ResultPlace, StoredResult};
 use toolbooth_run::{Receipt, Run, View};
 use toolbooth_sql::TransactionError;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, run::RunStatus};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, RunStatus};
 
 use super::table::Runs;
 use crate::{access::Who, archive::Series};
@@ -34,7 +34,7 @@ impl Runs {
     }
 
     pub fn receipt(&self, seq: i64, occasion: Occasion, now: Millis) -> Result<Receipt, TransactionError> {
-        let rows = self.store().rows("SELECT record, input, output FROM runs WHERE seq = ?", &[seq.into()])?;
+        let rows = self.store().query("SELECT record, input, output FROM runs WHERE seq = ?", &[seq.into()])?;
         let row = rows.first();
         let run: Run = match row {
             Some(row) => row.json(0)?,

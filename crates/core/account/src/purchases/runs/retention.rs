@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use toolbooth_run::Run;
 use toolbooth_sql::{Row, SqlError};
-use toolbooth_wire::{Millis, time::HOUR_MS};
+use toolbooth_wire::{HOUR_MS, Millis};
 
 use super::{table::Runs, trash::Trash};
 use crate::store::{Saved, Store};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_run::{Run, seq_of};
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_terms::Terms;
-use toolbooth_wire::{Usd, json, limits::BLOCKED_RUNS_KEPT, run::RunStatus};
+use toolbooth_wire::{RunStatus, Usd, json, limits::BLOCKED_RUNS_KEPT};
 
 use super::terms_cache::TermsCache;
 use crate::{
@@ -194,7 +194,7 @@ impl Runs {
         let insert = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,
             iif(?3 = 0 AND EXISTS (SELECT 1 FROM runs WHERE blocked = 0 AND idempotency_key = ?8), ?8 || ' ' || ?1, ?8),
             ?9, ?10, NULL)";
-        self.store.write(insert, &row)
+        self.store.run(insert, &row)
     }
 
     pub fn insert(&mut self, run: &Run, terms: &Rc<Terms>, input: Option<&str>) -> Result<(), SqlError> {
@@ -204,15 +204,15 @@ impl Runs {
             self.active.insert(run.seq, Active { run: run.clone(), terms: terms.clone() });
         }
         if run.status == RunStatus::Blocked {
-            self.make_room_for_blocked()?;
+            self.evict_oldest_blocked()?;
         }
         Ok(())
     }
 
-    fn make_room_for_blocked(&mut self) -> Result<(), SqlError> {
+    fn evict_oldest_blocked(&mut self) -> Result<(), SqlError> {
         let kept = self.saved.blocked_runs;
         if kept >= BLOCKED_RUNS_KEPT {
-            return self.store.write("DELETE FROM runs WHERE seq = (SELECT min(seq) FROM runs WHERE blocked = 1)", &[]);
+            return self.store.run("DELETE FROM runs WHERE seq = (SELECT min(seq) FROM runs WHERE blocked = 1)", &[]);
         }
         self.saved.edit().blocked_runs = kept.saturating_add(1);
         Ok(())
@@ -224,7 +224,7 @@ impl Runs {
         names::remember(&self.store, last, runs.iter().zip(terms.iter().map(|terms| terms.tool_id.as_str())))?;
         let blocked = runs.iter().filter(|run| run.status == RunStatus::Blocked).count() as i64;
         self.saved.edit().blocked_runs = self.saved.blocked_runs.saturating_sub(blocked);
-        self.store.write("DELETE FROM runs WHERE seq > ? AND seq <= ?", &[after.into(), last.into()])
+        self.store.run("DELETE FROM runs WHERE seq > ? AND seq <= ?", &[after.into(), last.into()])
     }
 
     /// `output` is stored if given, and otherwise left as it is.
@@ -234,7 +234,7 @@ impl Runs {
         }
         let update = "UPDATE runs SET active = ?, status = ?, record = ?, output = coalesce(?, output) WHERE seq = ?";
         let status = json::name(&run.status);
-        self.store.write(
+        self.store.run(
             update,
             &[run.progress.is_some().into(), (&status).into(), Cell::json(run), output.into(), run.seq.into()],
         )?;
@@ -244,7 +244,7 @@ impl Runs {
 
     pub fn update_without_payloads(&mut self, run: &Run) -> Result<(), SqlError> {
         let update = "UPDATE runs SET record = ?, input = NULL, output = NULL WHERE seq = ?";
-        self.store.write(update, &[Cell::json(run), run.seq.into()])?;
+        self.store.run(update, &[Cell::json(run), run.seq.into()])?;
         self.keep_in_step(run);
         Ok(())
     }

@@ -37,7 +37,7 @@ impl TermsCache {
     /// Stores terms the first time that they are seen.
     pub fn learn(&self, id: &str, text: &str) -> Result<Rc<Terms>, SqlError> {
         if !self.cached.borrow().contains_key(id) {
-            self.store.write("INSERT OR IGNORE INTO terms VALUES (?, ?)", &[id.into(), text.into()])?;
+            self.store.run("INSERT OR IGNORE INTO terms VALUES (?, ?)", &[id.into(), text.into()])?;
         }
         self.get(id)
     }

@@ -3,13 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use toolbooth_protocol::{
-    call::Ticket,
-    pace::{Allotment, Ask},
-};
+use toolbooth_protocol::{Allotment, Ask, Ticket};
 use toolbooth_run::Run;
 use toolbooth_terms::Terms;
-use toolbooth_wire::{Millis, run::RunStatus, time::MINUTE_MS};
+use toolbooth_wire::{MINUTE_MS, Millis, RunStatus};
 
 use super::{
     disabled::DisabledCopy,
@@ -149,7 +146,7 @@ impl Traffic {
         self.departures_left = most;
     }
 
-    fn has_room_for(&self, bytes: usize) -> bool {
+    fn can_carry(&self, bytes: usize) -> bool {
         bytes == 0
             || self.flights.values().map(|flight| flight.bytes).fold(bytes, usize::saturating_add) <= SENT_BYTES_MAX
     }
@@ -257,7 +254,7 @@ impl Traffic {
     /// When the run's next request could go, but for a shared pace.
     fn own_opening(&self, Active { run, terms }: &Active, loads: &LaneLoads<'_>) -> Option<Millis> {
         let progress = run.progress.as_ref().filter(|progress| !progress.begun)?;
-        if !self.has_room_for(run.bytes_to_send()) || self.parked.contains(&run.seq) {
+        if !self.can_carry(run.bytes_to_send()) || self.parked.contains(&run.seq) {
             return None;
         }
         Some(self.opening(terms, run.started_at.is_none(), loads)?.max(progress.due_at))

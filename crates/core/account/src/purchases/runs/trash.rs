@@ -24,7 +24,7 @@ impl Trash {
     }
 
     pub fn add(&mut self, blob: &str) -> Result<(), SqlError> {
-        self.store.write("INSERT OR IGNORE INTO trash VALUES (?)", &[blob.into()])?;
+        self.store.run("INSERT OR IGNORE INTO trash VALUES (?)", &[blob.into()])?;
         self.has_blobs = true;
         Ok(())
     }
@@ -35,7 +35,7 @@ impl Trash {
 
     pub fn deleted(&mut self, blobs: &[String]) -> Result<(), SqlError> {
         for blob in blobs {
-            self.store.write("DELETE FROM trash WHERE blob = ?", &[blob.into()])?;
+            self.store.run("DELETE FROM trash WHERE blob = ?", &[blob.into()])?;
         }
         self.has_blobs = self.store.has_rows("trash")?;
         Ok(())

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::purchase::is_made_up;
+use toolbooth_protocol::is_made_up;
 use toolbooth_run::Run;
 use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::Millis;
@@ -78,7 +78,7 @@ impl Undelivered {
     /// The one that was asked for longest ago comes first, so that retries go round them all.
     pub fn like(&self, likeness: &Likeness) -> Result<Vec<Keyless>, SqlError> {
         let select = format!("SELECT seq FROM undelivered WHERE {SAME_CALL} ORDER BY asked_at, seq");
-        let rows = self.store.rows(&select, &likeness.cells())?;
+        let rows = self.store.query(&select, &likeness.cells())?;
         let numbers = rows.iter().filter_map(|row| row.int(0));
         Ok(numbers.map(|seq| Keyless { likeness: likeness.clone(), seq }).collect())
     }
@@ -86,7 +86,7 @@ impl Undelivered {
     pub fn note_asked(&mut self, work: &Keyless, now: Millis) -> Result<(), SqlError> {
         let mut row = work.cells();
         row.push(now.into());
-        self.store.write("INSERT OR REPLACE INTO undelivered VALUES (?, ?, ?, ?, ?, ?)", &row)
+        self.store.run("INSERT OR REPLACE INTO undelivered VALUES (?, ?, ?, ?, ?, ?)", &row)
     }
 
     /// Returns whether it was there.
@@ -94,12 +94,12 @@ impl Undelivered {
         let place = format!("FROM undelivered WHERE {SAME_CALL} AND seq = ?");
         let is_there = self.store.number(&format!("SELECT count(*) {place}"), &work.cells())? > 0;
         if is_there {
-            self.store.write(&format!("DELETE {place}"), &work.cells())?;
+            self.store.run(&format!("DELETE {place}"), &work.cells())?;
         }
         Ok(is_there)
     }
 
     pub fn forget_asked_before(&mut self, time: Millis) -> Result<(), SqlError> {
-        self.store.write("DELETE FROM undelivered WHERE asked_at < ?", &[time.into()])
+        self.store.run("DELETE FROM undelivered WHERE asked_at < ?", &[time.into()])
     }
 }

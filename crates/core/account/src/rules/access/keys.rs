@@ -46,9 +46,8 @@ fn check_members_key(state: &State, person_id: &str, new: &NewKey) -> Result<(),
     let live = state.access.keys.live_of_person(person_id, state.now())?;
     if live.iter().filter(|key| !key.is_personal()).count() >= LIVE_KEYS_PER_MEMBER_MAX {
         let message = format!("You have reached a member's limit of {LIVE_KEYS_PER_MEMBER_MAX} live keys.");
-        return Err(
-            ApiError::new(Code::LimitReached, message, Hint::new(HintCode::FixRequest, "Revoke one first.")).into()
-        );
+        let hint = Hint::new(HintCode::FixRequest, "Revoke one first.");
+        return Err(ApiError::new(Code::LimitReached, message, hint).into());
     }
     Ok(())
 }

@@ -8,10 +8,10 @@ use toolbooth_wire::{
     people::{MemberChange, MemberInfo, NewMember, Person, Role},
 };
 
+use super::keys;
 use crate::{
     access::{Delegation, Member, Who, keys::forbidden},
     money::Posting,
-    rules::access::keys,
     state::State,
 };
 
@@ -38,9 +38,7 @@ pub fn found(state: &mut State, founder: Person, member_id: String, welcome: Usd
 pub fn sign_in(state: &mut State, person: &Person, id: String, hash: String) -> Result<Member, TransactionError> {
     let now = state.now();
     let Some(member) = state.access.members.join(person, now)? else {
-        return Err(
-            forbidden("You are not a member of that account.".to_owned(), "Ask its owner for an invitation.").into()
-        );
+        return Err(forbidden("You are not a member of that account.", "Ask its owner for an invitation.").into());
     };
     keep_personal_key(state, &member)?;
     state.access.delegations.add(&Delegation::new(id, member.personal_key_id(), hash, None, now), now)?;
@@ -92,9 +90,7 @@ fn check_another_owner_stays(state: &State, who: &Who, leaving: &Member) -> Resu
     let is_person = who.bearer().is_ok_and(|bearer| bearer.key().person_id().is_some());
     let owners = state.access.members.all()?.iter().filter(|member| member.is_joined_owner()).count();
     if is_person && leaving.is_joined_owner() && owners == 1 {
-        return Err(
-            forbidden("The account would have no owner.".to_owned(), "Make someone else an owner first.").into()
-        );
+        return Err(forbidden("The account would have no owner.", "Make someone else an owner first.").into());
     }
     Ok(())
 }

@@ -3,18 +3,11 @@
 use serde_json::value::RawValue;
 use toolbooth_run::Event;
 use toolbooth_sql::TransactionError;
-use toolbooth_wire::{
-    Code, Hint, HintCode,
-    admin::Audit,
-    run::{RunError, RunStatus},
-};
+use toolbooth_wire::{Code, Hint, HintCode, RunError, RunStatus, admin::Audit};
 
-use super::pages::Page;
+use super::pages::{self, Page};
 use crate::{
-    rules::{
-        books::pages,
-        purchases::{batch_drive, drive},
-    },
+    rules::purchases::{batch_drive, drive},
     transaction::Transaction,
 };
 

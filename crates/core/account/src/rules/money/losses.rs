@@ -9,17 +9,17 @@ use toolbooth_terms::{
     x402::WALLET_EMPTY,
 };
 use toolbooth_wire::{
-    Code, Usd,
+    Code, RunError, RunStatus, Usd,
     admin::Takings,
     alert::{Alert, AlertKind},
-    run::{Origin, PaymentStatus, RunError, RunStatus},
+    run::{Origin, PaymentStatus},
     sale::{Sale, SaleOutcome},
 };
 
+use super::spend;
 use crate::{
     access::Bearer,
     money::{Fit, Risk, funds::retry_soon, loss_bounds, standings::share_of},
-    rules::money::spend,
     state::State,
     transaction::Transaction,
 };

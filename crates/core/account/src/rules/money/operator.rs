@@ -1,6 +1,6 @@
 //! What the operator, and card payments, do to an account and its ledger.
 
-use toolbooth_protocol::account::PaymentNews;
+use toolbooth_protocol::PaymentNews;
 use toolbooth_run::Run;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
@@ -10,7 +10,8 @@ use toolbooth_wire::{
     ledger::{EntryCause, EntryKind, LedgerEntry, Wallet},
 };
 
-use crate::{books::Sums, money::Posting, rules::money::spend, state::State, transaction::Transaction};
+use super::spend;
+use crate::{books::Sums, money::Posting, state::State, transaction::Transaction};
 
 pub fn inspect(state: &State) -> AccountInfo {
     let profile = &state.access.profile;

@@ -2,20 +2,22 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::purchase::Invoke;
+use toolbooth_protocol::Invoke;
 use toolbooth_run::{Order, Run, Step, nonce_in_account};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, bill::Hold};
-use toolbooth_wire::{ApiError, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYTES_MAX, run::RunError};
+use toolbooth_wire::{ApiError, RunError, invoke::MAX_COST_DEFAULT, limits::ROW_PAYLOAD_BYTES_MAX};
 
-use super::{approve::needs_approval, new_run::NewRun};
+use super::{
+    approve::{self, needs_approval},
+    drive,
+    new_run::NewRun,
+    permit,
+};
 use crate::{
     access::Bearer,
     money::{Claim, Fit, Funds, Risk},
-    rules::{
-        money::losses,
-        purchases::{approve, drive, permit},
-    },
+    rules::money::losses,
     state::State,
     transaction::Transaction,
 };
@@ -107,7 +109,6 @@ pub fn book(tx: &mut Transaction<'_>, bearer: &Bearer, new: &NewRun<'_>, draft: 
 fn funds(state: &State, bearer: &Bearer, session_id: Option<&str>) -> Result<Funds, SqlError> {
     Ok(Funds {
         limits: state.standings().limits(bearer, session_id)?,
-
         wallet: state.wallet(),
         takes_cards: state.settings.takes_cards,
     })

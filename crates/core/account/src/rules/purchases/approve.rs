@@ -1,15 +1,14 @@
 //! Lets a call past its key's approval rule, or asks the owner.
 
 use serde_json::{Map, json};
-use toolbooth_protocol::purchase::Invoke;
+use toolbooth_protocol::Invoke;
 use toolbooth_run::Run;
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
-    Code, Hint, HintCode,
+    Code, Hint, HintCode, RunError,
     alert::{Alert, AlertKind},
     approval::{Approval, ApprovalStatus, Decision},
-    run::RunError,
 };
 
 use super::new_run::NewRun;

@@ -1,13 +1,13 @@
 //! Takes a batch in: checks every call, and stores them. Nothing runs yet.
 
-use toolbooth_protocol::purchase::{AdmittedCalls, NewBatch, Purchase};
+use toolbooth_protocol::{AdmittedCalls, NewBatch, Purchase};
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::OPEN_BATCHES_MAX};
 
+use super::permit;
 use crate::{
     access::Bearer,
     purchases::{Batch, Progress},
-    rules::purchases::permit,
     state::State,
 };
 

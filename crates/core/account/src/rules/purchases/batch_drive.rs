@@ -1,19 +1,13 @@
 //! Moves a batch along. A call is passed in the same write that stores its run, so none begins twice.
 
-use toolbooth_protocol::purchase::{Blocked, PlannedCall, Purchase};
+use toolbooth_protocol::{Blocked, PlannedCall, Purchase};
 use toolbooth_run::{Event, Run};
 use toolbooth_sql::TransactionError;
-use toolbooth_wire::{
-    Code, Usd,
-    run::{RunError, RunStatus},
-    text::digest,
-    time::SECOND_MS,
-};
+use toolbooth_wire::{Code, RunError, RunStatus, SECOND_MS, Usd, text::digest};
 
-use super::new_run::NewRun;
+use super::{accept, drive, new_run::NewRun};
 use crate::{
     purchases::{Batch, Halt},
-    rules::purchases::{accept, drive},
     state::State,
     transaction::Transaction,
 };

@@ -2,24 +2,19 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::call::{CallInput, Credential, ProviderCall, Ticket, pieces_folder};
+use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket, pieces_folder};
 use toolbooth_run::{Event, OnChain, Report, Run, Step, WATCHDOG_MS, advance};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, files::StoredFile};
-use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, json,
-    run::{RunError, RunStatus},
-};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, RunError, RunStatus, json};
 
+use super::{files, recheck, settle};
 use crate::{
     access::Who,
     event::Effect,
     money::Fit,
     purchases::{Active, Due, Flight},
-    rules::{
-        money::losses,
-        purchases::{files, recheck, settle},
-    },
+    rules::money::losses,
     state::State,
     transaction::Transaction,
 };

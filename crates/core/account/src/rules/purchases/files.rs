@@ -1,10 +1,7 @@
 //! Uploads, links to results, and the uploads and results that a call's input names.
 
 use toolbooth_auth::Holder;
-use toolbooth_protocol::{
-    account::{BegunUpload, NewUpload},
-    purchase::{ResultPlace, StoredResult},
-};
+use toolbooth_protocol::{BegunUpload, NewUpload, ResultPlace, StoredResult};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::files::{FilePlace, StoredFile};
 use toolbooth_wire::{

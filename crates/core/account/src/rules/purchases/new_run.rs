@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::purchase::Purchase;
+use toolbooth_protocol::Purchase;
 use toolbooth_terms::{Plan, Terms};
 use toolbooth_wire::Usd;
 

@@ -3,14 +3,10 @@
 //! One with an idempotency key is a retry of what has that key. One with none joins an identical purchase from the same
 //! credential whose end has not been delivered, one retry to one purchase.
 
-use toolbooth_protocol::purchase::Purchase;
+use toolbooth_protocol::Purchase;
 use toolbooth_run::Run;
 use toolbooth_sql::{SqlError, TransactionError};
-use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode,
-    run::{CallerKind, RunStatus},
-    time::DAY_MS,
-};
+use toolbooth_wire::{ApiError, Code, DAY_MS, Hint, HintCode, RunStatus, run::CallerKind};
 
 use crate::{
     access::{Bearer, Maker, Who},

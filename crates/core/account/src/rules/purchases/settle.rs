@@ -6,11 +6,11 @@ use toolbooth_run::Run;
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, bill::Bill, verdict};
 use toolbooth_wire::{
-    Exact, Millis, Usd,
+    Exact, Millis, RunStatus, Usd,
     account::BudgetStanding,
     alert::{Alert, AlertKind},
     ledger::EntryKind,
-    run::{Origin, Outcome, RunStatus},
+    run::{Origin, Outcome},
 };
 
 use crate::{

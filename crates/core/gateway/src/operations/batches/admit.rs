@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use toolbooth_catalog::{Admitted, Catalog, Live, counting_steps};
-use toolbooth_protocol::purchase::{AdmittedCall, AdmittedCalls, NewBatch, PlannedCall};
+use toolbooth_protocol::{AdmittedCall, AdmittedCalls, NewBatch, PlannedCall};
 use toolbooth_terms::files::StoredFile;
 use toolbooth_wire::{
     ApiError,

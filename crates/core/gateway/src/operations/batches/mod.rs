@@ -5,10 +5,7 @@ mod admit;
 use serde_json::value::RawValue;
 use toolbooth_mcp::tools::OUTPUT_BYTES_MAX;
 use toolbooth_platform::memory;
-use toolbooth_protocol::{
-    account::Command,
-    purchase::{AcceptedBatch, BatchReceipt, StoredResult},
-};
+use toolbooth_protocol::{AcceptedBatch, BatchReceipt, Command, StoredResult};
 use toolbooth_terms::reply::part;
 use toolbooth_wire::{
     ApiError, Code,
