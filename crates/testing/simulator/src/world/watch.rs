@@ -29,7 +29,7 @@ const EDGE_LAG_MS: i64 = 21_000;
 enum Seen {
     Message(MessageId, Box<Message>),
     Report { ticket: Ticket, was_sent: bool },
-    Payment(PaymentNews),
+    Payment(Box<PaymentNews>),
     Other,
 }
 
@@ -53,7 +53,7 @@ pub fn step(world: &World, account_id: &str, account: &mut Account, events: Vec<
         Some(Event::Report(ticket, report)) => {
             Seen::Report { ticket: *ticket, was_sent: !matches!(report, Report::NotSent(_)) }
         }
-        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment((**news).clone()),
+        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment(news.clone()),
         _ => Seen::Other,
     };
     let is_sheltered = matches!(seen, Seen::Message(..)) && world.is_sheltered(state);
