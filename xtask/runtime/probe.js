@@ -65,7 +65,8 @@ function counted(Inner) {
       probe.object_requests += 1;
       if (this.#isDown) throw new Error(`${Inner.name} is down`);
       if (this.#env.TOOLBOOTH_PROBE_GARBLED === Inner.name) return new Response("<html>");
-      if (this.#env.TOOLBOOTH_PROBE_OTHER_RELEASE === Inner.name) return super.fetch(new Request(`${request.url}0`, request));
+      if (this.#env.TOOLBOOTH_PROBE_OTHER_RELEASE === Inner.name)
+        return super.fetch(new Request(`${request.url}0`, request));
       if (this.#env.TOOLBOOTH_PROBE_MESSAGES) return logged(Inner.name, request, () => super.fetch(request));
       return super.fetch(request);
     }
