@@ -81,6 +81,9 @@ pub struct Run {
     pub next_page: Option<Value>,
     pub expires_at: Option<Millis>,
     pub erased: bool,
+    /// Where a step that was given up may yet store a reply. It is emptied when the result expires.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stray_folder: Option<String>,
 }
 
 /// Who asked for a run, and at what price.
@@ -225,6 +228,7 @@ impl Run {
             next_page: None,
             expires_at: None,
             erased: false,
+            stray_folder: None,
         }
     }
 

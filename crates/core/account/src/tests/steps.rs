@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 use toolbooth_auth::Actor;
 use toolbooth_protocol::{Command, Message};
 use toolbooth_sql::Sql;
-use toolbooth_wire::routes::Operation;
+use toolbooth_wire::{DAY_MS, Millis, routes::Operation};
 
 use super::{Bench, credit, key, outcome, perform, success, terms};
-use crate::{Event, MessageId};
+use crate::{Chore, Effect, Event, MessageId};
 
 fn waiting_call(bench: &mut Bench, changes: Value) -> MessageId {
     let call = bench.invocation(&key("agent"), &terms("shared"), &changes);
@@ -180,4 +180,24 @@ fn the_edge_hears_of_a_change_of_access_and_not_of_a_budget() {
         let id = bench.send(perform(&Actor::Admin, operation, "agent", arguments));
         assert_eq!(bench.answers.remove(&id).unwrap().unwrap().changed_access, changes_access, "{operation:?}");
     }
+}
+
+#[test]
+fn a_reply_that_is_stored_after_its_call_was_given_up_goes_with_the_result() {
+    let mut bench = Bench::new(json!({}));
+    bench.call(json!({}));
+    let call = bench.sent.pop().unwrap();
+    let late_reply = call.output_blob.unwrap();
+    let mut deletes_it = |events: Vec<Event>, now: Millis| {
+        let deletion = bench.account.step(events, now).into_iter().find_map(|effect| match effect {
+            Effect::Delete(keys) => Some(keys),
+            _ => None,
+        });
+        let keys = deletion.unwrap_or_default();
+        bench.account.step(vec![Event::ChoreEnded(Chore::Deleted(keys.clone()), true)], now);
+        keys.iter().any(|key| *key == late_reply || (key.ends_with('/') && late_reply.starts_with(key)))
+    };
+    assert!(deletes_it(vec![Event::Lost(call.ticket)], Millis(DAY_MS)));
+    assert!(!deletes_it(Vec::new(), Millis(2 * DAY_MS)));
+    assert!(deletes_it(Vec::new(), Millis(9 * DAY_MS)));
 }

@@ -44,8 +44,7 @@ fn check_nothing_is_left(world: &World, account_id: &str) -> Checked {
     let auditor = &state.accounts[account_id].auditor;
     require!(auditor.open_runs() == 0, "{} runs are open with no alarm set", auditor.open_runs());
     let testbed = world.testbed();
-    let is_payload =
-        |key: &&String| key.starts_with(account_id) && !key.contains("/archive/") && !state.orphans.contains(*key);
+    let is_payload = |key: &&String| key.starts_with(account_id) && !key.contains("/archive/");
     let left: Vec<String> = testbed.blobs().keys().filter(is_payload).cloned().collect();
     require!(left.is_empty(), "{left:?} outlived their retention");
 

@@ -144,7 +144,6 @@ impl Outside for World {
                 state.jobs.get_mut(run_id).and_then(|job| job.exchange(*attempt)).expect("it was answered").outcome =
                     Outcome::Unstored;
             }
-            state.orphans.extend((usage == BlobUse::Delete).then(|| key.to_owned()));
         }
         // A segment is slow, so that a refund can come between.
         let slowest_ms = if usage == BlobUse::Put && key.contains("/archive/") { 3_000 } else { 20 };

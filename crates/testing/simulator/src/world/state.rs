@@ -56,8 +56,6 @@ pub struct State {
     pub is_listening: bool,
     /// The run and attempt that a provider has just answered.
     pub last_answered: Option<(String, u32)>,
-    /// Blobs that a sender could not delete, and that no account knows of.
-    pub orphans: BTreeSet<String>,
     pub tally: Tally,
 }
 
@@ -120,7 +118,6 @@ impl World {
             disabled: Disabled::default(),
             is_listening: true,
             last_answered: None,
-            orphans: BTreeSet::new(),
             tally: Tally::default(),
         };
         let (testbed, finding) = Default::default();

@@ -74,6 +74,9 @@ impl Retention {
 
 /// Error details and the next cursor go too, as they can quote the input.
 pub fn erase(run: &mut Run, runs: &mut Runs, trash: &mut Trash) -> Result<(), SqlError> {
+    if let Some(folder) = &run.stray_folder {
+        trash.add(folder)?;
+    }
     if run.erased {
         return Ok(());
     }

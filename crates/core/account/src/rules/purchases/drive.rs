@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket, pieces_folder};
+use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket};
 use toolbooth_run::{Event, OnChain, Report, Run, Step, WATCHDOG_MS, advance};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, files::StoredFile};
@@ -167,7 +167,7 @@ pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), Tra
         run.step() == Some(Step::Reconcile) && matches!(event, Event::Report(Report::Reconciled(OnChain::Expired)));
     let was_sold = losses::sale(tx.state, &run, &terms).is_some();
     let may_have_stored = event.may_have_stored();
-    let was_lost = matches!(event, Event::Lost);
+    let has_replied = matches!(event, Event::Report(Report::Replied(..)));
     let step_blob = run.step_output_key(&terms, tx.state.access.profile.id());
     if let Some(rest_ms) = event.asked_rest_ms(now) {
         tx.traffic.pause(&run, &terms, rest_ms, now);
@@ -177,8 +177,8 @@ pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), Tra
 
     if may_have_stored && let Some(blob) = step_blob {
         discard_unless_result(tx.state, Some(&run), &blob)?;
-        if was_lost {
-            tx.state.purchases.trash.add(&pieces_folder(&blob))?;
+        if !has_replied {
+            run.stray_folder = Some(run.blob_key(tx.state.access.profile.id(), ""));
         }
     }
     let has_ended = was_open && !run.status.is_open();
