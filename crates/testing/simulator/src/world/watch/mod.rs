@@ -1,0 +1,240 @@
+//! Stands beside an account's steps. It makes its storage fail, and shows the auditor what each step has done.
+
+mod messages;
+mod writes;
+
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use toolbooth_account::{Account, Chore, Effect, Event, MessageId, Segments};
+use toolbooth_auth::Actor;
+use toolbooth_protocol::{Answer, Command, Message, PaymentNews, ProviderCall, Ticket};
+use toolbooth_run::{Report, Step, seq_of};
+use toolbooth_testbed::Testbed;
+use toolbooth_wire::{ApiError, Millis, admin::AccountInfo, routes::Operation};
+
+use super::state::{Asked, State, World};
+use crate::{
+    Checked,
+    provider::DYE,
+    storage::{Failure, Outcome},
+};
+
+/// The edge's copy of the disabled list may be older than the account's, and a call may wait for approval after it.
+const EDGE_LAG_MS: i64 = 21_000;
+
+/// What the auditor needs of an event, which the step uses up.
+enum Seen {
+    Message(MessageId, Box<Message>),
+    Report { ticket: Ticket, was_sent: bool },
+    Payment(Box<PaymentNews>),
+    Other,
+}
+
+struct Watch<'a> {
+    account_id: &'a str,
+    account: &'a mut Account,
+    state: &'a mut State,
+    testbed: Rc<Testbed>,
+    now: Millis,
+    /// Those of the auditor's own readings.
+    more_effects: Vec<Effect>,
+}
+
+pub fn step(world: &World, account_id: &str, account: &mut Account, events: Vec<Event>, now: Millis) -> Vec<Effect> {
+    let state = &mut *world.state();
+    if !state.accounts.contains_key(account_id) {
+        return account.step(events, now);
+    }
+    let seen = match events.last() {
+        Some(Event::Message(id, message, _)) => Seen::Message(*id, message.clone()),
+        Some(Event::Report(ticket, report)) => {
+            Seen::Report { ticket: *ticket, was_sent: !matches!(report, Report::NotSent(_)) }
+        }
+        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment(news.clone()),
+        _ => Seen::Other,
+    };
+    let is_sheltered = matches!(seen, Seen::Message(..)) && world.is_sheltered(state);
+    let failure = (!is_sheltered && state.fault("planned failure", 6))
+        .then(|| state.random.choice([Failure::Crash, Failure::Error]));
+    let planned = failure.flatten().map(|failure| (failure, state.random.u32(..10) >> state.random.u8(..2)));
+
+    let mut watch = Watch { account_id, account, state, testbed: world.testbed(), now, more_effects: Vec::new() };
+    let asked = world.judge(watch.before(&seen, world.scheduler.tag())).flatten();
+    let storage = watch.state.storages[account_id].clone();
+    let (mut effects, outcome) = storage.during(planned, || watch.account.step(events, now));
+    if outcome.failure == Some(Failure::Crash) {
+        world.crash(state, account_id);
+        return Vec::new();
+    }
+    world.judge(watch.after(&seen, asked, outcome, &mut effects));
+
+    // A crash that no write met comes after the commit, before anything has left.
+    if planned.is_some_and(|(failure, _)| failure == Failure::Crash) {
+        let (world, account_id) = (world.shared(), account_id.to_owned());
+        world.scheduler.clone().next(move || world.crash(&mut world.state(), &account_id));
+    }
+    effects
+}
+
+fn body<T: DeserializeOwned>(answer: &Answer) -> Option<T> {
+    serde_json::from_str(answer.body.get()).ok()
+}
+
+impl Watch<'_> {
+    /// Asks the account as the operator.
+    fn read<T: DeserializeOwned>(&mut self, command: Command) -> Checked<Result<T, ApiError>> {
+        const ID: MessageId = 0;
+        let mut message = Box::new(Message::new(self.account_id, &Actor::Admin, command));
+        let mut segments = Segments::default();
+        loop {
+            let mut effects = self.account.step(vec![Event::Message(ID, message, segments.clone())], self.now);
+            let own = effects
+                .iter()
+                .position(|effect| matches!(effect, Effect::Answer(ID, _) | Effect::FetchSegment(ID, ..)));
+            let own = effects.remove(own.ok_or("the auditor got no answer")?);
+            self.more_effects.extend(effects);
+            match own {
+                Effect::FetchSegment(_, again, blob) => {
+                    let bytes =
+                        self.testbed.blobs().get(&blob).cloned().ok_or(format!("{blob} is not in object storage"))?;
+                    segments.add(blob, &bytes).map_err(|error| error.to_string())?;
+                    message = again;
+                }
+                Effect::Answer(_, Ok(answer)) => {
+                    return body(&answer).map(Ok).ok_or(format!("{answer:?} cannot be read"));
+                }
+                Effect::Answer(_, Err(error)) => return Ok(Err(error)),
+                _ => unreachable!("it is one of the two"),
+            }
+        }
+    }
+
+    fn fetch<T: DeserializeOwned>(&mut self, operation: Operation, subject: &str) -> Checked<T> {
+        self.read(Command::perform(operation, subject))?.map_err(|error| format!("the auditor was refused: {error}"))
+    }
+
+    fn after(
+        &mut self,
+        seen: &Seen,
+        asked: Option<(Asked, bool)>,
+        outcome: Outcome,
+        effects: &mut Vec<Effect>,
+    ) -> Checked {
+        if outcome.failure.is_some() {
+            self.state.tally.note("failed writes");
+            self.state.disturb(self.account_id, self.now);
+            self.state.customer(self.account_id).auditor.retries.write_failed();
+        }
+        let storage = self.state.storages[self.account_id].clone();
+        let mut written = storage.take_written();
+        let is_kept = outcome.is_committed && outcome.kept_first != Some(false);
+        let mut order = None;
+        match seen {
+            Seen::Message(id, message) => {
+                let ending = effects.iter().find(
+                    |effect| matches!(effect, Effect::Answer(own, _) | Effect::FetchSegment(own, ..) if own == id),
+                );
+                let refusal = if let Some(Effect::Answer(_, Err(error))) = ending { Some(error.code) } else { None };
+                if matches!(ending, Some(Effect::FetchSegment(..))) {
+                    let is_retry = matches!(message.command, Command::Invoke(_));
+                    self.state.tally.note(if is_retry {
+                        "retries of archived runs"
+                    } else {
+                        "other uses of the archive"
+                    });
+                } else {
+                    order = self.took_message(*id, message, asked, refusal, &written)?;
+                }
+            }
+            Seen::Report { ticket, was_sent } if is_kept => self.hear_report(*ticket, *was_sent),
+            Seen::Payment(news) if is_kept => self.hear_of_payment(news, "payments made good by asking"),
+            _ => {}
+        }
+
+        let mut judged = 0;
+        effects.splice(0..0, self.more_effects.drain(..));
+        while !written.is_empty() || judged < effects.len() {
+            for change in written {
+                self.judge_written(change, &mut order)?;
+            }
+            for effect in &mut effects[judged..] {
+                match effect {
+                    Effect::Call(call) => self.let_go(call)?,
+                    Effect::Answer(id, answer) => self.judge_answer(*id, answer)?,
+                    Effect::Ship(shipment) => require!(
+                        !shipment.updates.is_empty(),
+                        "a shipment is empty, and may be the first of endless ones"
+                    ),
+                    _ => {}
+                }
+            }
+            judged = effects.len();
+            effects.append(&mut self.more_effects);
+            written = storage.take_written();
+        }
+        if outcome.is_committed && (outcome.wrote || self.state.random.u8(..8) == 0) {
+            let account: AccountInfo = self.fetch(Operation::GetAccount, "")?;
+            let customer = self.state.customer(self.account_id);
+            customer.auditor.check(&account, self.now, customer.disturbed_at)?;
+        }
+        if self.more_effects.is_empty() {
+            return Ok(());
+        }
+        // The reading has done work that the step had left for the next.
+        let mut more = Vec::new();
+        self.after(&Seen::Other, None, Outcome::default(), &mut more)?;
+        effects.extend(more);
+        Ok(())
+    }
+
+    fn hear_report(&mut self, ticket: Ticket, was_sent: bool) {
+        let run_ids = &self.state.accounts[self.account_id].auditor.run_ids;
+        let run_id = run_ids.iter().rfind(|id| seq_of(id) == Some(ticket.run));
+        let Some(job) = run_id.and_then(|id| self.state.jobs.get_mut(id)) else { return };
+        job.exchange(ticket.attempt).into_iter().for_each(|exchange| exchange.is_heard = true);
+        if !was_sent {
+            job.sale.paid = None;
+        }
+    }
+
+    fn hear_of_payment(&mut self, news: &PaymentNews, if_it_counts: &str) {
+        let facts = self.state.bank.facts_in(news);
+        let cards = &mut self.state.customer(self.account_id).auditor.cards;
+        let before = cards.worth();
+        cards.hear(&news.top_up_id, &facts);
+        if cards.worth() != before {
+            self.state.tally.note(if_it_counts);
+        }
+    }
+
+    fn let_go(&mut self, call: &mut ProviderCall) -> Checked {
+        let auditor = &mut self.state.accounts.get_mut(self.account_id).unwrap().auditor;
+        auditor.departs(call, self.now)?;
+        let entry = &auditor.runs[&call.run_id];
+        if !self.state.jobs.contains_key(&call.run_id) {
+            let is_on_edges_word =
+                !entry.order.idempotency_key.contains(':') && self.now.since(entry.accepted_at) < 2_000;
+            self.state.disabled.check_belief(
+                entry.order.tool,
+                false,
+                if is_on_edges_word { EDGE_LAG_MS } else { 0 },
+                self.now,
+            )?;
+        }
+        if call.step != Step::Reconcile {
+            self.state.jobs.entry(call.run_id.clone()).or_default().expect(call, &entry.order)?;
+        }
+
+        let dye = format!("{} {} {}", self.account_id, call.run_id, call.ticket.attempt);
+        let connector = &mut Rc::make_mut(&mut call.terms).connector;
+        let later = connector
+            .task
+            .iter_mut()
+            .flat_map(|task| task.cancel.iter_mut().chain(&mut task.result).chain([&mut task.poll]));
+        for request in later.chain([&mut connector.request]) {
+            request.set.headers.insert(DYE.to_owned(), dye.clone().into());
+        }
+        Ok(())
+    }
+}
