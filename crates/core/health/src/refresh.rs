@@ -67,8 +67,7 @@ impl Refresh<'_> {
 impl Shard {
     /// The time of the first bucket at or after `from`.
     fn first_bucket(&self, from: Millis) -> Result<Option<Millis>, SqlError> {
-        let rows = self.sql.query("SELECT min(at) FROM buckets WHERE at >= ?", &[from.into()])?;
-        Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
+        self.sql.time("SELECT min(at) FROM buckets WHERE at >= ?", &[from.into()])
     }
 
     fn is_worth_storing(&self, old: Millis, new: Millis) -> Result<bool, SqlError> {

@@ -64,8 +64,7 @@ impl OperatorRecords {
     }
 
     pub fn next_due(&self) -> Result<Option<Millis>, SqlError> {
-        let rows = self.sql.query("SELECT min(due_at) FROM alerts WHERE due_at IS NOT NULL", &[])?;
-        Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
+        self.sql.time("SELECT min(due_at) FROM alerts WHERE due_at IS NOT NULL", &[])
     }
 
     /// Alerts to send now. Each is already scheduled again, in case [`OperatorRecords::sent`] is never called.

@@ -75,6 +75,11 @@ impl dyn Sql + '_ {
         Ok(self.query(sql, params)?.first().and_then(|row| row.int(0)).unwrap_or(0))
     }
 
+    /// The first column of the first row, as a time.
+    pub fn time(&self, sql: &str, params: &[Cell]) -> Result<Option<Millis>, SqlError> {
+        Ok(self.query(sql, params)?.first().and_then(|row| row.int(0)).map(Millis))
+    }
+
     /// All of `work` or none of it.
     pub fn atomically<T, E: From<SqlError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let mut work = Some(work);

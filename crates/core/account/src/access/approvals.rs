@@ -31,8 +31,7 @@ pub struct Approvals {
 }
 
 fn first_end(store: &Store) -> Result<Option<Millis>, SqlError> {
-    let rows = store.query("SELECT min(ends_at) FROM approvals", &[])?;
-    Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
+    store.time("SELECT min(ends_at) FROM approvals", &[])
 }
 
 fn not_found() -> ApiError {

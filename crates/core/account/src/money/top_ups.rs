@@ -108,8 +108,7 @@ pub struct TopUps {
 }
 
 fn first_enquiry(store: &Store) -> Result<Option<Millis>, SqlError> {
-    let rows = store.query("SELECT min(ask_at) FROM top_ups WHERE ask_at IS NOT NULL", &[])?;
-    Ok(rows.first().and_then(|row| row.int(0)).map(Millis))
+    store.time("SELECT min(ask_at) FROM top_ups WHERE ask_at IS NOT NULL", &[])
 }
 
 fn not_found() -> ApiError {

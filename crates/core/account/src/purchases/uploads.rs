@@ -117,8 +117,7 @@ impl Uploads {
     }
 
     fn plan_sweep(&mut self) -> Result<(), SqlError> {
-        let rows = self.store.query("SELECT MIN(ends_at) FROM files", &[])?;
-        self.sweep_at = rows.first().and_then(|row| row.int(0)).map(Millis);
+        self.sweep_at = self.store.time("SELECT MIN(ends_at) FROM files", &[])?;
         Ok(())
     }
 
