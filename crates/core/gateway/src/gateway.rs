@@ -78,6 +78,7 @@ impl Gateway {
     }
 
     /// Does the work. If the caller is not going to have its answer, then accounts hear that they delivered nothing.
+    /// It takes a closure because a future would be stored twice, once as the argument and once while it is awaited.
     pub async fn answering<T>(&self, work: impl AsyncFnOnce() -> Result<T, ApiError>) -> Result<T, ApiError> {
         let earlier = self.if_unanswered.borrow().len();
         let answer = work().await;

@@ -83,7 +83,7 @@ impl Set {
     /// Tasks that nothing serves have no provider, so they are dealt out among the folds.
     pub fn fold_of_unserved(&self, index: usize) -> String {
         match index.checked_rem(self.providers.len()) {
-            Some(index) => format!("{}/{}", self.family, self.providers[index]),
+            Some(fold) => format!("{}/{}", self.family, self.providers[fold]),
             None => self.family.clone(),
         }
     }

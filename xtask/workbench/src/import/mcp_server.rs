@@ -64,16 +64,15 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
     server.url.get_or_insert(url.to_string());
     let mut conversation = Conversation::new(&HttpRequest::new(Method::Post, url, headers, None));
     let mut bytes_left = DOCUMENT_BYTES_MAX;
-    let bytes_left = &mut bytes_left;
-    let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), bytes_left)?;
+    let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), &mut bytes_left)?;
     server.stateless = conversation.is_accepted_by(&about);
     if !server.stateless {
         let session;
-        (about, session) = send(conversation.initialize(), bytes_left)?;
+        (about, session) = send(conversation.initialize(), &mut bytes_left)?;
         let greeted = conversation
             .greeted(&about, session)
             .context("it does not speak MCP over Streamable HTTP, in a revision from 2025-03-26 on")?;
-        send(greeted, bytes_left)?;
+        send(greeted, &mut bytes_left)?;
     }
     let info = about.get("serverInfo").unwrap_or(&about["_meta"]["io.modelcontextprotocol/serverInfo"]);
     server.name = info["title"].as_str().or(info["name"].as_str()).map(String::from);
@@ -81,7 +80,7 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
     let mut tools = Vec::new();
     let mut params = json!({});
     for id in 2..PAGES_MAX {
-        let (page, _) = send(conversation.request(id, "tools/list", params), bytes_left)?;
+        let (page, _) = send(conversation.request(id, "tools/list", params), &mut bytes_left)?;
         tools.extend_from_slice(
             page["tools"].as_array().with_context(|| format!("it answered `tools/list` with {}", page["error"]))?,
         );
@@ -89,7 +88,7 @@ pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
         let Some(cursor) = page["nextCursor"].as_str() else {
             if let Some(request) = conversation.farewell() {
                 // The list is whole, whether or not the server hears this.
-                send(request, bytes_left).ok();
+                send(request, &mut bytes_left).ok();
             }
             return Ok(tools);
         };

@@ -23,7 +23,7 @@ use crate::{
 
 pub async fn serve(gateway: &Gateway) -> Reply {
     let refuse = |route: Route, error: ApiError| {
-        encode::refusal(route.operation, error.clone()).with_challenge(&error, &gateway.origin, "/v1")
+        encode::refusal(route.operation, &error).with_challenge(&error, &gateway.origin, "/v1")
     };
     match routes::resolve(&gateway.request.method, gateway.request.url.path()) {
         Ok((route, values)) => answer(gateway, route, &values).await.unwrap_or_else(|error| refuse(route, error)),

@@ -44,6 +44,6 @@ pub fn reply(env: &Env, operation: Operation, output: Output) -> Result<Reply, A
     Ok(if matches!(operation, Operation::GetTool | Operation::Catalog) { reply.with_etag() } else { reply })
 }
 
-pub fn refusal(operation: Operation, error: ApiError) -> Reply {
-    Reply::refusal(&error, refusal_as_json(operation, error.clone()))
+pub fn refusal(operation: Operation, error: &ApiError) -> Reply {
+    Reply::refusal(error, refusal_as_json(operation, error.clone()))
 }

@@ -32,11 +32,10 @@ pub async fn serve(gateway: &Gateway, door: Door) -> Reply {
     // The host may give up while a result is being shaped.
     match gateway.answering(async || answer(gateway, door).await).await {
         Ok(response) => reply(response),
-        Err(error) => Reply::refusal(&error, protocol::refusal(&error).body.unwrap_or_default()).with_challenge(
-            &error,
-            &gateway.origin,
-            door.path(),
-        ),
+        Err(error) => {
+            let text = protocol::refusal(&error).body.unwrap_or_default();
+            Reply::refusal(&error, text).with_challenge(&error, &gateway.origin, door.path())
+        }
     }
 }
 

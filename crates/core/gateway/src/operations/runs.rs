@@ -18,11 +18,8 @@ use super::{call::Call, output::Output};
 use crate::gateway::Gateway;
 
 pub async fn from_storage<T>(gateway: &Gateway, work: impl Future<Output = Result<T, Fault>>) -> Result<T, ApiError> {
-    gateway
-        .env
-        .try_storage(work)
-        .await
-        .ok_or_else(|| ApiError::unavailable("The stored input or result could not be read."))
+    let stored = gateway.env.try_storage(work).await;
+    stored.ok_or_else(|| ApiError::unavailable("The stored input or result could not be read."))
 }
 
 async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {

@@ -17,9 +17,8 @@ use crate::{gateway::Gateway, snapshots};
 pub async fn find(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let request = call.arguments()?;
     let rights = gateway.rights_of(&call.principal).await;
-    snapshots::for_reading(gateway, |catalog, live| catalog.find_for(&request, rights.as_deref(), live))
-        .await
-        .map(Output::Found)
+    let finding = snapshots::for_reading(gateway, |catalog, live| catalog.find_for(&request, rights.as_deref(), live));
+    finding.await.map(Output::Found)
 }
 
 pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
@@ -31,17 +30,16 @@ pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Output, ApiError
 pub async fn browse(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let query = call.arguments()?;
     let rights = gateway.rights_of(&call.principal).await;
-    snapshots::for_reading(gateway, |catalog, live| catalog.browse(&query, rights.as_deref(), live))
-        .await
-        .map(Output::Json)
+    let browsing = snapshots::for_reading(gateway, |catalog, live| catalog.browse(&query, rights.as_deref(), live));
+    browsing.await.map(Output::Json)
 }
 
 /// Unlike a search, it asks the account, so its answer is never old.
 pub async fn access(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let rights = call.ask(gateway, Command::Rights).await?;
-    Ok(Output::of(
-        &snapshots::for_reading(gateway, |catalog, live| catalog.access(&call.subject(), &rights, live)).await?,
-    ))
+    let access =
+        snapshots::for_reading(gateway, |catalog, live| catalog.access(&call.subject(), &rights, live)).await?;
+    Ok(Output::of(&access))
 }
 
 pub async fn quote(gateway: &Gateway, call: &Call, input: InputText) -> Result<Output, ApiError> {

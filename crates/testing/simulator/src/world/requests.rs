@@ -44,6 +44,7 @@ impl Answer {
 
 pub async fn send(world: &World, request: TestRequest) -> Answer {
     let edge = world.state().edge.clone().expect("it has been deployed");
+    // Unoptimized, each caller would otherwise have a copy of this future on its stack.
     let response = Box::pin(toolbooth_gateway::serve(edge, Box::new(request), world.testbed().background())).await;
     let bytes = into_bytes(response.body).await.unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
