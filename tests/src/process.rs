@@ -30,13 +30,8 @@ pub fn scratch(name: &str) -> PathBuf {
     folder
 }
 
-/// It is below the ports that the system hands out, so no connection takes it before its server has started.
 pub fn free_port() -> u16 {
-    const PORTS: u32 = 12_000;
-    static TAKEN: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-    let next = |_| std::process::id() % 60 * 200 + TAKEN.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-    let mut ports = (0..PORTS).map(next).map(|number| 20_000 + (number % PORTS) as u16);
-    ports.find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("a port is free")
+    toolbooth_ports::pick().expect("a port is free")
 }
 
 /// A program in a process group of its own. When our end of its input closes, the whole group gets `kill -9`.

@@ -85,10 +85,9 @@ pub async fn serve(options: Options) -> Result<()> {
         .try_lock()
         .ok()
         .with_context(|| format!("another `dev` is using {}; give this one its own --state", state.display()))?;
-    let reserved = listen(options.port)
-        .await
-        .with_context(|| format!("port {} is not free; choose another with --port", options.port))?;
-    let port = reserved.local_addr()?.port();
+    let port = if options.port == 0 { toolbooth_ports::pick()? } else { options.port };
+    let reserved =
+        listen(port).await.with_context(|| format!("port {port} is not free; choose another with --port"))?;
 
     let mut local = Local::load(&state)?;
     let sandbox = match listen(local.sandbox_port).await {

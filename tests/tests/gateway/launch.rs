@@ -29,6 +29,8 @@ async fn the_printed_calls_make_a_paid_call_and_ctrl_c_leaves_nothing_behind() {
     };
     let mut dev = start(&[]);
     let (url, key) = (dev.wait_for("Toolbooth is ready at"), dev.wait_for("TOOLBOOTH_API_KEY="));
+    let port = url::Url::parse(&url).unwrap().port().unwrap();
+    assert!(port < 32_768, "the system could have given {port} to another socket before workerd had it");
     let output = dev.output();
     let printed = output
         .iter()

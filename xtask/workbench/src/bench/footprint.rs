@@ -16,7 +16,7 @@ use super::{
     catalogs::Sample,
     load::{ask, drive, request},
     report::{Figure, Target::AtMost},
-    server::{self, Server},
+    server::Server,
 };
 use crate::setup::{self, progress, root};
 
@@ -69,7 +69,7 @@ impl Bench<'_> {
         const CALLS: u64 = 2_000;
         /// Enough for health to store what follows from them, as it does once for 32 buckets.
         const LONE_CALLS: u64 = 36;
-        let inspector_port = server::free_port()?;
+        let inspector_port = toolbooth_ports::pick()?;
         let ours = Server::direct(site, &self.variables, Some(inspector_port))?;
         let caller = Caller::new(ours.port)?;
         let counts_after = |calls: u64| {

@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, File},
-    net::{Ipv4Addr, TcpListener},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
@@ -34,10 +33,6 @@ impl Drop for Server {
     }
 }
 
-pub fn free_port() -> Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
-}
-
 impl Server {
     fn start(command: &mut Command, port: u16, first_request: &str) -> Result<Self> {
         let started = Instant::now();
@@ -55,7 +50,7 @@ impl Server {
 
     pub fn fastmcp(provider_url: &str, first_request: &str) -> Result<Self> {
         let python = setup::python_packages("fastmcp", "xtask/runtime/peer/requirements.txt")?;
-        let port = free_port()?;
+        let port = toolbooth_ports::pick()?;
         let mut command = Command::new(python);
         command.arg(root().join("xtask/runtime/peer/server.py")).args([&port.to_string(), provider_url]);
         Self::start(command.env("FASTMCP_CHECK_FOR_UPDATES", "off").stdin(Stdio::null()), port, first_request)
@@ -65,7 +60,7 @@ impl Server {
     pub fn direct(folder: &Path, variables: &Variables, inspector_port: Option<u16>) -> Result<Self> {
         let scrutiny = if inspector_port.is_some() { site::Scrutiny::Probe } else { site::Scrutiny::None };
         let config = site::write(folder, variables, None, scrutiny)?;
-        let port = free_port()?;
+        let port = toolbooth_ports::pick()?;
         let scripts = root().join("xtask/runtime");
         let mut node = setup::node()?;
         node.arg("--no-warnings")
@@ -131,7 +126,7 @@ const config :Workerd.Config = (
 
     /// With empty storage.
     pub fn start(&self, first_request: &str) -> Result<Server> {
-        let port = free_port()?;
+        let port = toolbooth_ports::pick()?;
         let storage = self.0.with_file_name("disk");
         fs::remove_dir_all(&storage).ok();
         fs::create_dir_all(&storage)?;
