@@ -25,8 +25,7 @@ impl OperatorRecords {
 
     /// The list's version, if the copy is of an earlier one.
     pub fn version_to_copy(&self) -> Result<Option<i64>, SqlError> {
-        let rows = self.sql.query("SELECT version FROM disabled_copy WHERE copied < version", &[])?;
-        Ok(rows.first().and_then(|row| row.int(0)))
+        self.sql.int("SELECT version FROM disabled_copy WHERE copied < version", &[])
     }
 
     pub fn note_copied(&self, version: i64) -> Result<(), SqlError> {

@@ -70,14 +70,19 @@ impl dyn Sql + '_ {
         self.query(sql, params)?.first().map(|row| row.json(0)).transpose()
     }
 
+    /// The first column of the first row.
+    pub fn int(&self, sql: &str, params: &[Cell]) -> Result<Option<i64>, SqlError> {
+        Ok(self.query(sql, params)?.first().and_then(|row| row.int(0)))
+    }
+
     /// The first column of the first row, or zero.
     pub fn number(&self, sql: &str, params: &[Cell]) -> Result<i64, SqlError> {
-        Ok(self.query(sql, params)?.first().and_then(|row| row.int(0)).unwrap_or(0))
+        Ok(self.int(sql, params)?.unwrap_or(0))
     }
 
     /// The first column of the first row, as a time.
     pub fn time(&self, sql: &str, params: &[Cell]) -> Result<Option<Millis>, SqlError> {
-        Ok(self.query(sql, params)?.first().and_then(|row| row.int(0)).map(Millis))
+        Ok(self.int(sql, params)?.map(Millis))
     }
 
     /// All of `work` or none of it.
