@@ -1,5 +1,5 @@
 // Calls every tool of some imported documents with made-up inputs, and asks Prism whether each request is valid:
-// `prism.js PORT '{"provider": "document"}'`. The tools must point at PORT, where this relays to Prism.
+// `prism.js PORT '[["provider", "document", PRISM_PORT]]'`. The tools must point at PORT, where this relays to Prism.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
@@ -7,7 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { sample } from "./sample.js";
 
-const [port, documents] = [Number(process.argv[2]), JSON.parse(process.argv[3])];
+const [port, mocks] = [Number(process.argv[2]), JSON.parse(process.argv[3])];
 const { TOOLBOOTH_URL, TOOLBOOTH_API_KEY } = process.env;
 const TRIES = 12;
 const totals = { tools: 0, operations: 0, sent: 0, accepted: 0 };
@@ -55,10 +55,6 @@ const relay = createServer(async (incoming, outgoing) => {
 }).listen(port, "127.0.0.1");
 
 async function startPrism(document) {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  prismPort = probe.address().port;
-  probe.close();
   const entry = fileURLToPath(import.meta.resolve("@stoplight/prism-cli/dist/index.js"));
   const prism = spawn(process.execPath, [
     entry,
@@ -96,7 +92,8 @@ async function judge(tool_id, schema, withOptional) {
   return false;
 }
 
-for (const [provider, document] of Object.entries(documents)) {
+for (const [provider, document, mockPort] of mocks) {
+  prismPort = mockPort;
   const prism = await startPrism(document);
   if (!prism) console.log(`Prism cannot serve ${provider}`);
   for (const { tool_id } of prism ? (await gateway(`/v1/catalog?provider=${provider}`)).tools : []) {

@@ -28,10 +28,12 @@ async fn prism_accepts_what_imported_tools_send() {
         assert!(added * 100 >= (added + skipped) * 95, "too few operations of {provider} were imported");
     }
     let gateway = shop.serve();
+    // Each Prism has a port of its own, because the one before it may not have exited yet.
+    let mocks: Vec<_> = documents.iter().map(|(provider, path)| (provider, path, free_port())).collect();
     let judged = gateway
         .account("1")
         .await
-        .run("node", &["tests/node/prism.js", &port.to_string(), &json!(documents).to_string()])
+        .run("node", &["tests/node/prism.js", &port.to_string(), &json!(mocks).to_string()])
         .await
         .ok();
     print!("{}", judged.out);
