@@ -1,8 +1,9 @@
-//! The runtime's floors. A GET returns a constant. A POST hops to an object, which writes a row, calls the provider
-//! and writes another.
+//! The runtime's floors. A GET returns a constant. A POST hops to an object, which writes a row, posts the body to the
+//! provider and writes another.
 
 use worker::{
-    Context, DurableObject, Env, Fetch, Method, Request, Response, Result, SqlStorage, State, durable_object, event,
+    Context, DurableObject, Env, Fetch, Method, Request, RequestInit, Response, Result, SqlStorage, State,
+    durable_object, event,
 };
 
 #[event(fetch)]
@@ -28,8 +29,11 @@ impl DurableObject for FloorObject {
 
     async fn fetch(&self, mut request: Request) -> Result<Response> {
         let insert = |text: String| self.sql.exec("INSERT INTO steps (text) VALUES (?)", vec![text.into()]);
-        insert(request.text().await?)?;
-        let reply = Fetch::Url(self.provider.parse()?).send().await?.text().await?;
+        let body = request.text().await?;
+        insert(body.clone())?;
+        let mut post = RequestInit::new();
+        post.with_method(Method::Post).with_body(Some(body.into()));
+        let reply = Fetch::Request(Request::new_with_init(&self.provider, &post)?).send().await?.text().await?;
         insert(reply.clone())?;
         Response::ok(reply)
     }

@@ -3,6 +3,7 @@
 import sys
 
 import httpx2
+import uvloop
 from fastmcp import FastMCP
 
 INPUT = {"type": "object", "required": ["q"], "properties": {"q": {"type": "string"}}}
@@ -22,10 +23,12 @@ DOCUMENT = {
 
 
 def main(port: str, provider_url: str) -> None:
-    client = httpx2.AsyncClient(base_url=provider_url, trust_env=False)
+    # Left alone, it would make only 100 calls at once. It is slower if it keeps more connections open.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+    client = httpx2.AsyncClient(base_url=provider_url, trust_env=False, limits=limits)
     server = FastMCP.from_openapi(DOCUMENT, client=client)
-    # Its quickest settings: no sessions, no event streams and no access log.
-    server.run(
+    # Its quickest settings: uvloop, httptools, no sessions, no event streams and no access log.
+    serving = server.run_async(
         transport="http",
         host="127.0.0.1",
         port=int(port),
@@ -33,7 +36,9 @@ def main(port: str, provider_url: str) -> None:
         json_response=True,
         log_level="error",
         show_banner=False,
+        uvicorn_config={"http": "httptools"},
     )
+    uvloop.run(serving)
 
 
 if __name__ == "__main__":

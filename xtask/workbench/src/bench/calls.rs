@@ -82,8 +82,8 @@ impl Caller {
         request("POST", "/v1/batches", &headers, &body.to_string())
     }
 
-    pub fn invoke_by_mcp(&self, number: u64) -> String {
-        let arguments = json!({"tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "input": {"q": format!("question {number}")}});
+    pub fn invoke_by_mcp(&self, text: &str) -> String {
+        let arguments = json!({"tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "input": {"q": text}});
         tool_call("/mcp/connect", &self.authorization, "invoke_tool", &arguments)
     }
 

@@ -14,7 +14,7 @@ use super::{
     Bench,
     calls::Caller,
     catalogs::Sample,
-    load::{ask, drive, request},
+    load::{Load, ask, drive, request},
     report::{Figure, Target::AtMost},
     server::Server,
 };
@@ -73,7 +73,7 @@ impl Bench<'_> {
         let ours = Server::direct(site, &self.variables, Some(inspector_port))?;
         let caller = Caller::new(ours.port)?;
         let counts_after = |calls: u64| {
-            drive(ours.port, &|number| caller.invoke(number), |count, _| count >= calls)?;
+            drive(Load::new(ours.port, &|number| caller.invoke(number)), |count, _| count >= calls)?;
             Counts::read(ours.port)
         };
         let before = Counts::read(ours.port)?;
@@ -109,11 +109,8 @@ impl Bench<'_> {
             41..=120 => self.find(number),
             _ => sample.describe(number),
         };
-        let driven = drive(ours.port, &mixed, |count, _| count >= 4_000).and(drive(
-            ours.port,
-            &|number| caller.invoke_with(number, "large"),
-            |count, _| count >= 20,
-        ));
+        let driven = drive(Load::new(ours.port, &mixed), |count, _| count >= 4_000)
+            .and(drive(Load::new(ours.port, &|number| caller.invoke_with(number, "large")), |count, _| count >= 20));
         watcher.kill().and_then(|()| watcher.wait())?;
         driven.and(caller.check_all_completed())?;
         // The bundle is one of the buffers, and wasm memory never shrinks.

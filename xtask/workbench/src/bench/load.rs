@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::report::{Comparison, Target, median};
 
 const CONNECTIONS: usize = 16;
+const SLOW_REPLY: Duration = Duration::from_millis(200);
 pub const LARGE_REPLY_BYTES: usize = toolbooth_wire::limits::TEXT_REPLY_BYTES_MAX;
 
 /// Makes the request with a given number. No number is used twice in a run.
@@ -65,8 +66,26 @@ pub fn ask(port: u16, request: &str) -> Result<Value> {
     Ok(serde_json::from_slice(Connection::open(port)?.send(request)?).unwrap_or_default())
 }
 
+#[derive(Clone, Copy)]
+pub struct Load<'a> {
+    port: u16,
+    requests: Requests<'a>,
+    connections: usize,
+}
+
+impl<'a> Load<'a> {
+    pub fn new(port: u16, requests: Requests<'a>) -> Self {
+        Self { port, requests, connections: CONNECTIONS }
+    }
+
+    pub fn at_once(self, connections: usize) -> Self {
+        Self { connections, ..self }
+    }
+}
+
 /// Sends until `is_done` says so, given the count and the time so far. Returns requests a second.
-pub fn drive(port: u16, requests: Requests<'_>, is_done: impl Fn(u64, Duration) -> bool + Sync) -> Result<f64> {
+pub fn drive(load: Load<'_>, is_done: impl Fn(u64, Duration) -> bool + Sync) -> Result<f64> {
+    let Load { port, requests, connections } = load;
     let sent = AtomicU64::new(0);
     let started = Instant::now();
     let caller = || {
@@ -77,10 +96,10 @@ pub fn drive(port: u16, requests: Requests<'_>, is_done: impl Fn(u64, Duration) 
         anyhow::Ok(())
     };
     std::thread::scope(|scope| {
-        let callers: Vec<_> = (0..CONNECTIONS).map(|_| scope.spawn(caller)).collect();
+        let callers: Vec<_> = (0..connections).map(|_| scope.spawn(caller)).collect();
         callers.into_iter().try_for_each(|caller| caller.join().ok().context("a caller panicked")?)
     })?;
-    Ok((sent.into_inner() - CONNECTIONS as u64) as f64 / started.elapsed().as_secs_f64())
+    Ok((sent.into_inner() - connections as u64) as f64 / started.elapsed().as_secs_f64())
 }
 
 /// V8 optimizes a wasm function only after thousands of calls.
@@ -88,20 +107,17 @@ const WARMING_REQUESTS: u64 = 6_000;
 const WARMING_MAX: Duration = Duration::from_secs(30);
 const ROUND: Duration = Duration::from_secs(2);
 
-/// A port, and the requests for it.
-pub type Load<'a> = (u16, Requests<'a>);
-
-pub fn warm((port, requests): Load<'_>) -> Result<()> {
-    drive(port, requests, |count, time| count >= WARMING_REQUESTS || time > WARMING_MAX).map(drop)
+fn warm(load: Load<'_>) -> Result<()> {
+    drive(load, |count, time| count >= WARMING_REQUESTS || time > WARMING_MAX).map(drop)
 }
 
 /// Requests a second, for one round.
-pub fn rate((port, requests): Load<'_>) -> Result<f64> {
-    drive(port, requests, |_, time| time > ROUND)
+pub fn rate(load: Load<'_>) -> Result<f64> {
+    drive(load, |_, time| time > ROUND)
 }
 
 /// The median milliseconds of requests that are sent one at a time, for one round.
-pub fn latency((port, requests): Load<'_>) -> Result<f64> {
+pub fn latency(Load { port, requests, .. }: Load<'_>) -> Result<f64> {
     let mut connection = Connection::open(port)?;
     let mut times = Vec::new();
     let round = Instant::now();
@@ -121,7 +137,8 @@ pub fn side_by_side(ours: Load<'_>, theirs: Load<'_>, target: Target) -> Result<
     Comparison::settle(target, || Ok([rate(ours)?, rate(theirs)?]))
 }
 
-/// Starts a provider, and returns its address. An input with the word `large` gets the largest reply allowed.
+/// Starts a provider, and returns its address. An input with the word `large` gets the largest reply allowed, and
+/// one that starts with `slow` gets its reply after 200 ms.
 pub fn provider() -> Result<String> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let url = format!("http://{}", listener.local_addr()?);
@@ -131,6 +148,9 @@ pub fn provider() -> Result<String> {
         let mut input = Vec::new();
         loop {
             receive(&mut stream, &mut input)?;
+            if String::from_utf8_lossy(&input).contains(r#""slow "#) {
+                std::thread::sleep(SLOW_REPLY);
+            }
             let length = if input.ends_with(br#""large"}"#) { LARGE_REPLY_BYTES } else { 300 };
             let body = format!(r#"{{"results":["{}"]}}"#, "x".repeat(length - 16));
             stream.get_mut().write_all(

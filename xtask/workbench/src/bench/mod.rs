@@ -20,7 +20,7 @@ use toolbooth_wire::limits::TOOLS_MAX;
 
 use self::{
     catalogs::{Material, Sample},
-    load::{request, side_by_side},
+    load::{Load, request, side_by_side},
     report::{
         Comparison, Figure,
         Target::{AtLeast, AtMost},
@@ -133,20 +133,27 @@ impl Bench<'_> {
     fn small(&mut self) -> Result<()> {
         let sample = self.material.sample(5_000);
         let floor = self.floor.start(&constant(0))?;
-        let (site, program) = self.site(&sample)?;
+        let (_, program) = self.site(&sample)?;
         let ours = program.start(&self.find(0))?;
         if self.wants(Part::Reads) {
-            let rates = side_by_side((ours.port, &|number| self.find(number)), (floor.port, &constant), AtLeast(0.25))?;
+            let rates = side_by_side(
+                Load::new(ours.port, &|number| self.find(number)),
+                Load::new(floor.port, &constant),
+                AtLeast(0.25),
+            )?;
             self.record(Figure::ratio("find, 5,000 tools", RATE, &rates));
-            let rates =
-                side_by_side((ours.port, &|number| sample.describe(number)), (floor.port, &constant), AtLeast(0.7))?;
+            let rates = side_by_side(
+                Load::new(ours.port, &|number| sample.describe(number)),
+                Load::new(floor.port, &constant),
+                AtLeast(0.7),
+            )?;
             self.record(Figure::ratio("describe", RATE, &rates));
         }
         if self.wants(Part::Invoke) {
             self.invoke(ours.port, floor.port)?;
         }
         if self.wants(Part::Mcp) {
-            self.mcp(&site.join("build/catalog.bin"))?;
+            self.mcp(ours.port)?;
         }
         if self.wants(Part::History) {
             self.history(ours.port)?;
@@ -164,7 +171,11 @@ impl Bench<'_> {
             self.start(&program, &bundle)?;
             let floor = self.floor.start(&constant(0))?;
             let ours = program.start(&self.find(0))?;
-            let rates = side_by_side((ours.port, &|number| self.find(number)), (floor.port, &constant), AtLeast(0.12))?;
+            let rates = side_by_side(
+                Load::new(ours.port, &|number| self.find(number)),
+                Load::new(floor.port, &constant),
+                AtLeast(0.12),
+            )?;
             self.record(Figure::ratio("find, 50,000 tools", RATE, &rates));
         }
         if self.wants(Part::Footprint) {

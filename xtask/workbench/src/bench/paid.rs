@@ -1,14 +1,11 @@
 //! Paid calls: against the object floor, in batches, after a long history, and over MCP against FastMCP.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{
     Bench, RATE,
     calls::{BATCH_CALLS, Caller, tool_call},
-    folder,
     load::{self, Load, ask, drive, side_by_side},
     report::{
         Comparison, Figure,
@@ -16,27 +13,28 @@ use super::{
     },
     server::Server,
 };
-use crate::{build, setup::progress};
+use crate::setup::progress;
 
 const EARLIER_RUNS: u64 = 200_000;
+/// As many as one key may have under way.
+const SLOW_CALLS_AT_ONCE: usize = 128;
 
 impl Bench<'_> {
     pub(super) fn invoke(&mut self, port: u16, floor_port: u16) -> Result<()> {
         let caller = Caller::new(port)?;
         let invoke = |number| caller.invoke(number);
-        self.record(Figure::ratio(
-            "invoke, one account",
-            RATE,
-            &side_by_side((port, &invoke), (floor_port, &invoke), AtLeast(0.6))?,
-        ));
+        let [ours, floor] = [port, floor_port].map(|port| Load::new(port, &invoke));
+        self.record(Figure::ratio("invoke, one account", RATE, &side_by_side(ours, floor, AtLeast(0.65))?));
 
-        let in_batches = || {
-            Ok::<f64, anyhow::Error>(
-                f64::from(BATCH_CALLS) * 1e3 / load::latency((port, &|number| caller.batch(number)))?,
-            )
-        };
+        let slow = |number| caller.invoke_with(number, &format!("slow {number}"));
+        let [ours_slow, floor_slow] = [port, floor_port].map(|port| Load::new(port, &slow).at_once(SLOW_CALLS_AT_ONCE));
+        let rates = side_by_side(ours_slow, floor_slow, AtLeast(0.9))?;
+        self.record(Figure::ratio("invoke, a provider that takes 200 ms", RATE, &rates));
+
+        let batch = |number| caller.batch(number);
+        let in_batches = || load::latency(Load::new(port, &batch)).map(|ms| f64::from(BATCH_CALLS) * 1e3 / ms);
         in_batches()?;
-        let rates = Comparison::settle(AtLeast(2.0), || Ok([in_batches()?, load::rate((port, &invoke))?]))?;
+        let rates = Comparison::settle(AtLeast(2.0), || Ok([in_batches()?, load::rate(ours)?]))?;
         self.record(Figure::ratio("a call in a batch of 100, against one on its own", RATE, &rates));
         caller.check_all_completed()
     }
@@ -45,38 +43,38 @@ impl Bench<'_> {
         progress(&format!("Making {EARLIER_RUNS} runs"));
         let old = Caller::new(port)?;
         let new = Caller::new(port)?;
-        drive(port, &|number| old.batch(number), |count, _| count >= EARLIER_RUNS / u64::from(BATCH_CALLS))?;
-        let rates = side_by_side((port, &|_| old.wallet()), (port, &|_| new.wallet()), AtLeast(0.8))?;
+        drive(Load::new(port, &|number| old.batch(number)), |count, _| count >= EARLIER_RUNS / u64::from(BATCH_CALLS))?;
+        let compare = |request: fn(&Caller, u64) -> String| {
+            let [of_old, of_new] = [&old, &new].map(|caller| move |number| request(caller, number));
+            side_by_side(Load::new(port, &of_old), Load::new(port, &of_new), AtLeast(0.8))
+        };
+        let rates = compare(|caller, _| caller.wallet())?;
         self.record(Figure::ratio("wallet after 200,000 runs, against a new account", RATE, &rates));
-        let rates =
-            side_by_side((port, &|number| old.invoke(number)), (port, &|number| new.invoke(number)), AtLeast(0.8))?;
+        let rates = compare(Caller::invoke)?;
         self.record(Figure::ratio("invoke after 200,000 runs, against a new account", RATE, &rates));
         old.check_all_completed().and(new.check_all_completed())
     }
 
-    /// As `dev --direct` serves it: the development build, on Miniflare.
-    pub(super) fn mcp(&mut self, bundle: &Path) -> Result<()> {
-        let site = folder("direct");
-        std::fs::remove_dir_all(&site).ok();
-        build::worker(&site.join("build"), false)?;
-        std::fs::copy(bundle, site.join("build/catalog.bin"))?;
-        let gateway = Server::direct(&site, &self.variables, None)?;
-        let caller = Caller::new(gateway.port)?;
-
-        let call = |number: u64| tool_call("/mcp", "", "call", &json!({"q": format!("question {number}")}));
-        let peer = Server::fastmcp(&self.provider, &call(0))?;
-        let answer = ask(peer.port, &call(0))?;
+    pub(super) fn mcp(&mut self, port: u16) -> Result<()> {
+        let caller = &Caller::new(port)?;
+        let call_peer = |text: &str| tool_call("/mcp", "", "call", &json!({"q": text}));
+        let peer = Server::fastmcp(&self.provider, &call_peer("first"))?;
+        let answer = ask(peer.port, &call_peer("first"))?;
         ensure!(answer["result"]["structuredContent"]["results"].is_array(), "FastMCP answered {answer}");
 
-        let ours: Load<'_> = (gateway.port, &|number| caller.invoke_by_mcp(number));
-        let theirs: Load<'_> = (peer.port, &call);
-        self.record(Figure::ratio(
-            "a paid MCP call, against FastMCP",
-            RATE,
-            &side_by_side(ours, theirs, AtLeast(3.0))?,
-        ));
-        let times = Comparison::settle(AtMost(0.75), || Ok([load::latency(ours)?, load::latency(theirs)?]))?;
-        self.record(Figure::ratio("its median latency, against FastMCP", "ms", &times));
+        let words = ["question", "slow"];
+        let [ours, ours_slow] = words.map(|word| move |number| caller.invoke_by_mcp(&format!("{word} {number}")));
+        let [theirs, theirs_slow] = words.map(|word| move |number| call_peer(&format!("{word} {number}")));
+        let (ours, theirs) = (Load::new(port, &ours), Load::new(peer.port, &theirs));
+        let rates = side_by_side(ours, theirs, AtLeast(2.5))?;
+        self.record(Figure::ratio("a paid MCP call, against FastMCP", RATE, &rates));
+        let times = Comparison::settle(AtMost(0.6), || Ok([load::latency(ours)?, load::latency(theirs)?]))?;
+        self.record(Figure::ratio("a lone MCP call's median time, against FastMCP", "ms", &times));
+
+        let ours = Load::new(port, &ours_slow).at_once(SLOW_CALLS_AT_ONCE);
+        let theirs = Load::new(peer.port, &theirs_slow).at_once(SLOW_CALLS_AT_ONCE);
+        let rates = side_by_side(ours, theirs, AtLeast(2.0))?;
+        self.record(Figure::ratio("an MCP call that takes 200 ms, against FastMCP", RATE, &rates));
         caller.check_all_completed()
     }
 }

@@ -100,13 +100,17 @@ impl Program {
             .map(|(_, class)| format!("(className = {class:?}, uniqueKey = {class:?}, enableSql = true)"));
         let [modules, bindings, classes] =
             [modules.collect::<Vec<_>>(), bindings.collect(), classes.collect()].map(|list| list.join(", "));
-        let date = &site::without_build()?["compatibility_date"];
+        let deployed = site::without_build()?;
+        let date = &deployed["compatibility_date"];
+        // The other flag would shut out the provider, which is on loopback.
+        let flags = r#"["enable_request_signal"]"#;
         let config = format!(
             r#"using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
   sockets = [(name = "http", http = (), service = "main")],
   services = [
-    (name = "main", worker = (compatibilityDate = {date}, modules = [{modules}], bindings = [{bindings}],
+    (name = "main", worker = (compatibilityDate = {date}, compatibilityFlags = {flags},
+      modules = [{modules}], bindings = [{bindings}],
       durableObjectNamespaces = [{classes}], durableObjectStorage = (localDisk = "disk"))),
     (name = "disk", disk = (writable = true)),
     (name = "internet", network = (allow = ["127.0.0.1/32"])),
