@@ -33,7 +33,10 @@ const REST_MS: i64 = 2 * SECOND_MS;
 const CHORE_MS: i64 = 60 * SECOND_MS;
 /// Data from a later release is looked at this often, so that its open runs settle once that release is back.
 const NEWER_DATA_MS: i64 = 600 * SECOND_MS;
+/// What is left over waits for the next step, so that the object gives way.
 const WORK_PER_STEP_MAX: usize = 64;
+/// Each event may make work of its own, such as the next call of a batch.
+const WORK_PER_EVENT: usize = 2;
 
 pub struct Account {
     sql: Rc<dyn Sql>,
@@ -55,6 +58,32 @@ pub struct Account {
     effects: Vec<Effect>,
 }
 
+/// A commit that is being put together. Its events come to the same as they would with a commit each.
+pub struct Step<'a> {
+    account: &'a mut Account,
+    now: Millis,
+    asked: Vec<MessageId>,
+    work_left: usize,
+}
+
+impl Step<'_> {
+    pub fn take(&mut self, event: Event) -> Vec<Effect> {
+        self.asked.extend(message_id(&event));
+        self.work_left = self.work_left.saturating_add(WORK_PER_EVENT);
+        self.account.take(event, self.now);
+        self.catch_up()
+    }
+
+    /// Does the work that is due, and answers whoever need wait no longer.
+    pub fn catch_up(&mut self) -> Vec<Effect> {
+        while self.work_left > 0 && self.account.do_next_work(self.now) {
+            self.work_left = self.work_left.saturating_sub(1);
+        }
+        self.account.end_waits(self.now);
+        std::mem::take(&mut self.account.effects)
+    }
+}
+
 impl Account {
     pub fn new(sql: Rc<dyn Sql>, settings: Settings) -> Self {
         Self {
@@ -74,23 +103,36 @@ impl Account {
         }
     }
 
-    /// Takes the events in order, does the work that is due, answers whoever need wait no longer, and commits. An event
-    /// that fails is undone alone. An alarm is a step with no events.
+    /// Takes the events in order, and commits once. An event that fails is undone alone. An alarm is a step with no
+    /// events.
     pub fn step(&mut self, events: Vec<Event>, now: Millis) -> Vec<Effect> {
-        let asked: Vec<MessageId> = events.iter().filter_map(message_id).collect();
-        let committed = self.sql.clone().atomically(|| {
-            for event in events {
-                self.take(event, now);
+        self.in_one_commit(now, |step| {
+            if events.is_empty() {
+                return step.catch_up();
             }
-            self.do_due_work(now);
-            self.end_waits(now);
-            self.save_row()
+            events.into_iter().flat_map(|event| step.take(event)).collect()
+        })
+    }
+
+    /// `work` returns the effects that the step has given it. If the commit fails, refusals come back in their place.
+    pub fn in_one_commit(&mut self, now: Millis, work: impl FnOnce(&mut Step<'_>) -> Vec<Effect>) -> Vec<Effect> {
+        let sql = self.sql.clone();
+        let mut step = Step { account: self, now, asked: Vec::new(), work_left: WORK_PER_STEP_MAX };
+        let mut effects = Vec::new();
+        let committed = sql.atomically(|| {
+            effects = work(&mut step);
+            step.account.save_row()
         });
-        if let Err(failure) = committed {
-            self.rests_until = now.plus(REST_MS);
-            self.undo_step(asked, failure);
-        }
+        let Err(failure) = committed else { return effects };
+        let asked = step.asked;
+        self.rests_until = now.plus(REST_MS);
+        self.undo_step(asked, effects, failure);
         std::mem::take(&mut self.effects)
+    }
+
+    /// How many more calls the object can take. Runs past that keep waiting, so their time does not start in a queue.
+    pub fn limit_departures(&mut self, calls: usize) {
+        self.traffic.limit_departures(calls);
     }
 
     /// When the next step must be taken, with or without events.
@@ -113,7 +155,6 @@ impl Account {
             Event::WaitOver(id) => self.waits.get_mut(&id).into_iter().for_each(Wait::cut_short),
             Event::Report(ticket, report) => self.take_report(ticket, report, now),
             Event::Lost(ticket) => drop(self.traffic.end_flight_of(ticket)),
-            Event::Capacity(calls) => self.traffic.limit_departures(calls),
             Event::Disabled(ids) => {
                 self.agenda.put_off(Work::ReadDisabled.topic(), if ids.is_some() { now } else { now.plus(REST_MS) });
                 if let Some(state) = &self.state {
@@ -217,30 +258,31 @@ impl Account {
         outcome
     }
 
-    fn do_due_work(&mut self, now: Millis) {
+    /// Returns whether there was any.
+    fn do_next_work(&mut self, now: Millis) -> bool {
         if now < self.rests_until {
-            return;
+            return false;
         }
         self.agenda.forget_past(now);
-        for _ in 0..WORK_PER_STEP_MAX {
-            if let Err(error) = self.load() {
-                if error == SqlError::newer() {
-                    self.rests_until = now.plus(NEWER_DATA_MS);
-                }
-                return self.log_failure(&error.0);
+        if let Err(error) = self.load() {
+            if error == SqlError::newer() {
+                self.rests_until = now.plus(NEWER_DATA_MS);
             }
-            let Some(state) = &self.state else { return };
-            let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return };
-            let time = state.time(now);
-            match work {
-                Work::Ship | Work::Delete | Work::AskStripe | Work::Archive => {
-                    self.agenda.put_off(work.topic(), time.plus(CHORE_MS))
-                }
-                Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
-                _ => {}
-            }
-            self.attempt(work.topic(), time, |tx| work::attend(tx, work));
+            self.log_failure(&error.0);
+            return false;
         }
+        let Some(state) = &self.state else { return false };
+        let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return false };
+        let time = state.time(now);
+        match work {
+            Work::Ship | Work::Delete | Work::AskStripe | Work::Archive => {
+                self.agenda.put_off(work.topic(), time.plus(CHORE_MS))
+            }
+            Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
+            _ => {}
+        }
+        self.attempt(work.topic(), time, |tx| work::attend(tx, work));
+        true
     }
 
     /// With no state to look at, nobody is kept waiting.
@@ -262,11 +304,11 @@ impl Account {
     }
 
     /// Nothing of the step was stored, so nothing of it may leave. Whoever it concerned is told to try again.
-    fn undo_step(&mut self, mut concerned: Vec<MessageId>, failure: SqlError) {
+    fn undo_step(&mut self, mut concerned: Vec<MessageId>, effects: Vec<Effect>, failure: SqlError) {
         self.unsaved_row = None;
         self.forget_state();
         self.listeners.forget_waiting();
-        for effect in std::mem::take(&mut self.effects) {
+        for effect in effects {
             match effect {
                 Effect::Answer(id, _) if !concerned.contains(&id) => concerned.push(id),
                 Effect::Call(call) => drop(self.traffic.end_flight_of(call.ticket)),

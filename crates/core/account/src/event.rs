@@ -27,8 +27,6 @@ pub enum Event {
     Report(Ticket, Report),
     /// Whoever was carrying the step out is gone, and may have sent its request.
     Lost(Ticket),
-    /// How many more calls the object can take. Runs past that keep waiting, so their time does not start in a queue.
-    Capacity(usize),
     /// `None` if the list could not be read.
     Disabled(Option<BTreeSet<String>>),
     /// `None` if the pacer could not be reached.

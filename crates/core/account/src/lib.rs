@@ -27,7 +27,7 @@ mod waiting;
 mod work;
 
 pub use self::{
-    account::Account,
+    account::{Account, Step},
     archive::{Parcel, Segments},
     books::{Shipment, StatementLines, UsageLines},
     event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS},

@@ -3,6 +3,7 @@
 
 mod connections;
 mod credentials;
+mod handover;
 mod parts;
 mod provider;
 mod receive;

@@ -16,6 +16,10 @@ impl Tidying {
         self.0.borrow_mut().push(Box::pin(request));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub async fn carry_out(self, env: &Env) {
         for request in self.0.into_inner() {
             env.within(EACH_MS, request).await;

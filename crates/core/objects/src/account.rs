@@ -16,7 +16,7 @@ use toolbooth_platform::{
     runtime::ObjectState,
     settings::parsed,
 };
-use toolbooth_protocol::{Answer, DEADLINE_MS, Message, ProviderCall, directory, transport};
+use toolbooth_protocol::{Answer, DEADLINE_MS, Message, directory, transport};
 use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS};
@@ -30,20 +30,37 @@ const LARGE_MESSAGES_SHARE: usize = 11 * MIB;
 const SEGMENTS_MAX: usize = 5;
 const SEGMENTS_BYTES: usize = 3 * MIB;
 
-type Step = Box<dyn Fn(&mut Account, Vec<Event>, Millis) -> Vec<Effect>>;
+/// How long events wait for the reports of quick calls, which are about to come.
+const GATHER_MS: i64 = 4;
+/// So that a step is short, and the messages that wait for it take little memory.
+const GROUP_EVENTS_MAX: usize = 64;
+
+/// Lets a test look at what goes into an account and what comes out.
+pub trait Watcher {
+    fn sees_arrive(&self, _event: &Event) {}
+
+    fn step(&self, account: &mut Account, events: Vec<Event>, now: Millis) -> Vec<Effect> {
+        account.step(events, now)
+    }
+}
+
+impl Watcher for () {}
 
 pub struct AccountObject {
     env: Env,
     state: Rc<dyn ObjectState>,
     /// Never borrowed across an `await`.
     account: RefCell<Account>,
-    step: Step,
+    watcher: Box<dyn Watcher>,
+    /// The events that will share the next commit.
+    inbox: RefCell<Vec<Event>>,
+    is_gathering: Cell<bool>,
     /// The time of the alarm that this instance set.
     alarm: Cell<Option<Millis>>,
     last_message: Cell<MessageId>,
     /// Each gets the one effect that ends its message.
     askers: RefCell<HashMap<MessageId, oneshot::Sender<Effect>>>,
-    connections: Connections,
+    connections: Rc<Connections>,
 }
 
 pub fn account_settings(env: &Env) -> Result<Settings, ApiError> {
@@ -67,20 +84,21 @@ impl AccountObject {
     pub fn new(env: Env, state: Rc<dyn ObjectState>) -> Rc<Self> {
         // Open runs must still settle when a setting is wrong. New requests are refused below.
         let account = Account::new(state.sql(), account_settings(&env).unwrap_or_default());
-        Self::watched(env, state, account, Box::new(Account::step))
+        Self::watched(env, state, account, Box::new(()))
     }
 
-    /// `step` calls [`Account::step`], and may look at what goes in and comes out.
-    pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, step: Step) -> Rc<Self> {
+    pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, watcher: Box<dyn Watcher>) -> Rc<Self> {
         Rc::new(Self {
             env,
             state,
             account: RefCell::new(account),
-            step,
+            watcher,
+            inbox: RefCell::default(),
+            is_gathering: Cell::default(),
             alarm: Cell::default(),
             last_message: Cell::default(),
             askers: RefCell::default(),
-            connections: Connections::default(),
+            connections: Rc::default(),
         })
     }
 
@@ -95,7 +113,7 @@ impl AccountObject {
         if !self.account.borrow().is_idle(now) {
             self.set_alarm(Some(now.plus(FALLBACK_ALARM_MS)));
         }
-        self.step(None, None);
+        self.step(None);
         self.set_alarm(self.account.borrow().next_due(now));
     }
 
@@ -109,12 +127,38 @@ impl AccountObject {
         }
     }
 
+    fn add_event(&self, event: Event) {
+        self.watcher.sees_arrive(&event);
+        self.inbox.borrow_mut().push(event);
+    }
+
+    /// The event shares a commit with those that come at about the same time. A lone call waits for none.
+    fn submit(self: &Rc<Self>, event: Event) {
+        self.add_event(event);
+        let is_alone = self.askers.borrow().len() <= 1 && self.connections.under_way() <= 1;
+        if is_alone || self.inbox.borrow().len() >= GROUP_EVENTS_MAX {
+            self.step(None);
+        } else if !self.is_gathering.replace(true) {
+            self.state.spawn(Box::pin(self.clone().gather()));
+        }
+    }
+
+    async fn gather(self: Rc<Self>) {
+        self.env.within(GATHER_MS, self.connections.until_quick_calls_have_left()).await;
+        // The runtime first hands over all that has arrived.
+        self.env.sleep(0).await;
+        self.is_gathering.set(false);
+        if !self.inbox.borrow().is_empty() {
+            self.step(None);
+        }
+    }
+
     /// It has no `await`, so the writes and the alarm commit together, and the runtime holds each outgoing request
-    /// until they have. `memory` is kept until an input that came with the event is in R2.
-    fn step(self: &Rc<Self>, event: Option<Event>, memory: Option<&Lease>) {
+    /// until they have. `memory` is kept until an input that came with the last event is in R2.
+    fn step(self: &Rc<Self>, memory: Option<&Lease>) {
         let now = self.env.now();
-        let events = [Event::Capacity(self.connections.capacity())].into_iter().chain(event).collect();
-        let effects = (self.step)(&mut self.account.borrow_mut(), events, now);
+        self.account.borrow_mut().limit_departures(self.connections.capacity());
+        let effects = self.watcher.step(&mut self.account.borrow_mut(), self.inbox.take(), now);
         // An alarm whose time has passed may have been lost.
         self.alarm.update(|alarm| alarm.filter(|at| *at >= now));
         let due = self.account.borrow().next_due(now);
@@ -134,8 +178,8 @@ impl AccountObject {
                 return drop(self.askers.borrow_mut().remove(&id).map(|asker| asker.send(effect)));
             }
             Effect::Call(call) => {
-                self.connections.join_queue();
-                return self.state.spawn(Box::pin(this.call(call)));
+                let tell = Rc::new(move |news: News| this.hear(news));
+                return self.state.spawn(self.connections.call(&self.env, call, tell));
             }
             Effect::StoreInput { ticket, blob, text } => {
                 let (body, memory) = (self.env.outside_wasm(text.as_bytes()), memory.cloned());
@@ -178,17 +222,15 @@ impl AccountObject {
             }),
         };
         let this = self.clone();
-        self.state.spawn(Box::pin(async move { this.step(Some(outcome.await), None) }));
+        self.state.spawn(Box::pin(async move { this.submit(outcome.await) }));
     }
 
-    async fn call(self: Rc<Self>, mut call: Box<ProviderCall>) {
-        let ticket = call.ticket;
-        let tell = |news: News| match news {
-            News::QueueMoved => self.step(None, None),
-            News::Report(report) => self.step(Some(Event::Report(ticket, report)), None),
-            News::Lost => self.step(Some(Event::Lost(ticket)), None),
-        };
-        self.connections.call(&self.env, &mut call, tell).await;
+    fn hear(self: &Rc<Self>, news: News) {
+        match news {
+            News::QueueMoved => self.step(None),
+            News::Report(ticket, report) => self.submit(Event::Report(ticket, report)),
+            News::Lost(ticket) => self.submit(Event::Lost(ticket)),
+        }
     }
 
     /// Edges all over the world can send to one object, and none of them knows what the others have under way.
@@ -212,28 +254,29 @@ impl AccountObject {
             let id = self.last_message.get().wrapping_add(1);
             self.last_message.set(id);
             let wait_ms = message.wait_ms;
-            let (asker, mut ending) = oneshot::channel();
+            let (asker, ending) = oneshot::channel();
             self.askers.borrow_mut().insert(id, asker);
-            self.step(Some(Event::Message(id, message, segments.clone())), message_memory.as_ref());
+            let event = Event::Message(id, message, segments.clone());
+            if message_memory.is_some() || segments_memory.is_some() {
+                // It is too large to wait in the inbox.
+                self.add_event(event);
+                self.step(message_memory.as_ref());
+            } else {
+                self.submit(event);
+            }
 
             // A message that waits holds no memory.
             if self.askers.borrow().contains_key(&id) {
                 (message_memory, segments_memory, segments) = Default::default();
             }
-            let ending = match self.env.within(wait_ms.into(), &mut ending).await {
-                Some(ending) => ending,
-                None => {
-                    self.step(Some(Event::WaitOver(id)), None);
-                    ending.await
-                }
-            };
+            let ending = self.ending_of(id, ending, wait_ms).await;
             let blob;
             (message, blob) = match ending {
-                Ok(Effect::FetchSegment(_, message, blob)) => (message, blob),
-                Ok(Effect::Answer(_, Err(error))) if error.code == Code::InternalError => {
+                Some(Effect::FetchSegment(_, message, blob)) => (message, blob),
+                Some(Effect::Answer(_, Err(error))) if error.code == Code::InternalError => {
                     return Err(self.env.bug(toolbooth_wire::json::text(&error.details)));
                 }
-                Ok(Effect::Answer(_, answer)) => return answer,
+                Some(Effect::Answer(_, answer)) => return answer,
                 _ => return Err(self.env.bug("a message was left with no answer")),
             };
             if segments_memory.is_none() {
@@ -241,6 +284,21 @@ impl AccountObject {
             }
             self.fetch_segment(blob, &mut segments).await?;
         }
+    }
+
+    async fn ending_of(
+        self: &Rc<Self>,
+        id: MessageId,
+        mut ending: oneshot::Receiver<Effect>,
+        wait_ms: u32,
+    ) -> Option<Effect> {
+        if wait_ms > 0 {
+            if let Some(effect) = self.env.within(wait_ms.into(), &mut ending).await {
+                return effect.ok();
+            }
+            self.submit(Event::WaitOver(id));
+        }
+        ending.await.ok()
     }
 
     async fn fetch_segment(&self, blob: String, segments: &mut Segments) -> Result<(), ApiError> {

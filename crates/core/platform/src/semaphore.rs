@@ -92,6 +92,15 @@ impl<const SIZE: usize> Semaphore<SIZE> {
         self.try_lease(Claim::PLACE, Millis(0))
     }
 
+    /// All of them or none.
+    pub fn try_places(&self, count: usize) -> Option<Vec<Lease>> {
+        (self.free_places() >= count).then(|| (0..count).filter_map(|_| self.try_place()).collect())
+    }
+
+    pub fn free_places(&self) -> usize {
+        SIZE.saturating_sub(self.parts.borrow().iter().filter(|part| part.held.strong_count() > 0).count())
+    }
+
     pub async fn place(&self) -> Lease {
         loop {
             if let Some(lease) = self.try_place() {

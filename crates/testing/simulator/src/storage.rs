@@ -1,4 +1,4 @@
-//! SQLite that can fail or crash at any write, and that notes what was written.
+//! SQLite that can fail at any write, and that notes what was written.
 
 use std::cell::Cell as Slot;
 
@@ -28,26 +28,25 @@ pub enum Written {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Failure {
-    /// One statement fails.
-    Error,
-    /// The process is gone: nothing more is read or written.
-    Crash,
+    /// The write after this many fails.
+    Statement(u32),
+    /// The write of the account's row fails, or else the commit.
+    Row,
+    Commit,
 }
 
-/// How one step went.
+/// How one event went.
 #[derive(Clone, Copy, Default)]
 pub struct Outcome {
-    pub failure: Option<Failure>,
+    pub has_failed: bool,
     pub wrote: bool,
-    pub is_committed: bool,
     /// Whether the first savepoint that wrote was kept. That is the event's own, if it writes at all.
     pub kept_first: Option<bool>,
 }
 
 pub struct Storage {
     native: NativeSql,
-    /// The failure, and how many writes and commits go through before it.
-    planned: Slot<Option<(Failure, u32)>>,
+    planned: Slot<Option<Failure>>,
     outcome: Slot<Outcome>,
     depth: Slot<u32>,
 }
@@ -62,7 +61,7 @@ impl Storage {
         WATCHES.iter().for_each(|statement| drop(self.native.query(statement, &[]).expect("the tables exist")));
     }
 
-    pub fn during<T>(&self, planned: Option<(Failure, u32)>, step: impl FnOnce() -> T) -> (T, Outcome) {
+    pub fn during<T>(&self, planned: Option<Failure>, step: impl FnOnce() -> T) -> (T, Outcome) {
         self.planned.set(planned);
         self.outcome.take();
         let value = step();
@@ -87,27 +86,29 @@ impl Storage {
         written
     }
 
-    fn pass(&self, is_write: bool) -> Result<(), SqlError> {
-        match self.planned.get() {
-            _ if self.outcome.get().failure == Some(Failure::Crash) => {}
-            Some((failure, 0)) if is_write => {
-                self.planned.set(None);
-                self.outcome.update(|outcome| Outcome { failure: Some(failure), ..outcome });
-            }
-            planned => {
-                self.planned.set(planned.map(|(failure, left)| (failure, left - u32::from(is_write))));
-                return Ok(());
-            }
-        }
+    fn fail(&self) -> Result<(), SqlError> {
+        self.outcome.update(|outcome| Outcome { has_failed: true, ..outcome });
         Err(SqlError("a planned failure".to_owned()))
+    }
+
+    fn pass_write(&self, statement: &str) -> Result<(), SqlError> {
+        self.outcome.update(|outcome| Outcome { wrote: true, ..outcome });
+        match self.planned.get() {
+            Some(Failure::Statement(left)) => {
+                self.planned.set(left.checked_sub(1).map(Failure::Statement));
+                if left == 0 { self.fail() } else { Ok(()) }
+            }
+            Some(Failure::Row) if statement.starts_with("UPDATE account") => self.fail(),
+            _ => Ok(()),
+        }
     }
 }
 
 impl Sql for Storage {
     fn query(&self, sql: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
-        let is_write = !sql.starts_with("SELECT") && !sql.starts_with("CREATE");
-        self.outcome.update(|outcome| Outcome { wrote: outcome.wrote || is_write, ..outcome });
-        self.pass(is_write)?;
+        if !sql.starts_with("SELECT") && !sql.starts_with("CREATE") {
+            self.pass_write(sql)?;
+        }
         self.native.query(sql, params)
     }
 
@@ -116,16 +117,13 @@ impl Sql for Storage {
         let mut commit = Ok(());
         self.native.transaction(&mut || {
             let worked = work();
-            if worked && !is_savepoint {
-                commit = self.pass(self.outcome.get().wrote);
-            }
-            let mut outcome = self.outcome.get();
             if is_savepoint {
-                outcome.kept_first = outcome.kept_first.or(outcome.wrote.then_some(worked));
-            } else {
-                outcome.is_committed = worked && commit.is_ok();
+                let outcome = self.outcome.get();
+                let kept_first = outcome.kept_first.or(outcome.wrote.then_some(worked));
+                self.outcome.set(Outcome { kept_first, ..outcome });
+            } else if matches!(self.planned.get(), Some(Failure::Row | Failure::Commit)) {
+                commit = self.fail();
             }
-            self.outcome.set(outcome);
             worked && commit.is_ok()
         })?;
         self.depth.update(|depth| depth - 1);

@@ -9,6 +9,7 @@ fn a_short_batch_keeps_every_promise_and_meets_every_ending() {
     let met = [
         "crashes",
         "failed writes",
+        "shared commits",
         "replays",
         "conflicts",
         "blocked: MAX_COST_EXCEEDED",

@@ -149,7 +149,7 @@ impl Clock for Isolate {
     }
 
     fn sleep(&self, ms: i64) -> Pending<'_, ()> {
-        self.0.scheduler.sleep(ms)
+        self.0.scheduler.sleep(if ms == 0 { self.0.outside.lag_ms() } else { ms })
     }
 }
 

@@ -60,6 +60,11 @@ pub trait Outside {
         Some(0)
     }
 
+    /// How long a sleep of no time takes, because other requests run meanwhile.
+    fn lag_ms(&self) -> i64 {
+        0
+    }
+
     /// `None` is a limiter that fails.
     fn is_within_rate(&self, _limiter: &str, _key: &dyn Fn() -> String) -> Option<bool> {
         Some(true)

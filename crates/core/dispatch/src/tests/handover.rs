@@ -1,6 +1,6 @@
 //! Calls that an account has no connection for.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{cell::RefCell, rc::Rc};
 
 use futures::future::join_all;
 use serde_json::json;
@@ -15,27 +15,29 @@ fn slow_provider(calls: usize) -> Bench {
 
 /// Returns what the account is told, by call.
 async fn call_at_once(bench: &Bench, count: i64) -> Vec<String> {
-    let connections = Connections::default();
-    let call = async |run: i64| {
-        let told = RefCell::new(Vec::new());
-        let tell = |news: News| match news {
+    let connections = Rc::new(Connections::default());
+    let told = Rc::new(RefCell::new(Vec::new()));
+    let tell = Rc::new({
+        let told = told.clone();
+        move |news: News| match news {
             News::QueueMoved => {}
-            News::Report(report) => told.borrow_mut().push(in_brief(&report)),
-            News::Lost => told.borrow_mut().push("lost".to_owned()),
-        };
-        connections.join_queue();
-        connections.call(&bench.env, &mut bench.call(run, &json!({})), tell).await;
-        told.into_inner().join(" ")
-    };
-    join_all((0..count).map(call)).await
+            News::Report(ticket, report) => told.borrow_mut().push((ticket.run, in_brief(&report))),
+            News::Lost(ticket) => told.borrow_mut().push((ticket.run, "lost".to_owned())),
+        }
+    });
+    join_all((0..count).map(|run| connections.call(&bench.env, bench.call(run, &json!({})).into(), tell.clone())))
+        .await;
+    assert_eq!((connections.under_way(), connections.capacity()), (0, Connections::default().capacity()));
+    let mut told = told.take();
+    told.sort();
+    told.into_iter().map(|(_, news)| news).collect()
 }
 
 #[test]
-fn an_account_makes_two_calls_itself_and_hands_five_to_each_sender() {
+fn an_account_makes_two_calls_itself_and_hands_five_at_once_to_each_sender() {
     let bench = slow_provider(13);
     assert_eq!(bench.run(call_at_once(&bench, 13)), ["200"; 13]);
-    let handovers = bench.script.handovers.borrow();
-    assert_eq!((handovers.len(), handovers.iter().collect::<BTreeSet<_>>().len()), (11, 3));
+    assert_eq!(*bench.script.handovers.borrow(), ["account/0", "account/1", "account/2"]);
     assert!(bench.env.now().0 < 1_100);
 }
 
@@ -43,15 +45,15 @@ fn an_account_makes_two_calls_itself_and_hands_five_to_each_sender() {
 fn a_call_is_sent_at_most_once_however_its_handover_breaks() {
     let cases = [
         (Fate::Lost, "lost", 2),
-        (Fate::AnswerLost, "lost", 3),
-        (Fate::AnswerCut, "lost", 3),
+        (Fate::AnswerLost, "lost", 4),
+        (Fate::AnswerCut, "lost", 4),
         // Nothing was sent, so the account does it itself.
-        (Fate::OtherRelease, "200", 3),
+        (Fate::OtherRelease, "200", 4),
     ];
     for (fate, expected, sent) in cases {
-        let bench = slow_provider(3);
+        let bench = slow_provider(4);
         bench.script.handover_fate.set(fate);
-        assert_eq!(bench.run(call_at_once(&bench, 3)), ["200", "200", expected], "{fate:?}");
+        assert_eq!(bench.run(call_at_once(&bench, 4)), ["200", "200", expected, expected], "{fate:?}");
         bench.run(bench.env.sleep(10_000));
         assert_eq!((bench.script.seen.borrow().len(), bench.script.handovers.borrow().len()), (sent, 1), "{fate:?}");
     }
@@ -72,7 +74,7 @@ fn an_account_that_has_restarted_passes_over_a_sender_that_is_still_full() {
     let bench = slow_provider(10);
     bench.run(bench.env.within(100, call_at_once(&bench, 7)));
     assert_eq!(bench.run(call_at_once(&bench, 3)), ["200"; 3]);
-    assert_eq!(bench.script.handovers.borrow()[5..], ["account/0", "account/1"]);
+    assert_eq!(bench.script.handovers.borrow()[1..], ["account/0", "account/1"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use url::{Url, form_urlencoded};
 use super::{
     requests::{SHELTERED, act_after},
     state::{State, World},
-    watch,
+    watch::StepWatcher,
 };
 use crate::{
     Checked,
@@ -25,10 +25,18 @@ use crate::{
     storage::Storage,
 };
 
+/// It is long, so that many events share their commits.
+pub const LAG_MS_MAX: i64 = 30;
+
+impl State {
+    pub fn shelters(&self, tag: u64) -> bool {
+        tag == SHELTERED || self.requests.get(&tag).is_some_and(|request| request.is_sheltered)
+    }
+}
+
 impl World {
     pub fn is_sheltered(&self, state: &State) -> bool {
-        let tag = self.scheduler.tag();
-        tag == SHELTERED || state.requests.get(&tag).is_some_and(|request| request.is_sheltered)
+        state.shelters(self.scheduler.tag())
     }
 
     fn plan(&self, request: &Outgoing) -> Checked<(String, u32, Plan)> {
@@ -99,6 +107,10 @@ impl Outside for World {
 
     fn is_listening(&self) -> bool {
         self.state().is_listening
+    }
+
+    fn lag_ms(&self) -> i64 {
+        self.state().random.i64(0..=LAG_MS_MAX)
     }
 
     fn link(&self, to: &Address, message: &str) -> Link {
@@ -178,10 +190,7 @@ impl Outside for World {
     fn watch(self: Rc<Self>, account_id: &str, env: &Env, state: &Rc<dyn ObjectState>) -> Option<Rc<AccountObject>> {
         let shipment_updates = self.state().random.choice([1, 2, 64])?;
         let account = Account::new(state.sql(), Settings { shipment_updates, ..account_settings(env).ok()? });
-        let account_id = account_id.to_owned();
-        let step =
-            Box::new(move |account: &mut Account, events, now| watch::step(&self, &account_id, account, events, now));
-        Some(AccountObject::watched(env.clone(), state.clone(), account, step))
+        Some(AccountObject::watched(env.clone(), state.clone(), account, Box::new(StepWatcher::new(self, account_id))))
     }
 
     fn log(&self, line: &str) {

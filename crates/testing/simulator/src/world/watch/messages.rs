@@ -12,8 +12,11 @@ use crate::{
     acts::{Act, Order},
     auditor::retries::{self, Work},
     storage::Written,
-    world::state::Asked,
+    world::{network::LAG_MS_MAX, state::Asked},
 };
+
+/// The longest that an event waits for others to share its commit.
+const GATHERED_MS_MAX: u64 = 4 + LAG_MS_MAX.unsigned_abs();
 
 fn batch_work(id: &str) -> Work {
     Work::Batch(i64::from_str_radix(&id["bat_".len() + 16..], 16).expect("an id ends in its number"))
@@ -42,7 +45,7 @@ fn carries_out(message: &Message, act: &Act) -> bool {
     }
 }
 
-impl Watch<'_> {
+impl Watch<'_, '_> {
     /// Returns what a caller is asking by this message, if one is.
     pub(super) fn before(&mut self, seen: &Seen, tag: u64) -> Checked<Option<(Asked, bool)>> {
         let (Seen::Message(_, message), Some(request)) = (seen, self.state.requests.get(&tag)) else { return Ok(None) };
@@ -190,7 +193,10 @@ impl Watch<'_> {
         if let Some(run) = &run {
             let is_on_time = match run.completed_at {
                 Some(ended_at) => self.now == ended_at.max(at),
-                None => self.now == at.plus(wait_ms) || run.provider_response.task_id.is_some(),
+                None => {
+                    self.now.0.abs_diff(at.plus(wait_ms).0) <= GATHERED_MS_MAX
+                        || run.provider_response.task_id.is_some()
+                }
             };
             require!(is_on_time, "a wait of {wait_ms} ms from {at} for {} ended at the wrong time", run.run_id);
             if self.now > at {

@@ -3,11 +3,12 @@
 mod messages;
 mod writes;
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 use serde::de::DeserializeOwned;
-use toolbooth_account::{Account, Chore, Effect, Event, MessageId, Segments};
+use toolbooth_account::{self as account, Account, Chore, Effect, Event, MessageId, Segments};
 use toolbooth_auth::Actor;
+use toolbooth_objects::Watcher;
 use toolbooth_protocol::{Answer, Command, Message, PaymentNews, ProviderCall, Ticket};
 use toolbooth_run::{Report, Step, seq_of};
 use toolbooth_testbed::Testbed;
@@ -31,9 +32,150 @@ enum Seen {
     Other,
 }
 
-struct Watch<'a> {
+impl Seen {
+    fn of(event: &Event) -> Self {
+        match event {
+            Event::Message(id, message, _) => Self::Message(*id, message.clone()),
+            Event::Report(ticket, report) => {
+                Self::Report { ticket: *ticket, was_sent: !matches!(report, Report::NotSent(_)) }
+            }
+            Event::ChoreEnded(Chore::AskedStripe(news), _) => Self::Payment(news.clone()),
+            _ => Self::Other,
+        }
+    }
+}
+
+/// What is made to happen to a step.
+#[derive(Clone, Copy, PartialEq)]
+enum Mishap {
+    CrashBeforeCommit,
+    /// Nothing has left yet.
+    CrashAfterCommit,
+    Fails(Failure),
+}
+
+/// Watches one instance of an account's object.
+pub struct StepWatcher {
+    world: Rc<World>,
+    account_id: String,
+    /// Of the tasks that brought the events which wait for a step.
+    tags: RefCell<Vec<u64>>,
+}
+
+impl StepWatcher {
+    pub fn new(world: Rc<World>, account_id: &str) -> Self {
+        Self { world, account_id: account_id.to_owned(), tags: RefCell::default() }
+    }
+
+    fn watch<'a, 's>(&'a self, step: &'a mut account::Step<'s>, state: &'a mut State, now: Millis) -> Watch<'a, 's> {
+        Watch {
+            account_id: &self.account_id,
+            step,
+            state,
+            testbed: self.world.testbed(),
+            now,
+            more_effects: Vec::new(),
+        }
+    }
+
+    /// The auditor looks after each event, so the step must be one that commits. `None` is an alarm.
+    fn audit(&self, watch: &mut Watch<'_, '_>, event: Option<(Event, u64)>, failure: Option<Failure>) -> Vec<Effect> {
+        let (seen, tag) = event.as_ref().map_or((Seen::Other, 0), |(event, tag)| (Seen::of(event), *tag));
+        let asked = self.world.judge(watch.before(&seen, tag)).flatten();
+        let storage = watch.state.storages[&self.account_id].clone();
+        let (mut effects, outcome) = storage.during(failure, || match event {
+            Some((event, _)) => watch.step.take(event),
+            None => watch.step.catch_up(),
+        });
+        self.world.judge(watch.after(&seen, asked, outcome, &mut effects));
+        effects
+    }
+
+    fn step_in_vain(
+        &self,
+        state: &mut State,
+        account: &mut Account,
+        events: Vec<Event>,
+        failure: Failure,
+        now: Millis,
+    ) -> Vec<Effect> {
+        // The account remembers that a request has gone, even if the step that told it is undone.
+        for event in &events {
+            if let Event::Message(_, message, _) = event
+                && let Command::Abandon(_) = message.command
+            {
+                state.customer(&self.account_id).gone.extend(message.request_id.clone());
+            }
+        }
+        let (mut effects, outcome) =
+            state.storages[&self.account_id].during(Some(failure), || account.step(events, now));
+        let is_refusal = |effect: &Effect| matches!(effect, Effect::Answer(_, Err(_)) | Effect::Log(_));
+        if !effects.iter().all(is_refusal) {
+            self.world.judge::<()>(Err("something left a step that did not commit".to_owned()));
+        }
+        account.in_one_commit(now, |step| {
+            self.world.judge(self.watch(step, state, now).after(&Seen::Other, None, outcome, &mut effects));
+            effects
+        })
+    }
+}
+
+impl Watcher for StepWatcher {
+    fn sees_arrive(&self, _event: &Event) {
+        self.tags.borrow_mut().push(self.world.scheduler.tag());
+    }
+
+    fn step(&self, account: &mut Account, events: Vec<Event>, now: Millis) -> Vec<Effect> {
+        let state = &mut *self.world.state();
+        let tags = self.tags.take();
+        if !state.accounts.contains_key(&self.account_id) {
+            return account.step(events, now);
+        }
+        if events.len() > 1 {
+            state.tally.note("shared commits");
+        }
+        let mut arrivals = events.iter().zip(&tags);
+        let is_sheltered = arrivals.any(|(event, tag)| matches!(event, Event::Message(..)) && state.shelters(*tag));
+        let mishap = (!is_sheltered && state.fault("planned failure", 6)).then(|| plan_mishap(&mut state.random));
+        let failure = match mishap {
+            Some(Mishap::CrashBeforeCommit) => {
+                state.storages[&self.account_id].during(Some(Failure::Commit), || account.step(events, now));
+                self.world.crash(state, &self.account_id);
+                return Vec::new();
+            }
+            Some(Mishap::Fails(failure @ (Failure::Row | Failure::Commit))) => {
+                return self.step_in_vain(state, account, events, failure, now);
+            }
+            Some(Mishap::Fails(failure)) => Some(failure),
+            Some(Mishap::CrashAfterCommit) => {
+                let (world, account_id) = (self.world.clone(), self.account_id.clone());
+                self.world.scheduler.next(move || world.crash(&mut world.state(), &account_id));
+                None
+            }
+            None => None,
+        };
+        account.in_one_commit(now, |step| {
+            let watch = &mut self.watch(step, state, now);
+            if events.is_empty() {
+                return self.audit(watch, None, failure);
+            }
+            events.into_iter().zip(tags).flat_map(|event| self.audit(watch, Some(event), failure)).collect()
+        })
+    }
+}
+
+fn plan_mishap(random: &mut fastrand::Rng) -> Mishap {
+    match random.u8(..8) {
+        0 => Mishap::CrashBeforeCommit,
+        1..4 => Mishap::CrashAfterCommit,
+        4 => Mishap::Fails(if random.bool() { Failure::Row } else { Failure::Commit }),
+        _ => Mishap::Fails(Failure::Statement(random.u32(..8) >> random.u8(..3))),
+    }
+}
+
+struct Watch<'a, 's> {
     account_id: &'a str,
-    account: &'a mut Account,
+    step: &'a mut account::Step<'s>,
     state: &'a mut State,
     testbed: Rc<Testbed>,
     now: Millis,
@@ -41,54 +183,18 @@ struct Watch<'a> {
     more_effects: Vec<Effect>,
 }
 
-pub fn step(world: &World, account_id: &str, account: &mut Account, events: Vec<Event>, now: Millis) -> Vec<Effect> {
-    let state = &mut *world.state();
-    if !state.accounts.contains_key(account_id) {
-        return account.step(events, now);
-    }
-    let seen = match events.last() {
-        Some(Event::Message(id, message, _)) => Seen::Message(*id, message.clone()),
-        Some(Event::Report(ticket, report)) => {
-            Seen::Report { ticket: *ticket, was_sent: !matches!(report, Report::NotSent(_)) }
-        }
-        Some(Event::ChoreEnded(Chore::AskedStripe(news), _)) => Seen::Payment(news.clone()),
-        _ => Seen::Other,
-    };
-    let is_sheltered = matches!(seen, Seen::Message(..)) && world.is_sheltered(state);
-    let failure = (!is_sheltered && state.fault("planned failure", 6))
-        .then(|| state.random.choice([Failure::Crash, Failure::Error]));
-    let planned = failure.flatten().map(|failure| (failure, state.random.u32(..10) >> state.random.u8(..2)));
-
-    let mut watch = Watch { account_id, account, state, testbed: world.testbed(), now, more_effects: Vec::new() };
-    let asked = world.judge(watch.before(&seen, world.scheduler.tag())).flatten();
-    let storage = watch.state.storages[account_id].clone();
-    let (mut effects, outcome) = storage.during(planned, || watch.account.step(events, now));
-    if outcome.failure == Some(Failure::Crash) {
-        world.crash(state, account_id);
-        return Vec::new();
-    }
-    world.judge(watch.after(&seen, asked, outcome, &mut effects));
-
-    // A crash that no write met comes after the commit, before anything has left.
-    if planned.is_some_and(|(failure, _)| failure == Failure::Crash) {
-        let (world, account_id) = (world.shared(), account_id.to_owned());
-        world.scheduler.clone().next(move || world.crash(&mut world.state(), &account_id));
-    }
-    effects
-}
-
 fn body<T: DeserializeOwned>(answer: &Answer) -> Option<T> {
     serde_json::from_str(answer.body.get()).ok()
 }
 
-impl Watch<'_> {
+impl Watch<'_, '_> {
     /// Asks the account as the operator.
     fn read<T: DeserializeOwned>(&mut self, command: Command) -> Checked<Result<T, ApiError>> {
         const ID: MessageId = 0;
         let mut message = Box::new(Message::new(self.account_id, &Actor::Admin, command));
         let mut segments = Segments::default();
         loop {
-            let mut effects = self.account.step(vec![Event::Message(ID, message, segments.clone())], self.now);
+            let mut effects = self.step.take(Event::Message(ID, message, segments.clone()));
             let own = effects
                 .iter()
                 .position(|effect| matches!(effect, Effect::Answer(ID, _) | Effect::FetchSegment(ID, ..)));
@@ -121,14 +227,14 @@ impl Watch<'_> {
         outcome: Outcome,
         effects: &mut Vec<Effect>,
     ) -> Checked {
-        if outcome.failure.is_some() {
+        if outcome.has_failed {
             self.state.tally.note("failed writes");
             self.state.disturb(self.account_id, self.now);
             self.state.customer(self.account_id).auditor.retries.write_failed();
         }
         let storage = self.state.storages[self.account_id].clone();
         let mut written = storage.take_written();
-        let is_kept = outcome.is_committed && outcome.kept_first != Some(false);
+        let is_kept = outcome.kept_first != Some(false);
         let mut order = None;
         match seen {
             Seen::Message(id, message) => {
@@ -173,7 +279,7 @@ impl Watch<'_> {
             effects.append(&mut self.more_effects);
             written = storage.take_written();
         }
-        if outcome.is_committed && (outcome.wrote || self.state.random.u8(..8) == 0) {
+        if outcome.wrote || self.state.random.u8(..8) == 0 {
             let account: AccountInfo = self.fetch(Operation::GetAccount, "")?;
             let customer = self.state.customer(self.account_id);
             customer.auditor.check(&account, self.now, customer.disturbed_at)?;

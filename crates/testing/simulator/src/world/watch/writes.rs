@@ -7,7 +7,7 @@ use toolbooth_wire::{RunStatus, json, routes::Operation, run::Run};
 use super::Watch;
 use crate::{Checked, acts::Order, provider::SECRET_TRACE, storage::Written, tools::Tool, world::state::State};
 
-impl Watch<'_> {
+impl Watch<'_, '_> {
     /// `order` is that of the message, until its run has been found.
     pub(super) fn judge_written(&mut self, change: Written, order: &mut Option<Order>) -> Checked {
         let run: Run = match change {
