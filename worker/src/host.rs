@@ -64,7 +64,7 @@ impl Clock for Workers {
         Millis(Date::now() as i64)
     }
 
-    fn sleep(&self, ms: i64) -> Pending<'_, ()> {
+    fn sleep(&self, ms: i64) -> Pending<'static, ()> {
         // A `Delay` wakes only the first waker that it sees, and `fetch` polls once with one that does nothing.
         // `shared` passes the wake on to the latest.
         Box::pin(Delay::from(Duration::from_millis(ms.max(0).unsigned_abs())).shared())

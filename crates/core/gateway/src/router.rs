@@ -18,7 +18,7 @@ use crate::{
 /// `background` keeps the request alive for work that goes on after its answer.
 pub async fn serve(env: Env, request: Box<dyn Request>, background: Box<dyn Background>) -> Response {
     let gateway = match Incoming::new(request) {
-        Ok(request) => Gateway::new(env, background, request),
+        Ok(request) => Gateway::new(env.for_request(), background, request),
         Err(error) => return Reply::from(ApiError::invalid("url", format!("cannot be read: {error}"))).into(),
     };
     let request = &gateway.request;

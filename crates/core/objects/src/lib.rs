@@ -38,6 +38,7 @@ enum Class {
 impl Object {
     /// `binding` is that of its class.
     pub fn open(binding: &str, env: Env, state: Rc<dyn ObjectState>) -> Option<Self> {
+        let env = env.for_object();
         let class = match binding {
             "ACCOUNTS" => Class::Account(AccountObject::new(env.clone(), state.clone())),
             "SENDERS" => Class::Sender(Sender::default()),

@@ -16,7 +16,7 @@ use toolbooth_wire::{
     limits::{KEY_PACKS_MAX, key_pack_name},
 };
 
-use crate::{bytes::Body, http::Outgoing, runtime::Runtime};
+use crate::{bytes::Body, http::Outgoing, runtime::Runtime, timers::Timers};
 
 /// What the requests and objects of one isolate share: a value of each type.
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Env {
     locals: Rc<Locals>,
     /// Their names are ours or the catalog's, so there are few to remember.
     settings: Rc<RefCell<HashMap<String, Option<String>>>>,
+    /// A timer belongs to the request or object that set it, so the isolate's own `Env` has none to share.
+    timers: Option<Rc<Timers>>,
 }
 
 fn trimmed(text: String) -> Option<String> {
@@ -37,7 +39,23 @@ fn trimmed(text: String) -> Option<String> {
 
 impl Env {
     pub fn new(runtime: Rc<dyn Runtime>, locals: Rc<Locals>) -> Self {
-        Self { runtime, locals, settings: Rc::default() }
+        Self { runtime, locals, settings: Rc::default(), timers: None }
+    }
+
+    pub fn for_request(self) -> Self {
+        Self { timers: Some(Rc::new(Timers::of_request())), ..self }
+    }
+
+    pub fn for_object(self) -> Self {
+        Self { timers: Some(Rc::default()), ..self }
+    }
+
+    /// Even a sleep of no time lets other requests run.
+    pub async fn sleep(&self, ms: i64) {
+        match &self.timers {
+            Some(timers) => timers.sleep(&*self.runtime, ms).await,
+            None => self.runtime.sleep(ms).await,
+        }
     }
 
     /// The isolate's own `T`.
@@ -104,7 +122,7 @@ impl Env {
     /// `None` if `work` takes longer than `ms`, and then it is dropped.
     pub async fn within<T>(&self, ms: i64, work: impl Future<Output = T>) -> Option<T> {
         // Work that is done at once sets no timer.
-        match select(pin!(work), pin!(async { self.sleep(ms).await })).await {
+        match select(pin!(work), pin!(self.sleep(ms))).await {
             Either::Left((value, _)) => Some(value),
             Either::Right(_) => None,
         }

@@ -9,6 +9,7 @@ pub mod memory;
 pub mod runtime;
 mod semaphore;
 pub mod settings;
+mod timers;
 
 pub use self::{
     bytes::{Body, Buffer, Fault, PIECE_BYTES_MAX, Pending, Stream},

@@ -16,7 +16,7 @@ pub trait Runtime: Clock + Host + Http + Objects + Blobs + Cache {}
 pub trait Clock {
     fn now(&self) -> Millis;
     /// Even a sleep of no time lets other requests run.
-    fn sleep(&self, ms: i64) -> Pending<'_, ()>;
+    fn sleep(&self, ms: i64) -> Pending<'static, ()>;
 }
 
 /// What the code was deployed with, and the isolate's own services.

@@ -148,7 +148,7 @@ impl Clock for Isolate {
         self.0.scheduler.now()
     }
 
-    fn sleep(&self, ms: i64) -> Pending<'_, ()> {
+    fn sleep(&self, ms: i64) -> Pending<'static, ()> {
         self.0.scheduler.sleep(if ms == 0 { self.0.outside.lag_ms() } else { ms })
     }
 }

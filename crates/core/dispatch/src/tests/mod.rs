@@ -3,6 +3,7 @@
 mod handover;
 mod sending;
 mod storing;
+mod timers;
 
 use std::{
     cell::{Cell, RefCell},

@@ -190,7 +190,12 @@ impl Outside for World {
     fn watch(self: Rc<Self>, account_id: &str, env: &Env, state: &Rc<dyn ObjectState>) -> Option<Rc<AccountObject>> {
         let shipment_updates = self.state().random.choice([1, 2, 64])?;
         let account = Account::new(state.sql(), Settings { shipment_updates, ..account_settings(env).ok()? });
-        Some(AccountObject::watched(env.clone(), state.clone(), account, Box::new(StepWatcher::new(self, account_id))))
+        Some(AccountObject::watched(
+            env.clone().for_object(),
+            state.clone(),
+            account,
+            Box::new(StepWatcher::new(self, account_id)),
+        ))
     }
 
     fn log(&self, line: &str) {
