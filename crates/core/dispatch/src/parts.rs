@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use toolbooth_platform::{Body, Buffer, Claim, Env, Fault, Lease, Semaphore, runtime::Upload};
+use toolbooth_platform::{Body, Buffer, Claim, Env, Fault, Lease, Semaphore, fair::Party, runtime::Upload};
 use toolbooth_wire::Millis;
 
 use crate::{stalls::watched, tidying::Tidying};
@@ -27,8 +27,6 @@ struct Buffers {
     stalled_at: Cell<Millis>,
     /// This one is only for replies that have arrived in full, so no provider can hold it up.
     joining: Semaphore<1>,
-    /// An account has one place in line for it, so that its replies wait behind each other and not in front of others'.
-    joining_line: Semaphore<{ usize::MAX }>,
     /// They are used again, because the runtime collects garbage too late to keep within its memory.
     spare: RefCell<Vec<Rc<dyn Buffer>>>,
 }
@@ -36,14 +34,15 @@ struct Buffers {
 #[derive(Clone, Copy)]
 pub struct Destination<'a> {
     pub env: &'a Env,
+    pub party: Party,
     pub key: &'a str,
     pub deadline: Millis,
     pub tidying: &'a Tidying,
 }
 
 impl Destination<'_> {
-    fn claim<'a>(&self, tenant: &'a str, share: usize) -> Claim<'a> {
-        Claim { tenant, amount: 1, share, until: self.deadline.plus(LEASE_SLACK_MS) }
+    fn claim(&self) -> Claim {
+        Claim::new(self.party, 1, self.deadline.plus(LEASE_SLACK_MS))
     }
 }
 
@@ -52,7 +51,7 @@ pub struct Parts<'a> {
     buffers: Rc<Buffers>,
     buffer: Rc<dyn Buffer>,
     upload: Option<Box<dyn Upload>>,
-    _leases: Vec<Lease>,
+    _lease: Lease,
 }
 
 impl<'a> Parts<'a> {
@@ -60,24 +59,22 @@ impl<'a> Parts<'a> {
     pub async fn for_streaming(to: Destination<'a>) -> Option<Self> {
         let buffers = to.env.local::<Buffers>();
         let latest = to.env.now().plus(to.deadline.since(to.env.now()) / 4);
-        let lease =
-            buffers.streaming.lease(to.env, to.claim("", usize::MAX), || buffers.stalled_at.get().min(latest)).await?;
-        let parts = Self::new(to, buffers, vec![lease]);
+        let lease = buffers.streaming.lease(to.env, to.claim(), || buffers.stalled_at.get().min(latest)).await?;
+        let parts = Self::new(to, buffers, lease);
         parts.expect_progress(STALLED_MS);
         Some(parts)
     }
 
-    pub async fn for_joining(to: Destination<'a>, account_id: &str) -> Option<Self> {
+    pub async fn for_joining(to: Destination<'a>) -> Option<Self> {
         let buffers = to.env.local::<Buffers>();
-        let place = buffers.joining_line.lease(to.env, to.claim(account_id, 1), || to.deadline).await?;
-        let lease = buffers.joining.lease(to.env, to.claim("", 1), || to.deadline).await?;
-        Some(Self::new(to, buffers, vec![place, lease]))
+        let lease = buffers.joining.lease(to.env, to.claim(), || to.deadline).await?;
+        Some(Self::new(to, buffers, lease))
     }
 
-    fn new(to: Destination<'a>, buffers: Rc<Buffers>, leases: Vec<Lease>) -> Self {
+    fn new(to: Destination<'a>, buffers: Rc<Buffers>, lease: Lease) -> Self {
         let buffer = buffers.spare.borrow_mut().pop().unwrap_or_else(|| to.env.buffer(PART_BYTES));
         buffer.clear();
-        Self { to, buffers, buffer, upload: None, _leases: leases }
+        Self { to, buffers, buffer, upload: None, _lease: lease }
     }
 
     fn expect_progress(&self, within_ms: i64) {

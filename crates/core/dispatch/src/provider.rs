@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use toolbooth_platform::{Env, settings};
+use toolbooth_platform::{Env, fair::Party, settings};
 use toolbooth_protocol::{CallInput, ProviderCall};
 use toolbooth_run::{Report, Step, Unsent};
 use toolbooth_terms::{keyring::Keyring, request::Redirects, token::TokenFault};
@@ -63,7 +63,8 @@ async fn attempt(env: &Env, call: &ProviderCall, tidying: &Tidying, wait: &Cell<
     if connector.x402.is_some() && arrival.exchange.status == 402 && !arrival.is_secondhand {
         return Ok(x402::offered(env, call, arrival.exchange).await);
     }
-    let to = call.output_blob.as_deref().map(|key| Destination { env, key, deadline: call.deadline, tidying });
+    let party = Party::of(&call.account_id);
+    let to = call.output_blob.as_deref().map(|key| Destination { env, party, key, deadline: call.deadline, tidying });
     let mut report = Receiver::new(env, call, arrival, upstream, &keyring, to, wait).receive().await?;
     if let Report::Replied(reply, _) = &mut report {
         reply.lacked_contact = connector.needs_contact && settings::contact(env).is_none();

@@ -75,7 +75,7 @@ impl<'a> Receiver<'a> {
             _ => exchange.header(name),
         };
         let intake = Intake::new(&call.terms, &keyring.hidden(&call.terms.connector), exchange.status, header);
-        let spool = to.filter(|_| is_2xx).map(|to| Spool::new(to, &call.account_id));
+        let spool = to.filter(|_| is_2xx).map(Spool::new);
         let cut_at = call.deadline.minus(STORING_MS.min(call.deadline.since(env.now()) / 5));
         Self { env, exchange, is_2xx, is_secondhand, rpc, intake, spool, cut_at, wait }
     }

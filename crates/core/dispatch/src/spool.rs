@@ -5,10 +5,7 @@
 
 use std::{pin::pin, rc::Rc};
 
-use toolbooth_platform::{
-    Claim, Fault, Lease,
-    memory::{MIB, Memory},
-};
+use toolbooth_platform::{Claim, Fault, Lease, memory::Memory};
 use toolbooth_protocol::pieces_folder;
 use toolbooth_run::Body;
 use toolbooth_wire::{
@@ -22,13 +19,11 @@ use crate::{
 };
 
 const HEAD_BYTES_MAX: usize = INLINE_OUTPUT_BYTES_MAX;
-const ACCOUNT_SHARE: usize = 4 * MIB;
 /// A reply keeps its memory this long before it must give way.
 const TIME_SLICE_MS: i64 = 500;
 
 pub struct Spool<'a> {
     to: Destination<'a>,
-    account_id: &'a str,
     memory: Rc<Memory>,
     /// What has not been stored. It needs a lease once it is larger than a row.
     head: Vec<u8>,
@@ -43,8 +38,8 @@ fn no_memory() -> Fault {
 }
 
 impl<'a> Spool<'a> {
-    pub fn new(to: Destination<'a>, account_id: &'a str) -> Self {
-        Self { to, account_id, memory: to.env.local(), head: Vec::new(), lease: None, pieces: 0, parts: None }
+    pub fn new(to: Destination<'a>) -> Self {
+        Self { to, memory: to.env.local(), head: Vec::new(), lease: None, pieces: 0, parts: None }
     }
 
     pub async fn write(&mut self, bytes: &[u8]) -> Result<(), Fault> {
@@ -80,8 +75,8 @@ impl<'a> Spool<'a> {
         Ok(reading.await)
     }
 
-    fn claim(&self) -> Claim<'a> {
-        Claim { tenant: self.account_id, amount: HEAD_BYTES_MAX, share: ACCOUNT_SHARE, until: self.to.deadline }
+    fn claim(&self) -> Claim {
+        Claim::new(self.to.party, HEAD_BYTES_MAX, self.to.deadline)
     }
 
     async fn give_way(&mut self) -> Result<(), Fault> {
@@ -130,7 +125,7 @@ impl<'a> Spool<'a> {
         self.store_piece().await?;
         self.free_head();
         let env = self.to.env;
-        let mut parts = Parts::for_joining(self.to, self.account_id).await.ok_or_else(no_memory)?;
+        let mut parts = Parts::for_joining(self.to).await.ok_or_else(no_memory)?;
         for number in 0..self.pieces {
             parts.write(&watched(env, env.read_blob(&self.piece_key(number))).await?).await?;
         }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use toolbooth_platform::{
     Buffer, Claim, Stream,
+    fair::Party,
     memory::{self, KIB, MIB, Memory, SMALL_BYTES_MAX},
 };
 use toolbooth_protocol::DEADLINE_MS;
@@ -15,16 +16,14 @@ use toolbooth_wire::{
     limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
 };
 
-use crate::{gateway::Gateway, principal::Principal};
+use crate::{auth::rates, gateway::Gateway, principal::Principal};
 
 const READ_MS: i64 = BODY_READ_S_MAX * SECOND_MS;
 /// Longer than any request takes.
 const LEASE_MS: i64 = READ_MS + INVOKE_WAIT_S_MAX as i64 * SECOND_MS + 3 * DEADLINE_MS;
 /// About what a request takes beside its body. That covers a few parsed values too.
 const REQUEST_BYTES: usize = 4 * KIB;
-const SMALL_SHARE: usize = 5 * MIB;
-const ACCOUNT_LARGE_SHARE: usize = 10 * MIB;
-const ANONYMOUS_LARGE_SHARE: usize = 2 * MIB;
+const ANONYMOUS_LARGE_BYTES_MAX: usize = 2 * MIB;
 
 fn broken<E>(_: E) -> ApiError {
     ApiError::invalid("body", "could not be read to its end")
@@ -39,7 +38,7 @@ pub async fn json(gateway: &Gateway, caller: &Principal, input_at: Option<InputP
     let parsed_bytes = body.weight.saturating_mul(PARSED_VALUE_BYTES);
     if parsed_bytes > REQUEST_BYTES {
         // It cannot wait, because the memory is already in use.
-        let claim = claim(gateway, caller.name(), parsed_bytes, SMALL_SHARE);
+        let claim = claim(gateway, caller, parsed_bytes);
         let lease = gateway.env.local::<Memory>().small_bodies.try_lease(claim, gateway.env.now());
         gateway.keep_until_answered(lease.ok_or_else(memory::full)?);
     }
@@ -60,7 +59,7 @@ pub async fn bytes(gateway: &Gateway, caller: &Principal) -> Result<Vec<u8>, Api
         };
         // A large body has its lease already.
         if buffer.size() <= SMALL_BYTES_MAX {
-            let claim = claim(gateway, caller.name(), buffer.size().saturating_add(REQUEST_BYTES), SMALL_SHARE);
+            let claim = claim(gateway, caller, buffer.size().saturating_add(REQUEST_BYTES));
             gateway.keep_until_answered(
                 memory::lease(&gateway.env, &gateway.env.local::<Memory>().small_bodies, claim).await?,
             );
@@ -101,15 +100,14 @@ async fn read_in_pieces(
 async fn lease_for_large(gateway: &Gateway, caller: &Principal, length: usize) -> Result<(), ApiError> {
     let claim = match caller {
         // A key that has ended must not use up its account's share.
-        Principal::Key { account_id, .. } if gateway.check_live(caller).await.is_ok() => {
-            claim(gateway, account_id, length, ACCOUNT_LARGE_SHARE)
-        }
-        _ => claim(gateway, Principal::Anonymous.name(), length, ANONYMOUS_LARGE_SHARE),
+        Principal::Key { .. } if gateway.check_live(caller).await.is_ok() => claim(gateway, caller, length),
+        _ => claim(gateway, &Principal::Anonymous, length).with_group_max(ANONYMOUS_LARGE_BYTES_MAX),
     };
     gateway.keep_until_answered(memory::lease(&gateway.env, &gateway.env.local::<Memory>().large_bodies, claim).await?);
     Ok(())
 }
 
-fn claim<'a>(gateway: &Gateway, tenant: &'a str, amount: usize, share: usize) -> Claim<'a> {
-    Claim { tenant, amount, share, until: gateway.env.now().plus(LEASE_MS) }
+fn claim(gateway: &Gateway, caller: &Principal, amount: usize) -> Claim {
+    let party = caller.party().unwrap_or_else(|| Party::of("anonymous").member(rates::network(gateway)));
+    Claim::new(party, amount, gateway.env.now().plus(LEASE_MS))
 }

@@ -1,10 +1,13 @@
 //! What one request can reach, and how it asks an account.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use serde::de::DeserializeOwned;
 use toolbooth_auth::{Actor, secrets::Token};
-use toolbooth_platform::{Env, Lease, runtime::Background};
+use toolbooth_platform::{Env, Lease, fair::Party, runtime::Background};
 use toolbooth_protocol::{Answer, Command, DEADLINE_MS, Message, Object, transport};
 use toolbooth_wire::{ApiError, Code, admin::LocationHint, json, rights::Rights};
 
@@ -16,6 +19,7 @@ pub struct Gateway {
     pub request: Incoming,
     /// The scheme, host and port that it was called by.
     pub origin: String,
+    caller: Cell<Option<Party>>,
     leases: RefCell<Vec<Lease>>,
     /// What to tell accounts if the answers that they have given do not reach the caller.
     if_unanswered: RefCell<Vec<Message>>,
@@ -24,7 +28,24 @@ pub struct Gateway {
 impl Gateway {
     pub fn new(env: Env, background: Box<dyn Background>, request: Incoming) -> Self {
         let origin = request.url.origin().ascii_serialization();
-        Self { env, background, request, origin, leases: RefCell::default(), if_unanswered: RefCell::default() }
+        Self {
+            env,
+            background,
+            request,
+            origin,
+            caller: Cell::default(),
+            leases: RefCell::default(),
+            if_unanswered: RefCell::default(),
+        }
+    }
+
+    pub fn note_caller(&self, caller: &Principal) {
+        self.caller.set(caller.party());
+    }
+
+    /// Whose share of the isolate is used for the account's data. Whoever follows a link uses the account's.
+    pub fn party_in(&self, account_id: &str) -> Party {
+        self.caller.get().unwrap_or_else(|| Party::of(account_id))
     }
 
     pub fn keep_until_answered(&self, lease: Lease) {

@@ -1,6 +1,7 @@
 //! Who a request is from.
 
 use toolbooth_auth::Actor;
+use toolbooth_platform::fair::Party;
 use toolbooth_wire::{ApiError, people::Person};
 
 /// The detail that marks a 401 for no credential at all.
@@ -19,12 +20,14 @@ pub enum Principal {
 }
 
 impl Principal {
-    /// Tells it from other callers. All anonymous ones are one.
-    pub fn name(&self) -> &str {
+    /// Whose share of the isolate it uses. `None` for an anonymous caller.
+    pub fn party(&self) -> Option<Party> {
         match self {
-            Self::Key { actor: Actor::Key { id, .. } | Actor::Delegate { id, .. }, .. } => id,
-            Self::Admin(_) | Self::Key { actor: Actor::Admin, .. } => "operator",
-            Self::Anonymous => "anonymous",
+            Self::Key { account_id, actor: Actor::Key { id, .. } | Actor::Delegate { id, .. } } => {
+                Some(Party::of(account_id).member(id))
+            }
+            Self::Admin(_) | Self::Key { actor: Actor::Admin, .. } => Some(Party::of("operator")),
+            Self::Anonymous => None,
         }
     }
 

@@ -12,6 +12,7 @@ use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_
 use toolbooth_dispatch::{Connections, News, stripe};
 use toolbooth_platform::{
     Claim, Env, Lease, Pending, Request, Response,
+    fair::Party,
     memory::{self, MIB, Memory, SMALL_BYTES_MAX},
     runtime::ObjectState,
     settings::parsed,
@@ -25,7 +26,6 @@ use crate::{pacer, shipping};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
 const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
-const LARGE_MESSAGES_SHARE: usize = 11 * MIB;
 /// For one message, and about what that many take.
 const SEGMENTS_MAX: usize = 5;
 const SEGMENTS_BYTES: usize = 3 * MIB;
@@ -233,6 +233,10 @@ impl AccountObject {
         }
     }
 
+    fn party(&self) -> Party {
+        Party::of(&self.state.id())
+    }
+
     /// Edges all over the world can send to one object, and none of them knows what the others have under way.
     async fn memory_for(&self, request: &dyn Request) -> Result<Option<Lease>, ApiError> {
         let amount = request.announced_bytes().unwrap_or(0) as usize;
@@ -240,7 +244,7 @@ impl AccountObject {
             return Ok(None);
         }
         let until = self.env.now().plus(2 * DEADLINE_MS);
-        let claim = Claim { tenant: &self.state.id(), amount, share: LARGE_MESSAGES_SHARE, until };
+        let claim = Claim::new(self.party(), amount, until);
         memory::lease(&self.env, &self.env.local::<Memory>().large_messages, claim).await.map(Some)
     }
 
@@ -280,7 +284,7 @@ impl AccountObject {
                 _ => return Err(self.env.bug("a message was left with no answer")),
             };
             if segments_memory.is_none() {
-                segments_memory = Some(memory::for_stored_read(&self.env, &message.account_id, SEGMENTS_BYTES).await?);
+                segments_memory = Some(memory::for_stored_read(&self.env, self.party(), SEGMENTS_BYTES).await?);
             }
             self.fetch_segment(blob, &mut segments).await?;
         }

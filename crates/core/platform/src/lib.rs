@@ -4,6 +4,7 @@
 mod blobs;
 mod bytes;
 mod env;
+pub mod fair;
 mod http;
 pub mod memory;
 pub mod runtime;

@@ -1,95 +1,161 @@
-//! The one way to lease something shared, be it memory, buffers or connections, so that no tenant can take it all.
+//! Leases out parts of something, be it memory, buffers or connections, by the rules in [`crate::fair`].
 
-use std::{
-    cell::RefCell,
-    rc::{Rc, Weak},
-};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::channel::oneshot;
 use toolbooth_wire::Millis;
 
-use crate::env::Env;
+use crate::{
+    env::Env,
+    fair::{Party, Shares, Turns},
+};
 
 const POLL_MS: i64 = 15;
+/// One who has not asked for this long has gone, and loses its place in line.
+const PLACE_KEPT_MS: i64 = 500;
 
 /// `SIZE` of something, of which leases hold parts.
-#[derive(Default)]
-pub struct Semaphore<const SIZE: usize> {
-    parts: RefCell<Vec<Part>>,
-    queue: Rc<Queue>,
-}
-
-/// Those who wait, the first first.
-type Queue = RefCell<Vec<oneshot::Sender<()>>>;
+pub struct Semaphore<const SIZE: usize>(Rc<RefCell<Pool>>);
 
 #[derive(Clone, Copy)]
-pub struct Claim<'a> {
-    pub tenant: &'a str,
-    pub amount: usize,
-    /// The most that the tenant may have in all.
-    pub share: usize,
-    /// The lease lapses then, because the runtime can abandon a request without dropping what it holds.
-    pub until: Millis,
+pub struct Claim {
+    party: Party,
+    amount: usize,
+    group_max: usize,
+    until: Millis,
 }
 
-impl Claim<'_> {
-    /// One of an object's own places. Its tasks end only with it, so the lease need not lapse.
-    const PLACE: Self = Self { tenant: "", amount: 1, share: usize::MAX, until: Millis(i64::MAX) };
+impl Claim {
+    /// The lease lapses at `until`, because the runtime can abandon a request without dropping what it holds.
+    pub fn new(party: Party, amount: usize, until: Millis) -> Self {
+        Self { party, amount, group_max: usize::MAX, until }
+    }
+
+    /// For a group that is to have less in all than would be fair.
+    pub fn with_group_max(self, group_max: usize) -> Self {
+        Self { group_max, ..self }
+    }
 }
 
 /// Its part is free again when the last copy is dropped.
 #[derive(Clone)]
-pub struct Lease {
-    _held: Rc<Held>,
-}
+pub struct Lease(Rc<Held>);
 
 struct Held {
-    tenant: String,
-    queue: Rc<Queue>,
+    number: u64,
+    pool: Rc<RefCell<Pool>>,
 }
 
 impl Drop for Held {
-    /// Dropping their channels wakes them, in order.
+    /// Dropping their channels wakes those who wait for a place, in order.
     fn drop(&mut self) {
-        self.queue.take();
+        let mut pool = self.pool.borrow_mut();
+        pool.end(self.number);
+        pool.queue.clear();
     }
 }
 
-struct Part {
-    held: Weak<Held>,
-    amount: usize,
-    until: Millis,
+impl Lease {
+    pub fn shrink_to(&self, amount: usize) {
+        let Pool { parts, shares, .. } = &mut *self.0.pool.borrow_mut();
+        if let Some(part) = parts.get_mut(&self.0.number) {
+            shares.give_back(part.party, part.amount.saturating_sub(amount));
+            part.amount = part.amount.min(amount);
+        }
+    }
+}
+
+struct Pool {
+    shares: Shares,
+    parts: BTreeMap<u64, Claim>,
+    last_number: u64,
+    /// Those who poll for a lease, each with when it last did.
+    line: BTreeMap<Party, (Claim, Millis)>,
+    turns: Turns,
+    /// Those who wait for a place, the first first.
+    queue: Vec<oneshot::Sender<()>>,
+}
+
+impl Pool {
+    fn end(&mut self, number: u64) {
+        if let Some(part) = self.parts.remove(&number) {
+            self.shares.give_back(part.party, part.amount);
+        }
+    }
+
+    fn end_lapsed(&mut self, now: Millis) {
+        for (_, part) in self.parts.extract_if(.., |_, part| now >= part.until) {
+            self.shares.give_back(part.party, part.amount);
+        }
+    }
+
+    fn fits(&self, claim: Claim) -> bool {
+        let in_all = self.shares.held_by_group(claim.party).saturating_add(claim.amount);
+        claim.amount <= self.shares.room_for(claim.party) && in_all <= claim.group_max
+    }
+
+    /// Whether the claim would take what someone ahead of it is about to.
+    fn is_out_of_turn(&self, claim: Claim) -> bool {
+        let left = self.shares.free().saturating_sub(claim.amount);
+        let is_ahead = |other: &Claim| self.turns.rank(other.party) < self.turns.rank(claim.party);
+        self.line.values().any(|(other, _)| other.amount > left && is_ahead(other) && self.fits(*other))
+    }
+
+    fn admits(&mut self, claim: Claim, now: Millis) -> bool {
+        if !self.fits(claim) {
+            self.end_lapsed(now);
+        }
+        self.line.retain(|_, (_, asked_at)| now.since(*asked_at) < PLACE_KEPT_MS);
+        self.fits(claim) && !self.is_out_of_turn(claim)
+    }
+
+    /// Returns the lease's number.
+    fn grant(&mut self, claim: Claim) -> u64 {
+        if !self.line.is_empty() {
+            self.turns.note(claim.party);
+            self.line.remove(&claim.party);
+        }
+        self.shares.take(claim.party, claim.amount);
+        self.last_number = self.last_number.wrapping_add(1);
+        self.parts.insert(self.last_number, claim);
+        self.last_number
+    }
+}
+
+impl<const SIZE: usize> Default for Semaphore<SIZE> {
+    fn default() -> Self {
+        let (parts, line, turns, queue) = Default::default();
+        Self(Rc::new(RefCell::new(Pool { shares: Shares::new(SIZE), parts, last_number: 0, line, turns, queue })))
+    }
 }
 
 impl<const SIZE: usize> Semaphore<SIZE> {
-    pub fn try_lease(&self, claim: Claim<'_>, now: Millis) -> Option<Lease> {
-        let mut parts = self.parts.borrow_mut();
-        parts.retain(|part| part.held.strong_count() > 0 && now < part.until);
+    fn grant(&self, claim: Claim) -> Lease {
+        Lease(Rc::new(Held { number: self.0.borrow_mut().grant(claim), pool: self.0.clone() }))
+    }
 
-        let mut taken = claim.amount;
-        let mut taken_by_tenant = claim.amount;
-        for part in parts.iter() {
-            taken = taken.saturating_add(part.amount);
-            if part.held.upgrade().is_some_and(|held| held.tenant == claim.tenant) {
-                taken_by_tenant = taken_by_tenant.saturating_add(part.amount);
-            }
-        }
-        if taken > SIZE || taken_by_tenant > claim.share {
-            return None;
-        }
-        let held = Rc::new(Held { tenant: claim.tenant.to_owned(), queue: self.queue.clone() });
-        parts.push(Part { held: Rc::downgrade(&held), amount: claim.amount, until: claim.until });
-        Some(Lease { _held: held })
+    pub fn try_lease(&self, claim: Claim, now: Millis) -> Option<Lease> {
+        let is_admitted = self.0.borrow_mut().admits(claim, now);
+        is_admitted.then(|| self.grant(claim))
     }
 
     /// For a semaphore of the whole isolate's. `None` if the claim does not fit by `give_up_at`.
-    pub async fn lease(&self, env: &Env, claim: Claim<'_>, give_up_at: impl Fn() -> Millis) -> Option<Lease> {
-        env.poll_until(give_up_at, POLL_MS, || self.try_lease(claim, env.now())).await
+    pub async fn lease(&self, env: &Env, claim: Claim, give_up_at: impl Fn() -> Millis) -> Option<Lease> {
+        env.poll_until(give_up_at, POLL_MS, || self.lease_or_line_up(claim, env.now())).await
     }
 
-    /// These two are for a semaphore of one object's, whose tasks can wake each other.
+    fn lease_or_line_up(&self, claim: Claim, now: Millis) -> Option<Lease> {
+        let lease = self.try_lease(claim, now);
+        if lease.is_none() {
+            self.0.borrow_mut().line.insert(claim.party, (claim, now));
+        }
+        lease
+    }
+
+    /// Places are for a semaphore of one object's. Its tasks can wake each other, and end only with it, so a place
+    /// need not lapse.
     pub fn try_place(&self) -> Option<Lease> {
-        self.try_lease(Claim::PLACE, Millis(0))
+        (self.free_places() > 0).then(|| self.grant(Claim::new(Party::default(), 1, Millis(i64::MAX))))
     }
 
     /// All of them or none.
@@ -98,7 +164,7 @@ impl<const SIZE: usize> Semaphore<SIZE> {
     }
 
     pub fn free_places(&self) -> usize {
-        SIZE.saturating_sub(self.parts.borrow().iter().filter(|part| part.held.strong_count() > 0).count())
+        self.0.borrow().shares.free()
     }
 
     pub async fn place(&self) -> Lease {
@@ -107,7 +173,7 @@ impl<const SIZE: usize> Semaphore<SIZE> {
                 return lease;
             }
             let (waker, freed) = oneshot::channel();
-            self.queue.borrow_mut().push(waker);
+            self.0.borrow_mut().queue.push(waker);
             freed.await.ok();
         }
     }
@@ -120,22 +186,46 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_claim_is_met_exactly_when_it_fits_the_size_and_its_share() {
+    fn live_leases_never_pass_the_size_or_a_groups_most_and_all_comes_back() {
         let mut random = fastrand::Rng::with_seed(1);
         let semaphore = Semaphore::<100>::default();
-        let mut held: Vec<(Claim<'_>, Lease)> = Vec::new();
+        let mut held: Vec<(Claim, Lease)> = Vec::new();
         for now in (0..5_000).map(Millis) {
             held.retain(|_| random.u8(..30) > 0);
-            let tenant = random.choice(["a", "b", "c"]).unwrap();
-            let claim = Claim { tenant, amount: random.usize(..30), share: 50, until: now.plus(random.i64(1..40)) };
+            if let Some((claim, lease)) = held.first_mut() {
+                claim.amount /= 2;
+                lease.shrink_to(claim.amount);
+            }
+            let party = Party::of(random.choice(["a", "b", "c"]).unwrap());
+            let claim = Claim::new(party, random.usize(1..30), now.plus(random.i64(1..40))).with_group_max(50);
             let live = held.iter().map(|(claim, _)| claim).filter(|claim| now < claim.until);
             let all: usize = live.clone().map(|claim| claim.amount).sum();
-            let own: usize = live.filter(|other| other.tenant == tenant).map(|claim| claim.amount).sum();
+            let own: usize = live.filter(|other| other.party == party).map(|claim| claim.amount).sum();
 
             let lease = semaphore.try_lease(claim, now);
-            assert_eq!(lease.is_some(), all + claim.amount <= 100 && own + claim.amount <= 50);
+            let is_possible = all + claim.amount <= 100 && own + claim.amount <= 50;
+            assert!(if lease.is_some() { is_possible } else { !is_possible || own > 0 });
             held.extend(lease.map(|lease| (claim, lease)));
         }
+        held.clear();
+        assert_eq!(semaphore.free_places(), 100);
+    }
+
+    #[test]
+    fn those_who_wait_take_turns_whoever_asks_first() {
+        let semaphore = Semaphore::<1>::default();
+        let mut order = Vec::new();
+        let mut lease = None;
+        for now in (0..7).map(Millis) {
+            drop(lease.take());
+            for name in ["a", "a", "a", "b"] {
+                if let Some(granted) = semaphore.lease_or_line_up(Claim::new(Party::of(name), 1, Millis(99)), now) {
+                    lease = Some(granted);
+                    order.push(name);
+                }
+            }
+        }
+        assert_eq!(order[1..].iter().filter(|name| **name == "b").count(), 3, "{order:?}");
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::json;
+use toolbooth_platform::fair::Party;
 use toolbooth_run::Body;
 use toolbooth_wire::{Millis, limits::ROW_PAYLOAD_BYTES_MAX};
 
@@ -13,7 +14,13 @@ const MIB: usize = 1024 * 1024;
 /// Writes `bytes` in pieces, and rests for `stall_ms` halfway.
 async fn spool(bench: &Bench, key: &str, bytes: &[u8], stall_ms: i64) -> Body {
     let tidying = Tidying::default();
-    let mut spool = Spool::new(Destination { env: &bench.env, key, deadline: Millis(120_000), tidying: &tidying }, key);
+    let mut spool = Spool::new(Destination {
+        env: &bench.env,
+        party: Party::of(key),
+        key,
+        deadline: Millis(120_000),
+        tidying: &tidying,
+    });
     let (first, second) = bytes.split_at(bytes.len() / 2);
     for (half, rest_ms) in [(first, stall_ms), (second, 0)] {
         for piece in half.chunks(30_000) {

@@ -96,7 +96,8 @@ async fn read_part(mut body: Box<dyn Stream>) -> Result<Box<RawValue>, ApiError>
 
 pub async fn restore_part(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let options: RestoreOptions = call.arguments()?;
-    let _memory = memory::for_large_answer(&gateway.env).await?;
+    let party = gateway.party_in(&call.subject());
+    let _memory = memory::for_large_answer(&gateway.env, party, memory::LARGE_ANSWER_BYTES_MAX).await?;
     let part = gateway.env.within(DEADLINE_MS, read_part(gateway.request.take_body())).await.ok_or_else(broken)??;
     let secret_check = if options.new_secret == Some(true) { None } else { Some(secret_check(gateway)?) };
     Ok(Output::of(&ask_about_restore(gateway, call, &options, RestoreCommand::Add { part, secret_check }).await?))

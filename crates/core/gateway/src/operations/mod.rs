@@ -29,6 +29,7 @@ use crate::gateway::Gateway;
 
 /// `input` is for the operations that take a tool's input.
 pub async fn perform(gateway: &Gateway, call: Call, input: InputText) -> Result<Output, ApiError> {
+    gateway.note_caller(&call.principal);
     gateway.answering(async || carry_out(gateway, &call, input).await).await
 }
 

@@ -34,7 +34,8 @@ async fn read_pages<T: DeserializeOwned>(
         }
         message.page = answer.next_page;
         if is_large && lease.is_none() {
-            lease = Some(memory::for_large_answer(&gateway.env).await?);
+            let party = gateway.party_in(&message.account_id);
+            lease = Some(memory::for_large_answer(&gateway.env, party, memory::LARGE_ANSWER_BYTES_MAX).await?);
         }
     }
 }

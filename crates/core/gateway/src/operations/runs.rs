@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 use toolbooth_auth::{Actor, ResultLink};
-use toolbooth_platform::{Body, Fault, Lease, memory, settings};
+use toolbooth_platform::{Body, Fault, Lease, fair::Party, memory, settings};
 use toolbooth_protocol::{Command, ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
 use toolbooth_terms::reply::{Content, part, select::Selection};
@@ -27,8 +27,8 @@ async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
 }
 
 /// A key starts with its account's id.
-async fn memory_to_read(gateway: &Gateway, key: &str, bytes: usize) -> Result<Lease, ApiError> {
-    memory::for_stored_read(&gateway.env, key.split('/').next().unwrap_or(key), bytes).await
+fn reader_of(gateway: &Gateway, key: &str) -> Party {
+    gateway.party_in(key.split('/').next().unwrap_or(key))
 }
 
 /// For the operations that answer with a run which exists.
@@ -54,7 +54,9 @@ pub async fn filled(gateway: &Gateway, reader: (&str, &Actor), receipt: Receipt)
     let input_bytes = if input_blob.is_some() { BODY_BYTES_MAX } else { 0 };
     let output_bytes = if output_blob.is_some() { run.result.bytes.unwrap_or(INLINE_OUTPUT_BYTES_MAX) } else { 0 };
     let Some(any_key) = input_blob.as_ref().or(output_blob.as_ref().map(|(key, _)| key)) else { return Ok(run) };
-    let _memory = memory_to_read(gateway, any_key, input_bytes.saturating_add(output_bytes)).await?;
+    let _memory =
+        memory::for_stored_read(&gateway.env, reader_of(gateway, any_key), input_bytes.saturating_add(output_bytes))
+            .await?;
 
     // An open run's input may still be on its way to R2.
     if let Some(key) = input_blob {
@@ -111,9 +113,10 @@ pub async fn leased_bytes(gateway: &Gateway, result: StoredResult) -> Result<(Ve
         ResultPlace::Blob(key) => key,
     };
     let lease = if result.bytes <= INLINE_OUTPUT_BYTES_MAX {
-        memory_to_read(gateway, &key, result.bytes).await?
+        memory::for_stored_read(&gateway.env, reader_of(gateway, &key), result.bytes).await?
     } else {
-        memory::for_large_answer(&gateway.env).await?
+        // What is selected from it, and then cut from that, are copies.
+        memory::for_large_answer(&gateway.env, reader_of(gateway, &key), result.bytes.saturating_mul(3)).await?
     };
     Ok((read(gateway, &key).await?, Some(lease)))
 }

@@ -75,13 +75,13 @@ async fn receive(
     let env = &gateway.env;
     let tidying = Tidying::default();
     let deadline = env.now().plus(UPLOAD_S_MAX * SECOND_MS);
-    let to = Destination { env, key: &begun.blob, deadline, tidying: &tidying };
+    let to = Destination { env, party: gateway.party_in(account_id), key: &begun.blob, deadline, tidying: &tidying };
     let storing = async {
         let body = gateway.request.take_body();
         match length {
             Some(0) => Err(empty()),
             Some(length) => env.put_blob(to.key, Body::Stream(body)).await.map(|()| length).map_err(broken(env)),
-            None => store_in_pieces(env, body, Spool::new(to, account_id), begun.bytes_max).await,
+            None => store_in_pieces(env, body, Spool::new(to), begun.bytes_max).await,
         }
     };
     let too_slow = || Err(ApiError::invalid("body", format!("did not arrive within the limit of {UPLOAD_S_MAX} s")));

@@ -61,7 +61,7 @@ async fn with_outputs(
         Channel::Mcp => (OUTPUT_BYTES_MAX as usize, OUTPUT_BYTES_MAX as usize),
         _ => (INLINE_OUTPUT_BYTES_MAX, BATCH_OUTPUT_BYTES),
     };
-    let _memory = memory::for_batch_answer(&gateway.env, call.account()?.0).await?;
+    let _memory = memory::for_batch_answer(&gateway.env, gateway.party_in(call.account()?.0)).await?;
     let BatchReceipt { mut batch, select, results } =
         call.ask(gateway, Command::ReadBatch { id, offset, select }).await?;
     for (shaped, found) in results.into_iter().enumerate() {
