@@ -20,6 +20,7 @@ pub enum Awaited {
     Run {
         seq: i64,
         occasion: Occasion,
+        with_input: bool,
         /// An async run is waited for only until its provider has the task.
         until_submitted: bool,
         /// The run, if it is keyless and the answer goes to the credential that made it.
@@ -88,8 +89,8 @@ impl Wait {
         }
         who?;
         match self.awaited {
-            Awaited::Run { seq, occasion, delivers, .. } => {
-                let receipt = state.purchases.runs.receipt(seq, occasion, now)?;
+            Awaited::Run { seq, occasion, with_input, delivers, .. } => {
+                let receipt = state.purchases.runs.receipt(seq, occasion, with_input, now)?;
                 let mut retries = Retries::new(listeners, self.request_id.as_deref());
                 retries.deliver(state, delivers, !receipt.run.status.is_open())?;
                 Ok(json::raw(&receipt))

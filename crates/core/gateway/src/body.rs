@@ -7,7 +7,7 @@ use std::rc::Rc;
 use toolbooth_platform::{
     Buffer, Claim, Stream,
     fair::Party,
-    memory::{self, KIB, MIB, Memory, SMALL_BYTES_MAX},
+    memory::{self, MIB, Memory, SMALL_BYTES_MAX},
 };
 use toolbooth_protocol::DEADLINE_MS;
 use toolbooth_wire::{
@@ -16,13 +16,11 @@ use toolbooth_wire::{
     limits::{BODY_BYTES_MAX, BODY_READ_S_MAX, INVOKE_WAIT_S_MAX, PARSED_VALUE_BYTES},
 };
 
-use crate::{auth::rates, gateway::Gateway, principal::Principal};
+use crate::{auth::rates, body_memory::REQUEST_BYTES, gateway::Gateway, principal::Principal};
 
 const READ_MS: i64 = BODY_READ_S_MAX * SECOND_MS;
 /// Longer than any request takes.
 const LEASE_MS: i64 = READ_MS + INVOKE_WAIT_S_MAX as i64 * SECOND_MS + 3 * DEADLINE_MS;
-/// About what a request takes beside its body. That covers a few parsed values too.
-const REQUEST_BYTES: usize = 4 * KIB;
 const ANONYMOUS_LARGE_BYTES_MAX: usize = 2 * MIB;
 
 fn broken<E>(_: E) -> ApiError {
@@ -34,13 +32,15 @@ fn too_large() -> ApiError {
 }
 
 pub async fn json(gateway: &Gateway, caller: &Principal, input_at: Option<InputPlace>) -> Result<Body, ApiError> {
-    let body = Body::parse(&bytes(gateway, caller).await?, input_at)?;
+    let text = bytes(gateway, caller).await?;
+    let body = Body::parse(&text, input_at)?;
+    gateway.body.note_sizes(text.len(), body.input.size_bytes());
     let parsed_bytes = body.weight.saturating_mul(PARSED_VALUE_BYTES);
     if parsed_bytes > REQUEST_BYTES {
         // It cannot wait, because the memory is already in use.
         let claim = claim(gateway, caller, parsed_bytes);
         let lease = gateway.env.local::<Memory>().small_bodies.try_lease(claim, gateway.env.now());
-        gateway.keep_until_answered(lease.ok_or_else(memory::full)?);
+        gateway.body.keep_for_values(lease.ok_or_else(memory::full)?);
     }
     Ok(body)
 }
@@ -60,9 +60,9 @@ pub async fn bytes(gateway: &Gateway, caller: &Principal) -> Result<Vec<u8>, Api
         // A large body has its lease already.
         if buffer.size() <= SMALL_BYTES_MAX {
             let claim = claim(gateway, caller, buffer.size().saturating_add(REQUEST_BYTES));
-            gateway.keep_until_answered(
-                memory::lease(&gateway.env, &gateway.env.local::<Memory>().small_bodies, claim).await?,
-            );
+            gateway
+                .body
+                .keep_for_text(memory::lease(&gateway.env, &gateway.env.local::<Memory>().small_bodies, claim).await?);
         }
         Ok(buffer.to_vec())
     };
@@ -103,7 +103,7 @@ async fn lease_for_large(gateway: &Gateway, caller: &Principal, length: usize) -
         Principal::Key { .. } if gateway.check_live(caller).await.is_ok() => claim(gateway, caller, length),
         _ => claim(gateway, &Principal::Anonymous, length).with_group_max(ANONYMOUS_LARGE_BYTES_MAX),
     };
-    gateway.keep_until_answered(memory::lease(&gateway.env, &gateway.env.local::<Memory>().large_bodies, claim).await?);
+    gateway.body.keep_for_text(memory::lease(&gateway.env, &gateway.env.local::<Memory>().large_bodies, claim).await?);
     Ok(())
 }
 

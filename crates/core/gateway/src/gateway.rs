@@ -7,11 +7,11 @@ use std::{
 
 use serde::de::DeserializeOwned;
 use toolbooth_auth::{Actor, secrets::Token};
-use toolbooth_platform::{Env, Lease, fair::Party, runtime::Background};
-use toolbooth_protocol::{Answer, Command, DEADLINE_MS, Message, Object, transport};
+use toolbooth_platform::{Env, fair::Party, runtime::Background};
+use toolbooth_protocol::{Answer, Command, DEADLINE_MS, FromAccount, Message, Object, ToAccount, transport};
 use toolbooth_wire::{ApiError, Code, admin::LocationHint, json, rights::Rights};
 
-use crate::{credentials::Credentials, incoming::Incoming, principal::Principal};
+use crate::{body_memory::BodyMemory, credentials::Credentials, incoming::Incoming, principal::Principal};
 
 pub struct Gateway {
     pub env: Env,
@@ -19,8 +19,8 @@ pub struct Gateway {
     pub request: Incoming,
     /// The scheme, host and port that it was called by.
     pub origin: String,
+    pub body: BodyMemory,
     caller: Cell<Option<Party>>,
-    leases: RefCell<Vec<Lease>>,
     /// What to tell accounts if the answers that they have given do not reach the caller.
     if_unanswered: RefCell<Vec<Message>>,
 }
@@ -34,7 +34,7 @@ impl Gateway {
             request,
             origin,
             caller: Cell::default(),
-            leases: RefCell::default(),
+            body: BodyMemory::default(),
             if_unanswered: RefCell::default(),
         }
     }
@@ -46,10 +46,6 @@ impl Gateway {
     /// Whose share of the isolate is used for the account's data. Whoever follows a link uses the account's.
     pub fn party_in(&self, account_id: &str) -> Party {
         self.caller.get().unwrap_or_else(|| Party::of(account_id))
-    }
-
-    pub fn keep_until_answered(&self, lease: Lease) {
-        self.leases.borrow_mut().push(lease);
     }
 
     pub async fn ask<T: DeserializeOwned>(
@@ -67,12 +63,33 @@ impl Gateway {
         message: &Message,
         location: Option<LocationHint>,
     ) -> Result<Answer<T>, ApiError> {
-        let Message { account_id, actor, wait_ms, .. } = message;
+        let text = json::text(&ToAccount::Message(message));
+        self.send_as(message, text, location, || ()).await
+    }
+
+    /// `text` is the whole of the message. `let_go` is called if its answer is deferred.
+    async fn send_as<T: DeserializeOwned>(
+        &self,
+        Message { account_id, actor, wait_ms, .. }: &Message,
+        text: String,
+        location: Option<LocationHint>,
+        let_go: impl FnOnce(),
+    ) -> Result<Answer<T>, ApiError> {
         let deadline_ms = DEADLINE_MS.saturating_add((*wait_ms).into());
         // The runtime keeps a request for only 30 s after its client has gone, so a wait must end then.
         let caller = (*wait_ms > 0).then(|| self.request.raw());
         let to = Object::Account(account_id, location);
-        let answer = transport::call_for::<Answer<T>>(&self.env, to, message, deadline_ms, caller).await;
+        let post = |text: String| transport::call_for::<FromAccount<T>>(&self.env, to, text, deadline_ms, caller);
+        let mut reply = post(text).await;
+        if let Ok(FromAccount::Deferred(token)) = reply {
+            let_go();
+            self.body.release_input();
+            reply = post(json::text(&ToAccount::<()>::Collect(token))).await;
+        }
+        let answer = reply.and_then(|reply| match reply {
+            FromAccount::Answer(answer) => Ok(answer),
+            FromAccount::Deferred(_) => Err(self.env.bug("an answer was deferred twice")),
+        });
 
         let known = self.env.local::<Credentials>();
         match &answer {
@@ -87,11 +104,25 @@ impl Gateway {
     }
 
     /// Sends a message whose answer is for the caller, and may tell it how a keyless call has ended.
-    pub async fn send_for_caller<T: DeserializeOwned>(&self, mut message: Message) -> Result<Answer<T>, ApiError> {
-        let Some(abandon) = message.command.if_unanswered() else { return self.send(&message, None).await };
-        message.request_id = Some(self.env.nonce::<8>()?);
-        let answer = self.send(&message, None).await;
-        if answer.as_ref().err().is_none_or(ApiError::is_outage) {
+    ///
+    /// If the request has a large input and must wait, `let_go` is called to drop whatever still holds that input.
+    pub async fn send_for_caller<T: DeserializeOwned>(
+        &self,
+        mut message: Message,
+        let_go: impl FnOnce(),
+    ) -> Result<Answer<T>, ApiError> {
+        let abandon = message.command.if_unanswered();
+        message.request_id = abandon.as_ref().map(|_| self.env.nonce::<8>()).transpose()?;
+        let buys = matches!(message.command, Command::Invoke(_) | Command::StartBatch(_));
+        message.is_deferrable = buys && message.wait_ms > 0 && self.body.has_large_input();
+        let text = json::text(&ToAccount::Message(&message));
+        // Only the text is needed from here on.
+        message.command = Command::Check;
+
+        let answer = self.send_as(&message, text, None, let_go).await;
+        if let Some(abandon) = abandon
+            && answer.as_ref().err().is_none_or(ApiError::is_outage)
+        {
             let abandon = Message::new(&message.account_id, &message.actor, abandon);
             self.if_unanswered.borrow_mut().push(Message { request_id: message.request_id, ..abandon });
         }

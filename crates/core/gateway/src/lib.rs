@@ -5,6 +5,7 @@
 
 mod auth;
 mod body;
+mod body_memory;
 mod credentials;
 mod gateway;
 mod http;

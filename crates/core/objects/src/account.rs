@@ -17,12 +17,15 @@ use toolbooth_platform::{
     runtime::ObjectState,
     settings::parsed,
 };
-use toolbooth_protocol::{Answer, DEADLINE_MS, Message, directory, transport};
+use toolbooth_protocol::{Answer, DEADLINE_MS, FromAccount, Message, ToAccount, directory, transport};
 use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS};
 
-use crate::{pacer, shipping};
+use crate::{
+    deferred::{Deferred, Unanswered},
+    pacer, shipping,
+};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
 const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
@@ -55,6 +58,10 @@ pub struct AccountObject {
     /// The events that will share the next commit.
     inbox: RefCell<Vec<Event>>,
     is_gathering: Cell<bool>,
+    /// They are dropped when the inbox has been taken.
+    step_listeners: RefCell<Vec<oneshot::Sender<()>>>,
+    deferred: Deferred,
+    has_valid_settings: bool,
     /// The time of the alarm that this instance set.
     alarm: Cell<Option<Millis>>,
     last_message: Cell<MessageId>,
@@ -89,12 +96,15 @@ impl AccountObject {
 
     pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, watcher: Box<dyn Watcher>) -> Rc<Self> {
         Rc::new(Self {
+            has_valid_settings: account_settings(&env).is_ok(),
             env,
             state,
             account: RefCell::new(account),
             watcher,
             inbox: RefCell::default(),
             is_gathering: Cell::default(),
+            step_listeners: RefCell::default(),
+            deferred: Deferred::default(),
             alarm: Cell::default(),
             last_message: Cell::default(),
             askers: RefCell::default(),
@@ -103,7 +113,7 @@ impl AccountObject {
     }
 
     pub async fn serve(self: &Rc<Self>, request: &dyn Request) -> Response {
-        transport::answer(&self.answer(request).await)
+        transport::answer(&self.reply_to(request).await)
     }
 
     pub fn alarm(self: &Rc<Self>) {
@@ -157,6 +167,8 @@ impl AccountObject {
     /// until they have. `memory` is kept until an input that came with the last event is in R2.
     fn step(self: &Rc<Self>, memory: Option<&Lease>) {
         let now = self.env.now();
+        self.deferred.drop_forsaken(now).into_iter().for_each(|id| self.add_event(Event::WaitOver(id)));
+        self.step_listeners.take();
         self.account.borrow_mut().limit_departures(self.connections.capacity());
         let effects = self.watcher.step(&mut self.account.borrow_mut(), self.inbox.take(), now);
         // An alarm whose time has passed may have been lost.
@@ -248,40 +260,46 @@ impl AccountObject {
         memory::lease(&self.env, &self.env.local::<Memory>().large_messages, claim).await.map(Some)
     }
 
-    async fn answer(self: &Rc<Self>, request: &dyn Request) -> Result<Answer, ApiError> {
-        let mut message_memory = self.memory_for(request).await?;
-        let mut message: Box<Message> = transport::receive(&self.env, request).await?;
-        account_settings(&self.env)?;
+    async fn reply_to(self: &Rc<Self>, request: &dyn Request) -> Result<FromAccount, ApiError> {
+        let memory = self.memory_for(request).await?;
+        match transport::receive(&self.env, request).await? {
+            ToAccount::Message(message) => self.answer(message, memory).await,
+            ToAccount::Collect(token) => {
+                let gone = || ApiError::unavailable("The gateway's storage restarted while the request waited.");
+                let ending = self.ending_of(self.deferred.collect(&token).ok_or_else(gone)?).await;
+                self.answer_in(ending).map(FromAccount::Answer)
+            }
+        }
+    }
+
+    async fn answer(
+        self: &Rc<Self>,
+        mut message: Box<Message>,
+        mut memory: Option<Lease>,
+    ) -> Result<FromAccount, ApiError> {
+        if !self.has_valid_settings {
+            account_settings(&self.env)?;
+        }
+        let token = message.is_deferrable.then(|| self.env.nonce::<12>()).transpose()?;
         let mut segments = Segments::default();
         let mut segments_memory = None;
         loop {
-            let id = self.last_message.get().wrapping_add(1);
-            self.last_message.set(id);
-            let wait_ms = message.wait_ms;
-            let (asker, ending) = oneshot::channel();
-            self.askers.borrow_mut().insert(id, asker);
-            let event = Event::Message(id, message, segments.clone());
-            if message_memory.is_some() || segments_memory.is_some() {
-                // It is too large to wait in the inbox.
-                self.add_event(event);
-                self.step(message_memory.as_ref());
-            } else {
-                self.submit(event);
+            let unanswered = self.hand_in(message, &segments, memory.as_ref().or(segments_memory.as_ref()));
+            if token.is_some() {
+                self.until_inbox_is_taken().await;
             }
-
             // A message that waits holds no memory.
-            if self.askers.borrow().contains_key(&id) {
-                (message_memory, segments_memory, segments) = Default::default();
-            }
-            let ending = self.ending_of(id, ending, wait_ms).await;
-            let blob;
-            (message, blob) = match ending {
-                Some(Effect::FetchSegment(_, message, blob)) => (message, blob),
-                Some(Effect::Answer(_, Err(error))) if error.code == Code::InternalError => {
-                    return Err(self.env.bug(toolbooth_wire::json::text(&error.details)));
+            if self.askers.borrow().contains_key(&unanswered.id) {
+                (memory, segments_memory, segments) = Default::default();
+                if let Some(token) = token {
+                    self.deferred.keep(token.clone(), unanswered, self.env.now());
+                    return Ok(FromAccount::Deferred(token));
                 }
-                Some(Effect::Answer(_, answer)) => return answer,
-                _ => return Err(self.env.bug("a message was left with no answer")),
+            }
+            let blob;
+            (message, blob) = match self.ending_of(unanswered).await {
+                Some(Effect::FetchSegment(_, message, blob)) => (message, blob),
+                ending => return self.answer_in(ending).map(FromAccount::Answer),
             };
             if segments_memory.is_none() {
                 segments_memory = Some(memory::for_stored_read(&self.env, self.party(), SEGMENTS_BYTES).await?);
@@ -290,19 +308,49 @@ impl AccountObject {
         }
     }
 
-    async fn ending_of(
-        self: &Rc<Self>,
-        id: MessageId,
-        mut ending: oneshot::Receiver<Effect>,
-        wait_ms: u32,
-    ) -> Option<Effect> {
-        if wait_ms > 0 {
-            if let Some(effect) = self.env.within(wait_ms.into(), &mut ending).await {
+    /// One that needs a lease of memory is too large to wait in the inbox.
+    fn hand_in(self: &Rc<Self>, message: Box<Message>, segments: &Segments, memory: Option<&Lease>) -> Unanswered {
+        let id = self.last_message.get().wrapping_add(1);
+        self.last_message.set(id);
+        let waits_until = (message.wait_ms > 0).then(|| self.env.now().plus(message.wait_ms));
+        let (asker, ending) = oneshot::channel();
+        self.askers.borrow_mut().insert(id, asker);
+        let event = Event::Message(id, message, segments.clone());
+        if memory.is_some() {
+            self.add_event(event);
+            self.step(memory);
+        } else {
+            self.submit(event);
+        }
+        Unanswered { id, ending, waits_until }
+    }
+
+    async fn until_inbox_is_taken(&self) {
+        if !self.inbox.borrow().is_empty() {
+            let (listener, is_taken) = oneshot::channel();
+            self.step_listeners.borrow_mut().push(listener);
+            is_taken.await.ok();
+        }
+    }
+
+    async fn ending_of(self: &Rc<Self>, Unanswered { id, mut ending, waits_until }: Unanswered) -> Option<Effect> {
+        if let Some(until) = waits_until {
+            if let Some(effect) = self.env.within(until.since(self.env.now()), &mut ending).await {
                 return effect.ok();
             }
             self.submit(Event::WaitOver(id));
         }
         ending.await.ok()
+    }
+
+    fn answer_in(&self, ending: Option<Effect>) -> Result<Answer, ApiError> {
+        match ending {
+            Some(Effect::Answer(_, Err(error))) if error.code == Code::InternalError => {
+                Err(self.env.bug(toolbooth_wire::json::text(&error.details)))
+            }
+            Some(Effect::Answer(_, answer)) => answer,
+            _ => Err(self.env.bug("a message was left with no answer")),
+        }
     }
 
     async fn fetch_segment(&self, blob: String, segments: &mut Segments) -> Result<(), ApiError> {

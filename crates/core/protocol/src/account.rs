@@ -1,5 +1,7 @@
 //! What an account is asked, and what it answers.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 use toolbooth_auth::{Actor, Consent, Holder, TokenExchange};
@@ -16,6 +18,23 @@ use toolbooth_wire::{
 
 use crate::purchase::{Invoke, NewBatch};
 
+/// What is posted to an account's object.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToAccount<M = Box<Message>> {
+    Message(M),
+    /// With the token from [`FromAccount::Deferred`].
+    Collect(String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FromAccount<T = Box<RawValue>> {
+    Answer(Answer<T>),
+    /// The message has been taken, and must wait. Its answer is kept under this token.
+    Deferred(String),
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Message {
     pub account_id: String,
@@ -25,6 +44,9 @@ pub struct Message {
     pub command: Command,
     /// How long the answer may be held back for a run, a batch or an approval.
     pub wait_ms: u32,
+    /// It is large, and the runtime keeps a message until its reply has come. So if it must wait, the reply is
+    /// [`FromAccount::Deferred`].
+    pub is_deferrable: bool,
     /// The gateway's, for the link to an approval.
     pub origin: String,
     /// For the change log, if the operator is a person.
@@ -44,6 +66,7 @@ impl Message {
             guard: Guard::AnyKey,
             command,
             wait_ms: 0,
+            is_deferrable: false,
             origin: String::new(),
             operator: None,
             request_id: None,
@@ -101,7 +124,7 @@ pub enum Command {
     },
 
     // These carry what only the edge has: prices, random ids and what the deployment's secret seals.
-    Invoke(Box<Invoke>),
+    Invoke(Rc<Invoke>),
     /// Answers with an `AcceptedBatch`, once the batch has ended or the wait is over.
     StartBatch(Box<NewBatch>),
     CreateKey {

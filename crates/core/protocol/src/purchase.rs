@@ -14,6 +14,9 @@ use toolbooth_wire::{
 /// Of the idempotency key that the edge makes up for a model which gave none.
 pub const MADE_UP_KEY_PREFIX: &str = "auto-mcp-";
 
+/// The detail of a refusal that asks for an invoke to be sent again with its terms.
+pub const LACKS_TERMS: &str = "lacks_terms";
+
 pub fn is_made_up(idempotency_key: &str, channel: Channel) -> bool {
     channel == Channel::Mcp && idempotency_key.starts_with(MADE_UP_KEY_PREFIX)
 }
@@ -38,8 +41,8 @@ impl Purchase {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invoke {
     pub purchase: Purchase,
-    /// The edge keeps a share of it, to answer with.
-    pub input: Rc<RawValue>,
+    /// Unless the message is deferrable, the receipt of a new run leaves it out, and the edge puts it in.
+    pub input: Box<RawValue>,
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
     /// An async tool is waited for only until its provider has the task.
@@ -67,14 +70,15 @@ pub struct NewBatch {
 pub struct Admission {
     /// A digest of `terms`.
     pub terms_id: String,
-    pub terms: Box<RawValue>,
+    /// `None` if the account is thought to have them.
+    pub terms: Option<Rc<RawValue>>,
     pub plan: Plan,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AdmittedCalls {
     /// By their digest.
-    pub terms: BTreeMap<String, Box<RawValue>>,
+    pub terms: BTreeMap<String, Rc<RawValue>>,
     pub calls: Vec<AdmittedCall>,
 }
 

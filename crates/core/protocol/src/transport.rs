@@ -52,19 +52,18 @@ pub async fn call<T: DeserializeOwned>(
     message: &impl Serialize,
     deadline_ms: i64,
 ) -> Result<T, ApiError> {
-    call_for(env, to, message, deadline_ms, None).await
+    call_for(env, to, json::text(message), deadline_ms, None).await
 }
 
 /// A call that stops waiting for its answer when `caller` hangs up.
 pub async fn call_for<T: DeserializeOwned>(
     env: &Env,
     to: Object<'_>,
-    message: &impl Serialize,
+    message: String,
     deadline_ms: i64,
     caller: Option<&dyn Request>,
 ) -> Result<T, ApiError> {
-    let calling =
-        async { env.post(to.address(), url(env), json::text(message), caller).await?.body.read_whole().await };
+    let calling = async { env.post(to.address(), url(env), message, caller).await?.body.read_whole().await };
     match env.within(deadline_ms, calling).await {
         Some(Ok(answer)) => decode(env, answer.to_vec())?,
         Some(Err(fault)) => {

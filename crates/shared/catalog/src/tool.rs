@@ -43,7 +43,7 @@ struct Files {
 
 pub struct Priced {
     pub terms: Terms,
-    pub text: Box<RawValue>,
+    pub text: Rc<RawValue>,
     /// A digest of `text`.
     pub id: String,
 }

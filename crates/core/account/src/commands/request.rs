@@ -77,6 +77,7 @@ impl<'a> Request<'a> {
         Outcome::Wait(Awaited::Run {
             seq: run.seq,
             occasion,
+            with_input: occasion != Occasion::NewCall || self.message.is_deferrable,
             until_submitted,
             delivers: retries::owed_to(&self.who, run),
         })

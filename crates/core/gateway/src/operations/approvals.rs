@@ -1,10 +1,10 @@
 //! Waiting for the owner's decision.
 
-use toolbooth_protocol::{Command, Invoke};
+use toolbooth_protocol::Command;
 use toolbooth_run::Receipt;
 use toolbooth_wire::{ApiError, Code, run::Run};
 
-use super::{call::Call, output::Output, runs};
+use super::{call::Call, order::Order, output::Output, runs};
 use crate::gateway::Gateway;
 
 pub async fn read(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
@@ -17,22 +17,16 @@ pub async fn read(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
 
 /// Sends an invoke. If it repeats a call that awaits approval, the wait that it asks for is spent on the decision.
 /// The first call is answered at once, because its caller has yet to learn the link.
-pub async fn invoke_once_decided(gateway: &Gateway, call: &Call, invoke: Invoke) -> Result<Receipt, ApiError> {
-    let send = |invoke: Invoke, wait_ms: u32| {
-        call.ask_and_wait::<Receipt>(gateway, Command::Invoke(Box::new(invoke)), wait_ms)
-    };
+pub async fn invoke_once_decided(gateway: &Gateway, call: &Call, order: &Order) -> Result<Receipt, ApiError> {
     let wait_ms = call.wait_ms(gateway.env.now());
-    let has_asked_to_wait = call.wait_s > Some(0);
-    if !has_asked_to_wait {
-        return send(invoke, wait_ms).await;
-    }
     let until = gateway.env.now().plus(wait_ms);
-    let receipt = send(invoke.clone(), wait_ms).await?;
-    let Some(id) = asked_before(&receipt.run) else { return Ok(receipt) };
+    let receipt = order.send(gateway, call, wait_ms).await?;
+    let has_asked_to_wait = call.wait_s > Some(0);
+    let Some(id) = asked_before(&receipt.run).filter(|_| has_asked_to_wait) else { return Ok(receipt) };
 
     call.ask_and_wait::<()>(gateway, Command::AwaitApproval(id.to_owned()), wait_ms).await?;
-    let awaited_approval = call.idempotency_key.is_none().then(|| id.to_owned());
-    send(Invoke { awaited_approval, ..invoke }, until.since(gateway.env.now()).try_into().unwrap_or(0)).await
+    order.change(|invoke| invoke.awaited_approval = call.idempotency_key.is_none().then(|| id.to_owned()));
+    order.send(gateway, call, until.since(gateway.env.now()).try_into().unwrap_or(0)).await
 }
 
 /// The id of the pending approval that blocked the call, unless this call asked for it.

@@ -91,7 +91,7 @@ impl Call {
         command: Command,
         wait_ms: u32,
     ) -> Result<T, ApiError> {
-        Ok(gateway.send_for_caller(Message { wait_ms, ..self.message(gateway, command)? }).await?.body)
+        Ok(gateway.send_for_caller(Message { wait_ms, ..self.message(gateway, command)? }, || ()).await?.body)
     }
 
     /// For a command whose answer is the operation's.

@@ -9,6 +9,7 @@ mod desk;
 pub mod files;
 mod invoke;
 pub mod members;
+mod order;
 mod output;
 mod owner;
 mod purchase;

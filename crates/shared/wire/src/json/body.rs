@@ -116,6 +116,10 @@ impl InputText {
         Self::from(super::text(input))
     }
 
+    pub fn size_bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         self.text.contains(text)
     }

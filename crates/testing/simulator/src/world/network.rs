@@ -118,7 +118,7 @@ impl Outside for World {
         if let Some(request) = state.requests.get_mut(&self.scheduler.tag()).filter(|_| to.binding == "ACCOUNTS") {
             request.messages += 1;
             request.is_abandoned |= message.contains(r#""command":{"abandon""#);
-            request.may_deliver |= !message.contains(r#""request_id":null"#);
+            request.may_deliver |= message.contains(r#""request_id":""#);
         }
         if self.is_sheltered(state) {
             return Link::default();

@@ -33,7 +33,24 @@ impl Runs {
         Ok(run.ok_or_else(run_not_found)?)
     }
 
-    pub fn receipt(&self, seq: i64, occasion: Occasion, now: Millis) -> Result<Receipt, TransactionError> {
+    pub fn receipt(
+        &mut self,
+        seq: i64,
+        occasion: Occasion,
+        with_input: bool,
+        now: Millis,
+    ) -> Result<Receipt, TransactionError> {
+        let view = View {
+            replayed: occasion == Occasion::Replay,
+            is_first: occasion == Occasion::NewCall,
+            with_output: true,
+            input: None,
+            output: None,
+        };
+        if !with_input && let Some((run, output)) = self.take_just_ended(seq) {
+            let terms = self.terms().get(&run.terms_id)?;
+            return Ok(run.receipt(&terms, &View { output: Some(&output), ..view }, now));
+        }
         let rows = self.store().query("SELECT record, input, output FROM runs WHERE seq = ?", &[seq.into()])?;
         let row = rows.first();
         let run: Run = match row {
@@ -41,14 +58,8 @@ impl Runs {
             None => self.archive().record(Series::Runs, seq)?.ok_or_else(run_not_found)?,
         };
         let terms = self.terms().get(&run.terms_id)?;
-        let view = View {
-            replayed: occasion == Occasion::Replay,
-            is_first: occasion == Occasion::NewCall,
-            with_output: true,
-            input: row.and_then(|row| row.text(1)),
-            output: row.and_then(|row| row.text(2)),
-        };
-        Ok(run.receipt(&terms, &view, now))
+        let input = row.and_then(|row| row.text(1)).filter(|_| with_input);
+        Ok(run.receipt(&terms, &View { input, output: row.and_then(|row| row.text(2)), ..view }, now))
     }
 
     pub fn result(&self, run: &Run, now: Millis) -> Result<StoredResult, TransactionError> {

@@ -30,6 +30,8 @@ pub struct Runs {
     terms: TermsCache,
     active: BTreeMap<i64, Active>,
     last_seq: i64,
+    /// With its output, for whoever waits. It is dropped if the run is written again.
+    just_ended: Option<(Run, String)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -74,6 +76,7 @@ impl Runs {
             terms,
             active,
             last_seq,
+            just_ended: None,
         })
     }
 
@@ -249,8 +252,18 @@ impl Runs {
         Ok(())
     }
 
+    /// For a run that was just written with this output.
+    pub fn note_ended(&mut self, run: Run, output: String) {
+        self.just_ended = Some((run, output));
+    }
+
+    pub(super) fn take_just_ended(&mut self, seq: i64) -> Option<(Run, String)> {
+        self.just_ended.take_if(|(run, _)| run.seq == seq)
+    }
+
     /// Updates the copy in memory of a run that was just written.
     fn keep_in_step(&mut self, run: &Run) {
+        self.take_just_ended(run.seq);
         if run.progress.is_none() {
             self.active.remove(&run.seq);
         } else if let Some(active) = self.active.get_mut(&run.seq) {

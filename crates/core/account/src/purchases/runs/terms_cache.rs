@@ -21,23 +21,27 @@ impl TermsCache {
     }
 
     pub fn get(&self, id: &str) -> Result<Rc<Terms>, SqlError> {
+        self.find(id)?.ok_or_else(|| SqlError(format!("the terms {id} are missing")))
+    }
+
+    pub fn find(&self, id: &str) -> Result<Option<Rc<Terms>>, SqlError> {
         let mut cached = self.cached.borrow_mut();
         if let Some(terms) = cached.get(id) {
-            return Ok(terms.clone());
+            return Ok(Some(terms.clone()));
         }
         let stored = self.store.record("SELECT record FROM terms WHERE id = ?", &[id.into()])?;
-        let terms: Rc<Terms> = stored.ok_or_else(|| SqlError(format!("the terms {id} are missing")))?;
+        let Some(terms): Option<Rc<Terms>> = stored else { return Ok(None) };
         if cached.len() >= CACHED_MAX {
             cached.clear();
         }
         cached.insert(id.to_owned(), terms.clone());
-        Ok(terms)
+        Ok(Some(terms))
     }
 
     /// Stores terms the first time that they are seen.
     pub fn learn(&self, id: &str, text: &str) -> Result<Rc<Terms>, SqlError> {
-        if !self.cached.borrow().contains_key(id) {
-            self.store.run("INSERT OR IGNORE INTO terms VALUES (?, ?)", &[id.into(), text.into()])?;
+        if self.find(id)?.is_none() {
+            self.store.run("INSERT INTO terms VALUES (?, ?)", &[id.into(), text.into()])?;
         }
         self.get(id)
     }

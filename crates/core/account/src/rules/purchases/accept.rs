@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::Invoke;
+use toolbooth_protocol::{Admission, Invoke, LACKS_TERMS};
 use toolbooth_run::{Order, Run, Step, nonce_in_account};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, bill::Hold};
@@ -42,13 +42,22 @@ pub fn accept(tx: &mut Transaction<'_>, bearer: &Bearer, call: &Invoke, origin: 
         session_id: call.session_id.as_deref(),
         max_cost: call.max_cost_usd,
         terms_id: &admission.terms_id,
-        terms: tx.state.purchases.runs.terms().learn(&admission.terms_id, admission.terms.get())?,
+        terms: terms_of(tx.state, admission)?,
         plan: &admission.plan,
         input: call.input.get(),
         origin,
     };
     let draft = draft(tx, bearer, &new)?;
     Ok(book(tx, bearer, &new, draft)?)
+}
+
+fn terms_of(state: &State, admission: &Admission) -> Result<Rc<Terms>, TransactionError> {
+    let stored = state.purchases.runs.terms();
+    let lacking = || ApiError::unavailable("The account lacks the tool's terms.").with(LACKS_TERMS, true);
+    Ok(match &admission.terms {
+        Some(text) => stored.learn(&admission.terms_id, text.get())?,
+        None => stored.find(&admission.terms_id)?.ok_or_else(lacking)?,
+    })
 }
 
 /// It writes nothing.

@@ -195,6 +195,9 @@ pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), Tra
     if frees_payment {
         losses::take_back_payment(tx.state, &run, &terms)?;
     }
+    if let Some(output) = output.filter(|_| has_ended) {
+        tx.state.purchases.runs.note_ended(run, output);
+    }
     Ok(())
 }
 
