@@ -154,7 +154,7 @@ impl Account {
             Event::Message(id, message, segments) => self.take_message(id, message, segments, now),
             Event::WaitOver(id) => self.waits.get_mut(&id).into_iter().for_each(Wait::cut_short),
             Event::Report(ticket, report) => self.take_report(ticket, report, now),
-            Event::Lost(ticket) => drop(self.traffic.end_flight_of(ticket)),
+            Event::Lost(ticket) => drop(self.end_flight(ticket)),
             Event::Disabled(ids) => {
                 self.agenda.put_off(Work::ReadDisabled.topic(), if ids.is_some() { now } else { now.plus(REST_MS) });
                 if let Some(state) = &self.state {
@@ -170,9 +170,18 @@ impl Account {
         }
     }
 
+    /// Returns whether that attempt was the one under way.
+    fn end_flight(&mut self, ticket: Ticket) -> bool {
+        let was_current = self.traffic.end_flight_of(ticket);
+        if was_current {
+            self.agenda.flight_ended(ticket.run);
+        }
+        was_current
+    }
+
     fn take_report(&mut self, ticket: Ticket, report: Report, now: Millis) {
         let topic = Topic::Run(ticket.run);
-        if self.traffic.end_flight_of(ticket) {
+        if self.end_flight(ticket) {
             self.attempt(topic, now, |tx| drive::apply(tx, ticket.run, toolbooth_run::Event::Report(report)));
         } else if let Report::Replied(_, Body::Blob(blob)) = report {
             self.attempt(topic, now, |tx| Ok(drive::discard_late_reply(tx.state, ticket.run, &blob)?));
@@ -329,6 +338,7 @@ impl Account {
             self.save_row()?;
             self.state = self.sql.atomically(|| State::read(&self.sql, &self.shelf, &self.settings))?;
             self.is_unread = false;
+            self.update_agenda();
         }
         Ok(())
     }
@@ -336,6 +346,13 @@ impl Account {
     fn forget_state(&mut self) {
         self.state = None;
         self.is_unread = true;
+        self.agenda.forget_runs();
+    }
+
+    fn update_agenda(&mut self) {
+        if let Some(state) = &mut self.state {
+            self.agenda.update(&mut state.purchases.runs, &self.traffic);
+        }
     }
 
     fn save_row(&mut self) -> Result<(), SqlError> {
@@ -373,6 +390,7 @@ impl Account {
             Ok(_) => {
                 self.effects.extend(tx.succeed());
                 self.unsaved_row = state.edited_row().or(self.unsaved_row.take());
+                self.update_agenda();
             }
             Err(TransactionError::Refused(_)) if !state.has_changes() => {}
             Err(TransactionError::Storage(_)) if self.shelf.is_lacking() && !state.has_changes() => {}

@@ -1,11 +1,12 @@
 //! The one queue of due work, which requests and alarms both go through.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use toolbooth_wire::Millis;
+use toolbooth_platform::fair::Rank;
+use toolbooth_wire::{Millis, RunStatus};
 
 use crate::{
-    purchases::{Due, LaneLoads, Traffic, batches::pace},
+    purchases::{Active, Due, Outbound, Runs, Traffic, batches::pace::Pace},
     state::State,
 };
 
@@ -46,6 +47,10 @@ impl Work {
 #[derive(Default)]
 pub struct Agenda {
     not_before: HashMap<Topic, Millis>,
+    /// The runs that need nothing but their provider's answer, each with when it is given up. Most are here.
+    in_flight: BTreeMap<i64, Millis>,
+    /// Every other active run.
+    waiting: BTreeSet<i64>,
 }
 
 impl Agenda {
@@ -53,46 +58,85 @@ impl Agenda {
         self.not_before.insert(topic, until);
     }
 
+    /// For when the state is read again.
+    pub fn forget_runs(&mut self) {
+        self.in_flight.clear();
+        self.waiting.clear();
+    }
+
+    pub fn flight_ended(&mut self, run: i64) {
+        if self.in_flight.remove(&run).is_some() {
+            self.waiting.insert(run);
+        }
+    }
+
+    /// Takes in the runs that have changed.
+    pub fn update(&mut self, runs: &mut Runs, traffic: &Traffic) {
+        for seq in runs.take_changed() {
+            self.in_flight.remove(&seq);
+            self.waiting.remove(&seq);
+            let Some(Active { run, .. }) = runs.active(seq) else { continue };
+            let is_sent = run.status != RunStatus::Ready && run.progress.as_ref().is_some_and(|step| step.begun);
+            match traffic.flight_of(seq).filter(|_| is_sent) {
+                Some(flight) => drop(self.in_flight.insert(seq, flight.give_up_at)),
+                None => drop(self.waiting.insert(seq)),
+            }
+        }
+    }
+
     pub fn forget_past(&mut self, now: Millis) {
         self.not_before.retain(|_, until| *until > now);
     }
 
-    /// What is to be done now: urgent work first, and then the oldest run.
+    /// What is to be done now: urgent work first, then that of whoever's turn it is, and then the oldest run.
     pub fn next_work(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Work> {
         let time = state.time(now);
-        let due = self.all(state, traffic, now).into_iter().filter(|(at, _)| *at <= time);
-        due.map(|(_, work)| work).min_by_key(|work| !work.is_urgent())
+        let mut first: Option<((bool, Rank), Work)> = None;
+        self.visit(state, traffic, now, &mut |at, rank, work| {
+            let place = (!work.is_urgent(), rank);
+            if at <= time && first.is_none_or(|(other, _)| place < other) {
+                first = Some((place, work));
+            }
+        });
+        first.map(|(_, work)| work)
     }
 
     pub fn next_time(&self, state: &State, traffic: &Traffic, now: Millis) -> Option<Millis> {
-        self.all(state, traffic, now).into_iter().map(|(at, _)| at).min()
+        let mut first: Option<Millis> = None;
+        self.visit(state, traffic, now, &mut |at, _, _| first = Some(first.map_or(at, |other| other.min(at))));
+        first
     }
 
-    /// Everything that is to be done, and when.
-    fn all(&self, state: &State, traffic: &Traffic, now: Millis) -> Vec<(Millis, Work)> {
-        let mut all = Vec::new();
-        let mut add = |at: Millis, work: Work| {
-            let not_before = self.not_before.get(&work.topic()).copied().unwrap_or(at);
-            all.push((at.max(not_before), work));
+    /// Shows everything that may be the next thing to do, and when.
+    fn visit(&self, state: &State, traffic: &Traffic, now: Millis, see: &mut dyn FnMut(Millis, Rank, Work)) {
+        let mut add = |at: Millis, rank: Rank, work: Work| {
+            see(self.not_before.get(&work.topic()).map_or(at, |not_before| at.max(*not_before)), rank, work);
         };
-        let loads = LaneLoads::of(&state.purchases.runs);
-        for active in state.purchases.runs.all_active() {
-            let time = state.time(now);
-            match traffic.due(active, &loads, time) {
-                Some((at, Due::Begin)) if traffic.disabled().is_needed_by(&active.run, at.max(time)) => {
-                    add(at, Work::ReadDisabled);
+        let (runs, time) = (state.purchases.runs.in_memory(), state.time(now));
+        let first_given_up = self.in_flight.iter().min_by_key(|(_, at)| **at).map(|(seq, _)| seq);
+        for active in first_given_up.into_iter().chain(&self.waiting).filter_map(|seq| runs.get(*seq)) {
+            let Active { run, terms } = active;
+            match traffic.due(active, runs, time) {
+                Some((at, Due::Begin)) if traffic.disabled().is_needed_by(run, at.max(time)) => {
+                    add(at, Rank::default(), Work::ReadDisabled);
                 }
-                Some((at, due)) => add(at, Work::Run(active.run.seq, due)),
+                Some((at, Due::Begin)) => {
+                    add(at, traffic.rank(Outbound::of(run, terms).party), Work::Run(run.seq, Due::Begin));
+                }
+                Some((at, due)) => add(at, Rank::default(), Work::Run(run.seq, due)),
                 None => {}
             }
         }
-        if let Some(at) = traffic.ask_due_at(&state.purchases.runs, &loads, state.time(now)) {
-            add(at, Work::AskPacer);
-        }
-        for (at, seq) in pace::due(&state.purchases.batches, &state.purchases.runs, traffic, &loads) {
-            add(at, Work::Batch(seq));
+        let pace = Pace::new(&state.purchases, &state.access);
+        for turn in pace.turns(traffic, time) {
+            if turn.sends && traffic.disabled().is_stale(turn.at.max(time)) {
+                add(turn.at, Rank::default(), Work::ReadDisabled);
+            } else {
+                add(turn.at, traffic.rank(turn.party), Work::Batch(turn.batch));
+            }
         }
         let chores = [
+            (traffic.ask_due_at(runs, &pace.wishes(traffic), time), Work::AskPacer),
             (state.money.top_ups.enquiry_at(), Work::AskStripe),
             (state.books.outbox.shipment_due_at(now), Work::Ship),
             (state.purchases.trash.has_blobs().then_some(now), Work::Delete),
@@ -103,8 +147,7 @@ impl Agenda {
             (state.series_to_archive().map(|_| now), Work::Archive),
         ];
         for (at, work) in chores {
-            at.into_iter().for_each(|at| add(at, work));
+            at.into_iter().for_each(|at| add(at, Rank::LAST, work));
         }
-        all
     }
 }

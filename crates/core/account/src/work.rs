@@ -5,7 +5,7 @@ use toolbooth_sql::{SqlError, TransactionError};
 use crate::{
     agenda::Work,
     event::{Chore, Effect},
-    purchases::Purchases,
+    purchases::{Purchases, batches::pace::Pace},
     rules::{
         books::archiving,
         money::operator,
@@ -25,7 +25,8 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
         Work::Batch(seq) => batch_drive::attend_batch(tx, seq)?,
         Work::ReadDisabled => effects.push(Effect::ReadDisabled),
         Work::AskPacer => {
-            let asks = tx.traffic.asks_due(account_id, &state.purchases.runs, now);
+            let of_batches = Pace::new(&state.purchases, &state.access).wishes(tx.traffic);
+            let asks = tx.traffic.asks_due(account_id, state.purchases.runs.in_memory(), &of_batches, now);
             effects.extend(asks.into_iter().map(Effect::AskPacer));
         }
         Work::Ship => {

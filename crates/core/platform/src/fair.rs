@@ -105,6 +105,10 @@ pub struct Rank {
     own_turn: u64,
 }
 
+impl Rank {
+    pub const LAST: Self = Self { group_turn: u64::MAX, own_turn: u64::MAX };
+}
+
 #[derive(Default)]
 pub struct Turns {
     count: u64,

@@ -25,6 +25,8 @@ pub struct Ask {
 pub struct Allotment {
     pub permits: Vec<Permit>,
     pub ask_again_ms: i64,
+    /// What is left of a rest that the provider has asked some account for.
+    pub rest_ms: i64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, RunError, RunStatus, SECOND_MS, Usd,
+    limits::ROW_PAYLOAD_BYTES_MAX,
     run::{Caller, Channel, Origin, ProviderResponse},
 };
 
@@ -265,9 +266,14 @@ impl Run {
         self.progress.as_ref().map(|progress| progress.step)
     }
 
-    /// The size of the large input that its next step sends, which is in memory until the provider answers.
+    /// The most that its next step keeps in memory until the provider answers: a large input, and the results that it
+    /// sends as files, which may have been in their rows.
     pub fn bytes_to_send(&self) -> usize {
-        if self.step() == Some(Step::Send) { self.input_blob_bytes.unwrap_or(0) } else { 0 }
+        if self.step() != Some(Step::Send) {
+            return 0;
+        }
+        let results = self.plan.file_handles.iter().filter(|handle| seq_of(handle).is_some()).count();
+        results.saturating_mul(ROW_PAYLOAD_BYTES_MAX).saturating_add(self.input_blob_bytes.unwrap_or(0))
     }
 
     pub fn charge(&self) -> Usd {

@@ -50,6 +50,8 @@ impl Pacer {
         known_place.and_then(|place| self.line.remove(place));
         let place = known_place.unwrap_or(self.line.len());
 
+        // Without a rest, no request is planned further ahead than this.
+        let rest_ms = self.next_at.since(now.plus(HORIZON_MS).plus(ask.pace.gap_ms()));
         let permits = self.issue(ask, place, now);
         let started = permits.iter().filter(|permit| permit.may_start).count() as u32;
         if started > 0 {
@@ -60,11 +62,11 @@ impl Pacer {
         let has_starts = ask.starts > started;
         let has_later = ask.later > (permits.len() as u32).saturating_sub(started);
         if !has_starts && !has_later {
-            return Allotment { permits, ask_again_ms: 0 };
+            return Allotment { permits, ask_again_ms: 0, rest_ms };
         }
         let until = now.plus(ask_again_ms).plus(LATENESS_MS);
         self.line.insert(place, Waiter { account_id: ask.account_id.clone(), has_starts, has_later, until });
-        Allotment { permits, ask_again_ms }
+        Allotment { permits, ask_again_ms, rest_ms }
     }
 
     fn free_places(&self, pace: &Pace) -> u32 {

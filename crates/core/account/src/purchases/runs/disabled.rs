@@ -35,7 +35,11 @@ impl DisabledCopy {
 
     /// Whether the list must be read before the run's next step, which is at `time`.
     pub fn is_needed_by(&self, run: &Run, time: Millis) -> bool {
-        run.status == RunStatus::Ready && time >= self.usable_until && !is_just_stored(run, time)
+        run.status == RunStatus::Ready && self.is_stale(time) && !is_just_stored(run, time)
+    }
+
+    pub fn is_stale(&self, time: Millis) -> bool {
+        time >= self.usable_until
     }
 
     /// An old copy may list a tool that has been enabled since.

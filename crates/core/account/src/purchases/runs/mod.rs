@@ -1,5 +1,6 @@
 //! The account's runs: their table, how they are read, what is under way, and when their payloads go.
 
+pub mod active;
 pub mod disabled;
 mod excused_payments;
 pub mod listeners;

@@ -55,6 +55,10 @@ impl Permits {
         self.is_pause_untold = true;
     }
 
+    pub fn pause_until(&self) -> Millis {
+        self.pause_until
+    }
+
     fn places_taken(&self, demand: &Demand, now: Millis) -> u32 {
         let unused = self.issued.iter().filter(|(at, may_start)| *may_start && now < at.plus(LAPSE_MS));
         demand.under_way.saturating_add(unused.count() as u32)
@@ -109,13 +113,17 @@ impl Permits {
         Allotment {
             permits: may_go.then_some(permit).into_iter().collect(),
             ask_again_ms: i64::from(self.pace.gap_ms()).max(100),
+            rest_ms: 0,
         }
     }
 
     pub fn answered(&mut self, ask: &Ask, allotment: Option<Allotment>, now: Millis) {
-        let Allotment { mut permits, ask_again_ms } = allotment.unwrap_or_else(|| self.without_pacer(ask));
+        let Allotment { mut permits, ask_again_ms, rest_ms } = allotment.unwrap_or_else(|| self.without_pacer(ask));
         let started = permits.iter().filter(|permit| permit.may_start).count() as u32;
         self.told = (ask.under_way.saturating_add(started), now);
+        if rest_ms > 0 {
+            self.pause_until = self.pause_until.max(now.plus(rest_ms));
+        }
         self.asking_until = now;
         self.ask_at = now.plus(ask_again_ms).max(self.pause_until);
         permits.retain(|permit| now.plus(permit.wait_ms) >= self.pause_until);

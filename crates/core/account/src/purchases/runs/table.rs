@@ -2,7 +2,7 @@
 //!
 //! Holds are not stored as counters: they are the open runs. That is what keeps a call to few rows written.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use toolbooth_run::{Run, seq_of};
@@ -10,25 +10,21 @@ use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{RunStatus, Usd, json, limits::BLOCKED_RUNS_KEPT};
 
-use super::terms_cache::TermsCache;
+use super::{
+    active::{Active, ActiveRuns},
+    terms_cache::TermsCache,
+};
 use crate::{
     archive::{Archive, Series, names},
     store::{Saved, Store},
 };
-
-/// A run with work left, and its terms.
-#[derive(Clone)]
-pub struct Active {
-    pub run: Run,
-    pub terms: Rc<Terms>,
-}
 
 pub struct Runs {
     store: Rc<Store>,
     archive: Rc<Archive>,
     saved: Saved<Fields>,
     terms: TermsCache,
-    active: BTreeMap<i64, Active>,
+    active: ActiveRuns,
     last_seq: i64,
     /// With its output, for whoever waits. It is dropped if the run is written again.
     just_ended: Option<(Run, String)>,
@@ -62,11 +58,11 @@ const ACTIVE: &str = "SELECT record FROM runs WHERE seq IN (SELECT value FROM js
 impl Runs {
     pub fn read(store: &Rc<Store>, archive: &Rc<Archive>, account_row: &Row) -> Result<Self, SqlError> {
         let terms = TermsCache::new(store);
-        let mut active = BTreeMap::new();
+        let mut active = ActiveRuns::default();
         let ActiveMark { through, numbers } = account_row.json::<Marked>(0)?.active_runs;
         for run in store.records::<Run>(ACTIVE, &[Cell::json(&numbers), through.into()])? {
             let terms = terms.get(&run.terms_id)?;
-            active.insert(run.seq, Active { run, terms });
+            active.put(Active { run, terms });
         }
         let last_seq = store.number("SELECT max(seq) FROM runs", &[])?;
         Ok(Self {
@@ -89,7 +85,7 @@ impl Runs {
     }
 
     pub(super) fn active_numbers(&self) -> Vec<i64> {
-        self.active.keys().copied().collect()
+        self.all_active().map(|active| active.run.seq).collect()
     }
 
     pub(super) fn store(&self) -> &Store {
@@ -110,11 +106,11 @@ impl Runs {
 
     /// The oldest first.
     pub fn all_active(&self) -> impl Iterator<Item = &Active> + Clone {
-        self.active.values()
+        self.active.all()
     }
 
     pub fn active(&self, seq: i64) -> Option<&Active> {
-        self.active.get(&seq)
+        self.active.get(seq)
     }
 
     pub fn open(&self) -> impl Iterator<Item = &Run> + Clone {
@@ -123,7 +119,16 @@ impl Runs {
 
     /// What the open runs hold of the balance.
     pub fn held(&self) -> Usd {
-        Usd::total(self.open().map(|run| run.hold.reserved()))
+        self.active.held()
+    }
+
+    pub fn in_memory(&self) -> &ActiveRuns {
+        &self.active
+    }
+
+    /// The runs that have begun, changed or stopped being active since this was last asked.
+    pub fn take_changed(&mut self) -> Vec<i64> {
+        self.active.take_changed()
     }
 
     /// It does not look in the archive, where runs have no work, input or result left.
@@ -204,7 +209,7 @@ impl Runs {
         self.insert_row(run, terms, input)?;
         self.last_seq = run.seq;
         if run.progress.is_some() {
-            self.active.insert(run.seq, Active { run: run.clone(), terms: terms.clone() });
+            self.active.put(Active { run: run.clone(), terms: terms.clone() });
         }
         if run.status == RunStatus::Blocked {
             self.evict_oldest_blocked()?;
@@ -264,10 +269,10 @@ impl Runs {
     /// Updates the copy in memory of a run that was just written.
     fn keep_in_step(&mut self, run: &Run) {
         self.take_just_ended(run.seq);
-        if run.progress.is_none() {
-            self.active.remove(&run.seq);
-        } else if let Some(active) = self.active.get_mut(&run.seq) {
-            active.run = run.clone();
+        if let Some(Active { terms, .. }) = self.active.remove(run.seq)
+            && run.progress.is_some()
+        {
+            self.active.put(Active { run: run.clone(), terms });
         }
     }
 }

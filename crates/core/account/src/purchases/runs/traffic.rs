@@ -1,32 +1,40 @@
 //! What this process has under way, and so which run may go next. A crash loses it, which is how lost steps are
 //! recognized.
+//!
+//! Places, bytes and paces are shared by key, and then by batch.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use toolbooth_platform::fair::{Party, Rank, Shares, Turns};
 use toolbooth_protocol::{Allotment, Ask, Ticket};
 use toolbooth_run::Run;
 use toolbooth_terms::Terms;
-use toolbooth_wire::{MINUTE_MS, Millis, RunStatus};
+use toolbooth_wire::{MINUTE_MS, Millis};
 
 use super::{
+    active::{Active, ActiveRuns},
     disabled::DisabledCopy,
     excused_payments::ExcusedPayments,
     permits::{Demand, Permits},
-    table::{Active, Runs},
+    table::Runs,
 };
 
-/// Of large inputs that one account has on their way to providers.
+/// Of large inputs, and results that go as files, that one account has on their way to providers.
 const SENT_BYTES_MAX: usize = 12 * 1024 * 1024;
 /// The longest rest that a `Retry-After` gets.
 const PAUSE_MS_MAX: i64 = 15 * MINUTE_MS;
 
 pub struct Traffic {
-    send_slots: usize,
+    places: Shares,
+    bytes: Shares,
+    turns: Turns,
     /// How many more requests the object can take just now.
     departures_left: usize,
     flights: BTreeMap<i64, Flight>,
     /// When each paced lane may send next.
-    lanes: HashMap<String, Millis>,
+    lanes: BTreeMap<String, Millis>,
+    /// By lane: until when its provider has asked to be left alone.
+    rests: BTreeMap<String, Millis>,
     /// By provider.
     permits: BTreeMap<String, Permits>,
     /// Waiting runs that may no longer be allowed.
@@ -40,11 +48,37 @@ pub struct Traffic {
 /// A step that is being carried out.
 #[derive(Clone, Copy)]
 pub struct Flight {
-    pub run: i64,
-    pub attempt: u32,
+    pub ticket: Ticket,
     /// When to stop waiting for a report.
     pub give_up_at: Millis,
+    pub party: Party,
     pub bytes: usize,
+}
+
+/// A request that is to go to a provider: the next of a run, or the first of a batch's next call.
+#[derive(Clone, Copy)]
+pub struct Outbound<'a> {
+    pub terms: &'a Terms,
+    pub party: Party,
+    pub has_own_key: bool,
+    pub is_first: bool,
+}
+
+impl<'a> Outbound<'a> {
+    pub fn party_of(key_id: &str, batch: Option<i64>) -> Party {
+        batch.into_iter().fold(Party::of(key_id), Party::member)
+    }
+
+    pub fn of(run: &Run, terms: &'a Terms) -> Self {
+        let party = Self::party_of(&run.caller.key_id, run.batch);
+        Self { terms, party, has_own_key: run.hold.own_key, is_first: run.started_at.is_none() }
+    }
+
+    fn shares_pace(self) -> bool {
+        // Such a tool takes no key of the operator's, and may be calling a host that is the account's own.
+        let may_have_own_host = self.terms.connector.auth.is_none() && !self.terms.connector.variables.is_empty();
+        self.terms.shared_pace.is_set() && !self.has_own_key && !may_have_own_host
+    }
 }
 
 /// What a run needs next.
@@ -57,41 +91,16 @@ pub enum Due {
     Begin,
 }
 
-/// The runs under way in each lane that limits them.
-pub struct LaneLoads<'a>(HashMap<&'a str, u32>);
-
-impl<'a> LaneLoads<'a> {
-    pub fn of(runs: &'a Runs) -> Self {
-        let mut loads = HashMap::new();
-        for Active { run, terms } in runs.all_active() {
-            let is_under_way = run.started_at.is_some() && run.status.is_open();
-            if is_under_way && terms.pace.concurrency.is_some() {
-                let load: &mut u32 = loads.entry(terms.lane.as_str()).or_default();
-                *load = load.saturating_add(1);
-            }
-        }
-        Self(loads)
-    }
-
-    fn is_full(&self, terms: &Terms) -> bool {
-        let load = self.0.get(terms.lane.as_str()).copied().unwrap_or(0);
-        terms.pace.concurrency.is_some_and(|most| load >= most.get())
-    }
-}
-
-fn shares_pace(run: &Run, terms: &Terms) -> bool {
-    // Such a tool takes no key of the operator's, and may be calling a host that is the account's own.
-    let may_have_own_host = terms.connector.auth.is_none() && !terms.connector.variables.is_empty();
-    terms.shared_pace.is_set() && !run.hold.own_key && !may_have_own_host
-}
-
 impl Traffic {
     pub fn new(send_slots: usize) -> Self {
         Self {
-            send_slots,
+            places: Shares::leaving_one(send_slots),
+            bytes: Shares::new(SENT_BYTES_MAX),
+            turns: Turns::default(),
             departures_left: usize::MAX,
             flights: BTreeMap::new(),
-            lanes: HashMap::new(),
+            lanes: BTreeMap::new(),
+            rests: BTreeMap::new(),
             permits: BTreeMap::new(),
             doubted: BTreeSet::new(),
             parked: BTreeSet::new(),
@@ -102,8 +111,7 @@ impl Traffic {
 
     /// Something that allows runs has changed, so each that waits is checked again.
     pub fn doubt_waiting_runs(&mut self, runs: &Runs) {
-        let waiting = runs.open().filter(|run| run.status == RunStatus::Ready);
-        self.doubted = waiting.map(|run| run.seq).collect();
+        self.doubted = runs.in_memory().ready().map(|active| active.run.seq).collect();
         self.parked.clear();
     }
 
@@ -146,22 +154,24 @@ impl Traffic {
         self.departures_left = most;
     }
 
-    fn can_carry(&self, bytes: usize) -> bool {
-        bytes == 0
-            || self.flights.values().map(|flight| flight.bytes).fold(bytes, usize::saturating_add) <= SENT_BYTES_MAX
-    }
-
     pub fn has_flights(&self) -> bool {
         !self.flights.is_empty()
     }
 
+    pub fn flight_of(&self, run: i64) -> Option<&Flight> {
+        self.flights.get(&run)
+    }
+
     pub fn add_flight(&mut self, flight: Flight) {
-        self.flights.insert(flight.run, flight);
+        self.end_flight(flight.ticket.run);
+        self.places.take(flight.party, 1);
+        self.bytes.take(flight.party, flight.bytes);
+        self.flights.insert(flight.ticket.run, flight);
     }
 
     /// Returns whether that attempt was the one under way.
     pub fn end_flight_of(&mut self, ticket: Ticket) -> bool {
-        let is_current = self.flights.get(&ticket.run).is_some_and(|flight| flight.attempt == ticket.attempt);
+        let is_current = self.flight_of(ticket.run).is_some_and(|flight| flight.ticket == ticket);
         if is_current {
             self.end_flight(ticket.run);
         }
@@ -169,16 +179,25 @@ impl Traffic {
     }
 
     pub fn end_flight(&mut self, run: i64) {
-        self.flights.remove(&run);
+        if let Some(flight) = self.flights.remove(&run) {
+            self.places.give_back(flight.party, 1);
+            self.bytes.give_back(flight.party, flight.bytes);
+        }
     }
 
-    /// A request is leaving, so the lane's next must wait its gap.
-    pub fn depart(&mut self, run: &Run, terms: &Terms, is_first: bool, now: Millis) {
-        if shares_pace(run, terms)
+    pub fn rank(&self, party: Party) -> Rank {
+        self.turns.rank(party)
+    }
+
+    /// A request is leaving, so its party has had a turn, and the lane's next must wait its gap.
+    pub fn depart(&mut self, request: Outbound<'_>, now: Millis) {
+        let terms = request.terms;
+        if request.shares_pace()
             && let Some(permits) = self.permits.get_mut(&terms.provider)
         {
-            permits.take(is_first, now);
+            permits.take(request.is_first, now);
         }
+        self.turns.note(request.party);
         self.departures_left = self.departures_left.saturating_sub(1);
         let gap_ms = terms.pace.gap_ms();
         if gap_ms > 0 {
@@ -186,61 +205,72 @@ impl Traffic {
         }
     }
 
-    /// The provider has asked for a rest. It holds up only what is paced, and an account's own key nobody else.
-    pub fn pause(&mut self, run: &Run, terms: &Terms, rest_ms: u32, now: Millis) {
+    /// The provider has asked for a rest. It holds up batches and what is paced, and an account's own key nobody else.
+    pub fn pause(&mut self, request: Outbound<'_>, rest_ms: u32, now: Millis) {
+        let terms = request.terms;
         let until = now.plus(i64::from(rest_ms).min(PAUSE_MS_MAX));
+        let put_off = |times: &mut BTreeMap<String, Millis>| {
+            let time = times.entry(terms.lane.clone()).or_default();
+            *time = until.max(*time);
+        };
+        put_off(&mut self.rests);
         if terms.pace.is_set() {
-            let next = self.lanes.entry(terms.lane.clone()).or_default();
-            *next = until.max(*next);
+            put_off(&mut self.lanes);
         }
-        if shares_pace(run, terms) {
+        if request.shares_pace() {
             self.permits.entry(terms.provider.clone()).or_default().pause(terms.shared_pace, until);
         }
     }
 
-    /// When the lane's next request may go. `None` until some other run frees a place.
-    fn opening(&self, terms: &Terms, is_first: bool, loads: &LaneLoads<'_>) -> Option<Millis> {
-        if self.flights.len() >= self.send_slots || self.departures_left == 0 {
-            return None;
-        }
-        if is_first && loads.is_full(terms) {
-            return None;
-        }
-        Some(self.lanes.get(&terms.lane).copied().unwrap_or_default())
+    /// Until when its provider is known to be resting, be it after this account's call or another's.
+    pub fn rest_end(&self, request: Outbound<'_>) -> Millis {
+        let shared = self.permits.get(&request.terms.provider).filter(|_| request.shares_pace());
+        self.rests.get(&request.terms.lane).copied().max(shared.map(Permits::pause_until)).unwrap_or_default()
     }
 
-    /// When a new run could be sent. `None` until some other run frees a place.
-    pub fn opening_for_new(&self, terms: &Terms, loads: &LaneLoads<'_>) -> Option<Millis> {
-        self.opening(terms, true, loads)
+    /// When it could go, but for a shared pace. `None` until some other run frees a place.
+    pub fn own_opening(&self, request: Outbound<'_>, runs: &ActiveRuns) -> Option<Millis> {
+        let has_place = self.departures_left > 0 && self.places.room_for(request.party) > 0;
+        let is_lane_full = request.is_first && runs.is_lane_full(request.terms);
+        (has_place && !is_lane_full).then(|| self.lanes.get(&request.terms.lane).copied().unwrap_or_default())
     }
 
-    /// Whether a new run can be sent at once, without passing one that waits in its lane.
-    pub fn may_send_at_once(&self, run: &Run, terms: &Terms, runs: &Runs, now: Millis) -> bool {
-        if shares_pace(run, terms) {
-            return false;
+    /// When it can go, if it could at `own_opening` but for a shared pace. `None` until it has a permit.
+    pub fn permitted(&self, request: Outbound<'_>, own_opening: Millis, now: Millis) -> Option<Millis> {
+        if !request.shares_pace() {
+            return Some(own_opening);
         }
-        let is_open = self.opening(terms, true, &LaneLoads::of(runs)).is_some_and(|at| at <= now);
-        let waits_in_lane = |other: &Active| other.terms.lane == terms.lane && other.run.status == RunStatus::Ready;
-        is_open && !runs.all_active().any(waits_in_lane)
+        let permit_at = self.permits.get(&request.terms.provider)?.opening(request.is_first, own_opening.max(now))?;
+        Some(own_opening.max(permit_at))
     }
 
-    pub fn due(&self, active: &Active, loads: &LaneLoads<'_>, now: Millis) -> Option<(Millis, Due)> {
-        let Active { run, terms } = active;
+    /// Whether a new run can be sent at once, without passing one that waits in its lane. A batch's is made only when
+    /// its turn has come.
+    pub fn may_send_at_once(&self, run: &Run, terms: &Terms, runs: &ActiveRuns, now: Millis) -> bool {
+        let request = Outbound::of(run, terms);
+        let is_in_turn =
+            run.batch.is_some() || !(request.shares_pace() || runs.ready().any(|other| other.terms.lane == terms.lane));
+        let opening = self.own_opening(request, runs).and_then(|at| self.permitted(request, at, now));
+        is_in_turn && self.can_carry(run, request.party) && opening.is_some_and(|at| at <= now)
+    }
+
+    fn can_carry(&self, run: &Run, party: Party) -> bool {
+        run.bytes_to_send() <= self.bytes.room_for(party)
+    }
+
+    pub fn due(&self, Active { run, terms }: &Active, runs: &ActiveRuns, now: Millis) -> Option<(Millis, Due)> {
         let progress = run.progress.as_ref()?;
         if self.doubted.contains(&run.seq) {
             return Some((now, Due::Recheck));
         }
         if progress.begun {
-            return Some(match self.flights.get(&run.seq) {
+            return Some(match self.flight_of(run.seq) {
                 Some(flight) => (flight.give_up_at, Due::Unreported),
                 None => (now, Due::Lost),
             });
         }
-        let mut begin_at = self.own_opening(active, loads);
-        if shares_pace(run, terms) {
-            let permit = |at: Millis| self.permits.get(&terms.provider)?.opening(run.started_at.is_none(), at.max(now));
-            begin_at = begin_at.and_then(|at| Some(at.max(permit(at)?)));
-        }
+        let request = Outbound::of(run, terms);
+        let begin_at = self.own_opening_of(run, request, runs).and_then(|at| self.permitted(request, at, now));
         if !run.status.is_open() {
             return Some((begin_at?, Due::Begin));
         }
@@ -251,43 +281,52 @@ impl Traffic {
         }
     }
 
-    /// When the run's next request could go, but for a shared pace.
-    fn own_opening(&self, Active { run, terms }: &Active, loads: &LaneLoads<'_>) -> Option<Millis> {
+    fn own_opening_of(&self, run: &Run, request: Outbound<'_>, runs: &ActiveRuns) -> Option<Millis> {
         let progress = run.progress.as_ref().filter(|progress| !progress.begun)?;
-        if !self.can_carry(run.bytes_to_send()) || self.parked.contains(&run.seq) {
+        if !self.can_carry(run, request.party) || self.parked.contains(&run.seq) {
             return None;
         }
-        Some(self.opening(terms, run.started_at.is_none(), loads)?.max(progress.due_at))
+        Some(self.own_opening(request, runs)?.max(progress.due_at))
     }
 
-    /// By provider, with each that the account has had permits at.
-    fn demands(&self, runs: &Runs, loads: &LaneLoads<'_>) -> BTreeMap<String, Demand> {
+    /// By provider, with each that the account has had permits at. `of_batches` are their next calls, each with when
+    /// it could go.
+    fn demands(&self, runs: &ActiveRuns, of_batches: &[(Outbound<'_>, Millis)]) -> BTreeMap<String, Demand> {
         let mut demands: BTreeMap<String, Demand> =
             self.permits.keys().map(|provider| (provider.clone(), Demand::default())).collect();
-        for active @ Active { run, terms } in runs.all_active().filter(|active| shares_pace(&active.run, &active.terms))
-        {
-            let demand = demands.entry(terms.provider.clone()).or_default();
-            demand.pace = terms.shared_pace;
-            demand.is_one_at_a_time |= terms.pace.is_set();
-            demand.under_way =
-                demand.under_way.saturating_add(u32::from(run.started_at.is_some() && run.status.is_open()));
-            demand.waiting.extend(self.own_opening(active, loads).map(|at| (at, run.started_at.is_none())));
+        let of_runs = runs.with_shared_pace().map(|Active { run, terms }| {
+            let request = Outbound::of(run, terms);
+            (request, self.own_opening_of(run, request, runs), !request.is_first && run.status.is_open())
+        });
+        let all = of_runs.chain(of_batches.iter().map(|(request, at)| (*request, Some(*at), false)));
+        for (request, opening, is_under_way) in all.filter(|(request, ..)| request.shares_pace()) {
+            let demand = demands.entry(request.terms.provider.clone()).or_default();
+            demand.pace = request.terms.shared_pace;
+            demand.is_one_at_a_time |= request.terms.pace.is_set();
+            demand.under_way = demand.under_way.saturating_add(is_under_way.into());
+            demand.waiting.extend(opening.map(|at| (at, request.is_first)));
         }
         demands
     }
 
     /// When some provider's pacer must next be asked.
-    pub fn ask_due_at(&self, runs: &Runs, loads: &LaneLoads<'_>, now: Millis) -> Option<Millis> {
+    pub fn ask_due_at(&self, runs: &ActiveRuns, of_batches: &[(Outbound<'_>, Millis)], now: Millis) -> Option<Millis> {
         let none_yet = Permits::default();
         let due_at = |(provider, demand): (String, Demand)| {
             self.permits.get(&provider).unwrap_or(&none_yet).due_at(&demand, now)
         };
-        self.demands(runs, loads).into_iter().filter_map(due_at).min()
+        self.demands(runs, of_batches).into_iter().filter_map(due_at).min()
     }
 
-    pub fn asks_due(&mut self, account_id: &str, runs: &Runs, now: Millis) -> Vec<Ask> {
+    pub fn asks_due(
+        &mut self,
+        account_id: &str,
+        runs: &ActiveRuns,
+        of_batches: &[(Outbound<'_>, Millis)],
+        now: Millis,
+    ) -> Vec<Ask> {
         let mut asks = Vec::new();
-        for (provider, demand) in self.demands(runs, &LaneLoads::of(runs)) {
+        for (provider, demand) in self.demands(runs, of_batches) {
             let permits = self.permits.entry(provider.clone()).or_default();
             if permits.due_at(&demand, now).is_some_and(|at| at <= now) {
                 asks.push(permits.ask(account_id, &provider, &demand, now));

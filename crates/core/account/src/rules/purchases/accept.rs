@@ -156,7 +156,7 @@ fn store_open(
     run.schedule(Step::Send, now);
     // The edge has just checked that a lone call's tool is enabled. A batch's may have been disabled since.
     let is_enabled = run.batch.is_none() || tx.traffic.disabled().surely_lacks(terms, now);
-    if is_enabled && !must_wait && tx.traffic.may_send_at_once(run, terms, &tx.state.purchases.runs, now) {
+    if is_enabled && !must_wait && tx.traffic.may_send_at_once(run, terms, tx.state.purchases.runs.in_memory(), now) {
         drive::begin_step(tx, run, terms, Some(input))?;
     }
     tx.state.purchases.runs.insert(run, terms, Some(input))

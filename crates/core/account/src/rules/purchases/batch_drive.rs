@@ -3,11 +3,12 @@
 use toolbooth_protocol::{Blocked, PlannedCall, Purchase};
 use toolbooth_run::{Event, Run};
 use toolbooth_sql::TransactionError;
-use toolbooth_wire::{Code, RunError, RunStatus, SECOND_MS, Usd, text::digest};
+use toolbooth_terms::verdict::RATE_LIMITED;
+use toolbooth_wire::{Code, Hint, HintCode, RunError, RunStatus, SECOND_MS, Usd, run::Origin, text::digest};
 
 use super::{accept, drive, new_run::NewRun};
 use crate::{
-    purchases::{Batch, Halt},
+    purchases::{Batch, Halt, batches::pace},
     state::State,
     transaction::Transaction,
 };
@@ -35,6 +36,12 @@ pub fn attend_batch(tx: &mut Transaction<'_>, seq: i64) -> Result<(), Transactio
 fn begin_next_call(tx: &mut Transaction<'_>, batch: Batch) -> Result<(), TransactionError> {
     let (mut call, input) = tx.state.purchases.batches.next_call(&batch)?;
     let mut accepted = None;
+    let now = tx.state.now();
+    let open = tx.state.purchases.batches.all_open().find(|open| open.batch.seq == batch.seq);
+    if let Some(rest_end) = open.and_then(|open| pace::rest_to_pass(open, &tx.state.access, tx.traffic, now)) {
+        call.blocked = Some(Blocked { run_id: None, error: provider_is_resting(rest_end.since(now)) });
+        return pass(tx, batch, call, None);
+    }
     match buy(tx, &batch, &call, &input) {
         Ok(Some(Run { status: RunStatus::Blocked, id, error: Some(error), .. })) => {
             call.blocked = Some(Blocked { run_id: Some(id), error });
@@ -44,11 +51,26 @@ fn begin_next_call(tx: &mut Transaction<'_>, batch: Batch) -> Result<(), Transac
             call.blocked = Some(Blocked { run_id: None, error: refusal.into() });
         }
         Ok(None) | Err(TransactionError::Refused(_)) => {
-            tx.state.purchases.batches.rest(batch.seq, tx.state.now().plus(REST_MS));
+            tx.state.purchases.batches.rest(batch.seq, now.plus(REST_MS));
             return Ok(());
         }
         Err(failure) => return Err(failure),
     }
+    pass(tx, batch, call, accepted)
+}
+
+fn provider_is_resting(rest_ms: i64) -> RunError {
+    let message = "The provider has asked for a rest, so the call was passed over.";
+    let hint = Hint::new(HintCode::RetryLater, "Call the tool again after that.").with("retry_after_ms", rest_ms);
+    RunError { hints: vec![hint], ..RunError::new(RATE_LIMITED, message, Origin::Provider, true) }
+}
+
+fn pass(
+    tx: &mut Transaction<'_>,
+    batch: Batch,
+    mut call: PlannedCall,
+    accepted: Option<i64>,
+) -> Result<(), TransactionError> {
     // A call that did not run costs nothing, so it is kept small.
     call.select = call.select.filter(|_| accepted.is_some());
     Ok(tx.state.purchases.batches.pass_next_call(batch, &call, accepted, &tx.state.purchases.runs)?)

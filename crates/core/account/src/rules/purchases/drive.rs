@@ -13,7 +13,7 @@ use crate::{
     access::Who,
     event::Effect,
     money::Fit,
-    purchases::{Active, Due, Flight},
+    purchases::{Active, Due, Flight, Outbound},
     rules::money::losses,
     state::State,
     transaction::Transaction,
@@ -90,13 +90,13 @@ pub fn begin_step(
     input: Option<&str>,
 ) -> Result<(), SqlError> {
     let now = tx.state.now();
-    let is_first = run.started_at.is_none();
+    let request = Outbound::of(run, terms);
     let Some((step, attempt)) = run.begin_step(now) else { return Ok(()) };
     let ticket = Ticket { run: run.seq, attempt };
     let deadline = run.step_deadline(terms, now);
     tx.begin_flight(Flight {
-        run: run.seq,
-        attempt,
+        ticket,
+        party: request.party,
         give_up_at: deadline.plus(WATCHDOG_MS),
         bytes: run.bytes_to_send(),
     });
@@ -105,7 +105,7 @@ pub fn begin_step(
         tx.emit(Effect::StoreInput { ticket, blob: blob.clone(), text: text.to_owned() });
         return Ok(());
     }
-    tx.traffic.depart(run, terms, is_first, now);
+    tx.traffic.depart(request, now);
     let account_id = tx.state.access.profile.id();
     let call = ProviderCall {
         ticket,
@@ -170,7 +170,7 @@ pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), Tra
     let has_replied = matches!(event, Event::Report(Report::Replied(..)));
     let step_blob = run.step_output_key(&terms, tx.state.access.profile.id());
     if let Some(rest_ms) = event.asked_rest_ms(now) {
-        tx.traffic.pause(&run, &terms, rest_ms, now);
+        tx.traffic.pause(Outbound::of(&run, &terms), rest_ms, now);
     }
 
     let output = advance(&mut run, &terms, event, now);

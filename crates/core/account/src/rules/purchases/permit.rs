@@ -14,7 +14,7 @@ pub fn deal_for(state: &State, key: &Key, session_id: Option<&str>, terms: &Term
     if key.info().budget.per_session_usd.is_some() && session_id.is_none() {
         return Err(ApiError::invalid("session_id", "is required, because this key has a cap for each session"));
     }
-    let has_own_key = terms.connector.auth.is_some() && state.access.provider_keys.has(&terms.provider);
+    let has_own_key = state.access.has_own_key(terms);
     if !has_own_key {
         state.access.check_grant(terms)?;
     }
@@ -26,7 +26,7 @@ pub fn deal_for(state: &State, key: &Key, session_id: Option<&str>, terms: &Term
 }
 
 fn check_capacity(state: &State) -> Result<(), ApiError> {
-    if state.purchases.runs.open().count() >= OPEN_RUNS_MAX {
+    if state.purchases.runs.in_memory().open_count() >= OPEN_RUNS_MAX {
         let message = format!("The account is at its limit of {OPEN_RUNS_MAX} open runs.");
         let hint = Hint::new(HintCode::RetryWithSameKey, "Wait for some to end.").with("retry_after_ms", 1_000);
         return Err(ApiError::new(Code::TooManyOpenRuns, message, hint));
