@@ -20,6 +20,11 @@ use self::{
     js::Context,
 };
 
+/// The default allocator took a tenth of the time that a paid call spends in wasm.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// Returns the response, or a promise of it. An answer that needs no wait, such as a contract, is spared the promise.
 #[wasm_bindgen]
 pub fn fetch(request: web_sys::Request, env: JsValue, context: Context) -> Result<JsValue, JsValue> {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use toolbooth_platform::{Env, Exchange};
+use toolbooth_platform::{Env, Exchange, Fault, PIECE_BYTES_MAX};
 use toolbooth_protocol::ProviderCall;
 use toolbooth_run::{Body, Report};
 use toolbooth_terms::{
@@ -38,12 +38,43 @@ pub struct Receiver<'a> {
     exchange: Exchange,
     is_2xx: bool,
     is_secondhand: bool,
+    reading: Reading,
     /// For the answer of an MCP server.
     rpc: Option<(RpcAnswer, Upstream<'a>)>,
     intake: Intake,
     spool: Option<Spool<'a>>,
     cut_at: Millis,
     wait: &'a Cell<Wait>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    InPieces,
+    /// The runtime is much quicker at this.
+    Whole,
+    Done,
+}
+
+impl Reading {
+    /// The length of a compressed or chunked reply says nothing of what it comes to.
+    fn of(exchange: &Exchange) -> Self {
+        let length = exchange.header("content-length").and_then(|length| length.parse::<usize>().ok());
+        let is_small = length.is_some_and(|length| length <= PIECE_BYTES_MAX);
+        let is_as_said =
+            || ["content-encoding", "transfer-encoding"].iter().all(|name| exchange.header(name).is_none());
+        if is_small && is_as_said() { Self::Whole } else { Self::InPieces }
+    }
+
+    async fn next(&mut self, exchange: &mut Exchange) -> Result<Option<Vec<u8>>, Fault> {
+        match self {
+            Self::InPieces => exchange.body.read().await,
+            Self::Whole => {
+                *self = Self::Done;
+                Ok(Some(exchange.body.read_whole().await?.to_vec()))
+            }
+            Self::Done => Ok(None),
+        }
+    }
 }
 
 enum Read {
@@ -77,7 +108,10 @@ impl<'a> Receiver<'a> {
         let intake = Intake::new(&call.terms, &keyring.hidden(&call.terms.connector), exchange.status, header);
         let spool = to.filter(|_| is_2xx).map(Spool::new);
         let cut_at = call.deadline.minus(STORING_MS.min(call.deadline.since(env.now()) / 5));
-        Self { env, exchange, is_2xx, is_secondhand, rpc, intake, spool, cut_at, wait }
+        // What has come of the others counts even if the rest never does.
+        let is_of_use_only_whole = is_2xx && rpc.is_none() && !intake.is_stream();
+        let reading = if is_of_use_only_whole { Reading::of(&exchange) } else { Reading::InPieces };
+        Self { env, exchange, is_2xx, is_secondhand, reading, rpc, intake, spool, cut_at, wait }
     }
 
     pub async fn receive(mut self) -> Result<Report, Report> {
@@ -120,7 +154,7 @@ impl<'a> Receiver<'a> {
         let time_left_ms = self.intake.is_stream().then(|| self.cut_at.since(self.env.now()));
         let reading = async {
             match time_left_ms {
-                None => Some(self.exchange.body.read().await),
+                None => Some(self.reading.next(&mut self.exchange).await),
                 Some(..=0) => None,
                 Some(ms) => self.env.within(ms, self.exchange.body.read()).await,
             }

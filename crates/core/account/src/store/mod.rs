@@ -16,6 +16,7 @@ use std::{cell::Cell as Flag, rc::Rc};
 
 use serde::de::DeserializeOwned;
 use toolbooth_sql::{Cell, Row, Sql, SqlError};
+use toolbooth_wire::limits::ACCOUNT_BYTES_MAX;
 
 /// It is read as any [`Sql`] is.
 #[derive(derive_more::Deref)]
@@ -24,11 +25,13 @@ pub struct Store {
     sql: Rc<dyn Sql>,
     row_is_edited: Flag<bool>,
     has_changes: Flag<bool>,
+    /// The database's size, and the writes since it was measured.
+    measured: Flag<Option<(u64, u32)>>,
 }
 
 impl Store {
     pub fn new(sql: Rc<dyn Sql>) -> Rc<Self> {
-        Rc::new(Self { sql, row_is_edited: Flag::new(false), has_changes: Flag::new(false) })
+        Rc::new(Self { sql, row_is_edited: Flag::new(false), has_changes: Flag::new(false), measured: Flag::new(None) })
     }
 
     /// For reading only.
@@ -48,7 +51,18 @@ impl Store {
     /// It shadows the `run` of [`Sql`], so that no write goes unmarked.
     pub fn run(&self, statement: &str, params: &[Cell]) -> Result<(), SqlError> {
         self.has_changes.set(true);
+        self.measured.update(|measured| measured.map(|(bytes, writes)| (bytes, writes.saturating_add(1))));
         self.sql.run(statement, params)
+    }
+
+    /// It may be a few writes behind, because asking takes two statements. It shadows that of [`Sql`].
+    pub fn size_bytes(&self) -> u64 {
+        const WRITES_UNMEASURED_MAX: u32 = 100;
+        let recent =
+            self.measured.get().filter(|(bytes, writes)| *writes < WRITES_UNMEASURED_MAX && *bytes < ACCOUNT_BYTES_MAX);
+        let (bytes, writes) = recent.unwrap_or_else(|| (self.sql.size_bytes(), 0));
+        self.measured.set(Some((bytes, writes)));
+        bytes
     }
 
     /// Whether any [`Saved`] part of the account's row has been edited since this was last asked.
