@@ -13,7 +13,8 @@ const BEFORE_BYTES: usize = 80;
 const AFTER_BYTES: usize = 160;
 const KEPT_MAX: usize = 2_000;
 const SCANNED_AT_ONCE_BYTES: usize = 8 * 1024;
-const WINDOWS_PER_PAUSE: usize = 4_000;
+const WINDOWS_PER_PAUSE: usize = 2_000;
+const PIECES_PER_PAUSE: usize = 8;
 
 /// One bit for each word, and one for the whole phrase.
 type Words = u16;
@@ -49,7 +50,11 @@ pub async fn search(
     }
     let mut scanner = Scanner::default();
     let mut leaves = Leaves::default();
-    for piece in bytes.chunks(SCANNED_AT_ONCE_BYTES).chain([b" ".as_slice()]) {
+    for (piece, count) in bytes.chunks(SCANNED_AT_ONCE_BYTES).chain([b" ".as_slice()]).zip(1..=usize::MAX) {
+        // What lies outside the pointer has no windows, and still takes time.
+        if count.is_multiple_of(PIECES_PER_PAUSE) {
+            pause().await;
+        }
         scanner.push(piece, &mut leaves);
         for (pointer, span) in leaves.take() {
             if pointer.strip_prefix(under).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
