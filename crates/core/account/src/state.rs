@@ -62,6 +62,8 @@ impl Serialize for State {
             .and(self.purchases.runs.mark())
             .and(self.purchases.retention.saved())
             .and(self.purchases.batches.saved())
+            .and(self.purchases.undelivered.saved())
+            .and(self.purchases.uploads.saved())
             .and(self.money.ledger.saved())
             .and(self.money.budgets.saved())
             .and(self.money.losses.saved())
@@ -115,13 +117,13 @@ impl State {
         let purchases = Purchases {
             batches: Batches::read(&store, &runs, &row)?,
             runs,
-            uploads: Uploads::read(&store)?,
-            undelivered: Undelivered::new(&store),
+            uploads: Uploads::read(&store, &row)?,
+            undelivered: Undelivered::read(&store, &row)?,
             retention: Retention::read(&store, &row)?,
             trash: Trash::read(&store)?,
         };
         let money = Money {
-            ledger: Ledger::read(&store, &archive, &row)?,
+            ledger: Ledger::read(&store, &archive, settings, &row)?,
             top_ups: TopUps::read(&store)?,
             budgets: Budgets::read(&store, &row)?,
             session_caps: SessionCaps::read(&store)?,
@@ -191,7 +193,10 @@ impl State {
     /// A run can go once its input and result have, and it has no work left.
     pub fn last_to_archive(&self, series: Series) -> i64 {
         match series {
-            Series::Ledger => self.money.ledger.entries().saturating_sub(self.settings.rows_kept),
+            Series::Ledger => {
+                let ledger = &self.money.ledger;
+                ledger.entries().saturating_sub(self.settings.rows_kept).min(ledger.stored_through())
+            }
             Series::Runs => {
                 let Purchases { runs, retention, .. } = &self.purchases;
                 let before_active =

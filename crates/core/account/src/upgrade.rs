@@ -40,8 +40,8 @@ pub fn needed(account_row: &Row) -> Result<Option<Older>, SqlError> {
 
 impl Older {
     pub fn upgrade(self, purchases: &mut Purchases, access: &mut Access) -> Result<(), SqlError> {
-        let mut undelivered: Vec<Keyless> = purchases.runs.open().filter_map(Keyless::of_run).collect();
-        undelivered.extend(purchases.batches.all_open().filter_map(|open| open.batch.keyless()));
+        let mut undelivered: Vec<Keyless> =
+            purchases.batches.all_open().filter_map(|open| open.batch.keyless()).collect();
         for (seq, _) in self.unclaimed {
             undelivered.extend(purchases.runs.by_seq(seq)?.as_ref().and_then(Keyless::of_run));
         }

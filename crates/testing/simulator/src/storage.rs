@@ -12,7 +12,8 @@ const WATCHES: [&str; 7] = [
     "CREATE TEMP TRIGGER c AFTER UPDATE ON ledger BEGIN INSERT INTO written VALUES ('entry', 'the ledger'); END",
     "CREATE TEMP TRIGGER d AFTER DELETE ON ledger BEGIN INSERT INTO written VALUES ('entry', old.record); END",
     "CREATE TEMP TRIGGER e AFTER INSERT ON batches BEGIN INSERT INTO written VALUES ('batch', new.id); END",
-    "CREATE TEMP TRIGGER f AFTER INSERT ON undelivered BEGIN INSERT INTO written VALUES ('asked', new.seq); END",
+    "CREATE TEMP TRIGGER f AFTER INSERT ON runs WHEN new.active AND new.idempotency_key LIKE 'auto-mcp-%'
+        BEGIN INSERT INTO written VALUES ('asked', new.seq); END",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,6 +109,10 @@ impl Sql for Storage {
     fn query(&self, sql: &str, params: &[Cell]) -> Result<Vec<Row>, SqlError> {
         if !sql.starts_with("SELECT") && !sql.starts_with("CREATE") {
             self.pass_write(sql)?;
+        }
+        // A trigger could not tell this from the statement that moves an older note to the table.
+        if sql.starts_with("INSERT OR REPLACE INTO undelivered") {
+            self.native.query("INSERT INTO written VALUES ('asked', CAST(? AS INTEGER))", &params[4..5])?;
         }
         self.native.query(sql, params)
     }

@@ -113,6 +113,8 @@ pub struct Keys {
 struct Fields {
     /// It stands in for what the table has.
     key_spend: Recent<String, Spend, 2>,
+    /// It may still count some that have expired. `None` until they have been counted.
+    live_keys_at_most: Option<i64>,
 }
 
 impl Keys {
@@ -226,9 +228,6 @@ impl Keys {
         if expires_at.is_some_and(|end| end <= now) {
             return Err(ApiError::invalid("expires_at", "must be in the future").into());
         }
-        if !hash.is_empty() {
-            self.check_limit(now)?;
-        }
         let budget = budget.unwrap_or_default();
         let info = KeyInfo {
             key_id,
@@ -246,16 +245,24 @@ impl Keys {
         };
         let key = Key { info, hash, spend: Spend::default() };
         key.check_rules()?;
+        if !key.is_personal() {
+            self.count_new_key(now)?;
+        }
         let row = [key.id().into(), expires_at.into(), Cell::json(&key), person_id.into()];
         self.store.run("INSERT INTO keys (id, ends_at, record, person_id) VALUES (?, ?, ?, ?)", &row)?;
         Ok(key.info)
     }
 
-    fn check_limit(&self, now: Millis) -> Result<(), TransactionError> {
+    /// The table is read only when the account may be at its limit.
+    fn count_new_key(&mut self, now: Millis) -> Result<(), TransactionError> {
         let count = "SELECT count(*) FROM keys WHERE (ends_at IS NULL OR ends_at > ?)
             AND (person_id IS NULL OR json_extract(record, '$.hash') != '')";
-        let live = self.store.number(count, &[now.into()])?;
+        let live = match self.saved.live_keys_at_most.filter(|most| *most < LIVE_KEYS_MAX) {
+            Some(most) => most,
+            None => self.store.number(count, &[now.into()])?,
+        };
         if live < LIVE_KEYS_MAX {
+            self.saved.edit().live_keys_at_most = Some(live.saturating_add(1));
             return Ok(());
         }
         let message = format!("The account has reached its limit of {LIVE_KEYS_MAX} live keys.");
@@ -266,7 +273,8 @@ impl Keys {
     /// Now and then, after a key has been made, it deletes the oldest of those that have ended and spent nothing.
     /// Returns their ids.
     pub fn sweep(&mut self, in_use: &[&str], now: Millis) -> Result<Vec<String>, SqlError> {
-        if self.store.number("SELECT max(seq) FROM keys", &[])? % KEYS_PER_SWEEP != 0 {
+        let made = self.store.number("SELECT max(seq) FROM keys", &[])?;
+        if made <= UNUSED_KEYS_KEPT || made % KEYS_PER_SWEEP != 0 {
             return Ok(Vec::new());
         }
         let select = "SELECT id FROM keys WHERE ends_at <= ? AND json_extract(record, '$.spend') = ?
@@ -280,6 +288,10 @@ impl Keys {
     }
 
     pub fn revoke(&mut self, id: &str, now: Millis) -> Result<KeyInfo, TransactionError> {
+        let key = self.get(id)?;
+        if !key.is_personal() && key.check_live(now).is_ok() {
+            self.saved.edit().live_keys_at_most = self.saved.live_keys_at_most.map(|most| most.saturating_sub(1));
+        }
         self.change(id, |key| key.info.revoked_at = key.info.revoked_at.or(Some(now)))
     }
 

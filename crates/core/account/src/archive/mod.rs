@@ -17,10 +17,10 @@ use std::{cell::Cell as Mark, collections::BTreeMap, rc::Rc};
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use toolbooth_sql::{Cell, Row, SqlError};
+use toolbooth_sql::{Cell, SqlError};
 use toolbooth_wire::Millis;
 
-use self::segment::{Numbered, decoded};
+use self::segment::{Numbered, decoded, records_in};
 use crate::store::Store;
 
 /// A segment ends with the row that takes it past this.
@@ -32,8 +32,10 @@ pub struct Archive {
     shelf: Rc<Shelf>,
     runs_through: Mark<i64>,
     ledger_through: Mark<i64>,
-    /// No run up to this number is left to archive. It passes `runs_through` where blocked runs have been dropped.
+    /// No row up to these numbers is left to archive. They pass the two above where blocked runs have been dropped,
+    /// and where charges share a row.
     runs_looked_at: Mark<i64>,
+    ledger_looked_at: Mark<i64>,
 }
 
 /// The newest rows of the archive that a list has yet to show.
@@ -42,10 +44,6 @@ pub struct Stretch {
     pub rows: Vec<Numbered>,
     /// Whatever else the list may have is numbered below this.
     pub next_before: i64,
-}
-
-fn numbered(row: &Row) -> Result<Numbered, SqlError> {
-    Ok((row.int(1).unwrap_or(0), row.json::<Box<RawValue>>(0)?))
 }
 
 impl Archive {
@@ -59,6 +57,7 @@ impl Archive {
             runs_through,
             ledger_through,
             runs_looked_at: Mark::new(0),
+            ledger_looked_at: Mark::new(0),
         }))
     }
 
@@ -73,6 +72,13 @@ impl Archive {
         }
     }
 
+    fn looked_at(&self, series: Series) -> &Mark<i64> {
+        match series {
+            Series::Runs => &self.runs_looked_at,
+            Series::Ledger => &self.ledger_looked_at,
+        }
+    }
+
     /// Every row up to this number is archived.
     pub fn through(&self, series: Series) -> i64 {
         self.mark(series).get()
@@ -84,7 +90,7 @@ impl Archive {
         let range = [rows.keys().next(), rows.keys().next_back()].map(|seq| Cell::from(seq.copied()));
         let select = format!("SELECT record, seq FROM {} WHERE seq BETWEEN ? AND ?", series.table());
         for row in self.store.query(&select, &range)? {
-            rows.extend([numbered(&row)?]);
+            rows.extend(records_in(&row)?);
         }
         Ok(rows)
     }
@@ -112,8 +118,18 @@ impl Archive {
             let later = self.rows_of(series, &blob)?.split_off(&seq.saturating_add(1));
             return later.values().take(limit as usize).map(|record| decoded(record)).collect();
         }
-        let select = format!("SELECT record FROM {} WHERE seq > ? ORDER BY seq LIMIT ?", series.table());
-        self.store.records(&select, &[seq.into(), limit.into()])
+        let select = format!("SELECT record, seq FROM {} WHERE seq > ? ORDER BY seq LIMIT ?", series.table());
+        let rows = self.store.query(&select, &[seq.into(), series.rows_for(limit).into()])?;
+        let mut later = Vec::new();
+        for row in &rows {
+            for (_, record) in records_in(row)?.iter().filter(|(own, _)| *own > seq) {
+                if later.len() as i64 == limit {
+                    return Ok(later);
+                }
+                later.push(decoded(record)?);
+            }
+        }
+        Ok(later)
     }
 
     /// The newest segment with rows below `before` that has one name of each group: the number before its first row,
@@ -174,18 +190,13 @@ impl Archive {
     pub fn first_unarchived(&self, series: Series) -> Result<i64, SqlError> {
         let select = format!("SELECT min(seq) FROM {} WHERE seq > ?", series.table());
         let first = self.store.number(&select, &[self.through(series).into()])?;
-        if series == Series::Runs {
-            self.runs_looked_at.set(first.saturating_sub(1));
-        }
+        self.looked_at(series).set(first.saturating_sub(1));
         Ok(first)
     }
 
     /// No row up to this number is left to archive.
     pub fn done_with(&self, series: Series) -> i64 {
-        match series {
-            Series::Runs => self.through(series).max(self.runs_looked_at.get()),
-            Series::Ledger => self.through(series),
-        }
+        self.through(series).max(self.looked_at(series).get())
     }
 
     /// The oldest rows that are not archived, up to number `last` if they fit. Returns the range that they cover too.
@@ -200,12 +211,11 @@ impl Archive {
                 return Ok((Segment::new(rows), (first, done)));
             }
             for row in &some {
-                let (seq, record) = numbered(row)?;
-                done = seq;
-                bytes = bytes.saturating_add(record.get().len());
-                rows.push((seq, record));
+                done = row.int(1).unwrap_or(last);
+                bytes = bytes.saturating_add(row.text_bytes());
+                rows.extend(records_in(row)?);
                 if bytes >= SEGMENT_BYTES {
-                    return Ok((Segment::new(rows), (first, seq)));
+                    return Ok((Segment::new(rows), (first, done)));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
-use toolbooth_sql::SqlError;
+use toolbooth_sql::{Row, SqlError};
 use toolbooth_wire::{json, text::digest};
 
 const FORMAT: u32 = 1;
@@ -14,7 +14,18 @@ pub enum Series {
     Ledger,
 }
 
+/// More would make the account's row, in which they gather, outgrow a page of its database.
+pub const CHARGES_PER_ROW: i64 = 8;
+
 impl Series {
+    /// How many of its table's rows to read for up to `records` records.
+    pub fn rows_for(self, records: i64) -> i64 {
+        match self {
+            Self::Runs => records,
+            Self::Ledger => (records / CHARGES_PER_ROW).saturating_add(1),
+        }
+    }
+
     pub fn table(self) -> &'static str {
         match self {
             Self::Runs => "runs",
@@ -25,6 +36,15 @@ impl Series {
 
 /// A record, with its number.
 pub type Numbered = (i64, Box<RawValue>);
+
+/// For a row of a record and its number. The ledger also has lists of records, each under the number of its last.
+pub fn records_in(row: &Row) -> Result<Vec<Numbered>, SqlError> {
+    let last = row.int(1).unwrap_or(0);
+    let is_list = row.text(0).is_some_and(|text| text.starts_with('['));
+    let records: Vec<Box<RawValue>> = if is_list { row.json(0)? } else { vec![row.json(0)?] };
+    let before = last.saturating_sub(records.len() as i64);
+    Ok((before..=last).skip(1).zip(records).collect())
+}
 
 pub fn decoded<T: DeserializeOwned>(record: &RawValue) -> Result<T, SqlError> {
     serde_json::from_str(record.get()).map_err(|error| SqlError(format!("an archived record cannot be read: {error}")))

@@ -1,8 +1,12 @@
 //! The append-only ledger. The balance and the debt change here and nowhere else.
+//!
+//! A row for each charge would be a quarter of what a call writes. So the newest charges stay in the account's own row,
+//! and go to the table together, as a list under the number of the last. Any other entry has a row to itself.
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use toolbooth_sql::{Cell, Paging, Row, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, SignedUsd, Usd,
@@ -12,7 +16,11 @@ use toolbooth_wire::{
 };
 
 use crate::{
-    archive::{Archive, Series, segment::decoded},
+    archive::{
+        Archive, Series,
+        segment::{CHARGES_PER_ROW, decoded, records_in},
+    },
+    settings::Settings,
     store::{Saved, Store},
 };
 
@@ -57,6 +65,7 @@ pub struct Ledger {
     archive: Rc<Archive>,
     saved: Saved<Fields>,
     welcome: Usd,
+    charges_per_row: usize,
 }
 
 #[serde_with::skip_serializing_none]
@@ -69,15 +78,24 @@ struct Fields {
     debt: Option<Usd>,
     /// Credits less debits, without any welcome credit. It is counted only for an account that made itself.
     paid_in: Option<SignedUsd>,
+    /// The last entries, which the table does not have yet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    newest_charges: Vec<Box<RawValue>>,
 }
 
 impl Ledger {
-    pub fn read(store: &Rc<Store>, archive: &Rc<Archive>, account_row: &Row) -> Result<Self, SqlError> {
+    pub fn read(
+        store: &Rc<Store>,
+        archive: &Rc<Archive>,
+        settings: &Settings,
+        account_row: &Row,
+    ) -> Result<Self, SqlError> {
         const WELCOME: &str = "SELECT record FROM ledger WHERE reference > 'welcome:' AND reference < 'welcome;'";
         let saved: Saved<Fields> = Saved::read(store, account_row)?;
         let entry: Option<LedgerEntry> = if saved.paid_in.is_some() { store.record(WELCOME, &[])? } else { None };
         let welcome = entry.map_or(Usd::ZERO, |entry| entry.amount_usd);
-        Ok(Self { store: store.clone(), archive: archive.clone(), saved, welcome })
+        let charges_per_row = CHARGES_PER_ROW.min(settings.segment_rows()) as usize;
+        Ok(Self { store: store.clone(), archive: archive.clone(), saved, welcome, charges_per_row })
     }
 
     pub fn saved(&self) -> &impl Serialize {
@@ -124,12 +142,10 @@ impl Ledger {
             reason: posting.reason.map(String::from),
             created_at: now,
         };
-        let row = [entry.entry_id.into(), posting.unique_reference().as_ref().into(), Cell::json(&entry)];
-        self.store.run("INSERT INTO ledger VALUES (?, ?, ?)", &row)?;
+        self.append(&entry, posting.unique_reference())?;
         let fields = self.saved.edit();
         fields.balance = net.surplus();
         fields.debt = may_owe.then_some(net.deficit());
-        fields.ledger_entries = entry.entry_id;
         let is_transfer = matches!(entry.kind, EntryKind::Credit | EntryKind::Debit);
         if entry.cause == Some(EntryCause::Welcome) {
             self.welcome = entry.amount_usd;
@@ -137,6 +153,35 @@ impl Ledger {
             *paid_in = paid_in.saturating_add(entry.change());
         }
         Ok(entry)
+    }
+
+    fn append(&mut self, entry: &LedgerEntry, reference: Option<String>) -> Result<(), SqlError> {
+        if let Some(reference) = &reference {
+            self.store_newest_charges()?;
+            self.store.run(
+                "INSERT INTO ledger VALUES (?, ?, ?)",
+                &[entry.entry_id.into(), reference.into(), Cell::json(entry)],
+            )?;
+        } else {
+            self.saved.edit().newest_charges.push(json::raw(entry));
+        }
+        self.saved.edit().ledger_entries = entry.entry_id;
+        if self.saved.newest_charges.len() >= self.charges_per_row {
+            self.store_newest_charges()?;
+        }
+        Ok(())
+    }
+
+    fn store_newest_charges(&mut self) -> Result<(), SqlError> {
+        let charges = std::mem::take(&mut self.saved.edit().newest_charges);
+        if charges.is_empty() {
+            return Ok(());
+        }
+        self.store.run("INSERT INTO ledger VALUES (?, NULL, ?)", &[self.entries().into(), Cell::json(&charges)])
+    }
+
+    fn newest_charges(&self) -> Result<Vec<LedgerEntry>, SqlError> {
+        self.saved.newest_charges.iter().map(|record| decoded(record)).collect()
     }
 
     /// The entry that already has the posting's reference. It is a conflict unless it is the same request.
@@ -157,18 +202,29 @@ impl Ledger {
         Err(conflict.with("entry", entry).into())
     }
 
-    /// By the table, not the counter.
+    /// By the entries themselves, not the counter.
     pub fn last_entry(&self) -> Result<i64, SqlError> {
-        self.store.number("SELECT max(seq) FROM ledger", &[])
+        let in_table = self.store.number("SELECT max(seq) FROM ledger", &[])?;
+        let stored = in_table.max(self.archive.through(Series::Ledger));
+        Ok(self.newest_charges()?.last().map_or(stored, |entry| entry.entry_id.max(stored)))
     }
 
-    /// In order.
+    /// In order. There are none only at the end.
     pub fn after(&self, entry_id: i64, limit: i64) -> Result<Vec<LedgerEntry>, SqlError> {
-        self.archive.after(Series::Ledger, entry_id, limit)
+        let stored = self.archive.after(Series::Ledger, entry_id, limit)?;
+        if !stored.is_empty() {
+            return Ok(stored);
+        }
+        Ok(self.newest_charges()?.into_iter().filter(|entry| entry.entry_id > entry_id).take(limit as usize).collect())
     }
 
     pub fn entries(&self) -> i64 {
         self.saved.ledger_entries
+    }
+
+    /// The number of the last entry that has left the account's row.
+    pub fn stored_through(&self) -> i64 {
+        self.entries().saturating_sub(self.saved.newest_charges.len() as i64)
     }
 
     /// For entries that are archived. Those with a reference stay too, which keeps it unique.
@@ -197,21 +253,38 @@ impl Ledger {
         Ok(before)
     }
 
+    /// The newest first.
+    fn unarchived_before(&self, before: i64, limit: usize) -> Result<Vec<LedgerEntry>, SqlError> {
+        const SELECT: &str = "SELECT record, seq FROM ledger WHERE seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?";
+        // A row is under the number of its last entry, so one that is numbered higher may have some.
+        let rows_before = before.saturating_add(CHARGES_PER_ROW);
+        let rows_max = CHARGES_PER_ROW.saturating_add(limit as i64);
+        let params = [self.archive.through(Series::Ledger).into(), rows_before.into(), rows_max.into()];
+        let mut entries: Vec<LedgerEntry> = self.newest_charges()?;
+        entries.retain(|entry| entry.entry_id < before);
+        entries.reverse();
+        for row in self.store.query(SELECT, &params)? {
+            if entries.len() >= limit {
+                break;
+            }
+            for (_, record) in records_in(&row)?.iter().rev().filter(|(seq, _)| *seq < before) {
+                entries.push(decoded(record)?);
+            }
+        }
+        entries.truncate(limit);
+        Ok(entries)
+    }
+
     pub fn list(&self, query: &LedgerQuery) -> Result<LedgerPage, TransactionError> {
         // Every entry but a charge has a reference.
         const WITHOUT_CHARGES: &str = "SELECT record, seq FROM ledger INDEXED BY ledger_transfers
             WHERE reference IS NOT NULL AND seq < ? ORDER BY seq DESC LIMIT ?";
-        const ALL: &str = "SELECT record, seq FROM ledger WHERE seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?";
         let paging = Paging::new(query.limit, query.cursor.as_deref())?;
         if query.without_charges == Some(true) {
             let (entries, next_cursor) = paging.records(self.store.sql(), WITHOUT_CHARGES, &[])?;
             return Ok(LedgerPage { entries, next_cursor });
         }
-        let (rows, next_cursor) = paging.rows(self.store.sql(), ALL, &[self.archive.through(Series::Ledger).into()])?;
-        let mut entries: Vec<LedgerEntry> = rows.iter().map(|row| row.json(0)).collect::<Result<_, _>>()?;
-        if next_cursor.is_some() || self.archive.through(Series::Ledger) == 0 {
-            return Ok(LedgerPage { entries, next_cursor });
-        }
+        let mut entries = self.unarchived_before(paging.before, paging.limit)?;
         let wanted = paging.limit.saturating_sub(entries.len());
         if wanted > 0
             && let Some(stretch) = self.archive.stretch(Series::Ledger, paging.before, &[])?

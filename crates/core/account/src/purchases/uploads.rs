@@ -4,7 +4,7 @@ use std::{collections::HashSet, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use toolbooth_protocol::{NewUpload, pieces_folder};
-use toolbooth_sql::{Cell, SqlError, TransactionError};
+use toolbooth_sql::{Cell, Row, SqlError, TransactionError};
 use toolbooth_terms::files::{FilePlace, StoredFile};
 use toolbooth_wire::{
     ApiError, Code, DAY_MS, HOUR_MS, Hint, HintCode, MINUTE_MS, Millis, SECOND_MS,
@@ -16,7 +16,7 @@ use crate::{
     access::{Bearer, Maker, Who},
     purchases::Trash,
     settings::Settings,
-    store::Store,
+    store::{Saved, Store},
 };
 
 const LINK_MS: i64 = HOUR_MS;
@@ -28,9 +28,24 @@ const SWEEP_ROWS: i64 = 100;
 
 pub struct Uploads {
     store: Rc<Store>,
+    saved: Saved<Fields>,
     sweep_at: Option<Millis>,
     /// The files whose upload has begun since the account was read, and has not ended.
     begun: HashSet<String>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Fields {
+    /// `None` until the table has been counted.
+    file_totals: Option<Totals>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Totals {
+    files: i64,
+    bytes: i64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,10 +121,15 @@ impl Upload {
 }
 
 impl Uploads {
-    pub fn read(store: &Rc<Store>) -> Result<Self, SqlError> {
-        let mut uploads = Self { store: store.clone(), sweep_at: None, begun: HashSet::new() };
+    pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
+        let saved = Saved::read(store, account_row)?;
+        let mut uploads = Self { store: store.clone(), saved, sweep_at: None, begun: HashSet::new() };
         uploads.plan_sweep()?;
         Ok(uploads)
+    }
+
+    pub fn saved(&self) -> &impl Serialize {
+        &*self.saved
     }
 
     pub fn sweep_at(&self) -> Option<Millis> {
@@ -121,7 +141,23 @@ impl Uploads {
         Ok(())
     }
 
+    fn totals(&self) -> Result<Totals, SqlError> {
+        let count = |what: &str| self.store.number(&format!("SELECT {what} FROM files"), &[]);
+        self.saved.file_totals.map_or_else(|| Ok(Totals { files: count("count(*)")?, bytes: count("sum(bytes)")? }), Ok)
+    }
+
+    /// It comes before the file's row is written. `bytes` is `None` if that row is to be deleted.
+    fn count_change(&mut self, id: &str, bytes: Option<i64>) -> Result<(), SqlError> {
+        let before = self.store.int("SELECT bytes FROM files WHERE id = ?", &[id.into()])?;
+        let mut totals = self.totals()?;
+        totals.files = totals.files.saturating_add(bytes.is_some().into()).saturating_sub(before.is_some().into());
+        totals.bytes = totals.bytes.saturating_add(bytes.unwrap_or(0)).saturating_sub(before.unwrap_or(0));
+        self.saved.edit().file_totals = Some(totals);
+        Ok(())
+    }
+
     fn save(&mut self, upload: &Upload) -> Result<(), SqlError> {
+        self.count_change(upload.id(), Some(upload.stored_bytes as i64))?;
         let FileInfo { file_id, expires_at, .. } = &upload.info;
         let row = [file_id.into(), (upload.stored_bytes as i64).into(), (*expires_at).into(), Cell::json(upload)];
         self.store.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", &row)?;
@@ -137,11 +173,11 @@ impl Uploads {
     }
 
     fn used_bytes(&self) -> Result<u64, SqlError> {
-        Ok(self.store.number("SELECT COALESCE(SUM(bytes), 0) FROM files", &[])?.unsigned_abs())
+        Ok(self.totals()?.bytes.unsigned_abs())
     }
 
     pub fn check_count(&self) -> Result<(), TransactionError> {
-        if self.store.number("SELECT COUNT(*) FROM files", &[])? >= FILES_MAX {
+        if self.totals()?.files >= FILES_MAX {
             return Err(over_quota(format!("The account is at its limit of {FILES_MAX} files and upload links.")));
         }
         Ok(())
@@ -241,6 +277,7 @@ impl Uploads {
 
     fn remove(&mut self, mut upload: Upload, trash: &mut Trash) -> Result<FileInfo, SqlError> {
         discard_bytes(&mut upload, trash)?;
+        self.count_change(upload.id(), None)?;
         self.store.run("DELETE FROM files WHERE id = ?", &[(&upload.info.file_id).into()])?;
         Ok(FileInfo { status: FileStatus::Deleted, ..upload.info })
     }

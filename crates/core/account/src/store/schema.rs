@@ -90,4 +90,6 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "CREATE INDEX unrun_calls_whole ON unrun_calls (batch) WHERE folded IS NULL",
         "CREATE INDEX unrun_batches ON unrun_calls (batch) WHERE has_runs = 0",
     ],
+    // From here on, charges share rows of the ledger.
+    &["CREATE INDEX files_by_end ON files (ends_at)"],
 ];

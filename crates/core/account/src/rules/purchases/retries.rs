@@ -119,7 +119,9 @@ impl<'a> Retries<'a> {
             None => (buy(tx, bearer)?, false),
         };
         if let Some(work) = bought.keyless() {
-            tx.state.purchases.undelivered.note_asked(&work, tx.state.now())?;
+            if is_repeat || T::IS_BATCH {
+                tx.state.purchases.undelivered.note_asked(&work, tx.state.now())?;
+            }
             self.listeners.arrive(&work, self.request_id, tx.state.now());
         }
         Ok((bought, is_repeat))
@@ -136,7 +138,7 @@ impl<'a> Retries<'a> {
         }
         let client = bearer.app().and_then(|app| app.client());
         let likeness = Likeness::new(&purchase.fingerprint, bearer.key().id(), client, T::IS_BATCH);
-        for work in state.purchases.undelivered.like(&likeness)? {
+        for work in state.purchases.undelivered.like(&likeness, &state.purchases.runs)? {
             if !self.listeners.has_one(&work, state.now())
                 && let Some(found) = T::deliverable(state, work.seq())?.filter(|found| bearer.made(found.maker()))
             {

@@ -1,5 +1,6 @@
 //! Books a run that has just ended: the charge, the counters, the report and the alerts.
 
+use serde::Serialize;
 use serde_json::json;
 use toolbooth_health::{Sample, runs::Brief};
 use toolbooth_run::Run;
@@ -10,7 +11,7 @@ use toolbooth_wire::{
     account::BudgetStanding,
     alert::{Alert, AlertKind},
     ledger::EntryKind,
-    run::{Origin, Outcome},
+    run::{BillingReason, Channel, Origin, Outcome},
 };
 
 use crate::{
@@ -27,6 +28,7 @@ const BUDGET_ALERT_PERCENT: u64 = 80;
 
 pub fn settle(tx: &mut Transaction<'_>, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
     let now = tx.state.now();
+    tx.state.purchases.undelivered.note_ended(run)?;
     let Some(bill) = &run.bill else { return Ok(()) };
     if !bill.charge().is_zero() {
         charge(tx.state, run, terms, bill.charge())?;
@@ -129,25 +131,45 @@ fn sample(run: &Run, now: Millis) -> Sample {
 }
 
 /// It has no input, no output and nothing that the provider wrote.
+#[derive(Serialize)]
+struct LogLine<'a> {
+    event: &'static str,
+    account_id: &'a str,
+    run_id: &'a str,
+    key_id: &'a str,
+    tool_id: &'a str,
+    channel: Channel,
+    traceparent: Option<&'a str>,
+    status: RunStatus,
+    error_code: Option<&'a str>,
+    http_status: Option<u16>,
+    latency_ms: Option<i64>,
+    reason: BillingReason,
+    reserved_usd: Usd,
+    charged_usd: Usd,
+    owed_usd: Usd,
+    implausible_usage: bool,
+    own_key: bool,
+}
+
 fn log_line(account_id: &str, run: &Run, terms: &Terms, bill: &Bill) -> String {
-    let line = json!({
-        "event": "run_finished",
-        "account_id": account_id,
-        "run_id": run.id,
-        "key_id": run.caller.key_id,
-        "tool_id": terms.tool_id,
-        "channel": run.channel,
-        "traceparent": run.traceparent,
-        "status": run.status,
-        "error_code": run.error.as_ref().map(|error| &error.code),
-        "http_status": run.provider.http_status,
-        "latency_ms": run.latency_ms(),
-        "reason": bill.reason,
-        "reserved_usd": run.reserved(),
-        "charged_usd": bill.charge(),
-        "owed_usd": bill.takings.owed_usd,
-        "implausible_usage": bill.takings.implausible_cost_runs > 0,
-        "own_key": run.hold.own_key,
-    });
-    line.to_string()
+    toolbooth_wire::json::text(&LogLine {
+        event: "run_finished",
+        account_id,
+        run_id: &run.id,
+        key_id: &run.caller.key_id,
+        tool_id: &terms.tool_id,
+        channel: run.channel,
+        traceparent: run.traceparent.as_deref(),
+        status: run.status,
+        error_code: run.error.as_ref().map(|error| error.code.as_str()),
+        http_status: run.provider.http_status,
+        latency_ms: run.latency_ms(),
+        reason: bill.reason,
+        reserved_usd: run.reserved(),
+        charged_usd: bill.charge(),
+        owed_usd: bill.takings.owed_usd,
+        implausible_usage: bill.takings.implausible_cost_runs > 0,
+        own_key: run.hold.own_key,
+    })
 }

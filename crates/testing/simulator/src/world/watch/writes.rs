@@ -1,5 +1,6 @@
 //! Judges what a step has written.
 
+use serde_json::Value;
 use toolbooth_protocol::{ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
 use toolbooth_wire::{RunStatus, json, routes::Operation, run::Run};
@@ -13,11 +14,14 @@ impl Watch<'_, '_> {
         let run: Run = match change {
             Written::Run(run_id) => self.fetch::<Receipt>(Operation::GetRun, &run_id)?.run,
             Written::Entry(record) => {
-                let is_archived = |(key, bytes): (&String, &Vec<u8>)| {
-                    key.contains("/archive/") && String::from_utf8_lossy(bytes).contains(&record)
+                let entries = serde_json::from_str::<Value>(&record).map_err(|_| format!("{record} was rewritten"))?;
+                let is_archived = |entry: &Value| {
+                    self.testbed.blobs().iter().any(|(key, bytes)| {
+                        key.contains("/archive/") && String::from_utf8_lossy(bytes).contains(&entry.to_string())
+                    })
                 };
                 require!(
-                    self.testbed.blobs().iter().any(is_archived),
+                    json::listed(&entries).iter().all(is_archived),
                     "{record} was rewritten, or deleted before it was archived"
                 );
                 return Ok(());
