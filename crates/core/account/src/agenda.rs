@@ -6,6 +6,7 @@ use toolbooth_platform::fair::Rank;
 use toolbooth_wire::{Millis, RunStatus};
 
 use crate::{
+    archive::Series,
     purchases::{Active, Due, Outbound, Runs, Traffic, batches::pace::Pace},
     state::State,
 };
@@ -144,7 +145,7 @@ impl Agenda {
             (state.access.approvals.sweep_at(), Work::SweepApprovals),
             (state.purchases.uploads.sweep_at(), Work::SweepUploads),
             (state.books.exports.lapses_at(), Work::EndExport),
-            (state.series_to_archive().map(|_| now), Work::Archive),
+            (Series::ALL.into_iter().any(|series| state.has_segment_ready(series)).then_some(now), Work::Archive),
         ];
         for (at, work) in chores {
             at.into_iter().for_each(|at| add(at, Rank::LAST, work));

@@ -207,10 +207,9 @@ impl State {
         }
     }
 
-    /// One that has a whole segment ready to go.
-    pub fn series_to_archive(&self) -> Option<Series> {
-        let ready = |series: Series| self.last_to_archive(series).saturating_sub(self.books.archive.done_with(series));
-        [Series::Ledger, Series::Runs].into_iter().find(|series| ready(*series) >= self.settings.segment_rows())
+    pub fn has_segment_ready(&self, series: Series) -> bool {
+        self.last_to_archive(series).saturating_sub(self.books.archive.done_with(series))
+            >= self.settings.segment_rows()
     }
 
     pub fn wallet(&self) -> Wallet {

@@ -18,6 +18,8 @@ pub enum Series {
 pub const CHARGES_PER_ROW: i64 = 8;
 
 impl Series {
+    pub const ALL: [Self; 2] = [Self::Ledger, Self::Runs];
+
     /// How many of its table's rows to read for up to `records` records.
     pub fn rows_for(self, records: i64) -> i64 {
         match self {

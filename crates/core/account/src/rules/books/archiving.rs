@@ -11,15 +11,18 @@ use crate::{
 };
 
 pub fn pack(state: &State) -> Result<Option<Effect>, SqlError> {
-    let Some(series) = state.series_to_archive() else { return Ok(None) };
-    let first = state.books.archive.first_unarchived(series)?;
-    let last = state.last_to_archive(series).min(first.saturating_add(state.settings.segment_rows()).saturating_sub(1));
-    if last < first {
-        return Ok(None);
+    // Looking at a series may show that it has nothing to go after all.
+    for series in Series::ALL.into_iter().filter(|series| state.has_segment_ready(*series)) {
+        let first = state.books.archive.first_unarchived(series)?;
+        let last =
+            state.last_to_archive(series).min(first.saturating_add(state.settings.segment_rows()).saturating_sub(1));
+        if last >= first {
+            let (segment, range) = state.books.archive.gather(series, last)?;
+            let (parcel, text) = segment.wrapped(state.access.profile.id(), series, range);
+            return Ok(Some(Effect::StoreSegment { parcel, text }));
+        }
     }
-    let (segment, range) = state.books.archive.gather(series, last)?;
-    let (parcel, text) = segment.wrapped(state.access.profile.id(), series, range);
-    Ok(Some(Effect::StoreSegment { parcel, text }))
+    Ok(None)
 }
 
 pub fn segment_stored(state: &mut State, stored: &Parcel) -> Result<(), SqlError> {
