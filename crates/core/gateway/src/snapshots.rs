@@ -137,7 +137,6 @@ pub async fn for_reading<T>(
 
 /// For running a tool. A new isolate first waits to learn what is disabled, and runs nothing until it has.
 pub async fn for_running<T>(gateway: &Gateway, read: impl FnOnce(&Live<'_>) -> T) -> Result<T, ApiError> {
-    copy_of::<Snapshot>(gateway, 0, 0).await;
     let disabled = copy_of(gateway, INVOKE_WAIT_MS, INVOKE_WAIT_MS).await;
     let disabled = disabled.ok_or_else(|| ApiError::unavailable("The list of disabled tools could not be read."))?;
     Ok(view(&gateway.env, &disabled, &Snapshot::default(), read))

@@ -18,6 +18,7 @@ const UNBOOKED_ACCOUNTS_MAX: usize = 100;
 type Place<'a> = (Millis, &'a str);
 
 struct Bucket {
+    has_row: bool,
     stored: Tally,
     added: Tally,
 }
@@ -37,8 +38,12 @@ impl<'a> Intake<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let select = "SELECT record FROM buckets WHERE at = ? AND tool_id = ?";
-                let stored = self.shard.sql.record(select, &[place.0.into(), place.1.into()])?.unwrap_or_default();
-                new.insert(Bucket { stored, added: Tally::default() })
+                let stored: Option<Tally> = self.shard.sql.record(select, &[place.0.into(), place.1.into()])?;
+                new.insert(Bucket {
+                    has_row: stored.is_some(),
+                    stored: stored.unwrap_or_default(),
+                    added: Tally::default(),
+                })
             }
         })
     }
@@ -85,7 +90,7 @@ impl<'a> Intake<'a> {
     fn write(mut self) -> Result<(), SqlError> {
         let sql = &*self.shard.sql;
         let mut windows = Windows::new(sql);
-        for ((at, tool_id), Bucket { mut stored, added }) in self.buckets {
+        for ((at, tool_id), Bucket { has_row, mut stored, added }) in self.buckets {
             if added.is_empty() {
                 continue;
             }
@@ -94,10 +99,10 @@ impl<'a> Intake<'a> {
             }
             stored.merge(&added);
             self.shard.keep_runs(at, tool_id, &mut stored.runs, &added.runs)?;
-            sql.run(
-                "INSERT OR REPLACE INTO buckets VALUES (?, ?, ?)",
-                &[at.into(), tool_id.into(), Cell::json(&stored)],
-            )?;
+            let row = [at.into(), tool_id.into(), Cell::json(&stored)];
+            if has_row || !self.shard.write_over_spare(&row, self.cutoff.minus(WINDOW_MS))? {
+                sql.run("INSERT OR REPLACE INTO buckets VALUES (?, ?, ?)", &row)?;
+            }
             if at < self.cutoff {
                 windows.update(tool_id, &added, &Tally::default())?;
             }
@@ -115,6 +120,13 @@ impl Shard {
             deliveries.iter().try_for_each(|delivery| intake.add(delivery))?;
             intake.write()
         })
+    }
+
+    /// Returns whether there was a spare.
+    fn write_over_spare(&self, row: &[Cell], window_start: Millis) -> Result<bool, SqlError> {
+        const UPDATE: &str = "UPDATE buckets SET at = ?, tool_id = ?, record = ?
+            WHERE (at, tool_id) = (SELECT at, tool_id FROM buckets WHERE at < ? ORDER BY at LIMIT 1) RETURNING 1";
+        Ok(self.sql.int(UPDATE, &[row, &[window_start.into()]].concat())?.is_some())
     }
 
     pub(crate) fn book(&self, unbooked: &Unbooked) -> Result<(), SqlError> {

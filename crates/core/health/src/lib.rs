@@ -2,7 +2,8 @@
 //!
 //! Runs are tallied in ten-second buckets. A tool's window is a running sum that buckets enter and leave, so a
 //! refresh reads the buckets that crossed an edge and never the runs between them. A delivery mostly writes only its
-//! bucket: all else that follows from it is stored later, for many buckets at once.
+//! bucket: all else that follows from it is stored later, for many buckets at once. It writes that bucket
+//! over one that has left the window, because deleting a row is billed as writing one.
 
 mod brief;
 mod ingest;
@@ -17,7 +18,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolbooth_sql::{Sql, SqlError};
-use toolbooth_wire::{Millis, RunStatus, SECOND_MS, admin::Takings, run::Origin};
+use toolbooth_wire::{Millis, RunStatus, SECOND_MS, admin::Takings, health::WINDOW_MS, run::Origin};
 
 /// Tools are spread over this many objects. Changing it would strand what they hold.
 pub const SHARDS: u8 = 4;
@@ -35,6 +36,8 @@ const MIGRATIONS: &[&[&str]] = &[
     &[
         "CREATE TABLE crowded_runs (at INTEGER, tool_id TEXT, part INTEGER, record TEXT NOT NULL, PRIMARY KEY (at, tool_id, part)) WITHOUT ROWID",
     ],
+    // From here on, buckets that have left the window stay a while, for new ones to be written over.
+    &[],
 ];
 
 pub fn shard_of(tool_id: &str) -> u8 {
@@ -96,5 +99,10 @@ impl Shard {
     /// The stored windows have the buckets before this time.
     fn cutoff(&self) -> Result<Millis, SqlError> {
         self.sql.number("SELECT at FROM cutoff", &[]).map(Millis)
+    }
+
+    /// The buckets before this time have left the stored windows.
+    fn window_start(&self) -> Result<Millis, SqlError> {
+        Ok(self.cutoff()?.minus(WINDOW_MS))
     }
 }

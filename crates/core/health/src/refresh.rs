@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    HOUR_MS, Millis,
+    DAY_MS, HOUR_MS, Millis,
     health::{HealthStatus, Snapshot, WINDOW_MS},
 };
 
@@ -15,7 +15,9 @@ use crate::{
 };
 
 /// Fewer buckets than these are read again by each refresh, which costs less than storing what follows from them.
-const BUCKETS_STORED_AT_ONCE: i64 = 32;
+const BUCKETS_STORED_AT_ONCE: i64 = 128;
+/// How long a bucket that has left the window waits for a new one to be written over it.
+const SPARE_MS: i64 = 2 * DAY_MS;
 /// A long gap is crossed this much at a time, to bound memory.
 const STRIDE_MS: i64 = HOUR_MS;
 
@@ -72,8 +74,9 @@ impl Shard {
 
     fn is_worth_storing(&self, old: Millis, new: Millis) -> Result<bool, SqlError> {
         let count = "SELECT count(*) FROM (SELECT 1 FROM buckets WHERE at >= ? AND at < ?
-            UNION ALL SELECT 1 FROM buckets WHERE at < ? LIMIT ?)";
-        let params = [old.into(), new.into(), new.minus(WINDOW_MS).into(), BUCKETS_STORED_AT_ONCE.into()];
+            UNION ALL SELECT 1 FROM buckets WHERE at >= ? AND at < ? LIMIT ?)";
+        let [old_start, new_start] = [old, new].map(|cutoff| cutoff.minus(WINDOW_MS));
+        let params = [old.into(), new.into(), old_start.into(), new_start.into(), BUCKETS_STORED_AT_ONCE.into()];
         Ok(self.sql.number(count, &params)? == BUCKETS_STORED_AT_ONCE)
     }
 
@@ -81,17 +84,25 @@ impl Shard {
         let old = self.cutoff()?;
         let new = now.floor(BUCKET_MS).max(old);
         let start = new.minus(WINDOW_MS);
-        let mut refresh =
-            Refresh { shard: self, windows: Windows::new(&*self.sql), is_stored: self.is_worth_storing(old, new)? };
+        let is_stored = new.since(old) >= DAY_MS || self.is_worth_storing(old, new)?;
+        let mut refresh = Refresh { shard: self, windows: Windows::new(&*self.sql), is_stored };
         // Every bucket enters before any leaves, so one that does both within the gap nets to nothing.
         refresh.cross(Edge::Entering, old, new)?;
-        refresh.cross(Edge::Leaving, Millis(0), start)?;
+        refresh.cross(Edge::Leaving, old.minus(WINDOW_MS), start)?;
         if refresh.is_stored {
-            self.sql.run("DELETE FROM buckets WHERE at < ?", &[start.into()])?;
+            self.sql.run("DELETE FROM buckets WHERE at < ?", &[start.minus(SPARE_MS).into()])?;
             self.sql.run("DELETE FROM crowded_runs WHERE at < ?", &[start.into()])?;
             self.sql.run("INSERT OR REPLACE INTO cutoff VALUES (1, ?)", &[new.into()])?;
         }
         Ok((new, refresh.windows))
+    }
+
+    /// For a shard that nobody asks for a snapshot, whose buckets would otherwise pile up.
+    pub fn keep_up(&self, is_busy: bool, now: Millis) -> Result<(), SqlError> {
+        if is_busy || now.since(self.cutoff()?) > DAY_MS.saturating_add(BUCKET_MS) {
+            self.sql.atomically(|| self.advance(now))?;
+        }
+        Ok(())
     }
 
     pub fn snapshot(&self, now: Millis) -> Result<Snapshot, SqlError> {

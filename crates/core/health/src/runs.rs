@@ -127,8 +127,8 @@ impl Shard {
         let mut runs = Vec::new();
         let mut looked_at = 0usize;
         let mut last: Place = (search.before.0.plus(1), String::new());
+        let oldest = search.from.floor(BUCKET_MS).max(self.window_start()?);
         loop {
-            let oldest = search.from.floor(BUCKET_MS);
             let params = [
                 last.0.into(),
                 (&last.1).into(),

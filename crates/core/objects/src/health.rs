@@ -15,17 +15,21 @@ use toolbooth_wire::{
 
 use crate::{relay::Arrivals, webhook};
 
+const INGESTS_PER_ADVANCE: u32 = 500;
+
 pub struct HealthObject {
     env: Env,
     state: Rc<dyn ObjectState>,
     arrivals: Arrivals,
+    /// Since it last moved its windows unasked.
+    ingests: Cell<u32>,
     /// When the alarm will look for outages, and the newest delivery that it must cover.
     watch: Cell<Option<(Millis, Millis)>>,
 }
 
 impl HealthObject {
     pub fn new(env: Env, state: Rc<dyn ObjectState>) -> Self {
-        Self { env, state, arrivals: Arrivals::default(), watch: Cell::new(None) }
+        Self { env, state, arrivals: Arrivals::default(), ingests: Cell::new(0), watch: Cell::new(None) }
     }
 
     pub async fn serve(&self, request: &dyn Request) -> Result<Box<RawValue>, TransactionError> {
@@ -44,6 +48,9 @@ impl HealthObject {
         for delivery in deliveries {
             self.warn_of_implausible_usage(delivery).await?;
         }
+        let is_busy = self.ingests.get() >= INGESTS_PER_ADVANCE;
+        self.ingests.set(if is_busy { 0 } else { self.ingests.get().saturating_add(1) });
+        shard.keep_up(is_busy, self.env.now())?;
         shard.ingest(deliveries)?;
         self.watch_for_outages()?;
         Ok(self.arrivals.note(deliveries.len(), self.env.now()))

@@ -70,16 +70,27 @@ async fn answer(gateway: &Gateway, door: Door) -> Result<Response, ApiError> {
         _ => bearer::identify(gateway, Guard::AnyKey, door.path()).await,
     };
     let principal = rates::limit_strangers(gateway, shown).await?;
-    gateway.check_live(&principal).await?;
-    gateway.request.require_method("POST")?;
-
-    let Body { fields: message, input, .. } = body::json(gateway, &principal, Some(InputPlace::MCP)).await?;
+    let reading = async {
+        gateway.request.require_method("POST")?;
+        body::json(gateway, &principal, Some(InputPlace::MCP)).await
+    };
+    let body = reading.await;
+    // An invoke goes to its account anyway, which spares a call on its own a message.
+    if !body.as_ref().is_ok_and(|body| is_invoke(&body.fields)) {
+        gateway.check_live(&principal).await?;
+    }
+    let Body { fields: message, input, .. } = body?;
     let is_batch = protocol::is_batch(&message, &|name| gateway.request.header(name));
     let caller = Caller { gateway, principal: &principal, door, takes_files: !is_batch, traceparent: None, arrived_at };
     match message {
         Value::Array(messages) if is_batch => answer_batch(&caller, messages).await,
         message => answer_one(&caller, message, input).await,
     }
+}
+
+fn is_invoke(message: &Value) -> bool {
+    let text_at = |pointer: &str| message.pointer(pointer).and_then(Value::as_str);
+    text_at("/method") == Some("tools/call") && text_at("/params/name") == Some("invoke_tool")
 }
 
 async fn answer_batch(caller: &Caller<'_>, messages: Vec<Value>) -> Result<Response, ApiError> {
@@ -113,7 +124,7 @@ async fn answer_one(caller: &Caller<'_>, message: Value, input: InputText) -> Re
     let caller = &Caller { traceparent: traced, ..caller.clone() };
     let takes_cards = stripe::is_set_up(&gateway.env);
     let (envelope, tool, arguments) = match protocol::read(message, &|name| gateway.request.header(name), takes_cards) {
-        protocol::Request::Answered(response) => return Ok(response),
+        protocol::Request::Answered(response) => return gateway.check_live(caller.principal).await.map(|()| response),
         protocol::Request::Call(envelope, tool, arguments) => (envelope, tool, arguments),
     };
     if tool.operation.route().guard != Guard::Open && matches!(caller.principal, Principal::Anonymous) {
@@ -126,7 +137,11 @@ async fn answer_one(caller: &Caller<'_>, message: Value, input: InputText) -> Re
         Err(error) if caller.principal.is_delegate() && error.details.contains_key("required_scope") => {
             return Err(error);
         }
-        Err(error) => caller.refusal(tool.operation, error)?,
+        Err(error) if error.is_outage() => caller.refusal(tool.operation, error)?,
+        Err(error) => {
+            gateway.check_live(caller.principal).await?;
+            caller.refusal(tool.operation, error)?
+        }
     };
     Ok(envelope.tool_result(&outcome.content, outcome.files, outcome.is_error))
 }
