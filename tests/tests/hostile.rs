@@ -10,6 +10,7 @@ use toolbooth_tests::{
 };
 
 const BUSY_MS_MAX: f64 = 250.0;
+const MEMORY_BYTES_MAX: u64 = 100_000_000;
 
 #[tokio::test]
 async fn the_hostile_mix_keeps_within_its_time_and_memory() {
@@ -23,7 +24,7 @@ async fn the_hostile_mix_keeps_within_its_time_and_memory() {
     let cases = hostile::cases();
     cases.iter().for_each(|case| case.add_tool(&mut setup.sources));
     let gateway = setup.start();
-    let arguments = ["xtask/runtime/buffers.js".to_owned(), inspector_port.to_string()];
+    let arguments = ["xtask/runtime/buffers.js".to_owned(), inspector_port.to_string(), "live".to_owned()];
     let heap = Group::start(&node(), &arguments, &[]);
     let (anonymous, account, other) = (gateway.anonymous(), gateway.account("50").await, gateway.account("50").await);
     let quick = Script::new([Reply::ok()]);
@@ -47,8 +48,9 @@ async fn the_hostile_mix_keeps_within_its_time_and_memory() {
     }
     let huge = Script::new([Reply::json(json!({"text": "é\n".repeat(2_000_000), "list": vec![0; 2_000_000]}))]);
     let run = account.invoke("mock.slow", huge.input()).await.ok();
-    let parts =
-        ["/text", "/list"].map(|at| format!("/v1/runs/{}/result?pointer={at}&max_bytes=9999", run.str("/run_id")));
+    let queries =
+        ["pointer=/text&max_bytes=9999", "pointer=/list&max_bytes=9999", "search=x&pointer=/meta", "search=x"];
+    let parts = queries.map(|query| format!("/v1/runs/{}/result?{query}", run.str("/run_id")));
     for part in &parts {
         account.get(part).await.ok();
     }
@@ -67,8 +69,10 @@ async fn the_hostile_mix_keeps_within_its_time_and_memory() {
 
     let served = invokes.iter().filter(|answer| answer.status < 300).count();
     let most = |name: &str| heap.output().iter().filter_map(|line| line.strip_prefix(name)?.parse::<u64>().ok()).max();
-    let javascript = most("javascript ").expect("the debugger answered") >> 20;
-    println!("{served} of 50 large invokes were served. JavaScript's heap and buffers reached {javascript} MiB.");
-    gateway.assert_within_limits().await;
+    let javascript = most("javascript ").expect("the debugger answered");
+    let wasm = gateway.assert_within_limits().await["wasm_bytes"].as_u64().unwrap();
+    println!("{served} of 50 large invokes were served.");
+    println!("Wasm memory reached {wasm} bytes, and JavaScript's live heap and buffers {javascript}.");
+    assert!(wasm + javascript < MEMORY_BYTES_MAX);
     assert!(worst_ms <= BUSY_MS_MAX, "a request held the isolate for {worst_ms} ms");
 }

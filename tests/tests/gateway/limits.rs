@@ -40,23 +40,23 @@ async fn costly_inputs_are_answered_within_the_limits() {
 }
 
 #[tokio::test]
-async fn fifty_large_invokes_are_served_or_told_to_retry() {
+async fn fifty_large_invokes_go_a_few_at_a_time_or_are_told_to_retry() {
     let gateway = Setup::new("large-invokes").strict().start();
     let (account, other) = (gateway.account("1").await, gateway.account("1").await);
     let (held, free) = (Script::new([Reply::ok().held()]), Script::new([Reply::ok()]));
     let call = account.call("mock.slow", large_input(&held)).await;
     let crowd = join_all((0..50).map(async |key| account.invoke_as(&key.to_string(), &call).await));
     let meanwhile = async {
-        held.until_seen("", 10).await;
+        held.until_seen("", 9).await;
         account.invoke("mock.flat", free.input()).await.ok();
         other.invoke("mock.flat", large_input(&free)).await.ok();
-        account.invoke_as("one-more", &call).await.refused(503, "UNAVAILABLE");
+        assert_eq!(held.seen().len(), 9);
         held.release();
     };
     let (answers, ()) = tokio::join!(crowd, meanwhile);
 
     let (served, refused): (Vec<Answer>, Vec<Answer>) = answers.into_iter().partition(|answer| answer.status < 300);
-    assert!(served.len() >= 10 && !refused.is_empty(), "{}", served.len());
+    assert!(served.len() >= 10, "{}", served.len());
     for answer in refused {
         assert_eq!(answer.refused(503, "UNAVAILABLE").headers["retry-after"], "1");
     }
@@ -64,7 +64,7 @@ async fn fifty_large_invokes_are_served_or_told_to_retry() {
         account.ended(run).await;
     }
     assert_eq!(held.seen().len(), served.len());
-    assert_eq!(account.get("/v1/runs").await.list("/runs").len(), served.len() + 1);
+    assert_eq!(account.get("/v1/runs?limit=200").await.list("/runs").len(), served.len() + 1);
     gateway.assert_within_limits().await;
 }
 

@@ -19,9 +19,9 @@ const LONG_WAIT_MS: i64 = 15 * SECOND_MS;
 #[derive(Default)]
 pub struct Memory {
     pub small_bodies: Semaphore<{ 8 * MIB }>,
-    pub large_bodies: Semaphore<{ 13 * MIB }>,
+    pub large_bodies: Semaphore<{ 10 * MIB }>,
     /// Inputs on their way from an account to R2.
-    pub large_messages: Semaphore<{ 13 * MIB }>,
+    pub large_messages: Semaphore<{ 8 * MIB }>,
     /// The starts of providers' replies.
     pub reply_heads: Semaphore<{ 6 * MIB }>,
     /// Inputs and results that are read back from R2 for a receipt.
