@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalogs;
+mod cost;
 mod footprint;
 mod load;
 mod offline;
@@ -53,6 +54,7 @@ enum Part {
     Invoke,
     Mcp,
     History,
+    Cost,
     Rebuild,
     Large,
     Search,
@@ -133,7 +135,7 @@ impl Bench<'_> {
     fn small(&mut self) -> Result<()> {
         let sample = self.material.sample(5_000);
         let floor = self.floor.start(&constant(0))?;
-        let (_, program) = self.site(&sample)?;
+        let (site, program) = self.site(&sample)?;
         let ours = program.start(&self.find(0))?;
         if self.wants(Part::Reads) {
             let rates = side_by_side(
@@ -157,6 +159,10 @@ impl Bench<'_> {
         }
         if self.wants(Part::History) {
             self.history(ours.port)?;
+        }
+        if self.wants(Part::Cost) {
+            self.rows_under_load(&site)?;
+            self.lone_calls(&site)?;
         }
         Ok(())
     }
@@ -227,7 +233,7 @@ pub fn bench(options: &Options) -> Result<()> {
         .map(|labelled| request("POST", "/v1/find", "", &json!({"query": labelled.query}).to_string()))
         .collect();
     let mut bench = Bench { options, material, provider, variables, floor, finds, figures: Vec::new() };
-    if [Part::Reads, Part::Invoke, Part::Mcp, Part::History].into_iter().any(|part| bench.wants(part)) {
+    if [Part::Reads, Part::Invoke, Part::Mcp, Part::History, Part::Cost].into_iter().any(|part| bench.wants(part)) {
         bench.small()?;
     }
     if [Part::Large, Part::Search, Part::Footprint].into_iter().any(|part| bench.wants(part)) {
