@@ -72,7 +72,11 @@ async fn archived_receipts_read_replay_refund_and_audit_as_before() {
     gateway.crash_and_restart();
     let (account, agent) = (gateway.rejoin(&account), Client::new(&gateway.url, &agent.token));
     account.wallet().await;
-    eventually("ten segments of each kind", 60, async || (segments(&gateway).await == 20).then_some(())).await;
+    // The charges were stored eight to a row, and a segment has whole rows.
+    eventually("ten segments of runs, and five of entries", 60, async || {
+        (segments(&gateway).await == 15).then_some(())
+    })
+    .await;
     for (now, then) in readings(&gateway).await.iter().zip(&before) {
         assert_eq!(now, then);
     }

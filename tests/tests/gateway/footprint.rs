@@ -4,7 +4,7 @@ use serde_json::json;
 use toolbooth_tests::{Reply, Script, Setup, eventually};
 
 #[tokio::test]
-async fn a_synchronous_call_writes_at_most_9_rows() {
+async fn a_call_writes_at_most_8_rows_on_its_own_and_fewer_among_others() {
     const CALLS: u64 = 200;
     let gateway = Setup::new("rows").probed().start();
     let (account, script) = (gateway.account("10").await, Script::new([Reply::ok()]));
@@ -42,10 +42,10 @@ async fn a_synchronous_call_writes_at_most_9_rows() {
     };
     let warm = written_after(0..1, &call).await;
     let alone = written_after(1..2, &call).await;
-    assert!((5..=9).contains(&(alone - warm)), "{} rows for a call on its own", alone - warm);
+    assert!((5..=8).contains(&(alone - warm)), "{} rows for a call on its own", alone - warm);
     call["session_id"] = "task".into();
     let rows = written_after(2..2 + CALLS, &call).await - alone;
-    assert!((5 * CALLS..=9 * CALLS).contains(&rows), "{rows} rows for {CALLS} calls");
+    assert!((4 * CALLS..=6 * CALLS).contains(&rows), "{rows} rows for {CALLS} calls");
 }
 
 #[tokio::test]

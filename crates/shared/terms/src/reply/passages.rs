@@ -170,6 +170,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_search_gives_way_all_through_a_result_whatever_its_pointer_leaves_out() {
+        for rows in [json!(vec![0; 500_000]), json!(vec![[(); 0]; 350_000]), json!("x".repeat(1_000_000))] {
+            let text = json!({"rows": rows, "meta": "x"}).to_string();
+            for under in ["", "/meta", "/nowhere"] {
+                let pauses = std::cell::Cell::new(0);
+                let pause = async || pauses.set(pauses.get() + 1);
+                search(Content::Json, text.as_bytes(), ("x", under), 3, &pause).now_or_never().unwrap();
+                assert!(pauses.get() >= 15, "{} pauses in a megabyte under `{under}`", pauses.get());
+            }
+        }
+    }
+
+    #[test]
     fn a_passage_is_found_wherever_it_lies_and_its_offset_leads_to_it() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20 {
