@@ -47,7 +47,9 @@ pub struct Account {
     is_unread: bool,
     /// No work is done before this, so work that keeps a step from committing does not hold up reads too.
     rests_until: Millis,
-    /// The account's row after the last event that edited it. It is written once, when the step ends.
+    /// Whether an event has edited the account's row, which is written once, when the step ends.
+    is_row_edited: bool,
+    /// That row, if the state has been forgotten since.
     unsaved_row: Option<Cell>,
     traffic: Traffic,
     listeners: Listeners,
@@ -93,6 +95,7 @@ impl Account {
             state: None,
             is_unread: false,
             rests_until: Millis::default(),
+            is_row_edited: false,
             unsaved_row: None,
             listeners: Listeners::default(),
             waits: BTreeMap::new(),
@@ -262,6 +265,7 @@ impl Account {
         let outcome = self.transact(now, |tx, listeners| commands::obey(tx, listeners, message));
         // It is there to be read again only if it has opened.
         if !is_open {
+            self.encode_row();
             self.forget_state();
         }
         outcome
@@ -314,6 +318,7 @@ impl Account {
 
     /// Nothing of the step was stored, so nothing of it may leave. Whoever it concerned is told to try again.
     fn undo_step(&mut self, mut concerned: Vec<MessageId>, effects: Vec<Effect>, failure: SqlError) {
+        self.is_row_edited = false;
         self.unsaved_row = None;
         self.forget_state();
         self.listeners.forget_waiting();
@@ -355,7 +360,14 @@ impl Account {
         }
     }
 
+    fn encode_row(&mut self) {
+        if std::mem::take(&mut self.is_row_edited) {
+            self.unsaved_row = self.state.as_ref().map(Cell::json);
+        }
+    }
+
     fn save_row(&mut self) -> Result<(), SqlError> {
+        self.encode_row();
         if self.unsaved_row.is_some() {
             self.sql.run("UPDATE account SET record = ? WHERE id = 1", self.unsaved_row.as_slice())?;
             self.unsaved_row = None;
@@ -389,13 +401,18 @@ impl Account {
         match &result {
             Ok(_) => {
                 self.effects.extend(tx.succeed());
-                self.unsaved_row = state.edited_row().or(self.unsaved_row.take());
+                self.is_row_edited |= state.take_row_edit();
                 self.update_agenda();
             }
             Err(TransactionError::Refused(_)) if !state.has_changes() => {}
             Err(TransactionError::Storage(_)) if self.shelf.is_lacking() && !state.has_changes() => {}
             // SQL has rolled back, and memory has not.
-            Err(_) => self.forget_state(),
+            Err(_) => {
+                if std::mem::take(&mut self.is_row_edited) {
+                    self.unsaved_row = self.state.take().map(State::into_earlier_row);
+                }
+                self.forget_state();
+            }
         }
         result
     }

@@ -169,9 +169,15 @@ impl State {
         self.store.has_changes()
     }
 
-    /// The account's row, if it has been edited since this was last asked.
-    pub fn edited_row(&self) -> Option<Cell> {
-        self.store.take_row_edit().then(|| Cell::json(self))
+    /// Whether the account's row has been edited since this was last asked.
+    pub fn take_row_edit(&self) -> bool {
+        self.store.take_row_edit()
+    }
+
+    /// The account's row as it was before the event that has just failed.
+    pub fn into_earlier_row(self) -> Cell {
+        self.store.fail_event();
+        Cell::json(&self)
     }
 
     /// For a restored account. Returns whether it has just begun to exist.

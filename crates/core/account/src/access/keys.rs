@@ -108,7 +108,7 @@ pub struct Keys {
     last: RefCell<Option<Key>>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// It stands in for what the table has.
@@ -123,7 +123,7 @@ impl Keys {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn find(&self, id: &str) -> Result<Option<Key>, SqlError> {

@@ -51,7 +51,7 @@ pub struct Members {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// It stands in for what the table has.
@@ -65,7 +65,7 @@ impl Members {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn all(&self) -> Result<Vec<Member>, SqlError> {

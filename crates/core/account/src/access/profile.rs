@@ -13,7 +13,7 @@ pub struct Profile {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     id: String,
@@ -30,7 +30,7 @@ impl Profile {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     /// The row of a new account. Every other subject starts from its defaults.

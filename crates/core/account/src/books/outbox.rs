@@ -62,7 +62,7 @@ pub struct Outbox {
     has_rows: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     pending: Pending,
@@ -77,7 +77,7 @@ impl Outbox {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn report_activity(

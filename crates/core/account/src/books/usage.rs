@@ -158,7 +158,7 @@ pub struct Usage {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// It adds to what the table has.
@@ -171,7 +171,7 @@ impl Usage {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn count(&mut self, run: &Run, tool_id: &str, more: Sums) -> Result<(), SqlError> {

@@ -19,7 +19,7 @@ pub struct Budgets {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     budget: Budget,
@@ -34,7 +34,7 @@ impl Budgets {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn of_account(&self) -> &Budget {

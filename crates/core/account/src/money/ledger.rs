@@ -69,7 +69,7 @@ pub struct Ledger {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     balance: Usd,
@@ -99,7 +99,7 @@ impl Ledger {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     fn net(&self) -> SignedUsd {

@@ -19,7 +19,7 @@ pub struct Losses {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     loss_allowance: Option<Usd>,
@@ -46,7 +46,7 @@ impl Losses {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn allowance(&self, settings: &Settings) -> Usd {

@@ -20,7 +20,7 @@ pub struct Promotions {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// Finished calls, by promotion.
@@ -33,7 +33,7 @@ impl Promotions {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn deal(&self, terms: &Terms, runs: &Runs, now: Millis) -> Deal {

@@ -35,7 +35,7 @@ pub struct Uploads {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// `None` until the table has been counted.
@@ -129,7 +129,7 @@ impl Uploads {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn sweep_at(&self) -> Option<Millis> {

@@ -2,6 +2,9 @@
 //!
 //! Every change goes through [`Store::run`] or [`Saved::edit`], and both leave a mark. So the row is written when
 //! it has changed, and memory is read again when an event that changed it fails.
+//!
+//! The row is written once for all the events of a step. So each part keeps a copy from before the present event, in
+//! case that one fails and those before it must still be stored.
 
 mod counters;
 mod recent;
@@ -14,7 +17,7 @@ pub use self::{
 
 use std::{cell::Cell as Flag, rc::Rc};
 
-use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer, de::DeserializeOwned};
 use toolbooth_sql::{Cell, Row, Sql, SqlError};
 use toolbooth_wire::limits::ACCOUNT_BYTES_MAX;
 
@@ -25,13 +28,23 @@ pub struct Store {
     sql: Rc<dyn Sql>,
     row_is_edited: Flag<bool>,
     has_changes: Flag<bool>,
+    /// The number of the present event.
+    event: Flag<u64>,
+    has_event_failed: Flag<bool>,
     /// The database's size, and the writes since it was measured.
     measured: Flag<Option<(u64, u32)>>,
 }
 
 impl Store {
     pub fn new(sql: Rc<dyn Sql>) -> Rc<Self> {
-        Rc::new(Self { sql, row_is_edited: Flag::new(false), has_changes: Flag::new(false), measured: Flag::new(None) })
+        Rc::new(Self {
+            sql,
+            row_is_edited: Flag::new(false),
+            has_changes: Flag::new(false),
+            event: Flag::new(0),
+            has_event_failed: Flag::new(false),
+            measured: Flag::new(None),
+        })
     }
 
     /// For reading only.
@@ -41,6 +54,12 @@ impl Store {
 
     pub fn begin_event(&self) {
         self.has_changes.set(false);
+        self.event.update(|number| number.wrapping_add(1));
+    }
+
+    /// From now on each [`Saved`] part is written as it was before the event.
+    pub fn fail_event(&self) {
+        self.has_event_failed.set(true);
     }
 
     /// Whether anything has changed since the event began.
@@ -86,17 +105,31 @@ impl Store {
 pub struct Saved<T> {
     #[deref]
     fields: T,
+    /// With the number of the event that last edited them.
+    before: Option<(u64, T)>,
     store: Rc<Store>,
 }
 
-impl<T: DeserializeOwned> Saved<T> {
+impl<T: Serialize> Serialize for Saved<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let failed_event = self.store.has_event_failed.get().then(|| self.store.event.get());
+        let undone = self.before.as_ref().filter(|(event, _)| Some(*event) == failed_event);
+        undone.map_or(&self.fields, |(_, before)| before).serialize(serializer)
+    }
+}
+
+impl<T: DeserializeOwned + Clone> Saved<T> {
     pub fn read(store: &Rc<Store>, account_row: &Row) -> Result<Self, SqlError> {
-        Ok(Self { fields: account_row.json(0)?, store: store.clone() })
+        Ok(Self { fields: account_row.json(0)?, before: None, store: store.clone() })
     }
 
     pub fn edit(&mut self) -> &mut T {
         self.store.row_is_edited.set(true);
         self.store.has_changes.set(true);
+        let event = self.store.event.get();
+        if self.before.as_ref().is_none_or(|(last, _)| *last != event) {
+            self.before = Some((event, self.fields.clone()));
+        }
         &mut self.fields
     }
 

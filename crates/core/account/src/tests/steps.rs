@@ -201,3 +201,47 @@ fn a_reply_that_is_stored_after_its_call_was_given_up_goes_with_the_result() {
     assert!(!deletes_it(Vec::new(), Millis(2 * DAY_MS)));
     assert!(deletes_it(Vec::new(), Millis(9 * DAY_MS)));
 }
+
+#[test]
+fn an_event_that_fails_halfway_leaves_the_row_as_its_neighbours_left_it() {
+    let mut bench = Bench::new(json!({}));
+    (0..2).for_each(|_| drop(bench.call(json!({}))));
+    let reports = std::mem::take(&mut bench.sent).iter().map(success).collect::<Vec<_>>();
+    // The first charge stays in the account's row. The credit has taken it out, to store it, when it fails.
+    let (id, failing) = bench.event(credit("5", "poison"));
+    bench.sql.fails_on.set(Some("poison"));
+    bench.step(reports.into_iter().take(1).chain([failing]).collect());
+    assert_eq!(outcome(&bench.answer(id).unwrap()), "UNAVAILABLE");
+
+    bench.restart();
+    assert_eq!(bench.wallet(), json!(["0.9", "0.1"]));
+    assert_eq!(bench.operate(Operation::AuditAccount, "", json!({}))["ok"], true);
+}
+
+#[test]
+fn the_ledger_reads_whole_from_any_place_however_its_charges_share_rows() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut bench = Bench::new(json!({}));
+    bench.ask(credit("100", "plenty"));
+    for last in 3..90u64 {
+        if random.u8(..12) == 0 {
+            bench.ask(credit("1", &last.to_string()));
+        } else {
+            bench.call(json!({}));
+            bench.answer_all();
+        }
+        if random.bool() {
+            bench.restart();
+        }
+        let (before, limit) = (random.u64(1..last + 3), random.usize(1..20));
+        let page =
+            bench.operate(Operation::ListAccountLedger, "", json!({"cursor": before.to_string(), "limit": limit}));
+        let ids: Vec<u64> =
+            page["entries"].as_array().unwrap().iter().map(|entry| entry["entry_id"].as_u64().unwrap()).collect();
+        assert_eq!(ids, (1..before.min(last + 1)).rev().take(limit).collect::<Vec<_>>());
+        assert_eq!(page["next_cursor"].is_null(), ids.last().is_none_or(|id| *id == 1));
+        assert_eq!(bench.operate(Operation::AuditAccount, "", json!({}))["ok"], true);
+    }
+    let sql: &dyn Sql = &bench.sql.native;
+    assert!(sql.number("SELECT count(*) FROM ledger", &[]).unwrap() < 35);
+}

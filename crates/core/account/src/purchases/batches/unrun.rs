@@ -49,7 +49,7 @@ pub struct Unrun {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     unfolded_calls: i64,
@@ -62,7 +62,7 @@ impl Unrun {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn folded(&self, batch: &Batch) -> Result<Folded, SqlError> {

@@ -68,6 +68,14 @@ impl ActiveRuns {
         Some(active)
     }
 
+    pub fn note_changed(&mut self, seq: i64) {
+        self.changed.push(seq);
+    }
+
+    pub fn first_changed(&self) -> Option<i64> {
+        self.changed.iter().min().copied()
+    }
+
     pub fn take_changed(&mut self) -> Vec<i64> {
         std::mem::take(&mut self.changed)
     }

@@ -16,7 +16,7 @@ pub struct Retention {
     saved: Saved<Fields>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// Inputs and results are gone from all runs up to this one.
@@ -30,7 +30,7 @@ impl Retention {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn sweep_at(&self) -> Option<Millis> {

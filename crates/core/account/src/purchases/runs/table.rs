@@ -30,7 +30,7 @@ pub struct Runs {
     just_ended: Option<(Run, String)>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     blocked_runs: i64,
@@ -77,11 +77,13 @@ impl Runs {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     pub fn mark(&self) -> impl Serialize {
-        Marked { active_runs: ActiveMark { through: self.last_seq, numbers: self.active_numbers() } }
+        // The event that has changed some runs may have failed, so those count as ones that may be active.
+        let through = self.active.first_changed().map_or(self.last_seq, |seq| seq.saturating_sub(1));
+        Marked { active_runs: ActiveMark { through, numbers: self.active_numbers() } }
     }
 
     pub(super) fn active_numbers(&self) -> Vec<i64> {
@@ -208,6 +210,7 @@ impl Runs {
     pub fn insert(&mut self, run: &Run, terms: &Rc<Terms>, input: Option<&str>) -> Result<(), SqlError> {
         self.insert_row(run, terms, input)?;
         self.last_seq = run.seq;
+        self.active.note_changed(run.seq);
         if run.progress.is_some() {
             self.active.put(Active { run: run.clone(), terms: terms.clone() });
         }

@@ -81,7 +81,7 @@ pub struct Undelivered {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Fields {
     /// With when it was asked for.
@@ -95,7 +95,7 @@ impl Undelivered {
     }
 
     pub fn saved(&self) -> &impl Serialize {
-        &*self.saved
+        &self.saved
     }
 
     /// The one that was asked for longest ago comes first, so that retries go round them all.
