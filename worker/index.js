@@ -15,6 +15,15 @@ globalThis.readToolboothCatalog = (from, into, length, memory) => {
 // Objects take messages only from the same compiled code.
 globalThis.toolboothRelease = () => rust.WASM_DIGEST;
 
+// A line for each header of a request or a response. No name has a colon, and no value a line break.
+globalThis.listToolboothHeaders = ({ headers }) => {
+  let lines = "";
+  headers.forEach((value, name) => {
+    lines += `${name}:${value}\n`;
+  });
+  return lines;
+};
+
 // A request's body from bytes and streams, which never pass through wasm memory.
 globalThis.joinToolboothBody = (parts, length) => {
   const { readable, writable } = new FixedLengthStream(length);

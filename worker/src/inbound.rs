@@ -1,15 +1,15 @@
 //! A request that has come in, and its response.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    rc::Rc,
-};
+use std::{cell::RefCell, rc::Rc};
 
 use toolbooth_platform::{Body, Header, Request, Response, Stream};
 use wasm_bindgen::prelude::*;
 use worker::web_sys::{self, AbortSignal, Headers, ResponseInit};
 
-use crate::stream::{Connection, JsStream, into_js};
+use crate::{
+    headers::JsHeaders,
+    stream::{Connection, JsStream, into_js},
+};
 
 /// Those that have only a few values.
 const USUAL_HEADERS: [&str; 5] = [
@@ -33,13 +33,12 @@ extern "C" {
 
 pub struct JsRequest {
     request: web_sys::Request,
-    /// Fetched on first use.
-    headers: OnceCell<Headers>,
+    headers: JsHeaders,
 }
 
 impl JsRequest {
     pub fn new(request: web_sys::Request) -> Self {
-        Self { request, headers: OnceCell::new() }
+        Self { headers: JsHeaders::of(&request), request }
     }
 
     pub fn signal(&self) -> AbortSignal {
@@ -57,7 +56,7 @@ impl Request for JsRequest {
     }
 
     fn header(&self, name: &str) -> Option<String> {
-        self.headers.get_or_init(|| self.request.headers()).get(name).ok()?
+        self.headers.get(name)
     }
 
     fn body(&self) -> Box<dyn Stream> {

@@ -57,3 +57,15 @@ pub fn fault(error: JsValue) -> Fault {
 pub async fn settled<T: JsCast>(call: Result<Promise, JsValue>) -> Result<T, Fault> {
     Ok(JsFuture::from(call.map_err(fault)?).await.map_err(fault)?.unchecked_into())
 }
+
+/// For text that the code or the catalog has written, and that is used again and again. It is decoded only once.
+pub fn constant(text: &str) -> JsValue {
+    const KEPT_MAX: usize = 512;
+    thread_local! { static KEPT: RefCell<HashMap<String, JsValue>> = RefCell::default(); }
+    KEPT.with_borrow_mut(|kept| {
+        if kept.len() >= KEPT_MAX {
+            kept.clear();
+        }
+        kept.get(text).cloned().unwrap_or_else(|| kept.entry(text.to_owned()).or_insert(text.into()).clone())
+    })
+}

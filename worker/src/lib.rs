@@ -3,6 +3,7 @@
 mod blobs;
 mod cache;
 mod catalog;
+mod headers;
 mod host;
 mod inbound;
 mod js;

@@ -14,6 +14,7 @@ use worker::{
 };
 
 use crate::{
+    headers::JsHeaders,
     inbound::JsRequest,
     js::{Workers, fault, settled},
     stream::{Connection, JsStream, into_js},
@@ -43,7 +44,8 @@ fn connect(init: &RequestInit) -> Result<Connection, Fault> {
 
 fn exchange(response: Response, connection: Connection) -> Exchange {
     let body = JsStream::of(&response, connection);
-    Exchange { status: response.status(), headers: Box::new(move |name| response.headers().get(name).ok()?), body }
+    let headers = JsHeaders::of(&response);
+    Exchange { status: response.status(), headers: Box::new(move |name| headers.get(name)), body }
 }
 
 async fn send(Outgoing { method, url, headers, body }: Outgoing) -> Result<Exchange, Fault> {

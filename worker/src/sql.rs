@@ -5,6 +5,8 @@ use toolbooth_wire::Millis;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Date};
 
+use crate::js::constant;
+
 #[wasm_bindgen]
 extern "C" {
     pub type Storage;
@@ -53,18 +55,6 @@ impl ObjectSql {
     }
 }
 
-/// Each statement's text crosses into JavaScript once.
-fn statement(sql: &str) -> JsValue {
-    const KEPT_MAX: usize = 256;
-    thread_local! { static KEPT: std::cell::RefCell<std::collections::HashMap<String, JsValue>> = Default::default(); }
-    KEPT.with_borrow_mut(|kept| {
-        if kept.len() >= KEPT_MAX {
-            kept.clear();
-        }
-        kept.get(sql).cloned().unwrap_or_else(|| kept.entry(sql.to_owned()).or_insert(sql.into()).clone())
-    })
-}
-
 fn failed(error: JsValue) -> SqlError {
     SqlError(worker::Error::from(error).to_string())
 }
@@ -76,7 +66,7 @@ impl Sql for ObjectSql {
             Cell::Int(number) => JsValue::from_f64(*number as f64),
             Cell::Text(text) => JsValue::from_str(text),
         };
-        let cursor = self.sql.exec(&statement(sql), &params.iter().map(bind).collect()).map_err(failed)?;
+        let cursor = self.sql.exec(&constant(sql), &params.iter().map(bind).collect()).map_err(failed)?;
         // A write that returns nothing has run by now.
         if ["INSERT", "UPDATE", "DELETE"].iter().any(|verb| sql.starts_with(verb)) && !sql.contains("RETURNING") {
             return Ok(Vec::new());
