@@ -1,7 +1,6 @@
 //! What each class of Durable Object does, on any runtime.
 
 mod account;
-mod deferred;
 mod directory;
 mod health;
 mod pacer;
