@@ -46,9 +46,8 @@ async fn a_call_and_a_find_ask_no_more_of_the_runtime_than_they_did() {
     let find =
         counts_of(&gateway, async || gateway.anonymous().post("/v1/find", json!({"query": "finder"})).await).await;
     assert_eq!(script.seen().len(), 24);
-    eprintln!("COUNTS {by_http:?} {by_mcp:?} {find:?}");
 
-    check("invoke", by_http, [2, 4, 4, 2, 1, 1, 251, 2_220]);
-    check("invoke by MCP", by_mcp, [2, 4, 4, 4, 1, 1, 266, 2_290]);
-    check("find", find, [0, 0, 0, 1, 0, 0, 52, 0]);
+    check("invoke", by_http, [2, 4, 4, 2, 1, 1, 202, 2_220]);
+    check("invoke by MCP", by_mcp, [2, 4, 4, 3, 1, 1, 214, 2_295]);
+    check("find", find, [0, 0, 0, 1, 0, 0, 48, 0]);
 }

@@ -41,9 +41,9 @@ impl Timers {
         }
     }
 
-    /// One that covers a quarter of the time or more, so that a sleeper is woken early only a few times.
+    /// One that covers an eighth of the time or more, so that a sleeper is not woken early very often.
     fn shared(&self, now: Millis, end: Millis) -> Option<(Millis, Timer)> {
-        let earliest = now.plus((end.since(now) / 4).max(1));
+        let earliest = now.plus((end.since(now) / 8).max(1));
         self.set.borrow().range(earliest..=end).rev().find_map(|(at, timer)| Some((*at, timer.upgrade()?)))
     }
 

@@ -89,8 +89,8 @@ async fn answer(gateway: &Gateway, door: Door) -> Result<Response, ApiError> {
 }
 
 fn is_invoke(message: &Value) -> bool {
-    let text_at = |pointer: &str| message.pointer(pointer).and_then(Value::as_str);
-    text_at("/method") == Some("tools/call") && text_at("/params/name") == Some("invoke_tool")
+    let tool = message.get("params").and_then(|params| params.get("name"));
+    message.get("method").is_some_and(|method| method == "tools/call") && tool.is_some_and(|name| name == "invoke_tool")
 }
 
 async fn answer_batch(caller: &Caller<'_>, messages: Vec<Value>) -> Result<Response, ApiError> {
@@ -119,7 +119,11 @@ async fn answer_batch(caller: &Caller<'_>, messages: Vec<Value>) -> Result<Respo
 
 async fn answer_one(caller: &Caller<'_>, message: Value, input: InputText) -> Result<Response, ApiError> {
     let gateway = caller.gateway;
-    let in_message = message.pointer("/params/_meta/traceparent").and_then(Value::as_str).map(String::from);
+    let in_message = ["params", "_meta", "traceparent"]
+        .iter()
+        .try_fold(&message, |value, name| value.get(name))
+        .and_then(Value::as_str)
+        .map(String::from);
     let traced = in_message.or_else(|| gateway.request.header("traceparent")).and_then(|text| traceparent(&text));
     let caller = &Caller { traceparent: traced, ..caller.clone() };
     let takes_cards = stripe::is_set_up(&gateway.env);

@@ -14,10 +14,15 @@ pub async fn under_key(
 ) -> Result<Output, ApiError> {
     let key = match &call.idempotency_key {
         Some(key) => key.clone(),
-        None if call.channel == Channel::Mcp => format!("{MADE_UP_KEY_PREFIX}{}", env.nonce::<12>()?),
-        None => format!("auto-{}", env.nonce::<16>()?),
+        None if call.channel == Channel::Mcp => made_up(env, MADE_UP_KEY_PREFIX, &env.nonce::<8>()?),
+        None => made_up(env, "auto-", &env.nonce::<11>()?),
     };
     buy(&key).await.map_err(|error| if error.is_outage() { with_retry_key(error, &key) } else { error })
+}
+
+/// It starts with the time, so that the keys of one commit go to one page of their index.
+fn made_up(env: &Env, prefix: &str, nonce: &str) -> String {
+    format!("{prefix}{:011x}{nonce}", env.now().0)
 }
 
 pub fn of(env: &Env, call: &Call, key: &str, fingerprint: String) -> Result<Purchase, ApiError> {
