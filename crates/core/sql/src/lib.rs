@@ -97,7 +97,7 @@ impl dyn Sql + '_ {
     }
 
     pub fn has_tables(&self) -> Result<bool, SqlError> {
-        Ok(self.number("SELECT count(*) FROM sqlite_master WHERE name = 'migrations'", &[])? > 0)
+        Ok(self.number("SELECT 1 FROM sqlite_master WHERE name = 'migrations' LIMIT 1", &[])? > 0)
     }
 
     /// Applies the migrations that have not run yet. Tables that have had more are refused, as this code would drop what

@@ -89,12 +89,13 @@ impl Timeline {
         self.probe(&json!({}))
     }
 
-    /// With `forgets`, each call finds every object asleep, and the edge with nothing in memory.
-    fn call_now_and_then(&self, numbers: std::ops::Range<u64>, forgets: bool) -> Result<Counts> {
+    /// A call that is measured finds every object asleep and the edge with nothing in memory, and its provider is slow.
+    fn call_now_and_then(&self, numbers: std::ops::Range<u64>, is_measured: bool) -> Result<Counts> {
         for number in numbers {
-            ask(self.server.port, &self.caller.invoke(number))?;
+            let text = format!("{} {number}", if is_measured { "slow" } else { "question" });
+            ask(self.server.port, &self.caller.invoke_with(number, &text))?;
             self.probe(&json!({"move_clock_ms": AFTERMATH_MS}))?;
-            self.probe(&json!({"move_clock_ms": GAP_MS - AFTERMATH_MS, "forget": forgets}))?;
+            self.probe(&json!({"move_clock_ms": GAP_MS - AFTERMATH_MS, "forget": is_measured}))?;
         }
         self.probe(&json!({}))
     }

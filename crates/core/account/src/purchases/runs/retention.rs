@@ -12,6 +12,10 @@ use crate::store::{Saved, Store};
 
 const SWEEP_ROWS: i64 = 200;
 
+fn sweep_gap_ms(retention_ms: i64) -> i64 {
+    retention_ms.min(HOUR_MS)
+}
+
 pub struct Retention {
     saved: Saved<Fields>,
 }
@@ -47,6 +51,13 @@ impl Retention {
         }
     }
 
+    /// For when the account's row is being written anyway. A sweep that is nearly due then needs no alarm of its own.
+    pub fn sweep_now_if_near(&mut self, retention_ms: i64, now: Millis) {
+        if self.sweep_at().is_some_and(|at| at.since(now) < sweep_gap_ms(retention_ms) / 4) {
+            self.saved.edit().sweep_at = Some(now);
+        }
+    }
+
     /// Goes through the runs in order. Reads check the expiry themselves, so this may lag without harm.
     pub fn sweep(
         &mut self,
@@ -60,7 +71,7 @@ impl Retention {
         let fields = self.saved.edit();
         for mut run in page {
             if !run.is_expired(now) {
-                let soonest = now.plus(retention_ms.min(HOUR_MS));
+                let soonest = now.plus(sweep_gap_ms(retention_ms));
                 fields.sweep_at = run.expires_at.max(Some(soonest));
                 return Ok(());
             }

@@ -44,6 +44,7 @@ pub fn settle(tx: &mut Transaction<'_>, run: &Run, terms: &Terms) -> Result<(), 
     tx.state.books.usage.count(run, &terms.tool_id, usage(run, bill))?;
     tx.state.books.outbox.report_activity(&terms.tool_id, run, Some(sample(run, now)), &bill.takings, now)?;
     tx.traffic.wake_parked(&tx.state.purchases.runs);
+    tx.state.purchases.retention.sweep_now_if_near(tx.state.settings.retention_ms, now);
     tx.state.purchases.retention.ensure_sweep(tx.state.expiry());
     tx.emit(Effect::Log(log_line(tx.state.access.profile.id(), run, terms, bill)));
     Ok(())
