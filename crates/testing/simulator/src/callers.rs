@@ -195,7 +195,7 @@ fn intrusion(known: &Known<'_>, random: &mut Rng) -> Act {
     }
 }
 
-fn switch(random: &mut Rng) -> Act {
+pub fn switch(random: &mut Rng) -> Act {
     match random.u8(..40) {
         0 => Act::RevokeKey(REVOKED_KEY),
         1 => Act::RevokeApp(APPS[1].0),

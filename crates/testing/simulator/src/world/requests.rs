@@ -14,6 +14,7 @@ use crate::{
     auditor::disabled::SWITCHED,
     bank::signature,
     callers::Known,
+    callers::switch,
     client::{ADMIN_TOKEN, Manner, ORIGIN, request},
     provider::SECRET_TRACE,
     tools::{PRICES, Prices, Tool},
@@ -109,6 +110,10 @@ fn think(world: &Rc<World>, accounts: i64) -> i64 {
             .burst(&state.prices, &mut state.random)
             .into_iter()
             .for_each(|act| act_after(world, 0, &account_id, act));
+        // Some of them are likely to be waiting still.
+        if state.random.u8(..4) == 0 {
+            act_after(world, state.random.i64(20..200), &account_id, switch(&mut state.random));
+        }
     }
 
     if state.fault("repeated alarm", 3) {

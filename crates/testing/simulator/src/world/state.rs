@@ -71,6 +71,8 @@ pub struct Customer {
     pub asked: BTreeMap<MessageId, Asked>,
     /// The edge's ids of the requests whose callers have gone.
     pub gone: BTreeSet<String>,
+    /// Apps' tokens that a renewal has replaced. An app goes on using one until it has the answer.
+    pub replaced_tokens: BTreeSet<String>,
 }
 
 pub struct Request {
@@ -92,6 +94,8 @@ pub struct Asked {
     pub request_id: Option<String>,
     pub at: Millis,
     pub wait_ms: u32,
+    /// The edge must come back for its answer, and the wait ends early if it does not.
+    pub is_deferrable: bool,
     /// For a known idempotency key: its run if the order is the same, and otherwise nothing.
     pub original: Option<Option<String>>,
 }

@@ -2,7 +2,7 @@
 
 use toolbooth_account::MessageId;
 use toolbooth_auth::Actor;
-use toolbooth_protocol::{Answer, BatchReceipt, Command, Message};
+use toolbooth_protocol::{Answer, BatchReceipt, Command, DEADLINE_MS, Message};
 use toolbooth_run::{Receipt, seq_of};
 use toolbooth_wire::{ApiError, Code, routes::Operation};
 
@@ -52,7 +52,8 @@ impl Watch<'_, '_> {
         require!(request.account_id == self.account_id, "{:?} reached another account", request.act);
         let mut act = request.act.clone();
         let customer = &self.state.accounts[self.account_id];
-        let has_old_token = act.agent().is_some_and(|agent| customer.client.token(agent) != request.token);
+        let has_old_token = act.agent().is_some_and(|agent| customer.client.token(agent) != request.token)
+            || customer.replaced_tokens.contains(&request.token);
         let mut original = None;
         if let (Act::Invoke(order), Command::Invoke(call)) = (&mut act, &message.command) {
             order.idempotency_key.clone_from(&call.purchase.idempotency_key);
@@ -62,8 +63,14 @@ impl Watch<'_, '_> {
         if let (Some(agent), Some(fingerprint)) = (act.agent(), act.keyless_fingerprint()) {
             self.note_expired(self.state.accounts[self.account_id].auditor.retries.owed(agent, &fingerprint))?;
         }
-        let asked =
-            Asked { act, request_id: message.request_id.clone(), at: self.now, wait_ms: message.wait_ms, original };
+        let asked = Asked {
+            act,
+            request_id: message.request_id.clone(),
+            at: self.now,
+            wait_ms: message.wait_ms,
+            is_deferrable: message.is_deferrable,
+            original,
+        };
         Ok(Some((asked, has_old_token)))
     }
 
@@ -111,9 +118,14 @@ impl Watch<'_, '_> {
                 "{key} and {app:?} got {refusal:?}"
             );
         }
-        if let (Command::Abandon(_), Some(request_id), None) = (&message.command, &message.request_id, refusal) {
-            auditor.retries.abandoned(request_id);
-            customer.gone.insert(request_id.clone());
+        if let (Command::Abandon(_), Some(request_id)) = (&message.command, &message.request_id) {
+            if refusal.is_none() {
+                auditor.retries.abandoned(request_id);
+            }
+            // The account remembers that much even if its write fails.
+            if matches!(refusal, None | Some(Code::Unavailable)) {
+                customer.gone.insert(request_id.clone());
+            }
         }
         let is_purpose = carries_out(message, &act);
         if act.agent().is_some() && message.actor != Actor::Admin && refusal != Some(Code::Unauthorized) {
@@ -141,6 +153,7 @@ impl Watch<'_, '_> {
             written.iter().find_map(|change| if let Written::NewBatch(id) = change { Some(id) } else { None });
         match (&act, new_batch, &message.command) {
             (Act::CapSession(agent, session, total), ..) => auditor.capped(*agent, session, *total)?,
+            (Act::Renew(app), ..) => drop(customer.replaced_tokens.insert(customer.client.tokens[app].clone())),
             (Act::StartBatch(job), Some(id), Command::StartBatch(new)) => {
                 let idempotency_key = new.purchase.idempotency_key.clone();
                 auditor.batches.accepted(id.clone(), &crate::acts::Job { idempotency_key, ..job.clone() })?;
@@ -176,7 +189,9 @@ impl Watch<'_, '_> {
 
     pub(super) fn judge_answer(&mut self, id: MessageId, answer: &Result<Answer, ApiError>) -> Checked {
         let customer = self.state.accounts.get_mut(self.account_id).unwrap();
-        let Some(Asked { act, request_id, at, wait_ms, original }) = customer.asked.remove(&id) else { return Ok(()) };
+        let Some(Asked { act, request_id, at, wait_ms, is_deferrable, original }) = customer.asked.remove(&id) else {
+            return Ok(());
+        };
         let agent @ (key, app) = act.agent().expect("only agents' messages are kept");
         let auditor = &mut customer.auditor;
         let refusal = answer.as_ref().err().map(|error| error.code);
@@ -198,7 +213,12 @@ impl Watch<'_, '_> {
                         || run.provider_response.task_id.is_some()
                 }
             };
-            require!(is_on_time, "a wait of {wait_ms} ms from {at} for {} ended at the wrong time", run.run_id);
+            let may_be_forsaken = is_deferrable && self.now.since(at) >= DEADLINE_MS;
+            require!(
+                is_on_time || may_be_forsaken,
+                "a wait of {wait_ms} ms from {at} for {} ended at the wrong time",
+                run.run_id
+            );
             if self.now > at {
                 self.state.tally.note("waits");
             }
