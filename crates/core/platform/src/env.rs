@@ -120,11 +120,15 @@ impl Env {
     }
 
     /// `None` if `work` takes longer than `ms`, and then it is dropped.
-    pub async fn within<T>(&self, ms: i64, work: impl Future<Output = T>) -> Option<T> {
-        // Work that is done at once sets no timer.
-        match select(pin!(work), pin!(self.sleep(ms))).await {
-            Either::Left((value, _)) => Some(value),
-            Either::Right(_) => None,
+    pub fn within<T>(&self, ms: i64, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+        // A future can take kilobytes, and unboxed it would be stored twice and copied at each level.
+        let work = Box::pin(work);
+        async move {
+            // Work that is done at once sets no timer.
+            match select(work, pin!(self.sleep(ms))).await {
+                Either::Left((value, _)) => Some(value),
+                Either::Right(_) => None,
+            }
         }
     }
 

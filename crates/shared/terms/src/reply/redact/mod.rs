@@ -28,7 +28,9 @@ enum Finding<'a> {
 impl Redactor {
     pub fn new(secrets: &[&str], is_basic_auth: bool) -> Self {
         let forms = forms::of(secrets, is_basic_auth);
-        let firsts: Vec<u8> = forms.iter().filter_map(|form| form.bytes().next()).collect();
+        let mut firsts: Vec<u8> = forms.iter().filter_map(|form| form.bytes().next()).collect();
+        firsts.sort_unstable();
+        firsts.dedup();
         let could_start =
             |byte| firsts.iter().any(|first| spelling::stands_for(byte, *first) || spelling::starts_an_escape(byte));
         Self { starts: (0..=u8::MAX).map(could_start).collect(), forms, mark: MARK, tail: Vec::new() }
