@@ -141,6 +141,8 @@ impl Callers {
         let fresh = self.fresh_order(any_agent(random), prices, random);
         Act::Invoke(match (random.u8(..20), recent_or_old(&self.orders, 6, random)) {
             (0..3, Some(earlier)) => earlier.clone(),
+            // The oldest are the likeliest to have been archived.
+            (4, _) if self.orders.len() > 100 => self.orders[random.usize(..20)].clone(),
             (3, Some(earlier)) if !earlier.idempotency_key.is_empty() => {
                 let Order { idempotency_key, key, app, .. } = earlier.clone();
                 Order { idempotency_key, key, app, is_keyless: false, ..fresh }

@@ -137,6 +137,10 @@ impl Watcher for StepWatcher {
         let mut arrivals = events.iter().zip(&tags);
         let is_sheltered = arrivals.any(|(event, tag)| matches!(event, Event::Message(..)) && state.shelters(*tag));
         let mishap = (!is_sheltered && state.fault("planned failure", 6)).then(|| plan_mishap(&mut state.random));
+        // An event that fails among others must leave what they have done.
+        let spoils_one =
+            mishap.is_none() && !is_sheltered && events.len() > 1 && state.fault("failure among others", 1);
+        let mishap = mishap.or(spoils_one.then(|| Mishap::Fails(Failure::Statement(state.random.u32(..3)))));
         let failure = match mishap {
             Some(Mishap::CrashBeforeCommit) => {
                 state.storages[&self.account_id].during(Some(Failure::Commit), || account.step(events, now));
@@ -159,7 +163,9 @@ impl Watcher for StepWatcher {
             if events.is_empty() {
                 return self.audit(watch, None, failure);
             }
-            events.into_iter().zip(tags).flat_map(|event| self.audit(watch, Some(event), failure)).collect()
+            let spoiled = watch.state.random.usize(..events.len());
+            let audit = |(place, event)| self.audit(watch, Some(event), failure.filter(|_| place == spoiled));
+            events.into_iter().zip(tags).enumerate().flat_map(audit).collect()
         })
     }
 }
