@@ -109,6 +109,24 @@ fn health_equals_a_naive_computation_over_the_same_runs() {
 }
 
 #[test]
+fn a_shard_that_nobody_asks_stops_growing_and_stays_exact() {
+    let (sql, random) = (Rc::new(NativeSql::new().unwrap()), &mut Rng::with_seed(1));
+    let shard = Shard::open(sql.clone()).unwrap();
+    let mut runs = Vec::new();
+    for hour in 1..=30 * 24 {
+        let now = START.plus(hour * 60 * MINUTE_MS);
+        let run = sample(random, now, 90);
+        shard.keep_up(false, now).unwrap();
+        shard.ingest(&[delivery(0, hour, vec![run.clone()])]).unwrap();
+        runs.push((0, run));
+    }
+    let sql: &dyn toolbooth_sql::Sql = &*sql;
+    assert!(sql.number("SELECT count(*) FROM buckets", &[]).unwrap() <= 9 * 24);
+    let snapshot = shard.snapshot(START.plus(30 * DAY_MS + MINUTE_MS)).unwrap();
+    assert_eq!(snapshot.of("t"), naive(&runs, snapshot.cutoff.unwrap()));
+}
+
+#[test]
 fn a_refresh_reads_about_as_much_with_a_million_runs_as_with_a_tenth() {
     let read_with = |total: i64| {
         let (sql, random) = (Rc::new(NativeSql::new().unwrap()), &mut Rng::with_seed(1));

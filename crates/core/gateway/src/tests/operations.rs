@@ -108,3 +108,34 @@ fn a_tool_that_is_disabled_stops_everywhere_even_with_the_directory_down() {
     bench.pass(55_000);
     assert_eq!([status(&warm), status(&cold)], [409, 409]);
 }
+
+#[test]
+fn an_account_that_has_lost_a_tools_terms_is_sent_them_again() {
+    let bench = Bench::new(&[]);
+    let invoke = || {
+        bench.world.messages.take();
+        assert_eq!(bench.ask(&bench.owner, "POST", "/v1/invoke", bench.call.clone()).text("/status"), "COMPLETED");
+        bench.world.messages.take().into_iter().filter(|binding| *binding == "ACCOUNTS").count()
+    };
+    assert_eq!([invoke(), invoke()], [1, 1]);
+    for account in bench.testbed.objects().iter().filter(|object| object.address.binding == "ACCOUNTS") {
+        account.sql.run("DELETE FROM terms", &[]).unwrap();
+        account.crash(0);
+    }
+    assert_eq!([invoke(), invoke()], [2, 1]);
+    assert_eq!(bench.world.provider_calls.borrow().len(), 4);
+}
+
+#[test]
+fn an_invoke_by_mcp_is_one_message_and_an_ended_key_is_challenged_whatever_is_wrong_with_it() {
+    let bench = Bench::new(&[]);
+    let (key, key_id) = bench.new_key(&["invoke"]);
+    bench.world.messages.take();
+    assert_eq!(bench.send(tool_call(&key, "invoke_tool", &bench.call)).body["result"]["isError"], false);
+    assert_eq!(bench.world.messages.take().iter().filter(|binding| **binding == "ACCOUNTS").count(), 1);
+
+    bench.ask(&bench.owner, "DELETE", &format!("/v1/keys/{key_id}"), Value::Null);
+    for arguments in [bench.call.clone(), json!({"wait": "soon"}), json!({}), json!("text")] {
+        assert_eq!(bench.send(tool_call(&key, "invoke_tool", &arguments)).status, 401, "{arguments}");
+    }
+}
