@@ -34,12 +34,12 @@ pub struct Access {
 }
 
 impl Access {
-    /// For a tool whose provider the operator has set no key for.
     /// Whether the tool would be called with the account's own provider key.
     pub fn has_own_key(&self, terms: &Terms) -> bool {
         terms.connector.auth.is_some() && self.provider_keys.has(&terms.provider)
     }
 
+    /// For a tool whose provider the operator has set no key for.
     pub fn check_own_key(&self, tool_id: &str) -> Result<(), ApiError> {
         let provider = provider_of(tool_id);
         if self.provider_keys.has(provider) {
