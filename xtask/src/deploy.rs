@@ -8,17 +8,20 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-
+use toolbooth_builder::{
+    files::{files_in, write_private},
+    model::Model,
+    progress,
+    recipe::Recipe,
+    sources::Sources,
+    variables::{self, Variables},
+};
 use toolbooth_terms::x402;
 
 use crate::{
     build, key_packs,
-    model::Model,
-    setup::{self, progress, root, run},
-    site,
-    sources::Sources,
-    variables::{self, Variables},
-    wasm,
+    setup::{self, root, run},
+    site, wasm,
 };
 
 /// Cloudflare's limit, before compression.
@@ -123,11 +126,11 @@ pub fn deploy(options: &Options) -> Result<()> {
     let folder = std::path::absolute(options.out.clone().unwrap_or_else(|| root().join(".toolbooth/deploy")))?;
     let out = folder.join("build");
     let config = folder.join("wrangler.toml");
-    let recipe = build::Recipe {
+    let recipe = Recipe {
+        home: setup::home(),
         sources: options.sources.clone(),
         out: out.clone(),
-        production: true,
-        sandbox_url: None,
+        options: toolbooth_compiler::Options { production: true, ..Default::default() },
         model: options.model.clone(),
         all_warnings: false,
     };
@@ -142,8 +145,7 @@ pub fn deploy(options: &Options) -> Result<()> {
     if !options.unoptimized {
         wasm::shrink(&out)?;
     }
-    let bytes =
-        crate::sources::files_in(&out)?.iter().map(|(_, path)| Ok(fs::metadata(path)?.len())).sum::<Result<u64>>()?;
+    let bytes = files_in(&out)?.iter().map(|(_, path)| Ok(fs::metadata(path)?.len())).sum::<Result<u64>>()?;
     ensure!(
         bytes <= UPLOAD_BYTES_MAX,
         "the upload has {bytes} bytes, over Cloudflare's limit of {UPLOAD_BYTES_MAX}; leave tools out in operator.yaml"
@@ -156,7 +158,7 @@ pub fn deploy(options: &Options) -> Result<()> {
     }
     let secrets_file = folder.join("secrets.json");
     if options.secrets_file.is_some() {
-        site::write_private(&secrets_file, &serde_json::to_string(&secrets)?)?;
+        write_private(&secrets_file, &serde_json::to_string(&secrets)?)?;
         upload.arg("--secrets-file").arg(&secrets_file);
     }
     let uploaded = run(&mut upload, "See its message above, and docs/deploy.md.");

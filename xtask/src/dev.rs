@@ -15,16 +15,14 @@ use tokio::{
     process::{Child, Command},
     sync::oneshot,
 };
+use toolbooth_builder::{model::Model, progress, recipe::Recipe, sources::Sources, watch::Watcher};
 
 use crate::{
     build,
     greeting::{ADMIN_TOKEN, greet},
     local_account::Local,
-    model::Model,
-    setup::{self, progress, root},
+    setup::{self, home, root},
     site::{self, Scrutiny},
-    sources::Sources,
-    watch::Watcher,
 };
 
 const STOP_TIME_MAX: Duration = Duration::from_secs(5);
@@ -99,11 +97,11 @@ pub async fn serve(options: Options) -> Result<()> {
 
     let site = state.join("site");
     let sandbox_url = Some(format!("http://{}", sandbox.local_addr()?));
-    let recipe = build::Recipe {
+    let recipe = Recipe {
+        home: home(),
         sources: options.sources.clone(),
         out: site.join("build"),
-        production: false,
-        sandbox_url,
+        options: toolbooth_compiler::Options { sandbox_url, ..Default::default() },
         model: options.model.clone(),
         all_warnings: false,
     };
@@ -112,7 +110,7 @@ pub async fn serve(options: Options) -> Result<()> {
     let build_catalog = || watcher.recipe.build().map(|settings| drop(secrets.set(settings.all)));
     let build_worker = || build::worker(&site.join("build"), options.release);
     setup::side_by_side([&build_catalog, &setup::node_tools, &build_worker])?;
-    let mut variables = site::variables(&secrets.into_inner().unwrap_or_default())?;
+    let mut variables = home().variables(&secrets.into_inner().unwrap_or_default())?;
     let admin_token = variables.entry(ADMIN_TOKEN.to_owned()).or_insert(local.admin_token.clone()).clone();
     let config = site::write(&site, &variables, options.rate_limit, options.scrutiny())?;
 
@@ -120,7 +118,7 @@ pub async fn serve(options: Options) -> Result<()> {
     let scrutiny = options.scrutiny();
     let token = admin_token.clone();
     watcher.start(move |secrets| {
-        let mut variables = site::variables(secrets)?;
+        let mut variables = home().variables(secrets)?;
         variables.insert(ADMIN_TOKEN.to_owned(), token.clone());
         site::write(&site, &variables, rate_limit, scrutiny).map(drop)
     });

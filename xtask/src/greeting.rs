@@ -7,8 +7,9 @@ use std::{
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use toolbooth_builder::loopback::Loopback;
 
-use crate::local_account::{Local, Loopback};
+use crate::local_account::Local;
 
 pub const ADMIN_TOKEN: &str = "TOOLBOOTH_ADMIN_TOKEN";
 const START_TIME_MAX: Duration = Duration::from_secs(120);

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use toolbooth_wire::limits::{KEY_PACKS_MAX, key_pack_name};
 
-use crate::{setup::progress, variables::Variables};
+use toolbooth_builder::{progress, variables::Variables};
 
 /// Cloudflare's limits.
 const SECRETS_MAX: usize = 128;

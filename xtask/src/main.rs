@@ -2,21 +2,20 @@
 
 mod deploy;
 mod dev;
-mod diff;
 mod fuzz;
 mod greeting;
 mod key_packs;
 mod test;
-mod watch;
 
 use std::{net::Ipv4Addr, process::ExitCode};
 
 use anyhow::Result;
 use clap::Parser;
+use toolbooth_builder::sources::Sources;
 use xtask::{
-    build, local_account, model,
+    build, local_account,
     setup::{self, Profile, cargo, run},
-    site, sources, variables, wasm,
+    site, wasm,
 };
 
 /// Whatever follows a command that the workbench carries out.
@@ -55,7 +54,7 @@ enum Task {
     /// List the tools that cannot run or, with --live, try those that can against their providers
     Check(Forwarded),
     /// Show what changed in the catalog since a commit, as Markdown
-    Diff(diff::Options),
+    Diff(Forwarded),
     /// Write the JSON Schemas for source files into schemas/
     Schemas,
     /// Build for production, check the result, and upload it to Cloudflare
@@ -90,11 +89,11 @@ enum Task {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    xtask::exit_code(perform(Task::parse()).await)
+    toolbooth_builder::exit_code(perform(Task::parse()).await)
 }
 
 impl Task {
-    fn sources_to_compile(&self) -> Option<&sources::Sources> {
+    fn sources_to_compile(&self) -> Option<&Sources> {
         match self {
             Self::Build(options) => Some(&options.sources),
             Self::Dev(options) => Some(&options.sources),
@@ -104,19 +103,32 @@ impl Task {
     }
 }
 
+/// Whether the optimized xtask should take over. It takes minutes to compile, which only a very large catalog repays.
+fn need_optimized_xtask(sources: &Sources) -> bool {
+    const WORTH_USING_FILES: usize = 1_000;
+    const WORTH_COMPILING_FILES: usize = 20_000;
+    let is_optimized_already = !cfg!(debug_assertions);
+    if is_optimized_already {
+        return false;
+    }
+    let is_compiled = setup::program(setup::XTASK, Profile::Optimized).exists();
+    sources.have_more_files_than(if is_compiled { WORTH_USING_FILES } else { WORTH_COMPILING_FILES }, &setup::home())
+}
+
 async fn perform(task: Task) -> Result<()> {
-    if task.sources_to_compile().is_some_and(sources::Sources::need_optimized_xtask) {
+    if task.sources_to_compile().is_some_and(need_optimized_xtask) {
         return setup::hand_over(setup::XTASK, Profile::Optimized);
     }
     match task {
         Task::Build(options) => build::build(&options),
         Task::Dev(options) => dev::serve(options).await,
         Task::Test { arguments } => test::run_tests(&arguments),
-        Task::Import(_) | Task::Enrich(_) | Task::Check(_) => setup::hand_over(setup::WORKBENCH, Profile::Quick),
+        Task::Import(_) | Task::Enrich(_) | Task::Check(_) | Task::Diff(_) => {
+            setup::hand_over(setup::WORKBENCH, Profile::Quick)
+        }
         Task::Bench(forwarded) | Task::Eval(forwarded) => {
             setup::hand_over(setup::WORKBENCH, forwarded.profile_for_measuring())
         }
-        Task::Diff(options) => diff::diff(&options),
         Task::Schemas => build::editor_schemas(&setup::root().join("schemas")),
         Task::Deploy(options) => deploy::deploy(&options),
         Task::Conform { documents } => test::conform(&documents),

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use toolbooth_builder::{Home, progress};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -27,12 +28,16 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the checkout")
 }
 
-pub fn target_dir() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+pub fn home() -> Home {
+    Home {
+        catalog: root().join("catalog-src"),
+        models: root().join(".toolbooth/models"),
+        variable_files: vec![root().join(".dev.vars")],
+    }
 }
 
-pub fn progress(message: &str) {
-    eprintln!("==> {message}");
+pub fn target_dir() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
 /// Says when `work` begins and, if it was slow, when it ends. Several steps can be under way at once.

@@ -2,17 +2,14 @@
 
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
+use toolbooth_builder::{files::write_private, variables::Variables};
 
-use crate::{
-    setup::root,
-    variables::{self, Variables},
-};
+use crate::setup::root;
 
 /// The checkout's configuration, for a folder that is already built.
 pub fn without_build() -> Result<Table> {
@@ -20,32 +17,6 @@ pub fn without_build() -> Result<Table> {
         fs::read_to_string(root().join("wrangler.toml"))?.parse().context("reading wrangler.toml")?;
     config.remove("build");
     Ok(config)
-}
-
-/// The gateway's settings and the catalog's secrets. The environment wins over `.dev.vars`.
-pub fn variables(secret_names: &[String]) -> Result<Variables> {
-    let file = root().join(".dev.vars");
-    let mut variables = if file.exists() { variables::read(&file)? } else { Variables::new() };
-    variables.extend(
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))),
-    );
-    variables.retain(|name, _| {
-        (name.starts_with("TOOLBOOTH_")
-            && !["TOOLBOOTH_API_KEY", "TOOLBOOTH_URL", "TOOLBOOTH_XTASK"].contains(&name.as_str()))
-            || secret_names.contains(name)
-    });
-    Ok(variables)
-}
-
-pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    let mut options = fs::OpenOptions::new();
-    options.write(true).create(true).truncate(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .open(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("writing {}", path.display()))
 }
 
 /// What runs around the Worker. Each does all that the one before it does.

@@ -6,9 +6,10 @@ use std::{
 };
 
 use anyhow::Result;
+use toolbooth_builder::progress;
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::setup::{self, WASM_TARGET, cargo, progress, run, step};
+use crate::setup::{self, WASM_TARGET, cargo, run, step};
 
 /// Runs wasm-opt on the Worker in `out`. It takes minutes, so its last result is kept.
 pub fn shrink(out: &Path) -> Result<()> {

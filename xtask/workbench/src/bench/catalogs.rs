@@ -8,18 +8,16 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use toolbooth_builder::{files::write_if_changed, model::Model, progress, recipe, sources};
 use toolbooth_compiler::SourceFile;
 use toolbooth_search::vector::{DIMENSIONS, Packed, Passage};
 
 use crate::{
-    build,
     eval::{
         self,
         dataset::{self, Query, Tool},
     },
-    model::Model,
-    setup::progress,
-    sources,
+    setup::home,
 };
 
 pub const PAID_TOOL: &str = "bench.call";
@@ -58,8 +56,7 @@ impl Material {
 
     /// Each tool's use cases are the queries.
     pub fn shipped() -> Result<Self> {
-        let checked =
-            toolbooth_compiler::check(&sources::read_folder(&sources::default_folder())?, &Default::default());
+        let checked = toolbooth_compiler::check(&sources::read_folder(&home().catalog)?, &Default::default());
         let mut tools = Vec::new();
         let mut queries = Vec::new();
         for contract in checked.contracts().filter(|contract| !contract.sandbox) {
@@ -162,9 +159,8 @@ impl Sample {
     }
 
     pub fn write_sources(&self, folder: &Path, provider_url: &str) -> Result<Vec<PathBuf>> {
-        let write = |file: SourceFile| {
-            build::write_if_changed(&folder.join(&file.path), &file.bytes).map(|()| folder.join(file.path))
-        };
+        let write =
+            |file: SourceFile| write_if_changed(&folder.join(&file.path), &file.bytes).map(|()| folder.join(file.path));
         self.sources(provider_url).into_iter().map(write).collect()
     }
 
@@ -174,7 +170,7 @@ impl Sample {
         let checked = toolbooth_compiler::check(&self.sources(provider_url), &Default::default());
         let real = self.tools.iter().zip(checked.passages()).filter(|(tool, _)| !self.parents.contains_key(&tool.id));
         let (ids, passages): (Vec<&String>, Vec<Passage>) = real.map(|(tool, passage)| (&tool.id, passage)).unzip();
-        let mut embedded = model.embed(&passages, true)?.context("the benchmark needs the model")?;
+        let mut embedded = model.embed(&passages, true, &home())?.context("the benchmark needs the model")?;
         let known: HashMap<&String, Packed> = ids.into_iter().zip(embedded.tools).collect();
         let vector = |tool: &Tool| {
             let Some(parents) = self.parents.get(&tool.id) else {
@@ -185,7 +181,7 @@ impl Sample {
             Packed::new(&sum, 1.0)
         };
         embedded.tools = self.tools.iter().map(vector).collect();
-        let bundle = build::bundle_of(checked.link(Some(embedded)), false)?;
+        let bundle = recipe::bundle_of(checked.link(Some(embedded)), false)?;
         fs::create_dir_all(out)?;
         Ok(fs::write(out.join("catalog.bin"), bundle)?)
     }

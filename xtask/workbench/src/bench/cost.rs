@@ -5,6 +5,7 @@ use std::{path::Path, time::Duration};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use toolbooth_builder::progress;
 use toolbooth_wire::{DAY_MS, MINUTE_MS, SECOND_MS};
 
 use super::{
@@ -14,7 +15,6 @@ use super::{
     report::{Figure, Target::AtMost},
     server::Server,
 };
-use crate::setup::progress;
 
 const CALLS_UNDER_LOAD: u64 = 4_000;
 /// Lone calls are this far apart.

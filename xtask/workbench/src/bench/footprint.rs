@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use toolbooth_builder::progress;
 
 use super::{
     Bench,
@@ -16,7 +17,7 @@ use super::{
     report::{Figure, Target::AtMost},
     server::Server,
 };
-use crate::setup::{self, progress, root};
+use crate::setup::{self, root};
 
 impl Bench<'_> {
     pub(super) fn footprint(&mut self, site: &Path, sample: &Sample) -> Result<()> {

@@ -17,6 +17,7 @@ use std::{
 
 use anyhow::Result;
 use serde_json::json;
+use toolbooth_builder::{model::Model, progress, variables::Variables};
 use toolbooth_wire::limits::TOOLS_MAX;
 
 use self::{
@@ -30,9 +31,7 @@ use self::{
 };
 use crate::{
     build,
-    model::Model,
-    setup::{self, progress, root},
-    variables::Variables,
+    setup::{self, root},
     wasm,
 };
 

@@ -4,6 +4,7 @@ use std::{fs, path::Path, rc::Rc, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use toolbooth_builder::progress;
 use toolbooth_catalog::{
     Catalog,
     bundle::{Bundle, Section},
@@ -12,7 +13,7 @@ use toolbooth_catalog::{
 use super::{catalogs::Sample, report::median};
 use crate::{
     eval::{dataset::Query, measure},
-    setup::{cargo, progress, target_dir},
+    setup::{cargo, target_dir},
 };
 
 /// The points of nDCG@10 that the shortlist loses beside scoring every tool.

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use toolbooth_builder::progress;
 
 use super::{
     Bench, RATE,
@@ -13,7 +14,6 @@ use super::{
     },
     server::Server,
 };
-use crate::setup::progress;
 
 const EARLIER_RUNS: u64 = 200_000;
 /// As many as one key may have under way.

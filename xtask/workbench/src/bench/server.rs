@@ -8,12 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use toolbooth_builder::{files::files_in, variables::Variables};
 
 use super::load;
 use crate::{
     setup::{self, root, run},
     site,
-    variables::Variables,
 };
 
 pub struct Server {
@@ -81,7 +81,7 @@ pub struct Program(PathBuf);
 impl Program {
     /// The Worker is in `folder/build`. `objects` are its bindings, each with its class.
     pub fn compile(folder: &Path, objects: &[(&str, &str)], variables: &Variables) -> Result<Self> {
-        let mut files = crate::sources::files_in(&folder.join("build"))?;
+        let mut files = files_in(&folder.join("build"))?;
         files.sort_by_key(|(name, _)| name != "index.js");
         let modules = files.iter().filter(|(name, _)| !name.starts_with("probe")).map(|(name, _)| {
             let kind = [(".wasm", "wasm"), (".bin", "data")]

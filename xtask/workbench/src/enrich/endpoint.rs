@@ -4,11 +4,11 @@ use std::{thread, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
+use toolbooth_upkeep::import::printable;
 use toolbooth_wire::text::shorten;
 use url::Url;
 
 use super::prompt::Question;
-use crate::import::printable;
 
 const ATTEMPTS: u64 = 4;
 const WAIT_S_MAX: u64 = 60;

@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use toolbooth_builder::files::write_if_changed;
 use toolbooth_compiler::{
     SourceFile, source_stem,
     use_cases::{Entry, FILE_STEM, Written},
 };
 
 use super::prompt::Question;
-use crate::build;
 
 const HEADING: &str = "# Written by a language model, through `cargo xtask enrich`. Review it like any other source.\n";
 
@@ -80,7 +80,7 @@ impl Files {
             } else {
                 HEADING.to_owned() + &toolbooth_importer::yaml_text(&value)
             };
-            build::write_if_changed(&self.catalog.join(path), text.as_bytes())?;
+            write_if_changed(&self.catalog.join(path), text.as_bytes())?;
         }
         Ok(())
     }

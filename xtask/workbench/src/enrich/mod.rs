@@ -13,11 +13,12 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use toolbooth_builder::{model::Model, progress, recipe, sources::read_folder};
 use toolbooth_catalog::Catalog;
 use toolbooth_embedder::DEFAULT_MODEL;
 
 use self::{endpoint::Endpoint, files::Files, judge::Judge, prompt::Question};
-use crate::{build, model::Model, setup::progress};
+use crate::setup::home;
 
 /// A provider's whole file is written each time, so answers are saved together.
 const SAVE_EVERY: Duration = Duration::from_millis(250);
@@ -68,8 +69,8 @@ struct Tally {
 pub fn enrich(options: &Options) -> Result<()> {
     let key = std::env::var(&options.key_env).ok().filter(|key| !key.trim().is_empty());
     let endpoint = Endpoint::new(&options.endpoint, &options.model, key, options.max_tokens)?;
-    let folder = options.catalog.clone().unwrap_or_else(crate::sources::default_folder);
-    let mut sources = crate::sources::read_folder(&folder)?;
+    let folder = options.catalog.clone().unwrap_or_else(|| home().catalog);
+    let mut sources = read_folder(&folder)?;
     let mut files = Files::take(&folder, &mut sources)?;
     let checked = toolbooth_compiler::check(&sources, &Default::default()).without_expectations();
     let is_chosen = |id: &String| options.provider.is_empty() || options.provider.contains(id);
@@ -77,7 +78,7 @@ pub fn enrich(options: &Options) -> Result<()> {
     let questions: Vec<Question> = bare.map(Question::about).filter(|question| !files.answers(question)).collect();
     let unknown = options.provider.iter().find(|id| checked.contracts().all(|tool| tool.provider.id != **id)).cloned();
     let passages = checked.passages();
-    let catalog = Catalog::open(build::bundle_of(checked.link(None), false)?)?;
+    let catalog = Catalog::open(recipe::bundle_of(checked.link(None), false)?)?;
     ensure!(unknown.is_none(), "the catalog has no provider `{}`", unknown.unwrap_or_default());
 
     let tokens = questions.iter().map(Question::likely_tokens);
@@ -90,7 +91,7 @@ pub fn enrich(options: &Options) -> Result<()> {
     if options.dry_run || questions.is_empty() {
         return Ok(());
     }
-    let embedder = Model::new(options.embedding_model.clone(), options.keywords_only).open(false)?;
+    let embedder = Model::new(options.embedding_model.clone(), options.keywords_only).open(false, &home())?;
     let judge = Judge::new(catalog, embedder, &passages)?;
     let asked = ask_all(&questions, &endpoint, &judge, &mut files, options);
     files.save()?;

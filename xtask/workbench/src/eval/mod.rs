@@ -15,6 +15,7 @@ use std::{
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
+use toolbooth_builder::model::Model;
 use toolbooth_wire::{find::FindResponse, text::shorten};
 
 use self::{
@@ -23,7 +24,6 @@ use self::{
     set::Set,
     tuning::Tuning,
 };
-use crate::model::Model;
 
 #[derive(clap::Args)]
 pub struct Options {

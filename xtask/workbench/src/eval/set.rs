@@ -6,12 +6,13 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use toolbooth_builder::{model::Model, recipe};
 use toolbooth_catalog::Catalog;
 use toolbooth_compiler::Severity;
 use toolbooth_wire::text::shorten;
 
 use super::dataset::{self, Query, Tool, Unserved, UseCases};
-use crate::{build, model::Model};
+use crate::setup::home;
 
 /// A set with no more providers than this is held out one provider at a time, and any other as a whole.
 const PROVIDERS_HELD_OUT_MAX: usize = 10;
@@ -49,9 +50,9 @@ impl Set {
     fn of(folder: &Path, tools: Vec<Tool>, has_use_cases: bool, model: &Model) -> Result<Self> {
         let queries: Vec<Query> = dataset::read_lines(&folder.join("queries.jsonl"))?;
         let options = toolbooth_compiler::Options { production: true, ..Default::default() };
-        let mut build = build::compile(&dataset::sources(&tools), &options, model)?;
+        let mut build = recipe::compile(&dataset::sources(&tools), &options, model, &home())?;
         build.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
-        let catalog = Catalog::open(build::bundle_of(build, false)?)?;
+        let catalog = Catalog::open(recipe::bundle_of(build, false)?)?;
         ensure!(!queries.is_empty(), "{} has no queries", folder.display());
         for Query { query, relevant } in &queries {
             let is_labelled = !relevant.is_empty() && relevant.iter().all(|id| catalog.knows(id));

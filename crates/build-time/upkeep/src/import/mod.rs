@@ -1,4 +1,4 @@
-//! `cargo xtask import`: reads or fetches a description, and writes the importer's files.
+//! `import`: reads or fetches a description, and writes the importer's files.
 
 mod fetch;
 mod lists;
@@ -9,6 +9,10 @@ mod pages;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use toolbooth_builder::{
+    Home,
+    repeats::{self, Warning},
+};
 use toolbooth_importer::{Imported, mcp, openapi};
 use toolbooth_terms::connector::Auth;
 
@@ -17,7 +21,6 @@ use self::{
     fetch::{address, fetch, fetch_referenced},
     output::{open_folder, write_folder},
 };
-use crate::repeats::{self, Warning};
 
 #[derive(clap::Subcommand)]
 pub enum Kind {
@@ -86,16 +89,21 @@ pub struct Target {
     all_warnings: bool,
 }
 
-pub fn import(kind: Kind) -> Result<()> {
+pub fn import(kind: Kind, home: &Home) -> Result<()> {
     match kind {
-        Kind::Provider(description) => import_provider(&description),
+        Kind::Provider(description) => import_provider(&description, home),
         Kind::List(list) => lists::import(&list),
     }
 }
 
-fn import_provider(description: &Description) -> Result<()> {
+fn secret_value(name: &str, home: &Home) -> Result<String> {
+    let files: String = home.variable_files.iter().map(|file| format!(" or in {}", file.display())).collect();
+    home.all_variables()?.remove(name).with_context(|| format!("{name} is not set in the environment{files}"))
+}
+
+fn import_provider(description: &Description, home: &Home) -> Result<()> {
     let (Description::Openapi { target, .. } | Description::Mcp { target, .. }) = description;
-    let catalog = target.out.clone().unwrap_or_else(crate::sources::default_folder);
+    let catalog = target.out.clone().unwrap_or(home.catalog.clone());
     let place = catalog.join(&target.provider);
     let folder = open_folder(&catalog, &target.provider)?;
     let source = address(&target.source)?;
@@ -119,7 +127,10 @@ fn import_provider(description: &Description) -> Result<()> {
             let mut server = mcp::Server { url: target.base_url.clone(), auth, ..mcp::Server::default() };
             let tools = match source.scheme() {
                 "file" => mcp::saved_tools(&read()?.bytes),
-                _ => Ok(mcp_server::list(source.clone(), &mut server).context("listing the server's tools")?),
+                _ => {
+                    let key = secret.as_ref().map(|name| secret_value(name, home)).transpose()?;
+                    Ok(mcp_server::list(source.clone(), &mut server, key).context("listing the server's tools")?)
+                }
             };
             tools.and_then(|tools| mcp::draft(&tools, &server, &folder))
         }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use crate::build::Recipe;
+use crate::{files::files_in, recipe::Recipe};
 
 /// Polling also sees edits on the mounted and synced folders that send no events.
 const POLL: Duration = Duration::from_millis(400);
@@ -21,7 +21,7 @@ pub struct Watcher {
 
 fn stamps(recipe: &Recipe) -> Stamps {
     let files =
-        recipe.sources.folders().into_iter().flat_map(|folder| crate::sources::files_in(&folder).unwrap_or_default());
+        recipe.sources.folders(&recipe.home).into_iter().flat_map(|folder| files_in(&folder).unwrap_or_default());
     let files = files.filter(|(name, _)| toolbooth_compiler::source_stem(name).is_some());
     files
         .map(|(name, path)| (name, fs::metadata(path).and_then(|about| Ok((about.modified()?, about.len()))).ok()))

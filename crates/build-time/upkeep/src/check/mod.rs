@@ -1,18 +1,23 @@
-//! `cargo xtask check`: which tools cannot run, and whether those that can are what the catalog says.
+//! `check`: which tools cannot run, and whether those that can are what the catalog says.
 
 mod capture;
 mod compare;
 mod gateway;
 mod trial;
 
-use std::io::Write;
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Result, ensure};
+use toolbooth_builder::{Home, recipe, sources::Sources, variables::Variables};
 use toolbooth_catalog::records::Entry;
 use toolbooth_wire::{Usd, contract::Effects};
 
 use self::{capture::SourceText, gateway::Gateway, trial::Trial};
-use crate::{build, import::printable, site, sources::Sources, variables::Variables};
+use crate::import::printable;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,7 +39,7 @@ pub struct Options {
 
 /// The first thing that stands between the tool and a run.
 fn lack(entry: &Entry, secrets: &Variables) -> Option<String> {
-    if let Err(obstacle) = &entry.offers.at(build::now()).terms {
+    if let Err(obstacle) = &entry.offers.at(recipe::now()).terms {
         return Some(obstacle.clone());
     }
     let is_unset = |name: &&String| secrets.get(*name).is_none_or(|value| value.trim().is_empty());
@@ -57,10 +62,13 @@ fn confirm(total: Usd, max_usd: Option<Usd>) -> Result<()> {
     Ok(())
 }
 
-pub fn check(options: &Options) -> Result<()> {
-    let checked = toolbooth_compiler::check(&options.sources.read()?, &Default::default());
+/// For `--live`: the command that serves on a free port, and keeps its data in the folder.
+pub type Serve<'a> = &'a dyn Fn(&Path) -> Command;
+
+pub fn check(options: &Options, home: &Home, serve: Serve<'_>) -> Result<()> {
+    let checked = toolbooth_compiler::check(&options.sources.read(home)?, &Default::default());
     if checked.has_errors() {
-        return build::bundle_of(checked.link(None), false).map(drop);
+        return recipe::bundle_of(checked.link(None), false).map(drop);
     }
     let is_named = |entry: &Entry, id: &String| *id == entry.contract.tool_id || *id == entry.contract.provider.id;
     for id in &options.only {
@@ -68,7 +76,7 @@ pub fn check(options: &Options) -> Result<()> {
     }
     let is_chosen = |entry: &&Entry| options.only.is_empty() || options.only.iter().any(|id| is_named(entry, id));
     let entries: Vec<&Entry> = checked.entries().filter(|entry| !entry.contract.sandbox).filter(is_chosen).collect();
-    let secrets = site::variables(&entries.iter().flat_map(|entry| entry.settings.clone()).collect::<Vec<_>>())?;
+    let secrets = home.variables(&entries.iter().flat_map(|entry| entry.settings.clone()).collect::<Vec<_>>())?;
     let mut runnable = Vec::new();
     for entry in &entries {
         match lack(entry, &secrets) {
@@ -77,10 +85,10 @@ pub fn check(options: &Options) -> Result<()> {
         }
     }
     println!("{} of {} tools can run.", runnable.len(), entries.len());
-    if options.live { try_each(&runnable, options) } else { Ok(()) }
+    if options.live { try_each(&runnable, options, &options.sources.folders(home), serve) } else { Ok(()) }
 }
 
-fn try_each(runnable: &[&Entry], options: &Options) -> Result<()> {
+fn try_each(runnable: &[&Entry], options: &Options, folders: &[PathBuf], serve: Serve<'_>) -> Result<()> {
     let reads = runnable.iter().filter(|entry| entry.contract.effects == Effects::Read);
     let trials: Vec<Trial<'_>> = reads.filter_map(|entry| Trial::of(entry)).collect();
     let total = Usd::total(trials.iter().map(Trial::cost_max));
@@ -89,7 +97,7 @@ fn try_each(runnable: &[&Entry], options: &Options) -> Result<()> {
         return Ok(());
     }
     confirm(total, options.max_usd)?;
-    let gateway = Gateway::start(&options.sources)?;
+    let gateway = Gateway::start(folders, serve)?;
     let mut differing = 0;
     let mut owed = Usd::ZERO;
     for trial in &trials {
@@ -99,7 +107,7 @@ fn try_each(runnable: &[&Entry], options: &Options) -> Result<()> {
             "providers have billed ${owed} already, so the rest was not called"
         );
         let tool_id = &trial.contract().tool_id;
-        let source = SourceText::find(&options.sources, tool_id)?;
+        let source = SourceText::find(folders, tool_id)?;
         let run = gateway.run(trial)?;
         owed = owed.saturating_add(run.billing.base_charge_usd.unwrap_or(trial.cost_max()));
         let differences = compare::differences(trial, &run, &source.value()?);
@@ -114,7 +122,7 @@ fn try_each(runnable: &[&Entry], options: &Options) -> Result<()> {
         }
         differing += usize::from(!differences.is_empty());
         if options.save {
-            match source.add_case(&options.sources, &run) {
+            match source.add_case(folders, &run) {
                 Ok(()) => println!("saved its reply in {}", source.path().display()),
                 Err(cause) => println!("did not save the reply of {tool_id}: {cause:#}"),
             }

@@ -1,6 +1,7 @@
 //! A tool's first example, priced.
 
 use serde_json::Value;
+use toolbooth_builder::recipe;
 use toolbooth_catalog::records::Entry;
 use toolbooth_terms::{
     Terms,
@@ -8,8 +9,6 @@ use toolbooth_terms::{
 };
 use toolbooth_validation::Validator;
 use toolbooth_wire::{Usd, contract::Contract, invoke::InvokeRequest};
-
-use crate::build;
 
 pub struct Trial<'a> {
     contract: &'a Contract,
@@ -23,7 +22,7 @@ impl<'a> Trial<'a> {
     /// `None` for a tool that has no price or no example.
     pub fn of(entry: &'a Entry) -> Option<Self> {
         let contract = &entry.contract;
-        let terms: Terms = serde_json::from_str(entry.offers.at(build::now()).terms.as_ref().ok()?.get()).ok()?;
+        let terms: Terms = serde_json::from_str(entry.offers.at(recipe::now()).terms.as_ref().ok()?.get()).ok()?;
         let validator = Validator::new(&serde_json::from_str(contract.input_schema.get()).ok()?).ok()?;
         let input = &contract.examples.first()?.input;
         let (plan, _) = toolbooth_catalog::plan(&terms, &validator, input.clone(), &[]).ok()?;

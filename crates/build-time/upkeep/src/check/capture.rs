@@ -7,11 +7,14 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
+use toolbooth_builder::{
+    files::{files_in, write_if_changed},
+    recipe,
+};
 use toolbooth_compiler::{SourceFile, source_stem, yaml};
 use toolbooth_wire::{RunStatus, contract::Mode, run::Run};
 
 use super::trial::Trial;
-use crate::{build, sources::Sources};
 
 const REPLY_BYTES_MAX: usize = 64 * 1024;
 
@@ -33,12 +36,9 @@ fn recorded_reply(run: &Run) -> Result<Value> {
 
 impl SourceText {
     /// `id` is a tool's, or `PROVIDER.provider`.
-    pub fn find(sources: &Sources, id: &str) -> Result<Self> {
+    pub fn find(folders: &[PathBuf], id: &str) -> Result<Self> {
         let (provider, name) = id.split_once('.').context("it is not a tool's id")?;
-        let beside = sources
-            .folders()
-            .into_iter()
-            .flat_map(|folder| crate::sources::files_in(&folder.join(provider)).unwrap_or_default());
+        let beside = folders.iter().flat_map(|folder| files_in(&folder.join(provider)).unwrap_or_default());
         let mut found = beside.filter(|(file, _)| source_stem(file).as_deref() == Some(name));
         let (_, path) = found.next().with_context(|| format!("no file was found for {id}"))?;
         Ok(Self { bytes: fs::read(&path)?, path })
@@ -57,10 +57,10 @@ impl SourceText {
     }
 
     /// It takes the place of an earlier captured case.
-    pub fn add_case(&self, sources: &Sources, run: &Run) -> Result<()> {
+    pub fn add_case(&self, folders: &[PathBuf], run: &Run) -> Result<()> {
         let reply = recorded_reply(run)?;
         let mut tool = self.value()?;
-        let provider = Self::find(sources, &format!("{}.provider", run.provider))?;
+        let provider = Self::find(folders, &format!("{}.provider", run.provider))?;
         // A case is played at the catalog's own prices, and never at the operator's.
         let stand_ins = json!({"providers": {"p": {"rates": tool["replies"].get("rates").unwrap_or(&json!({}))}}});
         let files = [
@@ -84,7 +84,7 @@ impl SourceText {
         };
         let mut cases = tool["replies"]["cases"].as_array().cloned().unwrap_or_default();
         cases.retain(|case| !is_captured(case));
-        let today = build::now().date();
+        let today = recipe::now().date();
         cases.push(json!({"title": format!("Captured on {today}"), "origin": "captured", "at": today, "reply": reply, "expect": expect}));
         if tool["replies"].is_null() {
             tool["replies"] = json!({"origin": "captured"});
@@ -97,6 +97,6 @@ impl SourceText {
             let before = yaml::text_of(&self.bytes).map_err(|(_, message)| anyhow!(message))?;
             toolbooth_importer::rewrite(before, &self.tree()?, &tool)
         };
-        build::write_if_changed(&self.path, text.as_bytes())
+        write_if_changed(&self.path, text.as_bytes())
     }
 }

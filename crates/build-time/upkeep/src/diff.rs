@@ -1,4 +1,4 @@
-//! `cargo xtask diff`: the catalog as it is, against the catalog in a commit.
+//! `diff`: the catalog as it is, against the catalog in a commit.
 
 use std::{
     io::Write,
@@ -7,9 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use toolbooth_builder::{Home, recipe, sources::Sources};
 use toolbooth_compiler::{SourceFile, check, source_stem};
-
-use crate::{build, sources::Sources};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -54,13 +53,13 @@ fn sources_at(folder: &Path, commit: &str) -> Result<Vec<SourceFile>> {
     paths.into_iter().map(|path| next(path).with_context(|| format!("git has no content for {path}"))).collect()
 }
 
-pub fn diff(options: &Options) -> Result<()> {
-    let new = check(&options.sources.read()?, &Default::default());
+pub fn diff(options: &Options, home: &Home) -> Result<()> {
+    let new = check(&options.sources.read(home)?, &Default::default());
     if new.has_errors() {
-        return build::bundle_of(new.link(None), false).map(drop);
+        return recipe::bundle_of(new.link(None), false).map(drop);
     }
     let mut committed = Vec::new();
-    for folder in options.sources.folders() {
+    for folder in options.sources.folders(home) {
         committed.extend(sources_at(&folder, &options.commit)?);
     }
     let old = check(&committed, &Default::default());
@@ -68,6 +67,6 @@ pub fn diff(options: &Options) -> Result<()> {
     if broken > 0 {
         println!("The catalog at that commit has errors ({broken}), so some tools may be missing from its side.\n");
     }
-    print!("{}", toolbooth_compiler::diff::markdown(&old, &new, build::now()));
+    print!("{}", toolbooth_compiler::diff::markdown(&old, &new, recipe::now()));
     Ok(())
 }

@@ -5,7 +5,12 @@ use std::{io::Read, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use toolbooth_importer::mcp::Server;
-use toolbooth_terms::{connector::Method, mcp::Conversation, reply::RpcAnswer, request::HttpRequest};
+use toolbooth_terms::{
+    connector::{Auth, Method},
+    mcp::Conversation,
+    reply::RpcAnswer,
+    request::HttpRequest,
+};
 use toolbooth_wire::{
     json,
     limits::{DOCUMENT_BYTES_MAX, TOOLS_MAX},
@@ -53,14 +58,11 @@ fn send(request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<S
     Ok((serde_json::from_slice(&answer)?, session))
 }
 
-/// Fills in what it learns of the server.
-pub fn list(url: url::Url, server: &mut Server) -> Result<Vec<Value>> {
-    let mut headers = Vec::new();
-    if let Some(auth) = &server.auth {
-        let key = crate::site::variables(std::slice::from_ref(&auth.secret))?.remove(&auth.secret);
-        let key = key.with_context(|| format!("{} is set neither in the environment nor in .dev.vars", auth.secret))?;
-        headers.push((auth.header.clone().unwrap_or_default(), format!("{}{key}", auth.prefix)));
-    }
+/// Fills in what it learns of the server. `key` is the value of the server's secret.
+pub fn list(url: url::Url, server: &mut Server, key: Option<String>) -> Result<Vec<Value>> {
+    let header =
+        |(auth, key): (&Auth, String)| (auth.header.clone().unwrap_or_default(), format!("{}{key}", auth.prefix));
+    let headers = server.auth.as_ref().zip(key).map(header).into_iter().collect();
     server.url.get_or_insert(url.to_string());
     let mut conversation = Conversation::new(&HttpRequest::new(Method::Post, url, headers, None));
     let mut bytes_left = DOCUMENT_BYTES_MAX;

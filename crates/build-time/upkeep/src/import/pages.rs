@@ -4,11 +4,11 @@ use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
+use toolbooth_builder::progress;
 use toolbooth_wire::text::digest;
 use url::Url;
 
 use super::fetch::fetch;
-use crate::setup::progress;
 
 const ENTRIES_MAX: usize = 300_000;
 const TRIES: u32 = 4;

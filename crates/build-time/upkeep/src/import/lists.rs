@@ -1,10 +1,14 @@
-//! `cargo xtask import x402`, `apify` and `mcp-registry`: many sellers at once, with a count of what is left out.
+//! `import x402`, `apify` and `mcp-registry`: many sellers at once, with a count of what is left out.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use rayon::{ThreadPoolBuilder, prelude::*};
 use serde_json::Value;
+use toolbooth_builder::{
+    progress,
+    repeats::{self, Warning},
+};
 use toolbooth_importer::{
     Draft, Imported,
     lists::{self, Dropped, Reach, Reason, UNBUILDABLE, apify, bazaar, registry},
@@ -17,10 +21,6 @@ use super::{
     mcp_server,
     output::{open_folder, printable, write_folder},
     pages::{Paging, fetch_json},
-};
-use crate::{
-    repeats::{self, Warning},
-    setup::progress,
 };
 
 const REQUESTS_AT_ONCE: usize = 16;
@@ -111,7 +111,7 @@ fn servers(
     progress(&format!("Asking {} servers for their tools", remotes.len()));
     let answers = ask_each(&remotes, |remote| {
         let mut server = remote.server();
-        let tools = mcp_server::list(remote.url().clone(), &mut server)?;
+        let tools = mcp_server::list(remote.url().clone(), &mut server, None)?;
         remote.draft(&tools, &server, &open_folder(&shelf.out, remote.provider_id())?).map_err(|cause| anyhow!(cause))
     })?;
     let mut drafts = Drafts::new();

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use toolbooth_embedder::{DEFAULT_MODEL, Embedder};
 use toolbooth_search::vector::{Embedded, Passage};
 
-use crate::setup::root;
+use crate::Home;
 
 #[derive(Clone, clap::Args)]
 pub struct Model {
@@ -21,15 +21,15 @@ impl Model {
         Self { model, keywords_only }
     }
 
-    pub fn embed(&self, passages: &[Passage], is_required: bool) -> Result<Option<Embedded>> {
-        self.open(is_required)?.map(|embedder| embedder.embed(passages)).transpose()
+    pub fn embed(&self, passages: &[Passage], is_required: bool, home: &Home) -> Result<Option<Embedded>> {
+        self.open(is_required, home)?.map(|embedder| embedder.embed(passages)).transpose()
     }
 
-    pub fn open(&self, is_required: bool) -> Result<Option<Embedder>> {
+    pub fn open(&self, is_required: bool, home: &Home) -> Result<Option<Embedder>> {
         if self.keywords_only {
             return Ok(None);
         }
-        match Embedder::open(&self.model, &root().join(".toolbooth/models")) {
+        match Embedder::open(&self.model, &home.models) {
             Ok(embedder) => Ok(Some(embedder)),
             Err(error) if is_required => {
                 Err(error).context("the model is not available; give its folder with --model, or pass --keywords-only")

@@ -1,0 +1,5 @@
+//! The commands for a catalog's maintainer that both `cargo xtask` and `toolbooth-server` have.
+
+pub mod check;
+pub mod diff;
+pub mod import;
