@@ -3,12 +3,18 @@ import { connect } from "cloudflare:sockets";
 import catalog from "./catalog.bin";
 import * as rust from "./toolbooth.js";
 
-// Rust reads it in place, so only the parts in use are copied into wasm memory.
+// What `control`, below, can replace.
+let bundle = catalog;
+let settings = new Map();
+globalThis.toolboothBundle = () => bundle;
+globalThis.toolboothVariable = (env, name) => settings.get(name) ?? env[name];
+
+// Rust reads a bundle in place, so only the parts in use are copied into wasm memory.
 let heap = new Uint8Array();
-globalThis.readToolboothCatalog = (from, into, length, memory) => {
-  if (from + length > catalog.byteLength) return false;
+globalThis.readToolboothBundle = (bytes, from, into, length, memory) => {
+  if (from + length > bytes.byteLength) return false;
   if (heap.buffer !== memory.buffer) heap = new Uint8Array(memory.buffer);
-  heap.set(new Uint8Array(catalog, from, length), into);
+  heap.set(new Uint8Array(bytes, from, length), into);
   return true;
 };
 
@@ -38,9 +44,10 @@ globalThis.joinToolboothBody = (parts, length) => {
 };
 
 // Fails unless a connection can be made to the address's port. Nothing is sent on it.
-globalThis.isToolboothPeerListening = async (url) => {
+globalThis.isToolboothPeerListening = async (url, network) => {
   const { hostname, port, protocol } = new URL(url);
-  const socket = connect({ hostname, port: Number(port) || (protocol === "https:" ? 443 : 80) });
+  const address = { hostname, port: Number(port) || (protocol === "https:" ? 443 : 80) };
+  const socket = network ? network.connect(address) : connect(address);
   socket.closed.catch(() => {});
   await socket.opened;
   socket.close().catch(() => {});
@@ -134,5 +141,27 @@ export default {
     // When a client hangs up, the runtime would abandon the Rust task, and its memory would never be freed.
     if (response instanceof Promise) context.waitUntil(response);
     return response;
+  },
+};
+
+// How `toolbooth-server` and `dev --direct` change a running Worker. It has a socket of its own, and on Cloudflare none.
+// Every answer is the number of runs that a stop would harm.
+export const control = {
+  async fetch(request, env) {
+    const token = env.TOOLBOOTH_CONTROL_TOKEN;
+    if (!token || request.headers.get("authorization") !== `Bearer ${token}`) {
+      return new Response(null, { status: 401 });
+    }
+    const { pathname } = new URL(request.url);
+    const body = await request.arrayBuffer();
+    generation();
+    if (pathname === "/catalog") {
+      bundle = body;
+      rust.forgetCatalog();
+    } else if (pathname === "/settings") {
+      settings = new Map([...settings, ...Object.entries(JSON.parse(new TextDecoder().decode(body)))]);
+      rust.forgetSettings();
+    }
+    return Response.json(rust.runsToFinish());
   },
 };

@@ -1,34 +1,48 @@
-//! The catalog that was deployed with this Worker.
+//! The catalog that this Worker serves.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 use toolbooth_catalog::{Catalog, bundle::Source};
 use toolbooth_wire::ApiError;
 use wasm_bindgen::prelude::*;
 
+// See `index.js`.
 #[wasm_bindgen]
 extern "C" {
-    /// See `index.js`.
-    #[wasm_bindgen(js_namespace = globalThis, js_name = readToolboothCatalog)]
-    fn read(from: usize, into: *mut u8, length: usize, memory: &JsValue) -> bool;
+    #[wasm_bindgen(js_namespace = globalThis, js_name = toolboothBundle)]
+    fn bundle() -> JsValue;
+    #[wasm_bindgen(js_namespace = globalThis, js_name = readToolboothBundle)]
+    fn read(bundle: &JsValue, from: usize, into: *mut u8, length: usize, memory: &JsValue) -> bool;
 }
 
-struct DataModule {
+/// It keeps its own bundle, so a request that is under way reads on after another has taken its place.
+struct Bundle {
+    bytes: JsValue,
     memory: JsValue,
 }
 
-impl Source for DataModule {
+impl Source for Bundle {
     fn fill(&self, from: usize, buffer: &mut [u8]) -> Option<()> {
-        let was_read = read(from, buffer.as_mut_ptr(), buffer.len(), &self.memory);
+        let was_read = read(&self.bytes, from, buffer.as_mut_ptr(), buffer.len(), &self.memory);
         if was_read { Some(()) } else { None }
     }
 }
 
+thread_local! {
+    static CATALOG: RefCell<Option<Result<Rc<Catalog>, ApiError>>> = RefCell::default();
+}
+
+fn open() -> Result<Rc<Catalog>, ApiError> {
+    let opened = Catalog::open(Bundle { bytes: bundle(), memory: wasm_bindgen::memory() });
+    opened.map(Rc::new).map_err(|error| ApiError::unavailable(&format!("The gateway cannot start: {error}.")))
+}
+
 pub fn catalog() -> Result<Rc<Catalog>, ApiError> {
-    thread_local! {
-        static CATALOG: Result<Rc<Catalog>, ApiError> = Catalog::open(DataModule { memory: wasm_bindgen::memory() })
-            .map(Rc::new)
-            .map_err(|error| ApiError::unavailable(&format!("The gateway cannot start: {error}.")));
-    }
-    CATALOG.with(Clone::clone)
+    CATALOG.with_borrow_mut(|catalog| catalog.get_or_insert_with(open).clone())
+}
+
+/// The bundle has been replaced.
+#[wasm_bindgen(js_name = forgetCatalog)]
+pub fn forget_catalog() {
+    CATALOG.take();
 }

@@ -9,6 +9,7 @@ use std::{
 use futures::FutureExt;
 use include_dir::{Dir, include_dir};
 use toolbooth_catalog::Catalog;
+use toolbooth_objects::Roster;
 use toolbooth_platform::{
     Buffer, Env, Fault, Locals, Pending,
     runtime::{Clock, Host},
@@ -17,7 +18,7 @@ use toolbooth_wire::{ApiError, Millis};
 use wasm_bindgen::prelude::*;
 use worker::{
     Delay,
-    js_sys::{Date, JSON, Promise, Reflect},
+    js_sys::{Date, JSON, Promise},
 };
 
 use crate::{
@@ -27,7 +28,9 @@ use crate::{
 
 #[wasm_bindgen]
 extern "C" {
-    /// See `index.js` for these two.
+    /// See `index.js` for these three.
+    #[wasm_bindgen(js_namespace = globalThis, js_name = toolboothVariable)]
+    fn variable(env: &JsValue, name: &str) -> JsValue;
     #[wasm_bindgen(js_namespace = globalThis, js_name = toolboothRelease)]
     fn release() -> String;
     #[wasm_bindgen(catch, js_namespace = globalThis, js_name = verifyToolboothSignature)]
@@ -41,11 +44,23 @@ extern "C" {
     fn success(this: &RateOutcome) -> bool;
 }
 
+thread_local! { static LOCALS: Rc<Locals> = Rc::default(); }
+
+/// Some settings have been replaced.
+#[wasm_bindgen(js_name = forgetSettings)]
+pub fn forget_settings() {
+    LOCALS.with(|locals| locals.forget_settings());
+}
+
+#[wasm_bindgen(js_name = runsToFinish)]
+pub fn runs_to_finish() -> usize {
+    LOCALS.with(|locals| locals.get::<Roster>().runs_to_finish())
+}
+
 /// A change of bindings can keep the isolate and give it another `env`. Objects may have their own.
 pub fn env_of(js_env: JsValue) -> Env {
     const KEPT_MAX: usize = 8;
     thread_local! {
-        static LOCALS: Rc<Locals> = Rc::default();
         static KNOWN: RefCell<Vec<(JsValue, Env)>> = RefCell::default();
     }
     KNOWN.with_borrow_mut(|known| {
@@ -91,7 +106,7 @@ impl Host for Workers {
 
     /// TOML lets a variable be a number or boolean, which reads as its text.
     fn variable(&self, name: &str) -> Option<String> {
-        let value = Reflect::get(&self.env, &name.into()).ok()?;
+        let value = variable(&self.env, name);
         let is_scalar = value.as_f64().is_some() || value.as_bool().is_some();
         if is_scalar { JSON::stringify(&value).ok()?.as_string() } else { value.as_string() }
     }

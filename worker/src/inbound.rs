@@ -1,13 +1,17 @@
 //! A request that has come in, and its response.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, net::SocketAddr, rc::Rc};
 
 use toolbooth_platform::{Body, Header, Request, Response, Stream};
 use wasm_bindgen::prelude::*;
-use worker::web_sys::{self, AbortSignal, Headers, ResponseInit};
+use worker::{
+    js_sys::Reflect,
+    web_sys::{self, AbortSignal, Headers, ResponseInit},
+};
 
 use crate::{
     headers::JsHeaders,
+    js::constant,
     stream::{Connection, JsStream, into_js},
 };
 
@@ -65,6 +69,11 @@ impl Request for JsRequest {
 
     fn has_hung_up(&self) -> bool {
         self.signal().aborted()
+    }
+
+    fn peer(&self) -> Option<SocketAddr> {
+        let about = Reflect::get(&self.request, &constant("cf")).ok()?;
+        Reflect::get(&about, &constant("clientIp")).ok()?.as_string()?.parse().ok()
     }
 }
 

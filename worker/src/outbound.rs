@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use toolbooth_platform::{
-    Exchange, Fault, Outgoing, Pending, Request,
+    Exchange, Fault, Network, Outgoing, Pending, Request,
     runtime::{Address, Http, Objects, Unanswered},
 };
 use wasm_bindgen::prelude::*;
@@ -26,14 +26,15 @@ extern "C" {
     fn fetch(url: &str, init: &RequestInit) -> Result<Promise, JsValue>;
     /// See `index.js`.
     #[wasm_bindgen(catch, js_namespace = globalThis, js_name = isToolboothPeerListening)]
-    fn is_listening(url: &str) -> Result<Promise, JsValue>;
+    fn is_listening(url: &str, network: Option<Fetcher>) -> Result<Promise, JsValue>;
 
     type Namespace;
     #[wasm_bindgen(method, catch, js_name = getByName)]
-    fn get_by_name(this: &Namespace, name: &str, options: &JsValue) -> Result<Stub, JsValue>;
-    type Stub;
+    fn get_by_name(this: &Namespace, name: &str, options: &JsValue) -> Result<Fetcher, JsValue>;
+    /// An object, or a network.
+    type Fetcher;
     #[wasm_bindgen(method, catch, js_name = fetch)]
-    fn fetch_from(this: &Stub, url: &str, init: &RequestInit) -> Result<Promise, JsValue>;
+    fn fetch_from(this: &Fetcher, url: &str, init: &RequestInit) -> Result<Promise, JsValue>;
 }
 
 fn connect(init: &RequestInit) -> Result<Connection, Fault> {
@@ -48,7 +49,15 @@ fn exchange(response: Response, connection: Connection) -> Exchange {
     Exchange { status: response.status(), headers: Box::new(move |name| headers.get(name)), body }
 }
 
-async fn send(Outgoing { method, url, headers, body }: Outgoing) -> Result<Exchange, Fault> {
+/// `None` is the global `fetch`.
+fn fetcher_for(workers: &Workers, network: Network) -> Option<Fetcher> {
+    (network == Network::Private).then(|| workers.binding("PRIVATE_NETWORK"))
+}
+
+async fn send(
+    workers: &Workers,
+    Outgoing { method, url, headers, body, network }: Outgoing,
+) -> Result<Exchange, Fault> {
     let init = RequestInit::new();
     let all = Headers::new().map_err(fault)?;
     headers.iter().try_for_each(|(name, value)| all.set(name, value)).map_err(fault)?;
@@ -59,16 +68,20 @@ async fn send(Outgoing { method, url, headers, body }: Outgoing) -> Result<Excha
     init.set_cache(RequestCache::NoStore);
     init.set_body(&into_js(body)?);
     let connection = connect(&init)?;
-    Ok(exchange(settled(fetch(&url, &init)).await?, connection))
+    let fetching = match fetcher_for(workers, network) {
+        Some(fetcher) => fetcher.fetch_from(&url, &init),
+        None => fetch(&url, &init),
+    };
+    Ok(exchange(settled(fetching).await?, connection))
 }
 
 impl Http for Workers {
     fn send(&self, request: Outgoing) -> Pending<'_, Result<Exchange, Unanswered>> {
-        Box::pin(async { send(request).await.map_err(|fault| Unanswered::of_workerd(&fault)) })
+        Box::pin(async { send(self, request).await.map_err(|fault| Unanswered::of_workerd(&fault)) })
     }
 
-    fn is_listening<'a>(&'a self, url: &'a str) -> Pending<'a, bool> {
-        Box::pin(async { settled::<JsValue>(is_listening(url)).await.is_ok() })
+    fn is_listening<'a>(&'a self, url: &'a str, network: Network) -> Pending<'a, bool> {
+        Box::pin(async move { settled::<JsValue>(is_listening(url, fetcher_for(self, network))).await.is_ok() })
     }
 }
 

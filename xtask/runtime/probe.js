@@ -84,6 +84,8 @@ function counted(Inner) {
   };
 }
 
+export const { control } = objects;
+
 export class AccountObject extends counted(objects.AccountObject) {}
 export class SenderObject extends counted(objects.SenderObject) {}
 export class TokenKeeperObject extends counted(objects.TokenKeeperObject) {}

@@ -3,6 +3,8 @@ import "./strict-limits.js";
 import worker, * as objects from "./probe.js";
 import { strictEdge, strictObject } from "./strict-limits.js";
 
+export const { control } = objects;
+
 export class AccountObject extends strictObject(objects.AccountObject) {}
 export class SenderObject extends strictObject(objects.SenderObject) {}
 export class TokenKeeperObject extends strictObject(objects.TokenKeeperObject) {}

@@ -49,5 +49,5 @@ async fn a_call_and_a_find_ask_no_more_of_the_runtime_than_they_did() {
 
     check("invoke", by_http, [2, 4, 4, 2, 1, 1, 202, 2_220]);
     check("invoke by MCP", by_mcp, [2, 4, 4, 3, 1, 1, 214, 2_295]);
-    check("find", find, [0, 0, 0, 1, 0, 0, 48, 0]);
+    check("find", find, [0, 0, 0, 1, 0, 0, 50, 0]);
 }

@@ -30,7 +30,10 @@ pub fn base_url(template: &str, production: bool) -> Result<(), String> {
         None => true,
     };
     if production && (is_loopback || url.scheme() == "http") {
-        return Err(format!("`{template}` is plain HTTP or loopback, which only development builds accept."));
+        return Err(format!(
+            "`{template}` is plain HTTP or loopback, which only development builds accept, or a server whose \
+             --allow-private names the host."
+        ));
     }
     Ok(())
 }

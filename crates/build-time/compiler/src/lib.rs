@@ -209,29 +209,36 @@ fn read_tool(
     let has_own_pace =
         document.value.pace.is_some() || operator.tools.get(tool_id).is_some_and(|own| own.pace.is_some());
     let strict = options.production && included && overrides.base_url.is_none();
+    let check_address = |url: &String| address::base_url(url, strict && options.is_strict_about(url));
     // The provider's own file has had the lenient check.
     let inherited = provider.base_url.as_ref().filter(|url| strict && address::base_url(url, false).is_ok());
-    if let Some(Err(cause)) = document.value.base_url.as_ref().or(inherited).map(|url| address::base_url(url, strict)) {
+    if let Some(Err(cause)) = document.value.base_url.as_ref().or(inherited).map(check_address) {
         findings.error("/base_url", cause);
     }
     if options.production && included && overrides.token_url.is_none() {
         let grants = provider.all_auth().filter_map(|auth| auth.oauth2.as_ref());
-        for cause in grants.filter_map(|grant| address::token_url(&grant.token_url, true).err()) {
+        let urls = grants.map(|grant| &grant.token_url);
+        for cause in urls.filter_map(|url| address::token_url(url, options.is_strict_about(url)).err()) {
             findings.error("", cause);
         }
     }
     let hides_base_price = operator.hide_base_prices.unwrap_or_default();
-    let context = tool::Context { tool_id, provider_id, provider, taxonomy, overrides, has_own_pace, hides_base_price };
+    // Anyone can put an address in a list.
+    let has_strangers_address = provider.listed_in.is_some() && overrides.base_url.is_none();
+    let may_be_private = options.private_hosts.is_some() && !has_strangers_address;
+    let context = tool::Context {
+        tool_id,
+        provider_id,
+        provider,
+        taxonomy,
+        overrides,
+        has_own_pace,
+        hides_base_price,
+        may_be_private,
+    };
     let compiled = tool::compile(&document, &context, &mut findings);
-    if options.production
-        && included
-        && let Some(compiled) = &compiled
-        && address::is_unreachable_from_cloudflare(&compiled.server)
-    {
-        findings.warn(
-            "/base_url",
-            format!("Cloudflare reaches only public host names, so calls to `{}` will fail.", compiled.server),
-        );
+    if included && let Some(doubt) = compiled.as_ref().and_then(|compiled| options.doubt_about(&compiled.server)) {
+        findings.warn("/base_url", doubt);
     }
     if included
         && document.is_whole()

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use toolbooth_terms::network::PrivateHosts;
 use toolbooth_wire::{json::pointer_to, text::provider_of};
 
 use crate::{
@@ -16,10 +17,30 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Options {
     pub production: bool,
+    /// For a gateway on the operator's own machines. `None` for Cloudflare.
+    pub private_hosts: Option<PrivateHosts>,
     /// Where the sandbox server is listening, for the provider named `sandbox`.
     pub sandbox_url: Option<String>,
     /// With it, weak entries get warnings. It has no effect on the bundle.
     pub today: Option<toolbooth_wire::Millis>,
+}
+
+impl Options {
+    /// Whether the address must be HTTPS, and not loopback.
+    pub(crate) fn is_strict_about(&self, template: &str) -> bool {
+        self.production && !self.private_hosts.as_ref().is_some_and(|hosts| hosts.may_allow(template))
+    }
+
+    /// What to say of an address that passes the checks, and yet looks out of the gateway's reach.
+    pub(crate) fn doubt_about(&self, template: &str) -> Option<String> {
+        let is_doubtful = self.is_strict_about(template) && address::is_unreachable_from_cloudflare(template);
+        is_doubtful.then(|| match self.private_hosts {
+            None => format!("Cloudflare reaches only public host names, so calls to `{template}` will fail."),
+            Some(_) => {
+                format!("If `{template}` is a private address, its calls will fail until --allow-private names it.")
+            }
+        })
+    }
 }
 
 pub type Providers = BTreeMap<String, Option<Document<ProviderSource>>>;
@@ -73,12 +94,13 @@ pub fn read_operator(
                     format!("The catalog has no `{id}`.{}", suggestion(id, known.keys().map(String::as_str))),
                 );
             }
-            if let Some(Err(cause)) = overrides.base_url.as_ref().map(|url| address::base_url(url, options.production))
+            if let Some(Err(cause)) =
+                overrides.base_url.as_ref().map(|url| address::base_url(url, options.is_strict_about(url)))
             {
                 findings.error(&format!("{at}/base_url"), cause);
             }
             if let Some(Err(cause)) =
-                overrides.token_url.as_ref().map(|url| address::token_url(url, options.production))
+                overrides.token_url.as_ref().map(|url| address::token_url(url, options.is_strict_about(url)))
             {
                 findings.error(&format!("{at}/token_url"), cause);
             }

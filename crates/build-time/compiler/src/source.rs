@@ -74,6 +74,8 @@ pub struct Overrides {
     pub pricing: Option<PricingSource>,
     /// Only for a provider.
     pub shared_pace: Option<Pace>,
+    /// Send the caller's `traceparent` header on to the provider.
+    pub traceparent: Option<bool>,
 }
 
 impl Overrides {
@@ -90,6 +92,7 @@ impl Overrides {
             pace: top.pace.or(self.pace),
             pricing: top.pricing.or(self.pricing),
             shared_pace: top.shared_pace.or(self.shared_pace),
+            traceparent: top.traceparent.or(self.traceparent),
         }
     }
 }

@@ -47,6 +47,7 @@ pub struct Context<'a> {
     /// The pace is the tool's own, not its provider's.
     pub has_own_pace: bool,
     pub hides_base_price: bool,
+    pub may_be_private: bool,
 }
 
 impl Context<'_> {
@@ -348,6 +349,8 @@ fn terms(
         file_limits: Default::default(),
         price: price.clone(),
         hides_base_price: context.hides_base_price,
+        may_be_private: context.may_be_private,
+        takes_traceparent: context.overrides.traceparent.unwrap_or_default(),
     }
 }
 

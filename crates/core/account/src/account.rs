@@ -7,7 +7,7 @@ use toolbooth_auth::Actor;
 use toolbooth_protocol::{Answer, Command, Message, RestoreCommand, Ticket, account_not_found};
 use toolbooth_run::{Body, Report};
 use toolbooth_sql::{Cell, Sql, SqlError, TransactionError};
-use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS, error::check_name};
+use toolbooth_wire::{ApiError, Code, Millis, SECOND_MS, closure::Closure, error::check_name};
 
 use crate::{
     access::who::unknown_key,
@@ -136,6 +136,16 @@ impl Account {
     /// How many more calls the object can take. Runs past that keep waiting, so their time does not start in a queue.
     pub fn limit_departures(&mut self, calls: usize) {
         self.traffic.limit_departures(calls);
+    }
+
+    pub fn set_closure(&mut self, closure: Option<Closure>) {
+        self.traffic.set_closure(closure);
+    }
+
+    /// The runs whose billable request is under way or still to go. Whatever else it does can be done again after a restart.
+    pub fn runs_to_finish(&self, now: Millis) -> usize {
+        let runs = self.state.iter().flat_map(|state| state.purchases.runs.in_memory().all());
+        runs.filter(|active| active.run.is_sending() && now < active.run.deadline(&active.terms)).count()
     }
 
     /// When the next step must be taken, with or without events.

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use toolbooth_platform::{Env, settings};
+use toolbooth_platform::{Env, Network, settings};
 use toolbooth_protocol::{Credential, DEADLINE_MS, Object, ProviderCall, transport};
 use toolbooth_run::Unsent;
 use toolbooth_terms::{
@@ -11,7 +11,10 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::json;
 
-use crate::token_keeper::{self, Fetched, Wanted};
+use crate::{
+    network::network_for,
+    token_keeper::{self, Fetched, Wanted},
+};
 
 const TOKENS_CACHED_MAX: usize = 128;
 
@@ -34,18 +37,24 @@ pub fn keyring(env: &Env, call: &ProviderCall) -> Option<Keyring> {
 pub async fn add_token(env: &Env, call: &ProviderCall, keyring: &mut Keyring) -> Result<(), Unsent> {
     let Some(request) = TokenRequest::of(&call.terms.connector, keyring) else { return Ok(()) };
     let secrets = settings::secrets(env).map_err(|_| Unsent::NoCredential)?;
-    let name = secrets.signature("token keeper", &json::text(&request));
+    let (template, url) = request.addresses();
+    let network = network_for(env, call, template, url);
+    // A token from the private network is kept apart from those that anyone may ask for.
+    let purpose = if network == Network::Private { "private token keeper" } else { "token keeper" };
+    let name = secrets.signature(purpose, &json::text(&request));
     let cached = env.local::<Tokens>().0.borrow().get(&name).cloned();
     let token = match cached {
         Some(token) if token.is_usable(keyring.token(), env.now()) => token,
-        _ => from_keeper(env, name, &request, keyring.token()).await.map_err(Unsent::NoToken)?,
+        _ => {
+            let wanted = Wanted { request: &request, network, refused: keyring.token().map(String::from) };
+            from_keeper(env, name, wanted).await.map_err(Unsent::NoToken)?
+        }
     };
     token.replaced.into_iter().chain([token.text]).for_each(|text| keyring.add_token(text));
     Ok(())
 }
 
-async fn from_keeper(env: &Env, name: String, request: &TokenRequest, refused: Option<&str>) -> Fetched {
-    let wanted = Wanted { request, refused: refused.map(String::from) };
+async fn from_keeper(env: &Env, name: String, wanted: Wanted<&TokenRequest>) -> Fetched {
     let deadline_ms = DEADLINE_MS + token_keeper::FETCH_MS;
     let answer = transport::call::<Fetched>(env, Object::TokenKeeper(&name), &wanted, deadline_ms).await;
     let token = answer.unwrap_or(Err(TokenFault::Unavailable))?;

@@ -4,6 +4,7 @@
 mod connections;
 mod credentials;
 mod handover;
+mod network;
 mod parts;
 mod provider;
 mod receive;

@@ -10,6 +10,7 @@ use toolbooth_wire::Millis;
 
 use crate::{
     credentials,
+    network::network_for,
     parts::Destination,
     receive::{Receiver, Wait},
     request,
@@ -95,11 +96,12 @@ async fn ask<'a>(
     x402::add_payment(env, call, &mut request)?;
     wait.set(Wait::Provider);
     let connector = &call.terms.connector;
+    let network = network_for(env, call, &connector.base_url, request.url.as_str());
     if let Some(mcp) = &connector.request.mcp {
-        let (exchange, upstream) = upstream::call(env, mcp, request, tidying).await?;
+        let (exchange, upstream) = upstream::call(env, mcp, request, network, tidying).await?;
         return Ok((exchange.into(), Some(upstream)));
     }
     let secrets = keyring.hidden(connector);
     let redirects = Redirects::new(connector, &secrets, &request);
-    Ok((send_and_follow(env, request, redirects).await?, None))
+    Ok((send_and_follow(env, request, redirects, network).await?, None))
 }

@@ -29,11 +29,9 @@ pub fn build(call: &ProviderCall, input: &str, keyring: &Keyring, user_agent: &s
         let is_in_path = |name: &str| request::placeholders(&spec.path).any(|wanted| wanted == name);
         references.retain(|name, _| is_in_path(name) || spec.parameters.contains_key(name));
     }
-    request::build(
-        connector,
-        spec,
-        input,
-        &CallDetails { run_id: &call.run_id, hold: call.hold, keyring, files: call.files.as_deref()?, user_agent },
-    )
-    .ok()
+    let details =
+        CallDetails { run_id: &call.run_id, hold: call.hold, keyring, files: call.files.as_deref()?, user_agent };
+    let mut request = request::build(connector, spec, input, &details).ok()?;
+    request.headers.extend(call.traceparent.clone().map(|value| ("traceparent".to_owned(), value)));
+    Some(request)
 }

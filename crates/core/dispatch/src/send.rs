@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toolbooth_platform::{Body, Env, Exchange, Fault, Outgoing, runtime::Unanswered};
+use toolbooth_platform::{Body, Env, Exchange, Fault, Network, Outgoing, runtime::Unanswered};
 use toolbooth_run::{Report, Unsent};
 use toolbooth_terms::request::{HttpRequest, Insert, Redirects};
 use toolbooth_wire::{Millis, json};
@@ -32,24 +32,26 @@ pub fn storage_failed(env: &Env, report: Report) -> impl FnOnce(Fault) -> Report
 }
 
 /// For a request with no stored file in it.
-pub async fn send(env: &Env, mut request: HttpRequest) -> Result<Exchange, Report> {
+pub async fn send(env: &Env, mut request: HttpRequest, network: Network) -> Result<Exchange, Report> {
     let body = request.body.take().map(Body::Bytes);
-    send_with(env, &request, body).await
+    send_with(env, &request, body, network).await
 }
 
-async fn send_with(env: &Env, request: &HttpRequest, body: Option<Body>) -> Result<Exchange, Report> {
+async fn send_with(env: &Env, request: &HttpRequest, body: Option<Body>, network: Network) -> Result<Exchange, Report> {
     let url = request.url.as_str();
     let sent_at = env.now();
-    match env.send(Outgoing::new(&json::name(&request.method), url, &request.headers, body)).await {
+    let outgoing = Outgoing::new(&json::name(&request.method), url, &request.headers, body);
+    match env.send(outgoing.on(network)).await {
         Ok(exchange) => Ok(exchange),
-        Err(Unanswered::RefusedOrClosed) if may_have_arrived(env, url, sent_at).await => Err(Report::Dropped),
+        Err(Unanswered::RefusedOrClosed) if may_have_arrived(env, url, network, sent_at).await => Err(Report::Dropped),
         Err(_) => Err(Report::Unreachable),
     }
 }
 
 /// A refusal comes at once, and comes again.
-async fn may_have_arrived(env: &Env, url: &str, sent_at: Millis) -> bool {
-    env.now().since(sent_at) >= REFUSAL_MS_MAX || env.within(REFUSAL_MS_MAX, env.is_listening(url)).await == Some(true)
+async fn may_have_arrived(env: &Env, url: &str, network: Network, sent_at: Millis) -> bool {
+    env.now().since(sent_at) >= REFUSAL_MS_MAX
+        || env.within(REFUSAL_MS_MAX, env.is_listening(url, network)).await == Some(true)
 }
 
 /// Every file is opened first, so that one which is missing fails the call before anything is sent.
@@ -71,11 +73,13 @@ async fn with_files(env: &Env, bytes: Vec<u8>, inserts: &[Insert]) -> Result<Bod
     Ok(Body::Joined(parts, length))
 }
 
-/// A redirect that may not be followed is returned as the reply, and so is an error.
+/// A redirect that may not be followed is returned as the reply, and so is an error. `own_network` is for
+/// the provider's own origin.
 pub async fn send_and_follow(
     env: &Env,
     mut request: HttpRequest,
     mut redirects: Redirects<'_>,
+    own_network: Network,
 ) -> Result<Arrival, Report> {
     loop {
         let was_redirected = redirects.has_followed_any();
@@ -86,7 +90,8 @@ pub async fn send_and_follow(
             Some(bytes) => Some(with_files(env, bytes, &request.inserts).await?),
             None => None,
         };
-        let exchange = match send_with(env, &request, body).await {
+        let network = if redirects.has_left_origin() { Network::Public } else { own_network };
+        let exchange = match send_with(env, &request, body, network).await {
             Err(_) if is_secondhand => return Err(Report::Interrupted),
             other => other?,
         };

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use futures::lock::Mutex;
 use serde::{Deserialize, Serialize};
-use toolbooth_platform::{Body, Env, Outgoing, Request, runtime::ObjectState, settings};
+use toolbooth_platform::{Body, Env, Network, Outgoing, Request, runtime::ObjectState, settings};
 use toolbooth_protocol::transport;
 use toolbooth_terms::{
     request::HttpRequest,
@@ -18,6 +18,7 @@ const PURPOSE: &str = "token";
 #[derive(Serialize, Deserialize)]
 pub struct Wanted<T> {
     pub request: T,
+    pub network: Network,
     /// A token that the API has just answered with 401.
     pub refused: Option<String>,
 }
@@ -32,7 +33,7 @@ pub struct TokenKeeper {
 
 impl TokenKeeper {
     pub async fn serve(&self, state: &dyn ObjectState, env: &Env, request: &dyn Request) -> Result<Fetched, ApiError> {
-        let Wanted::<TokenRequest> { request, refused } = transport::receive(env, request).await?;
+        let Wanted::<TokenRequest> { request, network, refused } = transport::receive(env, request).await?;
         let fetches_before = self.fetches.get();
         let mut last = self.last.lock().await;
         if last.is_none() {
@@ -44,7 +45,7 @@ impl TokenKeeper {
             Some(fetched) if waited_for_it => return Ok(fetched.clone()),
             _ => {}
         }
-        let fetched = env.within(FETCH_MS, fetch(&request, env)).await.unwrap_or(Err(TokenFault::Unavailable));
+        let fetched = env.within(FETCH_MS, fetch(&request, network, env)).await.unwrap_or(Err(TokenFault::Unavailable));
         let earlier = match last.take() {
             Some(Ok(token)) => Some(token),
             _ => stored(state, env),
@@ -73,10 +74,10 @@ fn store(state: &dyn ObjectState, env: &Env, token: &Token) -> Option<()> {
     state.keep(&encrypted).ok()
 }
 
-async fn fetch(request: &TokenRequest, env: &Env) -> Fetched {
+async fn fetch(request: &TokenRequest, network: Network, env: &Env) -> Fetched {
     let mut first_refusal = None;
     for attempt in request.attempts(&settings::user_agent(env)) {
-        match ask(env, attempt).await {
+        match ask(env, attempt, network).await {
             Err(refusal @ TokenFault::Refused(_)) => drop(first_refusal.get_or_insert(refusal)),
             other => return other,
         }
@@ -85,11 +86,10 @@ async fn fetch(request: &TokenRequest, env: &Env) -> Fetched {
 }
 
 /// A redirect is not followed, since the request holds the secret.
-async fn ask(env: &Env, request: HttpRequest) -> Fetched {
+async fn ask(env: &Env, request: HttpRequest, network: Network) -> Fetched {
     let asked_at = env.now();
-    let sending =
-        env.send(Outgoing::new("POST", request.url.as_str(), &request.headers, request.body.map(Body::Bytes)));
-    let mut exchange = sending.await.map_err(|_| TokenFault::Unavailable)?;
+    let outgoing = Outgoing::new("POST", request.url.as_str(), &request.headers, request.body.map(Body::Bytes));
+    let mut exchange = env.send(outgoing.on(network)).await.map_err(|_| TokenFault::Unavailable)?;
     let body = exchange.body.read_up_to(TOKEN_REPLY_BYTES_MAX).await.unwrap_or_default();
     Token::read(exchange.status, &body, asked_at)
 }

@@ -1,6 +1,6 @@
 //! Calls a tool on an upstream MCP server. The handshake is free; only `tools/call` is the billable request.
 
-use toolbooth_platform::{Env, Exchange};
+use toolbooth_platform::{Env, Exchange, Network};
 use toolbooth_run::{Report, Unsent};
 use toolbooth_terms::{
     mcp::{Conversation, McpCall},
@@ -19,6 +19,7 @@ const ANSWER_MS: i64 = 5 * SECOND_MS;
 pub struct Upstream<'a> {
     env: &'a Env,
     conversation: Conversation,
+    network: Network,
     tidying: &'a Tidying,
     answers_left: usize,
 }
@@ -28,7 +29,7 @@ impl Upstream<'_> {
     pub async fn answer(&mut self, requests: Vec<serde_json::Value>) {
         for request in requests.iter().take(self.answers_left) {
             self.answers_left = self.answers_left.saturating_sub(1);
-            self.env.within(ANSWER_MS, send(self.env, self.conversation.answer(request))).await;
+            self.env.within(ANSWER_MS, send(self.env, self.conversation.answer(request), self.network)).await;
         }
     }
 }
@@ -36,8 +37,8 @@ impl Upstream<'_> {
 impl Drop for Upstream<'_> {
     fn drop(&mut self) {
         if let Some(request) = self.conversation.farewell() {
-            let env = self.env.clone();
-            self.tidying.add(async move { drop(send(&env, request).await) });
+            let (env, network) = (self.env.clone(), self.network);
+            self.tidying.add(async move { drop(send(&env, request, network).await) });
         }
     }
 }
@@ -58,19 +59,26 @@ pub async fn call<'a>(
     env: &'a Env,
     call: &McpCall,
     mut request: HttpRequest,
+    network: Network,
     tidying: &'a Tidying,
 ) -> Result<(Exchange, Upstream<'a>), Report> {
     let arguments = request.body.take().unwrap_or_else(|| b"{}".to_vec());
-    let mut upstream =
-        Upstream { env, conversation: Conversation::new(&request), tidying, answers_left: UPSTREAM_REQUESTS_MAX };
+    let mut upstream = Upstream {
+        env,
+        conversation: Conversation::new(&request),
+        network,
+        tidying,
+        answers_left: UPSTREAM_REQUESTS_MAX,
+    };
     if !call.stateless {
-        let mut hello = send(env, upstream.conversation.initialize()).await.map_err(|_| Report::Unreachable)?;
+        let mut hello =
+            send(env, upstream.conversation.initialize(), network).await.map_err(|_| Report::Unreachable)?;
         match hello.status {
             401..=403 | 429 => return Ok((hello, upstream)),
             200 => {
                 let result = greeting(&mut hello).await.ok_or(Report::Unreachable)?;
                 if let Some(notice) = upstream.conversation.greeted(&result, hello.header("mcp-session-id")) {
-                    send(env, notice).await.map_err(|_| Report::Unreachable)?;
+                    send(env, notice, network).await.map_err(|_| Report::Unreachable)?;
                 }
             }
             // This is how a server that is only stateless answers.
@@ -80,5 +88,5 @@ pub async fn call<'a>(
     }
     let billable = upstream.conversation.call(call, &arguments).ok_or(Report::NotSent(Unsent::BadRequest))?;
     drop(arguments);
-    Ok((send(env, billable).await?, upstream))
+    Ok((send(env, billable, network).await?, upstream))
 }

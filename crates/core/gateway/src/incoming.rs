@@ -2,8 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
+use toolbooth_oauth::is_loopback;
 use toolbooth_platform::{Env, Request, Stream};
-use toolbooth_wire::{ApiError, SECOND_MS, limits::BODY_BYTES_MAX, routes::wrong_method};
+use toolbooth_wire::{
+    ApiError, SECOND_MS,
+    limits::BODY_BYTES_MAX,
+    proxies::{LISTEN_SETTING, PUBLIC_URL_SETTING},
+    routes::wrong_method,
+};
 use url::Url;
 
 /// A refused body is read this far and thrown away, so that its caller gets the refusal and not a reset.
@@ -14,17 +20,31 @@ pub struct Incoming {
     request: Box<dyn Request>,
     /// HEAD reads as GET.
     pub method: String,
+    /// At the gateway's public address.
     pub url: Url,
     is_body_untaken: Cell<bool>,
     /// What is left of a body that was refused halfway.
     rest: RefCell<Option<Box<dyn Stream>>>,
 }
 
+/// On a node, anyone can send any `Host`, and links that other people follow are made from it. So there it is believed
+/// only if it names the machine itself.
+fn public_form(env: &Env, url: Url) -> Result<Url, url::ParseError> {
+    let own_socket =
+        || env.setting(LISTEN_SETTING).filter(|_| !is_loopback(&url)).map(|address| format!("http://{address}"));
+    let Some(origin) = env.setting(PUBLIC_URL_SETTING).or_else(own_socket) else { return Ok(url) };
+    let mut public: Url = origin.parse()?;
+    public.set_path(url.path());
+    public.set_query(url.query());
+    Ok(public)
+}
+
 impl Incoming {
-    pub fn new(request: Box<dyn Request>) -> Result<Self, url::ParseError> {
+    pub fn new(env: &Env, request: Box<dyn Request>) -> Result<Self, url::ParseError> {
         let method = Some(request.method()).filter(|method| method != "HEAD").unwrap_or_else(|| "GET".to_owned());
         let is_body_untaken = Cell::new(method != "GET");
-        Ok(Self { url: request.url().parse()?, method, is_body_untaken, rest: RefCell::default(), request })
+        let url = public_form(env, request.url().parse()?)?;
+        Ok(Self { url, method, is_body_untaken, rest: RefCell::default(), request })
     }
 
     pub fn raw(&self) -> &dyn Request {

@@ -13,6 +13,7 @@ mod incoming;
 mod mcp;
 mod operations;
 mod principal;
+mod refusals;
 mod reply;
 mod router;
 mod snapshots;

@@ -7,7 +7,7 @@ use crate::{
     auth::rates,
     body,
     gateway::Gateway,
-    http::{api, console_sign_in, encode, identity_sign_in, oauth, pages},
+    http::{api, console_sign_in, encode, identity_sign_in, metrics, oauth, pages},
     incoming::Incoming,
     mcp::{self, Door},
     operations::{files, top_ups, uploads},
@@ -17,7 +17,7 @@ use crate::{
 
 /// `background` keeps the request alive for work that goes on after its answer.
 pub async fn serve(env: Env, request: Box<dyn Request>, background: Box<dyn Background>) -> Response {
-    let gateway = match Incoming::new(request) {
+    let gateway = match Incoming::new(&env, request) {
         Ok(request) => Gateway::new(env.for_request(), background, request),
         Err(error) => return Reply::from(ApiError::invalid("url", format!("cannot be read: {error}"))).into(),
     };
@@ -46,6 +46,7 @@ async fn route(gateway: &Gateway) -> Reply {
     match path {
         _ if path.starts_with("/v1/") => api::serve(gateway).await,
         "/healthz" if is_get => Reply::text(200, "application/json", r#"{"ok":true}"#),
+        "/metrics" => metrics::serve(gateway).await.unwrap_or_else(Reply::from),
         "/mcp" | "/mcp/" => mcp::serve(gateway, Door::Open).await,
         "/mcp/connect" | "/mcp/connect/" => mcp::serve(gateway, Door::Connect).await,
         _ if path.starts_with("/results/") => result_link(gateway).await.unwrap_or_else(Reply::from),

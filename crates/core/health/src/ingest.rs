@@ -68,7 +68,7 @@ impl<'a> Intake<'a> {
             }
             unbooked.add_account(account_id, *number);
             for (tool_id, activity) in tools {
-                unbooked.add_takings(tool_id, &activity.takings);
+                unbooked.add_activity(tool_id, activity);
             }
             for (tool_id, activity) in tools {
                 self.count(account_id, tool_id, activity)?;
@@ -108,7 +108,11 @@ impl<'a> Intake<'a> {
             }
         }
         windows.save()?;
-        self.shard.book(&self.to_book)
+        if self.to_book.is_empty() {
+            return Ok(());
+        }
+        self.shard.book(&self.to_book)?;
+        self.shard.edit_totals(|totals| totals.add(&self.to_book))
     }
 }
 

@@ -11,6 +11,7 @@ mod margin;
 mod refresh;
 pub mod runs;
 mod tally;
+pub mod totals;
 mod window;
 
 use std::{collections::BTreeMap, rc::Rc};
@@ -19,6 +20,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolbooth_sql::{Sql, SqlError};
 use toolbooth_wire::{Millis, RunStatus, SECOND_MS, admin::Takings, health::WINDOW_MS, run::Origin};
+
+use self::totals::Counter;
 
 /// Tools are spread over this many objects. Changing it would strand what they hold.
 pub const SHARDS: u8 = 4;
@@ -38,6 +41,7 @@ const MIGRATIONS: &[&[&str]] = &[
     ],
     // From here on, buckets that have left the window stay a while, for new ones to be written over.
     &[],
+    &["ALTER TABLE cutoff ADD COLUMN totals TEXT"],
 ];
 
 pub fn shard_of(tool_id: &str) -> u8 {
@@ -69,6 +73,9 @@ pub struct Activity {
     pub samples: Vec<Sample>,
     /// By the start of the day on which the runs were accepted.
     pub takings: BTreeMap<Millis, Takings>,
+    /// The runs that were blocked, by code. They have no sample.
+    #[serde(default, skip_serializing_if = "Counter::is_empty")]
+    pub blocked: Counter<String>,
 }
 
 /// An account numbers its updates and sends them in order, so a repeat is known by its number.

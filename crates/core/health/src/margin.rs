@@ -18,11 +18,16 @@ impl Shard {
             .run("INSERT OR REPLACE INTO margins VALUES (?, ?, ?)", &[day.into(), tool_id.into(), Cell::json(&takings)])
     }
 
-    fn unbooked_margin(&self, first: Millis, last: Millis) -> Result<BTreeMap<String, Takings>, SqlError> {
+    /// What waits in the buckets that have yet to enter the stored windows.
+    pub(crate) fn unbooked(&self) -> Result<Vec<Unbooked>, SqlError> {
         let select =
             "SELECT json_extract(record, '$.unbooked') AS unbooked FROM buckets WHERE at >= ? AND unbooked IS NOT NULL";
+        self.sql.records(select, &[self.cutoff()?.into()])
+    }
+
+    fn unbooked_margin(&self, first: Millis, last: Millis) -> Result<BTreeMap<String, Takings>, SqlError> {
         let mut tools: BTreeMap<String, Takings> = BTreeMap::new();
-        for unbooked in self.sql.records::<Unbooked>(select, &[self.cutoff()?.into()])? {
+        for unbooked in self.unbooked()? {
             for (tool_id, by_day) in unbooked.takings {
                 for (_, takings) in by_day.iter().filter(|(day, _)| (first..=last).contains(*day)) {
                     tools.entry(tool_id.clone()).or_default().add(takings);

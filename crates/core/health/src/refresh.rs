@@ -11,6 +11,7 @@ use toolbooth_wire::{
 use crate::{
     BUCKET_MS, Shard,
     tally::{Tally, Unbooked},
+    totals::Totals,
     window::Windows,
 };
 
@@ -30,7 +31,8 @@ enum Edge {
 struct Refresh<'a> {
     shard: &'a Shard,
     windows: Windows<'a>,
-    is_stored: bool,
+    /// `None` unless what the refresh finds is to be stored.
+    totals: Option<Totals>,
 }
 
 impl Refresh<'_> {
@@ -53,13 +55,14 @@ impl Refresh<'_> {
                     Edge::Entering => self.windows.update(tool_id, sum, &Tally::default())?,
                     Edge::Leaving => self.windows.update(tool_id, &Tally::default(), sum)?,
                 }
-                if self.is_stored {
+                if self.totals.is_some() {
                     self.windows.save()?;
                 }
             }
             // A bucket enters only once, and what it has of this is never read again.
-            if self.is_stored && edge == Edge::Entering {
+            if let Some(totals) = self.totals.as_mut().filter(|_| edge == Edge::Entering) {
                 self.shard.book(&unbooked)?;
+                totals.add(&unbooked);
             }
         }
         Ok(())
@@ -85,14 +88,15 @@ impl Shard {
         let new = now.floor(BUCKET_MS).max(old);
         let start = new.minus(WINDOW_MS);
         let is_stored = new.since(old) >= DAY_MS || self.is_worth_storing(old, new)?;
-        let mut refresh = Refresh { shard: self, windows: Windows::new(&*self.sql), is_stored };
+        let totals = is_stored.then(|| self.stored_totals()).transpose()?;
+        let mut refresh = Refresh { shard: self, windows: Windows::new(&*self.sql), totals };
         // Every bucket enters before any leaves, so one that does both within the gap nets to nothing.
         refresh.cross(Edge::Entering, old, new)?;
         refresh.cross(Edge::Leaving, old.minus(WINDOW_MS), start)?;
-        if refresh.is_stored {
+        if let Some(totals) = &refresh.totals {
             self.sql.run("DELETE FROM buckets WHERE at < ?", &[start.minus(SPARE_MS).into()])?;
             self.sql.run("DELETE FROM crowded_runs WHERE at < ?", &[start.into()])?;
-            self.sql.run("INSERT OR REPLACE INTO cutoff VALUES (1, ?)", &[new.into()])?;
+            self.store_totals(new, totals)?;
         }
         Ok((new, refresh.windows))
     }

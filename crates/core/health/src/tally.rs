@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{Millis, RunStatus, admin::Takings, health::HealthCounts, run::Origin};
 
-use crate::{Sample, brief::Brief};
+use crate::{
+    Activity, Sample,
+    brief::Brief,
+    totals::{Calls, Counter},
+};
 
 pub const STREAK: usize = 5;
 
@@ -142,7 +146,7 @@ impl Notes {
     }
 }
 
-/// What has yet to go into the tables of accounts and margins. It waits in a bucket's row, which is written anyway.
+/// What has yet to go into the tables of accounts and margins, and the totals. It waits in a bucket's row, which is written anyway.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unbooked {
     /// The last update of each account.
@@ -150,6 +154,11 @@ pub struct Unbooked {
     pub last_updates: BTreeMap<String, i64>,
     /// By tool, and then by day.
     pub takings: BTreeMap<String, BTreeMap<Millis, Takings>>,
+    /// By tool.
+    #[serde(default)]
+    pub calls: BTreeMap<String, Calls>,
+    #[serde(default, skip_serializing_if = "Counter::is_empty")]
+    pub blocked: Counter<String>,
 }
 
 impl Unbooked {
@@ -162,7 +171,13 @@ impl Unbooked {
         *last = update.max(*last);
     }
 
-    pub fn add_takings(&mut self, tool_id: &str, by_day: &BTreeMap<Millis, Takings>) {
+    pub fn add_activity(&mut self, tool_id: &str, activity: &Activity) {
+        self.add_takings(tool_id, &activity.takings);
+        self.calls.entry(tool_id.to_owned()).or_default().count(activity);
+        self.blocked.merge(&activity.blocked);
+    }
+
+    fn add_takings(&mut self, tool_id: &str, by_day: &BTreeMap<Millis, Takings>) {
         let ours = self.takings.entry(tool_id.to_owned()).or_default();
         for (day, more) in by_day {
             ours.entry(*day).or_default().add(more);
@@ -172,5 +187,7 @@ impl Unbooked {
     pub fn merge(&mut self, other: &Self) {
         other.last_updates.iter().for_each(|(account_id, update)| self.add_account(account_id, *update));
         other.takings.iter().for_each(|(tool_id, by_day)| self.add_takings(tool_id, by_day));
+        other.calls.iter().for_each(|(tool_id, calls)| self.calls.entry(tool_id.clone()).or_default().merge(calls));
+        self.blocked.merge(&other.blocked);
     }
 }

@@ -148,12 +148,13 @@ fn a_refresh_reads_about_as_much_with_a_million_runs_as_with_a_tenth() {
 }
 
 #[test]
-fn the_margin_counts_each_update_once_however_late_and_often_it_comes() {
+fn the_margin_and_the_totals_count_each_update_once_however_late_and_often_it_comes() {
     for seed in 0..20 {
         let random = &mut Rng::with_seed(seed);
         let shard = Shard::open(Rc::new(NativeSql::new().unwrap())).unwrap();
         let (accounts, most_gap_ms) = random.choice([(2, BUCKET_MS), (300, 20)]).unwrap();
         let (mut now, mut sent) = (START, Vec::<Delivery>::new());
+        let mut samples = 0;
         for update in 1..300 {
             // A refund has no sample, and a late update's bucket may have been booked.
             let at = random.choice([None, Some(now), Some(now), Some(now), Some(now.minus(20 * MINUTE_MS))]).unwrap();
@@ -165,6 +166,7 @@ fn the_margin_counts_each_update_once_however_late_and_often_it_comes() {
                 .unwrap()
                 .takings
                 .insert(now.day_start(), Takings { runs: 1, ..Takings::default() });
+            samples += u64::from(at.is_some());
             sent.push(new.clone());
             let repeats = random.choose_multiple(sent.iter().cloned(), 2);
             shard.ingest(&[vec![new], repeats].concat()).unwrap();
@@ -173,6 +175,29 @@ fn the_margin_counts_each_update_once_however_late_and_often_it_comes() {
                 shard.snapshot(now).unwrap();
             }
             assert_eq!(shard.margin(Millis(0), now).unwrap()["t"].runs, update as u64, "seed {seed}");
+            if random.u8(..16) == 0 {
+                let totals = &shard.totals(now).unwrap().tools["t"];
+                assert_eq!(
+                    (totals.takings.runs, totals.calls.by_status.total()),
+                    (update as u64, samples),
+                    "seed {seed}"
+                );
+            }
         }
     }
+}
+
+#[test]
+fn the_totals_name_a_bounded_number_of_tools_and_lose_no_run() {
+    let random = &mut Rng::with_seed(1);
+    let shard = Shard::open(Rc::new(NativeSql::new().unwrap())).unwrap();
+    for number in 1..=500 {
+        let now = START.plus(number * MINUTE_MS);
+        let activity = Activity { samples: vec![sample(random, now, 90)], ..Activity::default() };
+        let updates = vec![(number, [(format!("p.t{number}"), activity)].into())];
+        shard.ingest(&[Delivery { account_id: "a".to_owned(), updates }]).unwrap();
+        shard.keep_up(true, now).unwrap();
+    }
+    let tools = shard.totals(START.plus(DAY_MS)).unwrap().tools;
+    assert_eq!((tools.len(), tools["other"].calls.by_status.total()), (129, 372));
 }

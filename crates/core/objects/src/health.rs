@@ -39,6 +39,8 @@ impl HealthObject {
             HealthCommand::Snapshot => json::raw(&shard.snapshot(self.env.now())?),
             HealthCommand::Runs(search) => json::raw(&shard.search(&search)?),
             HealthCommand::Margin { first, last } => json::raw(&shard.margin(first, last)?),
+            HealthCommand::Totals => json::raw(&shard.totals(self.env.now())?),
+            HealthCommand::CountRefusals(refusals) => json::raw(&shard.count_refusals(&refusals)?),
             HealthCommand::Ingest(deliveries) => json::raw(&self.ingest(&shard, &deliveries).await?),
         })
     }

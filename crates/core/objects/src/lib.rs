@@ -16,7 +16,7 @@ use toolbooth_protocol::transport::answer;
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::ApiError;
 
-pub use self::account::{AccountObject, Watcher, account_settings};
+pub use self::account::{AccountObject, Roster, Watcher, account_settings};
 use self::{directory::DirectoryObject, health::HealthObject, pacer::PacerObject, relay::Relay};
 
 pub struct Object {

@@ -2,7 +2,7 @@
 
 use std::{
     any::{Any, TypeId},
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, HashMap},
     fmt::Display,
     pin::pin,
@@ -20,15 +20,39 @@ use crate::{bytes::Body, http::Outgoing, runtime::Runtime, timers::Timers};
 
 /// What the requests and objects of one isolate share: a value of each type.
 #[derive(Default)]
-pub struct Locals(RefCell<BTreeMap<TypeId, Rc<dyn Any>>>);
+pub struct Locals {
+    values: RefCell<BTreeMap<TypeId, Rc<dyn Any>>>,
+    /// Goes up when the settings are changed in place.
+    settings_version: Cell<u64>,
+}
+
+impl Locals {
+    /// Has every `Env` of the isolate read its settings again.
+    pub fn forget_settings(&self) {
+        self.settings_version.update(|version| version.wrapping_add(1));
+    }
+
+    /// The isolate's own `T`.
+    pub fn get<T: Default + 'static>(&self) -> Rc<T> {
+        let mut values = self.values.borrow_mut();
+        let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
+        value.clone().downcast().unwrap_or_default()
+    }
+}
+
+/// Their names are ours or the catalog's, so there are few to remember.
+#[derive(Default)]
+struct KnownSettings {
+    version: Cell<u64>,
+    values: RefCell<HashMap<String, Option<String>>>,
+}
 
 #[derive(Clone, derive_more::Deref)]
 pub struct Env {
     #[deref]
     runtime: Rc<dyn Runtime>,
     locals: Rc<Locals>,
-    /// Their names are ours or the catalog's, so there are few to remember.
-    settings: Rc<RefCell<HashMap<String, Option<String>>>>,
+    settings: Rc<KnownSettings>,
     /// A timer belongs to the request or object that set it, so the isolate's own `Env` has none to share.
     timers: Option<Rc<Timers>>,
 }
@@ -60,18 +84,20 @@ impl Env {
 
     /// The isolate's own `T`.
     pub fn local<T: Default + 'static>(&self) -> Rc<T> {
-        let mut locals = self.locals.0.borrow_mut();
-        let local = locals.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
-        local.clone().downcast().unwrap_or_default()
+        self.locals.get()
     }
 
     /// An empty value counts as unset.
     pub fn setting(&self, name: &str) -> Option<String> {
-        if let Some(known) = self.settings.borrow().get(name) {
+        let version = self.locals.settings_version.get();
+        if self.settings.version.replace(version) != version {
+            self.settings.values.take();
+        }
+        if let Some(known) = self.settings.values.borrow().get(name) {
             return known.clone();
         }
         let found = self.variable(name).and_then(trimmed).or_else(|| self.packed_key(name));
-        self.settings.borrow_mut().insert(name.to_owned(), found.clone());
+        self.settings.values.borrow_mut().insert(name.to_owned(), found.clone());
         found
     }
 

@@ -1,6 +1,8 @@
 //! Requests and responses, both those that come in and those that go out.
 
-use std::{any::Any, borrow::Cow};
+use std::{any::Any, borrow::Cow, net::SocketAddr};
+
+use toolbooth_terms::network::Network;
 
 use crate::bytes::{Body, Stream};
 
@@ -14,6 +16,8 @@ pub trait Request: Any {
     /// It may be asked for once.
     fn body(&self) -> Box<dyn Stream>;
     fn has_hung_up(&self) -> bool;
+    /// The other end of its connection, where the runtime says. Cloudflare does not.
+    fn peer(&self) -> Option<SocketAddr>;
 }
 
 impl dyn Request {
@@ -33,12 +37,19 @@ pub struct Outgoing {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub body: Body,
+    pub network: Network,
 }
 
 impl Outgoing {
+    /// For the public network.
     pub fn new(method: &str, url: &str, headers: &[(impl AsRef<str>, String)], body: Option<Body>) -> Self {
         let headers = headers.iter().map(|(name, value)| (name.as_ref().to_owned(), value.clone())).collect();
-        Self { method: method.to_owned(), url: url.to_owned(), headers, body: body.unwrap_or(Body::Empty) }
+        let body = body.unwrap_or(Body::Empty);
+        Self { method: method.to_owned(), url: url.to_owned(), headers, body, network: Network::Public }
+    }
+
+    pub fn on(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 }
 

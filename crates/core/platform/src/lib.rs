@@ -12,6 +12,8 @@ mod semaphore;
 pub mod settings;
 mod timers;
 
+pub use toolbooth_terms::network::Network;
+
 pub use self::{
     bytes::{Body, Buffer, Fault, PIECE_BYTES_MAX, Pending, Stream},
     env::{Env, Locals},

@@ -4,6 +4,7 @@ use std::{ops::Range, rc::Rc};
 
 use toolbooth_catalog::Catalog;
 use toolbooth_sql::{Sql, SqlError};
+use toolbooth_terms::network::Network;
 use toolbooth_wire::{ApiError, Millis, admin::LocationHint};
 
 use crate::{
@@ -58,7 +59,7 @@ pub trait Http {
     /// It follows no redirect, and uses no cache.
     fn send(&self, request: Outgoing) -> Pending<'_, Result<Exchange, Unanswered>>;
     /// Whether a connection can be made to the address's port. Nothing is sent on it.
-    fn is_listening<'a>(&'a self, url: &'a str) -> Pending<'a, bool>;
+    fn is_listening<'a>(&'a self, url: &'a str, network: Network) -> Pending<'a, bool>;
 }
 
 /// One Durable Object.

@@ -4,7 +4,10 @@ use std::str::FromStr;
 
 use toolbooth_auth::secrets::Secrets;
 use toolbooth_terms::request::is_header_text;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode,
+    closure::{CLOSURE_SETTING, Closure},
+};
 
 use crate::env::Env;
 
@@ -35,6 +38,10 @@ pub fn secrets(env: &Env) -> Result<Secrets, ApiError> {
     let missing =
         || not_configured(format!("TOOLBOOTH_SECRET_KEY must be set to {SECRET_CHARS_MIN} or more random characters."));
     secret.and_then(|secret| Secrets::new(&secret)).ok_or_else(missing)
+}
+
+pub fn closure(env: &Env) -> Option<Closure> {
+    serde_json::from_value(env.setting(CLOSURE_SETTING)?.into()).ok()
 }
 
 pub fn contact(env: &Env) -> Option<String> {

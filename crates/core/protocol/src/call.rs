@@ -27,6 +27,8 @@ pub struct ProviderCall {
     pub files: Option<Vec<StoredFile>>,
     pub credential: Credential,
     pub payment: Option<Box<Payment>>,
+    /// The caller's, if the provider may have it.
+    pub traceparent: Option<String>,
     /// Before the multiplier.
     pub hold: Usd,
     pub deadline: Millis,

@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use toolbooth_health::{Delivery, SHARDS, runs::Search};
+use toolbooth_health::{Delivery, SHARDS, runs::Search, totals::Counter};
 use toolbooth_platform::Env;
 use toolbooth_wire::{ApiError, Millis};
 
@@ -19,6 +19,9 @@ pub enum HealthCommand {
         last: Millis,
     },
     Runs(Search),
+    Totals,
+    /// The requests that an edge has refused, by code.
+    CountRefusals(Counter<String>),
 }
 
 /// A relay answers it with what the shard has said.

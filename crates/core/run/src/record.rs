@@ -314,6 +314,12 @@ impl Run {
         }
     }
 
+    /// Whether it is open, and its billable request has yet to be answered.
+    pub fn is_sending(&self) -> bool {
+        let step = self.progress.as_ref().map(|progress| progress.step);
+        self.status.is_open() && matches!(step, Some(Step::StoreInput | Step::Send))
+    }
+
     pub fn deadline(&self, terms: &Terms) -> Millis {
         let reprieve_until = self.progress.as_ref().and_then(|progress| progress.reprieve_until);
         self.planned_deadline(terms).max(reprieve_until.unwrap_or_default())

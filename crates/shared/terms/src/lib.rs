@@ -8,6 +8,7 @@ mod fault;
 pub mod files;
 pub mod keyring;
 pub mod mcp;
+pub mod network;
 pub mod one_or_many;
 pub mod pagination;
 pub mod pointer;

@@ -65,6 +65,11 @@ impl TokenRequest {
         })
     }
 
+    /// With its variables, and as it is called.
+    pub fn addresses(&self) -> (&str, &str) {
+        (&self.grant.token_url, &self.url)
+    }
+
     /// To be tried in turn, while the server refuses.
     pub fn attempts(&self, user_agent: &str) -> Vec<HttpRequest> {
         let ways = match self.grant.client_auth {

@@ -135,6 +135,10 @@ impl TestRequest {
 }
 
 impl Request for TestRequest {
+    fn peer(&self) -> Option<std::net::SocketAddr> {
+        None
+    }
+
     fn method(&self) -> String {
         self.method.clone()
     }

@@ -14,6 +14,7 @@ use futures::{
     stream,
 };
 use toolbooth_catalog::Catalog;
+use toolbooth_platform::Network;
 use toolbooth_platform::{
     Body, Buffer, Env, Exchange, Fault, Outgoing, Pending, Request,
     runtime::{
@@ -203,7 +204,7 @@ impl Http for Isolate {
         Box::pin(async { self.0.outside.clone().answer(request).await })
     }
 
-    fn is_listening<'a>(&'a self, _url: &'a str) -> Pending<'a, bool> {
+    fn is_listening<'a>(&'a self, _url: &'a str, _network: Network) -> Pending<'a, bool> {
         Box::pin(async { self.0.outside.is_listening() })
     }
 }

@@ -1,4 +1,5 @@
-use toolbooth_compiler::Options;
+use toolbooth_catalog::records::Entry;
+use toolbooth_compiler::{Options, SourceFile};
 
 use crate::{PROVIDER, build, build_with, messages, open, pricing_at};
 
@@ -89,6 +90,26 @@ fn production_has_no_sandbox_no_loopback_and_nothing_non_commercial_unless_enabl
         let build = production(&PROVIDER.replace("https://p.example", url), "");
         assert!(messages(&build)[0].contains("only development builds"), "{url}");
     }
+}
+
+#[test]
+fn a_node_takes_plain_http_only_at_a_named_host_and_never_trusts_a_lists_address() {
+    let options =
+        Options { production: true, private_hosts: "p.example:80, q.example".parse().ok(), ..Options::default() };
+    let check = |url: &str, more: &str| {
+        let provider = PROVIDER.replace("https://p.example", url) + more;
+        let files =
+            [("p/provider.yaml", &*provider), ("p/t.yaml", TOOL)].map(|(path, text)| SourceFile::new(path, text));
+        let checked = toolbooth_compiler::check(&files, &options);
+        let terms = |entry: &Entry| {
+            entry.offers.values().flat_map(|offer| &offer.terms).any(|terms| terms.get().contains("may_be_private"))
+        };
+        (checked.has_errors(), checked.entries().map(terms).next())
+    };
+    assert_eq!(check("http://p.example", ""), (false, Some(true)));
+    assert!(check("http://p.example:81", "").0);
+    assert_eq!(check("https://q.example", "listed_in: a list"), (false, Some(false)));
+    assert_eq!(check("http://q.example", "listed_in: a list"), (false, None));
 }
 
 #[test]

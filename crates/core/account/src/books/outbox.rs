@@ -94,6 +94,14 @@ impl Outbox {
         self.count_item(now)
     }
 
+    /// It never leaves at once or fills an update, so a caller who is blocked again and again costs no further rows.
+    pub fn count_blocked(&mut self, tool_id: &str, code: &str, now: Millis) {
+        let pending = &mut self.saved.edit().pending;
+        pending.update.tools.entry(tool_id.to_owned()).or_default().blocked.add(code.to_owned(), 1);
+        pending.items = pending.items.max(1);
+        pending.due_at.get_or_insert(now.plus(GATHER_MS));
+    }
+
     pub fn raise(&mut self, alert: Alert, now: Millis) -> Result<(), SqlError> {
         let update = &mut self.saved.edit().pending.update;
         if update.all_alerts().any(|other| (other.kind, &other.subject) == (alert.kind, &alert.subject)) {

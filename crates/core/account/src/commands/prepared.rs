@@ -44,6 +44,7 @@ pub fn carry_out(
         Command::Invoke(call) => invoke(tx, request, retries, call)?,
         Command::StartBatch(new) => {
             let (batch, replayed) = retries.buy_once(tx, who, &new.purchase, |tx, bearer| {
+                tx.traffic.check_takes_purchases()?;
                 batch_accept::accept_batch(tx.state, bearer, new, request.origin())
             })?;
             Outcome::Wait(Awaited::Batch(batch.seq, json::raw(&AcceptedBatch { batch_id: batch.id, replayed })))

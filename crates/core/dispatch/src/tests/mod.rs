@@ -1,6 +1,7 @@
 //! One call at a time, against a scripted provider on the testbed.
 
 mod handover;
+mod networks;
 mod sending;
 mod storing;
 mod timers;
@@ -13,7 +14,7 @@ use std::{
 
 use serde_json::{Value, json};
 use toolbooth_platform::{
-    Env, Exchange, Outgoing, Pending,
+    Env, Exchange, Network, Outgoing, Pending,
     runtime::{Address, Unanswered},
 };
 use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket};
@@ -36,6 +37,8 @@ struct Script {
     /// The method, address and `Authorization` of each request, but for those for a token.
     seen: RefCell<Vec<String>>,
     tokens: RefCell<Vec<String>>,
+    /// Of every request.
+    networks: RefCell<Vec<Network>>,
     is_deaf: Cell<bool>,
     handover_fate: Cell<Fate>,
     handovers: RefCell<Vec<String>>,
@@ -46,6 +49,7 @@ struct Script {
 impl Outside for Script {
     fn answer(self: Rc<Self>, request: Outgoing) -> Pending<'static, Scripted> {
         Box::pin(async move {
+            self.networks.borrow_mut().push(request.network);
             if request.url.contains("tokens") {
                 let token = format!("token-number-{}", self.tokens.borrow().len());
                 self.tokens.borrow_mut().push(token.clone());
@@ -92,7 +96,12 @@ struct Bench {
 impl Bench {
     fn new(replies: impl IntoIterator<Item = (i64, Scripted)>) -> Self {
         let script = Rc::new(Script { replies: RefCell::new(replies.into_iter().collect()), ..Script::default() });
-        let variables = [("KEY", KEY), ("CLIENT", "the-client")];
+        let variables = [
+            ("KEY", KEY),
+            ("CLIENT", "the-client"),
+            ("TENANT", "a"),
+            ("TOOLBOOTH_ALLOW_PRIVATE", "a.corp.example,tokens.example"),
+        ];
         let testbed =
             Testbed::new(script.scheduler.clone(), script.clone(), toolbooth_testbed::empty_catalog(), &variables);
         Self { env: testbed.objects_isolate(), script, testbed }
@@ -119,6 +128,7 @@ impl Bench {
             files: Some(Vec::new()),
             credential: Credential::Operator("KEY".to_owned()),
             payment: None,
+            traceparent: None,
             hold: Usd::ZERO,
             deadline: Millis(TIME_MS),
             output_blob: Some(format!("account/{run}")),

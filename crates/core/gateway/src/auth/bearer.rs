@@ -1,6 +1,6 @@
 //! Keys and tokens. The edge checks their signature, and their account whether they are live.
 
-use toolbooth_auth::secrets::{Kind, Token};
+use toolbooth_auth::secrets::{Kind, Token, same_secret};
 use toolbooth_platform::{Env, settings};
 use toolbooth_wire::{ApiError, Code, routes::Guard};
 
@@ -13,13 +13,17 @@ use crate::{
     principal::{Principal, credential_missing},
 };
 
+pub fn shown_token(gateway: &Gateway) -> Result<String, ApiError> {
+    let header = gateway.request.header("authorization").unwrap_or_default();
+    match header.trim().split_once(' ') {
+        Some((scheme, text)) if scheme.eq_ignore_ascii_case("bearer") => Ok(text.trim().to_owned()),
+        _ => Err(credential_missing()),
+    }
+}
+
 /// `path` is the resource that the request's credential was shown to.
 pub async fn identify(gateway: &Gateway, guard: Guard, path: &str) -> Result<Principal, ApiError> {
-    let header = gateway.request.header("authorization").unwrap_or_default();
-    let text = match header.trim().split_once(' ') {
-        Some((scheme, text)) if scheme.eq_ignore_ascii_case("bearer") => text.trim(),
-        _ => return Err(credential_missing()),
-    };
+    let text = &shown_token(gateway)?;
     let as_holder = || holder(gateway, text, &[Kind::Key, Kind::Access], path);
     match guard {
         Guard::Admin => {
@@ -45,6 +49,17 @@ async fn operator(gateway: &Gateway, text: &str) -> Result<Option<Principal>, Ap
         return Ok(Some(Principal::Admin(None)));
     }
     SignedIn::as_operator(&gateway.env, SignedIn::read(&gateway.env, text, Form::OperatorToken)).await
+}
+
+/// The metrics token is good for nothing else.
+pub async fn check_reads_metrics(gateway: &Gateway) -> Result<(), ApiError> {
+    let text = shown_token(gateway)?;
+    let is_operator = operator(gateway, &text).await?.is_some();
+    let is_scraper = gateway.env.setting("TOOLBOOTH_METRICS_TOKEN").is_some_and(|token| same_secret(&token, &text));
+    if is_operator || is_scraper {
+        return Ok(());
+    }
+    Err(ApiError::unauthorized("This needs TOOLBOOTH_METRICS_TOKEN, the admin token or an operator's token."))
 }
 
 /// Whether even the catalog needs a credential.

@@ -1,6 +1,12 @@
 //! How often a caller may call.
 
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, SECOND_MS};
+use std::net::IpAddr;
+
+use toolbooth_platform::settings;
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode, SECOND_MS,
+    proxies::{TRUST_PROXY_SETTING, TrustedProxies},
+};
 
 use crate::{gateway::Gateway, principal::Principal};
 
@@ -37,12 +43,23 @@ pub async fn limit_key(gateway: &Gateway, counted_as: &dyn Fn() -> String) -> Re
     limit(gateway, PER_KEY, counted_as).await
 }
 
+/// Cloudflare sets its header, and `toolbooth-server` has it removed from every request.
+fn caller_address(gateway: &Gateway) -> Option<IpAddr> {
+    if let Some(address) = gateway.request.header("cf-connecting-ip") {
+        return address.parse().ok();
+    }
+    let proxies: TrustedProxies =
+        settings::parsed(&gateway.env, TRUST_PROXY_SETTING).ok().flatten().unwrap_or_default();
+    let forwarded_for = gateway.request.header("x-forwarded-for").unwrap_or_default();
+    Some(proxies.caller(gateway.request.raw().peer()?.ip(), &forwarded_for))
+}
+
 /// One IPv6 subscriber has a whole /64 to send from.
 pub fn network(gateway: &Gateway) -> String {
-    let address = gateway.request.header("cf-connecting-ip").unwrap_or_default();
-    match address.parse::<std::net::Ipv6Addr>() {
-        Ok(v6) if v6.to_ipv4_mapped().is_none() => format!("{:x}", v6.to_bits() >> 64),
-        _ => address,
+    match caller_address(gateway).map(|address| address.to_canonical()) {
+        Some(IpAddr::V6(address)) => format!("{:x}", address.to_bits() >> 64),
+        Some(IpAddr::V4(address)) => address.to_string(),
+        None => String::new(),
     }
 }
 

@@ -18,11 +18,13 @@ use crate::{
     gateway::Gateway,
     operations::{self, Call},
     principal::Principal,
+    refusals,
     reply::Reply,
 };
 
 pub async fn serve(gateway: &Gateway) -> Reply {
     let refuse = |route: Route, error: ApiError| {
+        refusals::count(gateway, &error);
         encode::refusal(route.operation, &error).with_challenge(&error, &gateway.origin, "/v1")
     };
     match routes::resolve(&gateway.request.method, gateway.request.url.path()) {

@@ -1,9 +1,10 @@
-//! The ways in by plain HTTP: the API, the console's sign-in, OAuth and the pages.
+//! The ways in by plain HTTP: the API, the console's sign-in, OAuth, metrics and the pages.
 
 pub mod api;
 pub mod console_sign_in;
 pub mod encode;
 pub mod identity_sign_in;
+pub mod metrics;
 pub mod oauth;
 pub mod pages;
 mod statement;

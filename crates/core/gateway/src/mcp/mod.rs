@@ -22,6 +22,7 @@ use crate::{
     body,
     gateway::Gateway,
     principal::{Principal, credential_missing},
+    refusals,
     reply::Reply,
 };
 
@@ -33,6 +34,7 @@ pub async fn serve(gateway: &Gateway, door: Door) -> Reply {
     match gateway.answering(async || answer(gateway, door).await).await {
         Ok(response) => reply(response),
         Err(error) => {
+            refusals::count(gateway, &error);
             let text = protocol::refusal(&error).body.unwrap_or_default();
             Reply::refusal(&error, text).with_challenge(&error, &gateway.origin, door.path())
         }

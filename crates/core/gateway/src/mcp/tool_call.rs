@@ -20,6 +20,7 @@ use crate::{
     gateway::Gateway,
     operations::{self, Call, Output, files, refusal_as_json},
     principal::Principal,
+    refusals,
 };
 
 const BRIEF_FIRST_PART_BYTES: u32 = 400;
@@ -137,6 +138,7 @@ impl Caller<'_> {
     }
 
     pub fn refusal(&self, operation: Operation, mut error: ApiError) -> Result<Outcome, ApiError> {
+        refusals::count(self.gateway, &error);
         error.hints.iter_mut().for_each(content::reword);
         Ok(Outcome { is_error: true, ..self.as_written(refusal_as_json(operation, error))? })
     }

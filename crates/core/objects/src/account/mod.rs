@@ -2,6 +2,7 @@
 
 mod answers;
 mod deferred;
+mod roster;
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,13 +14,18 @@ use std::{
 use futures::channel::oneshot;
 use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_MS, Settings};
 use toolbooth_dispatch::{Connections, News, stripe};
-use toolbooth_platform::{Env, Lease, Pending, Request, Response, runtime::ObjectState, settings::parsed};
+use toolbooth_platform::{
+    Env, Lease, Pending, Request, Response,
+    runtime::ObjectState,
+    settings::{closure, parsed},
+};
 use toolbooth_protocol::{directory, transport};
 use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
 use self::deferred::Deferred;
+pub use self::roster::Roster;
 use crate::{pacer, shipping};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
@@ -86,7 +92,7 @@ impl AccountObject {
     }
 
     pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, watcher: Box<dyn Watcher>) -> Rc<Self> {
-        Rc::new(Self {
+        let object = Rc::new(Self {
             has_valid_settings: account_settings(&env).is_ok(),
             env,
             state,
@@ -100,7 +106,9 @@ impl AccountObject {
             last_message: Cell::default(),
             askers: RefCell::default(),
             connections: Rc::default(),
-        })
+        });
+        object.env.local::<Roster>().add(&object);
+        object
     }
 
     pub async fn serve(self: &Rc<Self>, request: &dyn Request) -> Response {
@@ -161,6 +169,7 @@ impl AccountObject {
         self.deferred.drop_forsaken(now).into_iter().for_each(|id| self.add_event(Event::WaitOver(id)));
         self.step_listeners.take();
         self.account.borrow_mut().limit_departures(self.connections.capacity());
+        self.account.borrow_mut().set_closure(closure(&self.env));
         let effects = self.watcher.step(&mut self.account.borrow_mut(), self.inbox.take(), now);
         // An alarm whose time has passed may have been lost.
         self.alarm.update(|alarm| alarm.filter(|at| *at >= now));

@@ -44,6 +44,10 @@ impl<'a> Redirects<'a> {
         self.has_left_origin || self.has_had_effect
     }
 
+    pub fn has_left_origin(&self) -> bool {
+        self.has_left_origin
+    }
+
     pub fn has_followed_any(&self) -> bool {
         self.left < REDIRECTS_MAX
     }
@@ -90,7 +94,7 @@ impl<'a> Redirects<'a> {
         });
         let is_public =
             matches!(url.host(), Some(Host::Domain(_))) && host.contains('.') && !host.ends_with(".localhost");
-        // Only a development build has a provider on plain HTTP.
+        // A provider on plain HTTP is in a development build, or on a private network.
         let is_reachable = match self.first.scheme() {
             "https" => url.scheme() == "https" && is_public,
             _ => ["http", "https"].contains(&url.scheme()),

@@ -9,7 +9,7 @@ use toolbooth_platform::fair::{Party, Rank, Shares, Turns};
 use toolbooth_protocol::{Allotment, Ask, Ticket};
 use toolbooth_run::Run;
 use toolbooth_terms::Terms;
-use toolbooth_wire::{MINUTE_MS, Millis};
+use toolbooth_wire::{ApiError, MINUTE_MS, Millis, closure::Closure};
 
 use super::{
     active::{Active, ActiveRuns},
@@ -30,6 +30,7 @@ pub struct Traffic {
     turns: Turns,
     /// How many more requests the object can take just now.
     departures_left: usize,
+    closure: Option<Closure>,
     flights: BTreeMap<i64, Flight>,
     /// When each paced lane may send next.
     lanes: BTreeMap<String, Millis>,
@@ -98,6 +99,7 @@ impl Traffic {
             bytes: Shares::new(SENT_BYTES_MAX),
             turns: Turns::default(),
             departures_left: usize::MAX,
+            closure: None,
             flights: BTreeMap::new(),
             lanes: BTreeMap::new(),
             rests: BTreeMap::new(),
@@ -152,6 +154,18 @@ impl Traffic {
 
     pub fn limit_departures(&mut self, most: usize) {
         self.departures_left = most;
+    }
+
+    pub fn set_closure(&mut self, closure: Option<Closure>) {
+        self.closure = closure;
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closure.is_some()
+    }
+
+    pub fn check_takes_purchases(&self) -> Result<(), ApiError> {
+        self.closure.and_then(Closure::refusal).map_or(Ok(()), Err)
     }
 
     pub fn has_flights(&self) -> bool {

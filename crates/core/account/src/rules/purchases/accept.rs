@@ -37,6 +37,7 @@ pub fn accept(tx: &mut Transaction<'_>, bearer: &Bearer, call: &Invoke, origin: 
         tx.state.access.check_own_key(tool_id)?;
     }
     let admission = call.admission.as_ref().map_err(ApiError::clone)?;
+    tx.traffic.check_takes_purchases()?;
     let new = NewRun {
         purchase: &call.purchase,
         session_id: call.session_id.as_deref(),
@@ -131,7 +132,9 @@ fn store_blocked(
     input: &str,
 ) -> Result<(), SqlError> {
     let expiry = state.expiry();
-    run.block(reason, state.now());
+    let now = state.now();
+    state.books.outbox.count_blocked(&terms.tool_id, &reason.code, now);
+    run.block(reason, now);
     run.expires_at = Some(expiry);
     state.purchases.retention.ensure_sweep(expiry);
     state.purchases.runs.insert(run, terms, fits_in_row(input).then_some(input))

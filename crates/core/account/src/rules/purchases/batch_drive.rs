@@ -15,6 +15,8 @@ use crate::{
 
 /// A call that waits for holds is woken when one is released. This covers a credit, a raised budget and midnight.
 const REST_MS: i64 = 10 * SECOND_MS;
+/// Nothing tells a batch that its node takes work again.
+const CLOSED_REST_MS: i64 = 2 * SECOND_MS;
 
 fn may_pass(block: &RunError) -> bool {
     block.retryable == Some(true)
@@ -27,6 +29,9 @@ pub fn attend_batch(tx: &mut Transaction<'_>, seq: i64) -> Result<(), Transactio
         batch.end(now);
     } else if now >= batch.deadline() {
         batch.halt_for(Halt::TimedOut);
+    } else if tx.traffic.is_closed() {
+        tx.state.purchases.batches.rest(seq, now.plus(CLOSED_REST_MS));
+        return Ok(());
     } else {
         return begin_next_call(tx, batch);
     }

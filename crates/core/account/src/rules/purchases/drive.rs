@@ -117,6 +117,7 @@ pub fn begin_step(
         files: call_files(tx.state, run, step)?,
         credential: credential(tx.state, run, terms)?,
         payment: run.payment.clone(),
+        traceparent: run.traceparent.clone().filter(|_| terms.takes_traceparent),
         hold: run.hold.base,
         deadline,
         output_blob: run.step_output_key(terms, account_id),
