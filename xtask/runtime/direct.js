@@ -1,10 +1,10 @@
 // Serves a built Worker straight from workerd's socket, without wrangler's proxy in front.
-import { readdirSync, watchFile } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_getMiniflareWorkerOptions, unstable_readConfig } from "wrangler";
 
-const [config, persistTo, port, inspectorPort] = process.argv.slice(2);
+const [config, persistTo, port, controlPort, inspectorPort] = process.argv.slice(2);
 const TYPES = { ".js": "ESModule", ".wasm": "CompiledWasm", ".bin": "Data" };
 
 function options() {
@@ -19,7 +19,10 @@ function options() {
     modulesRoot: root,
     modulesRules: undefined,
     modules: [main, ...others].map((path) => ({ type: TYPES[extname(path)], path })),
-    unsafeDirectSockets: [{ host: "127.0.0.1", port: Number(port) }],
+    unsafeDirectSockets: [
+      { host: "127.0.0.1", port: Number(port) },
+      { host: "127.0.0.1", port: Number(controlPort), entrypoint: "control" },
+    ],
   };
   return convertV4MiniflareOptions({
     host: "127.0.0.1",
@@ -32,8 +35,4 @@ function options() {
   });
 }
 
-const runtime = new Miniflare(options());
-for (const file of [config, join(dirname(config), "build/catalog.bin")]) {
-  watchFile(file, { interval: 200 }, () => runtime.setOptions(options()));
-}
-await runtime.ready;
+await new Miniflare(options()).ready;

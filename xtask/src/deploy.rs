@@ -134,7 +134,7 @@ pub fn deploy(options: &Options) -> Result<()> {
         model: options.model.clone(),
         all_warnings: false,
     };
-    let providers = recipe.build()?.required;
+    let providers = recipe.build()?.required_settings;
     setup::node_tools()?;
     fs::write(&config, site::without_build()?.to_string())?;
     let deployed = if options.dry_run { Vec::new() } else { deployed_secrets(&config)? };

@@ -15,7 +15,14 @@ use tokio::{
     process::{Child, Command},
     sync::oneshot,
 };
-use toolbooth_builder::{model::Model, progress, recipe::Recipe, sources::Sources, watch::Watcher};
+use toolbooth_builder::{
+    control::{Control, TOKEN_VARIABLE},
+    model::Model,
+    progress,
+    recipe::{Built, Recipe},
+    sources::Sources,
+    watch::Watcher,
+};
 
 use crate::{
     build,
@@ -107,27 +114,38 @@ pub async fn serve(options: Options) -> Result<()> {
     };
     let watcher = Watcher::new(recipe);
     let secrets = OnceLock::new();
-    let build_catalog = || watcher.recipe.build().map(|settings| drop(secrets.set(settings.all)));
+    let build_catalog = || watcher.recipe.build().map(|built| drop(secrets.set(built.settings)));
     let build_worker = || build::worker(&site.join("build"), options.release);
     setup::side_by_side([&build_catalog, &setup::node_tools, &build_worker])?;
     let mut variables = home().variables(&secrets.into_inner().unwrap_or_default())?;
     let admin_token = variables.entry(ADMIN_TOKEN.to_owned()).or_insert(local.admin_token.clone()).clone();
+    let control_port = toolbooth_ports::pick()?;
+    let control = Control::new((Ipv4Addr::LOCALHOST, control_port).into())?;
+    if options.direct {
+        variables.insert(TOKEN_VARIABLE.to_owned(), control.token().to_owned());
+    }
     let config = site::write(&site, &variables, options.rate_limit, options.scrutiny())?;
 
-    let rate_limit = options.rate_limit;
-    let scrutiny = options.scrutiny();
+    let (is_direct, rate_limit, scrutiny) = (options.direct, options.rate_limit, options.scrutiny());
     let token = admin_token.clone();
-    watcher.start(move |secrets| {
-        let mut variables = home().variables(secrets)?;
+    let serve_anew = move |built: Built| {
+        if is_direct {
+            return control.change_catalog(&built.bundle, &home().provider_settings(&built.settings)?);
+        }
+        // Wrangler starts its runtime again when it sees the files change.
+        let mut variables = home().variables(&built.settings)?;
         variables.insert(ADMIN_TOKEN.to_owned(), token.clone());
         site::write(&site, &variables, rate_limit, scrutiny).map(drop)
-    });
+    };
     tokio::spawn(toolbooth_sandbox::serve(sandbox));
     drop(reserved);
-    let mut runtime = start_runtime(&options, &config, &state, port)?;
+    let mut runtime = start_runtime(&options, &config, &state, [port, control_port])?;
     let lifeline = runtime.stdin.take();
     let (greeted, greeting) = oneshot::channel();
-    std::thread::spawn(move || greeted.send(greet(&format!("http://127.0.0.1:{port}"), &admin_token, local, &state)));
+    std::thread::spawn(move || {
+        greeted.send(greet(&format!("http://127.0.0.1:{port}"), &admin_token, local, &state)).ok();
+        watcher.start(serve_anew);
+    });
     let outcome = tokio::select! {
         biased;
         stopped = told_to_stop() => stopped,
@@ -152,14 +170,17 @@ async fn told_to_stop() -> Result<()> {
     }
 }
 
-fn start_runtime(options: &Options, config: &Path, state: &Path, port: u16) -> Result<Child> {
+fn start_runtime(options: &Options, config: &Path, state: &Path, [port, control_port]: [u16; 2]) -> Result<Child> {
     let scripts = root().join("xtask/runtime");
     let storage = state.join("storage");
     let mut node = Command::from(setup::node()?);
     node.arg("--no-warnings").arg("--require").arg(scripts.join("exit-with-parent.js"));
     if options.direct {
         progress("Starting workerd");
-        node.arg(scripts.join("direct.js")).arg(config).arg(storage).arg(port.to_string());
+        node.arg(scripts.join("direct.js"))
+            .arg(config)
+            .arg(storage)
+            .args([port, control_port].map(|port| port.to_string()));
         node.args(options.inspector_port.map(|port| port.to_string()));
     } else {
         progress("Starting wrangler dev");

@@ -40,7 +40,7 @@ fn dev(state: &Path) -> Command {
 fn main() -> ExitCode {
     let home = setup::home();
     toolbooth_builder::exit_code(match Task::parse() {
-        Task::Import(kind) => import::import(kind, &home),
+        Task::Import(kind) => import::import(kind, &home, Some(&home.catalog)),
         Task::Enrich(options) => enrich::enrich(&options),
         Task::Check(options) => check::check(&options, &home, &dev),
         Task::Diff(options) => diff::diff(&options, &home),

@@ -38,4 +38,12 @@ impl Home {
         variables.retain(|name, _| is_setting(name) || secret_names.contains(name));
         Ok(variables)
     }
+
+    /// A value for each name, which is empty if it is not set. The gateway's own settings are left out, because they
+    /// cannot change while it runs.
+    pub fn provider_settings(&self, names: &[String]) -> Result<Variables> {
+        let all = self.all_variables()?;
+        let names = names.iter().filter(|name| !name.starts_with("TOOLBOOTH_"));
+        Ok(names.map(|name| (name.clone(), all.get(name).cloned().unwrap_or_default())).collect())
+    }
 }

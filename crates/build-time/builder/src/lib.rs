@@ -1,10 +1,12 @@
 //! What `cargo xtask` and `toolbooth-server` share: reading sources and settings, building a catalog, and watching it.
 
+pub mod control;
 pub mod files;
 mod home;
 pub mod loopback;
 pub mod model;
 pub mod recipe;
+pub mod release;
 pub mod repeats;
 pub mod sources;
 pub mod variables;

@@ -1,7 +1,8 @@
 //! Which model the build embeds with, and what it does when there is none.
 
 use anyhow::{Context, Result};
-use toolbooth_embedder::{DEFAULT_MODEL, Embedder};
+pub use toolbooth_embedder::DEFAULT_MODEL;
+use toolbooth_embedder::Embedder;
 use toolbooth_search::vector::{Embedded, Passage};
 
 use crate::Home;

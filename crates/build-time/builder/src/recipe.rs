@@ -58,25 +58,40 @@ pub struct Recipe {
     pub all_warnings: bool,
 }
 
-/// The names of the secrets and variables that a catalog's providers take.
-pub struct Settings {
-    pub required: Vec<String>,
-    pub all: Vec<String>,
+pub struct Built {
+    pub bundle: Vec<u8>,
+    pub tool_count: usize,
+    /// The names of the secrets and variables that its providers take.
+    pub settings: Vec<String>,
+    /// Those without which some tool cannot run on the operator's key.
+    pub required_settings: Vec<String>,
+}
+
+impl Built {
+    /// Checks all of it.
+    pub fn open(bundle: Vec<u8>) -> Result<Self> {
+        let catalog = Catalog::open(bundle.clone())?;
+        catalog.verify()?;
+        let required: BTreeSet<&String> = catalog.manifest().requirements.iter().flatten().collect();
+        let settings = catalog.settings()?.values().flat_map(|settings| settings.names()).cloned().collect();
+        let required_settings = required.into_iter().cloned().collect();
+        Ok(Self { bundle, tool_count: catalog.tool_count(), settings, required_settings })
+    }
 }
 
 impl Recipe {
-    pub fn build(&self) -> Result<Settings> {
+    pub fn build(&self) -> Result<Built> {
         let options = toolbooth_compiler::Options { today: Some(now()), ..self.options.clone() };
         let bundle =
             bundle_of(compile(&self.sources.read(&self.home)?, &options, &self.model, &self.home)?, self.all_warnings)?;
-        let catalog = Catalog::open(bundle.clone())?;
-        catalog.verify()?;
-        write_if_changed(&self.out.join("catalog.bin"), &bundle)?;
+        let built = Built::open(bundle)?;
+        write_if_changed(&self.bundle_path(), &built.bundle)?;
         let kind = if options.production { "production" } else { "development" };
-        progress(&format!("Compiled {} tools into a {kind} bundle of {} bytes", catalog.tool_count(), bundle.len()));
-        let manifest = catalog.manifest();
-        let required: BTreeSet<&String> = manifest.requirements.iter().flatten().collect();
-        let all = catalog.settings()?.values().flat_map(|settings| settings.names());
-        Ok(Settings { required: required.into_iter().cloned().collect(), all: all.cloned().collect() })
+        progress(&format!("Compiled {} tools into a {kind} bundle of {} bytes", built.tool_count, built.bundle.len()));
+        Ok(built)
+    }
+
+    pub fn bundle_path(&self) -> PathBuf {
+        self.out.join("catalog.bin")
     }
 }

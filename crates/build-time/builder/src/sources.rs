@@ -12,7 +12,7 @@ use crate::{Home, files::files_in};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Sources {
-    /// A folder of sources. Repeat it to join several [default: catalog-src]
+    /// A folder of sources. Repeat it to join several [default: the shipped catalog-src]
     #[arg(long, value_name = "DIR")]
     catalog: Vec<PathBuf>,
 }

@@ -1,18 +1,22 @@
-//! Builds the catalog again when a source changes. The runtime reloads when the bundle does.
+//! Builds the catalog again when a source, or a file of settings, changes.
 
 use std::{
     fs,
+    path::PathBuf,
     time::{Duration, SystemTime},
 };
 
 use anyhow::Result;
 
-use crate::{files::files_in, recipe::Recipe};
+use crate::{
+    files::files_in,
+    recipe::{Built, Recipe},
+};
 
 /// Polling also sees edits on the mounted and synced folders that send no events.
 const POLL: Duration = Duration::from_millis(400);
 
-type Stamps = Vec<(String, Option<(SystemTime, u64)>)>;
+type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 pub struct Watcher {
     pub recipe: Recipe,
@@ -22,10 +26,12 @@ pub struct Watcher {
 fn stamps(recipe: &Recipe) -> Stamps {
     let files =
         recipe.sources.folders(&recipe.home).into_iter().flat_map(|folder| files_in(&folder).unwrap_or_default());
-    let files = files.filter(|(name, _)| toolbooth_compiler::source_stem(name).is_some());
-    files
-        .map(|(name, path)| (name, fs::metadata(path).and_then(|about| Ok((about.modified()?, about.len()))).ok()))
-        .collect()
+    let sources = files.filter(|(name, _)| toolbooth_compiler::source_stem(name).is_some()).map(|(_, path)| path);
+    let stamp = |path: PathBuf| {
+        let stamp = fs::metadata(&path).and_then(|about| Ok((about.modified()?, about.len()))).ok();
+        (path, stamp)
+    };
+    sources.chain(recipe.home.variable_files.iter().cloned()).map(stamp).collect()
 }
 
 impl Watcher {
@@ -34,8 +40,8 @@ impl Watcher {
         Self { built: stamps(&recipe), recipe }
     }
 
-    /// `then` is given the secrets that each new catalog takes.
-    pub fn start(mut self, then: impl Fn(&[String]) -> Result<()> + Send + 'static) {
+    /// `then` is given each new catalog.
+    pub fn start(mut self, then: impl Fn(Built) -> Result<()> + Send + 'static) {
         let mut last = self.built.clone();
         std::thread::spawn(move || {
             loop {
@@ -45,7 +51,7 @@ impl Watcher {
                 // An import or a checkout writes many files, so wait until they rest.
                 if now == last && now != self.built {
                     self.built.clone_from(&now);
-                    if let Err(error) = self.recipe.build().and_then(|settings| then(&settings.all)) {
+                    if let Err(error) = self.recipe.build().and_then(&then) {
                         eprintln!("error: {error:#}. The last good catalog is still served.");
                     }
                 }

@@ -36,6 +36,10 @@ const HALF_WEIGHT_RANK: f32 = 500.0;
 const SINGLE_CHARACTER_WEIGHT: f32 = 0.2;
 const KEY_BYTES: usize = 16;
 
+/// In a model's folder: the vectors that were computed before it was shipped.
+const PREPARED: &str = "vectors";
+const RECORD_BYTES: usize = KEY_BYTES + PACKED_BYTES;
+
 type Key = [u8; KEY_BYTES];
 
 pub struct Embedder {
@@ -52,6 +56,10 @@ fn key(text: &str) -> Key {
     *Sha256::digest(text).first_chunk().expect("a digest is longer than a key")
 }
 
+fn record(key: &Key, vector: &Packed) -> Vec<u8> {
+    [&key[..], &vector.0].concat()
+}
+
 impl Embedder {
     /// `model` is a folder or a name on Hugging Face. Only one embedder uses `cache` at a time.
     pub fn open(model: &str, cache: &Path) -> Result<Self> {
@@ -60,7 +68,10 @@ impl Embedder {
         lock.lock()?;
         let folder = hub::locate(model, cache)?;
         let weights = fs::metadata(folder.join("model.safetensors"))?;
-        let identity = key(&format!("{METHOD} {model} {} {:?}", weights.len(), weights.modified()?));
+        let by_place = format!("{model} {} {:?}", weights.len(), weights.modified()?);
+        // A prepared model stays the same when it is moved or shipped again.
+        let name = fs::read_to_string(folder.join(PREPARED).join("digest")).unwrap_or(by_place);
+        let identity = key(&format!("{METHOD} {name}"));
         let cache = cache.join(format!("vectors-{:x}", u128::from_le_bytes(identity)));
         fs::create_dir_all(&cache)?;
         let vocabulary = fs::read_to_string(folder.join("vocab.txt")).context("reading vocab.txt")?;
@@ -80,6 +91,22 @@ impl Embedder {
             Packed::new(&sum, 1.0)
         };
         Ok(Embedded { table, tools: passages.iter().map(mixed).collect(), pieces: self.pieces })
+    }
+
+    /// Copies the model to `folder`, with the vectors of its vocabulary and of these passages, so that a build from
+    /// there has to embed only what is new.
+    pub fn prepare(&self, folder: &Path, passages: &[Passage]) -> Result<()> {
+        let prepared = folder.join(PREPARED);
+        fs::create_dir_all(&prepared)?;
+        for file in hub::FILES {
+            fs::copy(self.folder.join(file), folder.join(file))?;
+        }
+        let texts: Vec<&String> = passages.iter().flat_map(Passage::parts).map(|(text, _)| text).collect();
+        let records = texts.iter().zip(self.texts(&texts)?).flat_map(|(text, vector)| record(&key(text), &vector));
+        fs::write(prepared.join("tools"), records.collect::<Vec<u8>>())?;
+        let table = self.table()?;
+        fs::write(prepared.join("digest"), hex::encode(Sha256::digest(&table)))?;
+        Ok(fs::write(prepared.join("table"), table)?)
     }
 
     /// For texts that are not worth keeping.
@@ -115,9 +142,8 @@ impl Embedder {
     /// Each piece's vector on its own, less what all pieces share, and shorter for common words.
     fn table(&self) -> Result<Vec<u8>> {
         let file = self.cache.join("table");
-        if let Some(table) =
-            fs::read(&file).ok().filter(|table| table.len() == self.vocabulary.lines().count() * PACKED_BYTES)
-        {
+        let known = fs::read(self.folder.join(PREPARED).join("table")).or_else(|_| fs::read(&file));
+        if let Some(table) = known.ok().filter(|table| table.len() == self.vocabulary.lines().count() * PACKED_BYTES) {
             return Ok(table);
         }
         let letters = self.vocabulary.lines().map(|piece| piece.strip_prefix(CONTINUES).unwrap_or(piece));
@@ -148,9 +174,11 @@ impl Embedder {
     pub fn texts(&self, texts: &[&String]) -> Result<Vec<Packed>> {
         let path = self.cache.join("tools");
         let stored = fs::read(&path).unwrap_or_default();
-        let (records, torn) = stored.as_chunks::<{ KEY_BYTES + PACKED_BYTES }>();
+        let (records, torn) = stored.as_chunks::<RECORD_BYTES>();
+        let prepared = fs::read(self.folder.join(PREPARED).join("tools")).unwrap_or_default();
+        let records = prepared.as_chunks::<RECORD_BYTES>().0.iter().chain(records);
         let split = |record: &[u8]| Some((*record.first_chunk()?, Packed(*record.last_chunk()?)));
-        let mut known: HashMap<Key, Packed> = records.iter().filter_map(|record| split(record)).collect();
+        let mut known: HashMap<Key, Packed> = records.filter_map(|record| split(record)).collect();
         let keys: Vec<Key> = texts.iter().map(|text| key(text)).collect();
         let missing: BTreeMap<&Key, &String> =
             keys.iter().zip(texts.iter().copied()).filter(|(key, _)| !known.contains_key(*key)).collect();
@@ -166,7 +194,7 @@ impl Embedder {
                 )?;
                 for ((key, _), vector) in part.iter().zip(vectors) {
                     let packed = Packed::new(&vector, 1.0);
-                    file.write_all(&[&key[..], &packed.0].concat())?;
+                    file.write_all(&record(key, &packed))?;
                     known.insert(**key, packed);
                 }
             }

@@ -1,13 +1,16 @@
-//! `diff`: the catalog as it is, against the catalog in a commit.
+//! `diff`: the catalog as it is, against the catalog in a commit or in other folders.
 
 use std::{
     io::Write,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
-use toolbooth_builder::{Home, recipe, sources::Sources};
+use toolbooth_builder::{
+    Home, recipe,
+    sources::{Sources, read_folder},
+};
 use toolbooth_compiler::{SourceFile, check, source_stem};
 
 #[derive(clap::Args)]
@@ -15,6 +18,9 @@ pub struct Options {
     /// The commit to compare with
     #[arg(value_name = "GIT_REF", default_value = "HEAD")]
     commit: String,
+    /// Compare with the sources in this folder, and not with a commit. Repeat it to join several
+    #[arg(long, value_name = "DIR", conflicts_with = "commit")]
+    against: Vec<PathBuf>,
     #[command(flatten)]
     sources: Sources,
 }
@@ -28,7 +34,7 @@ fn git(folder: &Path, arguments: &[&str], input: String) -> Result<Vec<u8>> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()
-        .context("starting git")?;
+        .context("starting git; without it, compare with a copy of the sources by --against DIR")?;
     let mut pipe = git.stdin.take().context("git has no input")?;
     std::thread::spawn(move || pipe.write_all(input.as_bytes()));
     let output = git.wait_with_output()?;
@@ -58,14 +64,14 @@ pub fn diff(options: &Options, home: &Home) -> Result<()> {
     if new.has_errors() {
         return recipe::bundle_of(new.link(None), false).map(drop);
     }
-    let mut committed = Vec::new();
-    for folder in options.sources.folders(home) {
-        committed.extend(sources_at(&folder, &options.commit)?);
-    }
-    let old = check(&committed, &Default::default());
+    let earlier: Result<Vec<Vec<SourceFile>>> = match &options.against[..] {
+        [] => options.sources.folders(home).iter().map(|folder| sources_at(folder, &options.commit)).collect(),
+        folders => folders.iter().map(|folder| read_folder(folder)).collect(),
+    };
+    let old = check(&earlier?.into_iter().flatten().collect::<Vec<_>>(), &Default::default());
     let broken = old.errors().count();
     if broken > 0 {
-        println!("The catalog at that commit has errors ({broken}), so some tools may be missing from its side.\n");
+        println!("The earlier catalog has errors ({broken}), so some tools may be missing from its side.\n");
     }
     print!("{}", toolbooth_compiler::diff::markdown(&old, &new, recipe::now()));
     Ok(())

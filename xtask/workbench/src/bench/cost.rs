@@ -49,7 +49,7 @@ impl Counts {
         self.rows_written + self.alarms_set
     }
 
-    /// For a million calls that each use this much, at the prices and with the allowances in `docs/deploy.md`.
+    /// For a million calls that each use this much, at the prices and with the allowances in `docs/cloudflare.md`.
     fn dollars(self) -> f64 {
         const WORKER: f64 = 0.30 + 0.08;
         const OBJECT_TIME: f64 = 1.80;

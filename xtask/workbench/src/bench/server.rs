@@ -69,7 +69,7 @@ impl Server {
             .arg(scripts.join("direct.js"));
         node.arg(config)
             .arg(folder.join("storage"))
-            .arg(port.to_string())
+            .args([port, toolbooth_ports::pick()?].map(|port| port.to_string()))
             .args(inspector_port.map(|port| port.to_string()));
         Self::start(node.stdin(Stdio::piped()), port, &load::request("GET", "/healthz", "", ""))
     }

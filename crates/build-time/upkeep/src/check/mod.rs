@@ -26,7 +26,7 @@ pub struct Options {
     /// Only this tool, or this provider's tools
     #[arg(long, value_name = "ID")]
     only: Vec<String>,
-    /// Run each read tool's first example, with the keys in the environment or .dev.vars. It costs real money
+    /// Run each read tool's first example, with the keys in the environment or the file of settings. It costs real money
     #[arg(long)]
     live: bool,
     /// Go ahead without asking if the calls can cost at most this many dollars
@@ -35,6 +35,12 @@ pub struct Options {
     /// Add each reply to its tool's source, as a `captured` case
     #[arg(long, requires = "live")]
     save: bool,
+}
+
+impl Options {
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
 }
 
 /// The first thing that stands between the tool and a run.

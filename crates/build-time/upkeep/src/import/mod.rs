@@ -1,12 +1,13 @@
 //! `import`: reads or fetches a description, and writes the importer's files.
 
+mod command;
 mod fetch;
 mod lists;
 mod mcp_server;
 mod output;
 mod pages;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use toolbooth_builder::{
@@ -18,6 +19,7 @@ use toolbooth_terms::connector::Auth;
 
 pub use self::output::printable;
 use self::{
+    command::refuse_command,
     fetch::{address, fetch, fetch_referenced},
     output::{open_folder, write_folder},
 };
@@ -56,12 +58,15 @@ pub enum Description {
     Mcp {
         #[command(flatten)]
         target: Target,
-        /// The secret that holds the server's key. To list its tools, set it in the environment or .dev.vars
+        /// The secret that holds the server's key. To list its tools, set it in the environment or the file of settings
         #[arg(long, value_name = "NAME")]
         secret: Option<String>,
         /// The header that takes the key as it is [default: Authorization, after `Bearer`]
         #[arg(long, value_name = "NAME", requires = "secret")]
         header: Option<String>,
+        /// Only so that a command with its arguments gets an answer that helps
+        #[arg(hide = true)]
+        arguments: Vec<String>,
     },
 }
 
@@ -72,7 +77,7 @@ pub struct Target {
     /// The provider's id, and its folder's name
     #[arg(long, value_name = "ID")]
     provider: String,
-    /// The catalog to write into [default: catalog-src]
+    /// The catalog to write into [default in a checkout: catalog-src]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Where the tools are called, in place of any address that the description has
@@ -89,9 +94,10 @@ pub struct Target {
     all_warnings: bool,
 }
 
-pub fn import(kind: Kind, home: &Home) -> Result<()> {
+/// `default_out` is the catalog to write into if none is named.
+pub fn import(kind: Kind, home: &Home, default_out: Option<&Path>) -> Result<()> {
     match kind {
-        Kind::Provider(description) => import_provider(&description, home),
+        Kind::Provider(description) => import_provider(&description, home, default_out),
         Kind::List(list) => lists::import(&list),
     }
 }
@@ -101,11 +107,14 @@ fn secret_value(name: &str, home: &Home) -> Result<String> {
     home.all_variables()?.remove(name).with_context(|| format!("{name} is not set in the environment{files}"))
 }
 
-fn import_provider(description: &Description, home: &Home) -> Result<()> {
+fn import_provider(description: &Description, home: &Home, default_out: Option<&Path>) -> Result<()> {
     let (Description::Openapi { target, .. } | Description::Mcp { target, .. }) = description;
-    let catalog = target.out.clone().unwrap_or(home.catalog.clone());
+    if let Description::Mcp { arguments, .. } = description {
+        refuse_command(&[std::slice::from_ref(&target.source), arguments].concat().join(" "))?;
+    }
+    let catalog = target.out.as_deref().or(default_out).context("name a folder of your own with --out")?;
     let place = catalog.join(&target.provider);
-    let folder = open_folder(&catalog, &target.provider)?;
+    let folder = open_folder(catalog, &target.provider)?;
     let source = address(&target.source)?;
     let read = || fetch(&source).with_context(|| format!("reading {}", target.source));
     let draft = match description {
