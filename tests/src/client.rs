@@ -88,11 +88,12 @@ impl Answer {
 
 impl Client {
     pub fn new(url: &str, token: &str) -> Self {
+        Self::with_patience(url, token, Duration::from_secs(120))
+    }
+
+    pub fn with_patience(url: &str, token: &str, patience: Duration) -> Self {
         // workerd closes an idle connection after 5 s, and a request sent at that moment would be lost.
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .pool_idle_timeout(Duration::from_secs(2))
-            .timeout(Duration::from_secs(120));
+        let http = reqwest::Client::builder().no_proxy().pool_idle_timeout(Duration::from_secs(2)).timeout(patience);
         let http = http.redirect(reqwest::redirect::Policy::none()).build().expect("the client builds");
         Self { http, url: url.to_owned(), token: token.to_owned() }
     }

@@ -19,7 +19,7 @@ use toolbooth_wire::Millis;
 use crate::{
     Answer, Client,
     catalog::{self, Sources},
-    eventually,
+    eventually, package,
     process::{Finished, Group, scratch, text, xtask},
 };
 
@@ -34,6 +34,17 @@ pub struct Setup {
     pub port: u16,
     pub arguments: Vec<String>,
     pub env: Vec<(String, String)>,
+    pub runner: Runner,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runner {
+    /// `cargo xtask dev`.
+    Development,
+    /// `toolbooth-server`.
+    Package,
+    /// The package under `--against`, unless a setting or flag needs a development build.
+    Either,
 }
 
 impl Setup {
@@ -45,6 +56,7 @@ impl Setup {
             port: 0,
             arguments: vec!["--direct".to_owned()],
             env: Vec::new(),
+            runner: Runner::Either,
         };
         setup.env("TOOLBOOTH_ADMIN_TOKEN", ADMIN_TOKEN).env("MOCK_KEY", PROVIDER_KEY)
     }
@@ -71,6 +83,10 @@ impl Setup {
         self
     }
 
+    pub fn run_by(self, runner: Runner) -> Self {
+        Self { runner, ..self }
+    }
+
     pub fn on_port(self, port: u16) -> Self {
         Self { port, ..self }
     }
@@ -85,13 +101,62 @@ impl Setup {
         Gateway { setup: self, process: Mutex::new(process), url }
     }
 
-    pub fn launch(&self) -> (Group, String) {
+    /// A node reaches no webhook, chain, identity provider or stand-in for Stripe on loopback, and has no debugger.
+    fn needs_development(&self) -> bool {
+        let settings =
+            ["WEBHOOK_URL", "X402_RPC_URL", "OIDC_", "GITHUB_", "STRIPE_"].map(|name| format!("TOOLBOOTH_{name}"));
+        self.env.iter().any(|(name, _)| settings.iter().any(|start| name.starts_with(start)))
+            || self.has_flag("--inspector-port")
+            || self.has_flag("--model")
+            || !self.has_flag("--direct")
+    }
+
+    fn has_flag(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|argument| argument == flag)
+    }
+
+    pub fn is_on_package(&self) -> bool {
+        self.runner == Runner::Package
+            || (self.runner == Runner::Either && package::serves_all() && !self.needs_development())
+    }
+
+    /// With nothing on its path. Unless the flags say otherwise it is like `dev`, with no rate limit and the scripted
+    /// provider in reach.
+    fn spawn_package(&self, catalog: &str, state: &str) -> Group {
+        let mut folder = package::folder();
+        if self.has_flag("--probe") || self.has_flag("--strict") {
+            folder = self.folder.join("package");
+            package::copy_with_probe(&folder, self.has_flag("--strict"));
+        }
+        let listen = format!("127.0.0.1:{}", self.port);
+        let mut arguments = vec!["serve", "--listen", &listen, "--catalog", catalog, "--data", state];
+        let own = self.arguments.iter().map(String::as_str);
+        arguments.extend(own.filter(|flag| !["--direct", "--probe", "--strict"].contains(flag)));
+        let defaults = [
+            ("PATH", ""),
+            ("TOOLBOOTH_RATE_LIMIT", "0"),
+            ("TOOLBOOTH_ALLOW_PRIVATE", "127.0.0.1,localhost"),
+            ("TOOLBOOTH_SECRET_KEY", "one secret key for all the tests' gateways"),
+        ];
+        let env = [&defaults.map(|(name, value)| (name.to_owned(), value.to_owned()))[..], &self.env].concat();
+        Group::start(&folder.join("toolbooth-server"), &arguments, &env)
+    }
+
+    /// It may not be ready yet.
+    pub fn spawn(&self) -> Group {
         let catalog = self.folder.join("catalog");
         let state = self.folder.join("state");
         let port = self.port.to_string();
         self.sources.write(&catalog);
+        if self.is_on_package() {
+            return self.spawn_package(text(&catalog), text(&state));
+        }
         let fixed = ["dev", "--port", &port, "--catalog", text(&catalog), "--state", text(&state)].map(String::from);
-        let mut process = Group::start(&xtask(), &[&fixed[..], &self.arguments].concat(), &self.env);
+        Group::start(&xtask(), &[&fixed[..], &self.arguments].concat(), &self.env)
+    }
+
+    pub fn launch(&self) -> (Group, String) {
+        let mut process = self.spawn();
         let url = process.wait_for("Toolbooth is ready at");
         (process, url)
     }

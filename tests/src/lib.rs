@@ -2,13 +2,16 @@
 
 pub mod catalog;
 pub mod client;
+pub mod cluster;
 pub mod gateway;
 pub mod hostile;
 pub mod identity;
 pub mod oauth;
+pub mod package;
 pub mod process;
 pub mod provider;
 pub mod seller;
+pub mod soak;
 pub mod stripe;
 pub mod workshop;
 
@@ -18,7 +21,7 @@ use toolbooth_wire::Millis;
 
 pub use self::{
     client::{Answer, Client},
-    gateway::{Account, Gateway, Setup},
+    gateway::{Account, Gateway, Runner, Setup},
     provider::{Reply, Script},
 };
 

@@ -43,7 +43,7 @@ pub struct Group {
 impl Group {
     pub fn start(program: &Path, arguments: &[impl AsRef<OsStr>], env: &[(String, String)]) -> Self {
         const WATCH: &str = r#"exec 3<&0; (read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 2>&1 3<&- </dev/null"#;
-        let mut command = Command::new("sh");
+        let mut command = Command::new("/bin/sh");
         command.args(["-c", WATCH, "sh"]).arg(program).args(arguments).envs(env.iter().cloned()).current_dir(root());
         let mut shell =
             command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh starts");
@@ -83,6 +83,23 @@ impl Group {
         }
     }
 
+    /// `name` is such as `TERM`. Only the program gets it, and not its group.
+    pub fn signal(&self, name: &str) {
+        signal(self.id(), name);
+    }
+
+    /// The process that the program has started under this name.
+    pub fn child(&self, name: &str) -> Option<u32> {
+        let found =
+            Command::new("pgrep").args(["-P", &self.id().to_string(), "-x", name]).output().expect("pgrep runs");
+        String::from_utf8_lossy(&found.stdout).trim().parse().ok()
+    }
+
+    /// `None` until it has ended.
+    pub fn succeeded(&mut self) -> Option<bool> {
+        self.shell.try_wait().ok()?.map(|status| status.success())
+    }
+
     pub fn kill(&mut self) {
         // Waiting closes the input first.
         self.shell.wait().ok();
@@ -98,6 +115,11 @@ impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+pub fn signal(process_id: u32, name: &str) {
+    let sent = Command::new("sh").args(["-c", &format!("kill -{name} {process_id}")]).status().expect("sh starts");
+    assert!(sent.success(), "there is no process {process_id}");
 }
 
 /// The checkout's own Node.

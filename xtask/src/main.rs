@@ -5,6 +5,8 @@ mod dev;
 mod fuzz;
 mod greeting;
 mod key_packs;
+mod licences;
+mod package;
 mod test;
 
 use std::{net::Ipv4Addr, process::ExitCode};
@@ -43,6 +45,8 @@ enum Task {
     Dev(dev::Options),
     /// Install what is missing, then run every test
     Test {
+        #[command(flatten)]
+        against: test::Against,
         /// Passed to `cargo test`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
@@ -59,6 +63,8 @@ enum Task {
     Schemas,
     /// Build for production, check the result, and upload it to Cloudflare
     Deploy(deploy::Options),
+    /// Write a folder, and an archive of it, that runs the gateway on your own machines
+    Package(package::Options),
     /// Import each OpenAPI document in a folder, and let Prism judge the requests that its tools send
     Conform {
         #[arg(value_name = "DIR")]
@@ -75,7 +81,13 @@ enum Task {
         arguments: Vec<String>,
     },
     /// Make 5,000 mixed calls on workerd while killing it again and again
-    Soak,
+    Soak {
+        /// Use three nodes over SeaweedFS, and kill, pause and restart them and their store
+        #[arg(long)]
+        cluster: bool,
+        #[command(flatten)]
+        against: test::Against,
+    },
     /// Measure time and memory under the costliest requests that are known
     Hostile,
     /// Feed the parsers generated input, and keep what breaks them as tests
@@ -122,7 +134,7 @@ async fn perform(task: Task) -> Result<()> {
     match task {
         Task::Build(options) => build::build(&options),
         Task::Dev(options) => dev::serve(options).await,
-        Task::Test { arguments } => test::run_tests(&arguments),
+        Task::Test { against, arguments } => test::run_tests(&against, &arguments),
         Task::Import(_) | Task::Enrich(_) | Task::Check(_) | Task::Diff(_) => {
             setup::hand_over(setup::WORKBENCH, Profile::Quick)
         }
@@ -131,10 +143,11 @@ async fn perform(task: Task) -> Result<()> {
         }
         Task::Schemas => build::editor_schemas(&setup::root().join("schemas")),
         Task::Deploy(options) => deploy::deploy(&options),
+        Task::Package(options) => package::package(&options),
         Task::Conform { documents } => test::conform(&documents),
         Task::Fuzz(options) => fuzz::fuzz(&options),
         Task::Hostile => test::hostile(),
-        Task::Soak => test::soak(),
+        Task::Soak { cluster, against } => test::soak(&against, cluster),
         Task::Simulate { arguments } => {
             let mut simulator = cargo();
             simulator.args(["run", "--profile", "fast", "--package", "toolbooth-simulator", "--"]);

@@ -195,6 +195,20 @@ pub fn python_packages(name: &str, requirements: &str) -> Result<PathBuf> {
     Ok(folder.join("bin/python"))
 }
 
+/// An S3 server for the cluster's soak. Returns its program.
+pub fn seaweedfs() -> Result<PathBuf> {
+    let folder = root().join(".toolbooth/seaweedfs");
+    let program = folder.join("bin/weed");
+    if !program.exists() {
+        let mut install = Command::new("micromamba");
+        install.args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        install.arg(&folder).arg("seaweedfs=4.18");
+        let advice = "The cluster's soak needs micromamba, and conda-forge.";
+        step("Installing SeaweedFS into .toolbooth/seaweedfs", || run(&mut install, advice))?;
+    }
+    Ok(program)
+}
+
 /// Wrangler needs a newer Node than many machines have, so the checkout's own comes first on the path.
 pub fn node() -> Result<Command> {
     let tools = root().join("node_modules/.bin");
