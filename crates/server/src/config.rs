@@ -1,10 +1,9 @@
 //! workerd's configuration, in Cap'n Proto's text form. It has no secret: each comes from the environment.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
-
 use anyhow::Result;
 use serde_json::json;
 use toolbooth_builder::files::files_in;
+use toolbooth_upkeep::ranges::not_public;
 
 use crate::{
     options::Choices,
@@ -19,26 +18,6 @@ pub const DISKS: [(&str, &str); 2] = [("do-storage", "objects"), ("blob-storage"
 /// workerd gives the calls under way half of this.
 const CLUSTER_STOP_MS: u32 = 600_000;
 
-/// The ranges that no public server has, and Azure's host agent. workerd's own list of private ones is shorter.
-const NOT_PUBLIC_IPV4: [(Ipv4Addr, u8); 11] = [
-    (Ipv4Addr::new(0, 0, 0, 0), 8),
-    (Ipv4Addr::new(10, 0, 0, 0), 8),
-    (Ipv4Addr::new(100, 64, 0, 0), 10),
-    (Ipv4Addr::new(127, 0, 0, 0), 8),
-    (Ipv4Addr::new(168, 63, 129, 16), 32),
-    (Ipv4Addr::new(169, 254, 0, 0), 16),
-    (Ipv4Addr::new(172, 16, 0, 0), 12),
-    (Ipv4Addr::new(192, 0, 0, 0), 24),
-    (Ipv4Addr::new(192, 168, 0, 0), 16),
-    (Ipv4Addr::new(198, 18, 0, 0), 15),
-    (Ipv4Addr::new(224, 0, 0, 0), 3),
-];
-/// IPv4-compatible, local NAT64, Teredo, 6to4, unique local, link-local, site-local and multicast.
-const NOT_PUBLIC_IPV6: [&str; 8] =
-    ["::/96", "64:ff9b:1::/48", "2001::/32", "2002::/16", "fc00::/7", "fe80::/10", "fec0::/10", "ff00::/8"];
-/// A NAT64 gateway passes these on to the IPv4 address in their last 32 bits.
-const NAT64: Ipv6Addr = Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0);
-
 /// A JSON string is a Cap'n Proto string too, as long as it has no control character.
 fn quoted(text: impl ToString) -> String {
     json!(text.to_string()).to_string()
@@ -46,14 +25,6 @@ fn quoted(text: impl ToString) -> String {
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", items.into_iter().collect::<Vec<_>>().join(",\n    "))
-}
-
-fn not_public() -> impl Iterator<Item = String> {
-    let both_forms = |(address, bits): (Ipv4Addr, u8)| {
-        let translated = Ipv6Addr::from_bits(NAT64.to_bits() | u128::from(address.to_bits()));
-        [format!("{address}/{bits}"), format!("{translated}/{}", 96 + bits)]
-    };
-    NOT_PUBLIC_IPV4.into_iter().flat_map(both_forms).chain(NOT_PUBLIC_IPV6.map(String::from))
 }
 
 /// The main one comes first. A path with a leading slash is looked for in the package, and the catalog beside this file.
@@ -134,7 +105,7 @@ pub fn text<'a>(
                 format!("(className = {0}, uniqueKey = {0}, enableSql = true)", quoted(&class.class_name))
             }),
         );
-    let not_public = list(not_public().map(quoted));
+    let not_public = list(not_public().iter().map(quoted));
     let cluster = cluster(choices);
     let (tracing, trace_service) = tracing(relay);
     Ok(format!(

@@ -39,8 +39,7 @@ enum Task {
     /// Run the gateway until it is told to stop
     Serve(Options),
     /// Write catalog sources from an API's own description
-    #[command(subcommand)]
-    Import(import::Kind),
+    Import(import::Options),
     /// List the tools that cannot run or, with --live, try those that can against their providers
     Check {
         #[command(flatten)]
@@ -54,7 +53,7 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    exit_code(perform(Arguments::parse()))
+    exit_code(perform(import::parse_with_advice()))
 }
 
 fn perform(Arguments { task, settings }: Arguments) -> Result<()> {
@@ -66,7 +65,7 @@ fn perform(Arguments { task, settings }: Arguments) -> Result<()> {
     let home = Home { catalog: package.catalog(), models: PathBuf::new(), variable_files: Vec::from_iter(settings) };
     match task {
         Task::Serve(options) => serve::serve(&options, package, home),
-        Task::Import(kind) => import::import(kind, &home, None),
+        Task::Import(options) => import::import(&options, &home, import::Importer::Server),
         Task::Diff(options) => diff::diff(&options, &home),
         Task::Check { options, allow_private } => {
             let private_hosts = options::private_hosts(&allow_private, &home.all_variables()?)?;

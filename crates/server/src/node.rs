@@ -54,6 +54,7 @@ pub struct Node {
     plan: Plan,
     disk: Disk,
     inbox: Receiver<Event>,
+    is_stopping: bool,
     /// As the Worker has it.
     closure: Option<Closure>,
     /// A catalog that the Worker has yet to be given.
@@ -68,7 +69,15 @@ fn closure_variable(closure: Option<Closure>) -> Variables {
 
 impl Node {
     pub fn new(plan: Plan, disk: Disk, inbox: Receiver<Event>) -> Self {
-        Self { plan, disk, inbox, closure: None, next_bundle: None, next_settings: Variables::new() }
+        Self {
+            plan,
+            disk,
+            inbox,
+            is_stopping: false,
+            closure: None,
+            next_bundle: None,
+            next_settings: Variables::new(),
+        }
     }
 
     /// Returns when it has been stopped.
@@ -132,7 +141,7 @@ impl Node {
 
     /// A node of a cluster ends when it loses its bucket, and cannot start until that is back.
     fn start_again(&mut self) -> Option<Runtime> {
-        while !self.is_told_to_stop_within(RESTART_PAUSE) {
+        while !self.is_stopping && !self.is_told_to_stop_within(RESTART_PAUSE) {
             let listener = TcpListener::bind(self.plan.choices.listen).map_err(anyhow::Error::from);
             match listener.and_then(|listener| self.start(listener)) {
                 Ok(runtime) => return runtime.inspect(|_| progress("The runtime is serving again")),
@@ -164,6 +173,7 @@ impl Node {
     /// By itself a single workerd waits only for its connections, and not for a call whose caller has been told to come
     /// back. In a cluster it waits for those too, and passes new requests on.
     fn stop(&mut self, mut runtime: Runtime) -> Result<()> {
+        self.is_stopping = true;
         progress("Stopping once the calls under way have ended. Another signal stops it at once");
         let is_in_cluster = self.plan.choices.cluster.is_some();
         let closure = if is_in_cluster { Closure::LeavingCluster } else { Closure::Stopping };

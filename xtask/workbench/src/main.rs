@@ -17,8 +17,7 @@ use xtask::{build, setup, site, wasm};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Write catalog sources from an API's own description
-    #[command(subcommand)]
-    Import(import::Kind),
+    Import(import::Options),
     /// Have a language model write use cases for the tools that have none
     Enrich(enrich::Options),
     /// List the tools that cannot run or, with --live, try those that can against their providers
@@ -39,8 +38,8 @@ fn dev(state: &Path) -> Command {
 
 fn main() -> ExitCode {
     let home = setup::home();
-    toolbooth_builder::exit_code(match Task::parse() {
-        Task::Import(kind) => import::import(kind, &home, Some(&home.catalog)),
+    toolbooth_builder::exit_code(match import::parse_with_advice() {
+        Task::Import(options) => import::import(&options, &home, import::Importer::Xtask),
         Task::Enrich(options) => enrich::enrich(&options),
         Task::Check(options) => check::check(&options, &home, &dev),
         Task::Diff(options) => diff::diff(&options, &home),

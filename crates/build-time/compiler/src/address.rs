@@ -23,19 +23,28 @@ pub fn base_url(template: &str, production: bool) -> Result<(), String> {
              own domain, as in https://{{tenant}}.example.com."
         ));
     }
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        None => true,
-    };
-    if production && (is_loopback || url.scheme() == "http") {
+    if production && (is_loopback(&url) || url.scheme() == "http") {
         return Err(format!(
             "`{template}` is plain HTTP or loopback, which only development builds accept, or a server whose \
              --allow-private names the host."
         ));
     }
     Ok(())
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        None => true,
+    }
+}
+
+/// Whether its spelling alone suggests a private network.
+pub fn is_local(template: &str) -> bool {
+    let url = Url::parse(&Keyring::default().address(template));
+    url.is_ok_and(|url| is_loopback(&url)) || is_unreachable_from_cloudflare(template)
 }
 
 /// Unlike a base URL, it can have a query.

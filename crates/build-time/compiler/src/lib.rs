@@ -15,6 +15,7 @@ mod index;
 mod layout;
 mod link;
 mod price;
+mod reach;
 mod replies;
 mod report;
 mod schema;
@@ -33,7 +34,7 @@ use toolbooth_search::vector::{Embedded, Passage};
 use toolbooth_wire::{contract::Contract, text::provider_of};
 
 pub use self::{
-    address::{base_url as check_base_url, is_unreachable_from_cloudflare, token_url as check_token_url},
+    address::{base_url as check_base_url, is_local, is_unreachable_from_cloudflare, token_url as check_token_url},
     checks::is_id,
     document::SourceFile,
     layout::source_stem,
@@ -45,6 +46,7 @@ pub use self::{
 use self::{
     document::Document,
     layout::Layout,
+    reach::Addresses,
     report::Findings,
     settings::Providers,
     source::{OperatorSource, ProviderSource, TaxonomySource, ToolSource},
@@ -208,24 +210,10 @@ fn read_tool(
     let included = wanted && !(options.production && (is_sandbox || is_local_listing));
     let has_own_pace =
         document.value.pace.is_some() || operator.tools.get(tool_id).is_some_and(|own| own.pace.is_some());
-    let strict = options.production && included && overrides.base_url.is_none();
-    let check_address = |url: &String| address::base_url(url, strict && options.is_strict_about(url));
-    // The provider's own file has had the lenient check.
-    let inherited = provider.base_url.as_ref().filter(|url| strict && address::base_url(url, false).is_ok());
-    if let Some(Err(cause)) = document.value.base_url.as_ref().or(inherited).map(check_address) {
-        findings.error("/base_url", cause);
-    }
-    if options.production && included && overrides.token_url.is_none() {
-        let grants = provider.all_auth().filter_map(|auth| auth.oauth2.as_ref());
-        let urls = grants.map(|grant| &grant.token_url);
-        for cause in urls.filter_map(|url| address::token_url(url, options.is_strict_about(url)).err()) {
-            findings.error("", cause);
-        }
-    }
+    let addresses = Addresses { tool: &document.value, provider, overrides: &overrides, options };
+    addresses.check(included, &mut findings);
+    let may_be_private = addresses.may_be_private();
     let hides_base_price = operator.hide_base_prices.unwrap_or_default();
-    // Anyone can put an address in a list.
-    let has_strangers_address = provider.listed_in.is_some() && overrides.base_url.is_none();
-    let may_be_private = options.private_hosts.is_some() && !has_strangers_address;
     let context = tool::Context {
         tool_id,
         provider_id,

@@ -26,9 +26,13 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn allows_private(&self, template: &str) -> bool {
+        self.private_hosts.as_ref().is_some_and(|hosts| hosts.may_allow(template))
+    }
+
     /// Whether the address must be HTTPS, and not loopback.
     pub(crate) fn is_strict_about(&self, template: &str) -> bool {
-        self.production && !self.private_hosts.as_ref().is_some_and(|hosts| hosts.may_allow(template))
+        self.production && !self.allows_private(template)
     }
 
     /// What to say of an address that passes the checks, and yet looks out of the gateway's reach.

@@ -9,6 +9,7 @@ use toolbooth_terms::{
     Terms,
     connector::{Auth, Connector, Method, RequestSpec},
     defaults::Defaults,
+    network::MayBePrivate,
     pointer::Pointer,
     request::placeholders,
     x402::Seller,
@@ -47,7 +48,7 @@ pub struct Context<'a> {
     /// The pace is the tool's own, not its provider's.
     pub has_own_pace: bool,
     pub hides_base_price: bool,
-    pub may_be_private: bool,
+    pub may_be_private: MayBePrivate,
 }
 
 impl Context<'_> {

@@ -3,3 +3,4 @@
 pub mod check;
 pub mod diff;
 pub mod import;
+pub mod ranges;

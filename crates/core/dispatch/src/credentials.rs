@@ -12,7 +12,7 @@ use toolbooth_terms::{
 use toolbooth_wire::json;
 
 use crate::{
-    network::network_for,
+    network,
     token_keeper::{self, Fetched, Wanted},
 };
 
@@ -37,8 +37,7 @@ pub fn keyring(env: &Env, call: &ProviderCall) -> Option<Keyring> {
 pub async fn add_token(env: &Env, call: &ProviderCall, keyring: &mut Keyring) -> Result<(), Unsent> {
     let Some(request) = TokenRequest::of(&call.terms.connector, keyring) else { return Ok(()) };
     let secrets = settings::secrets(env).map_err(|_| Unsent::NoCredential)?;
-    let (template, url) = request.addresses();
-    let network = network_for(env, call, template, url);
+    let network = network::of_token_request(env, call, &request).ok_or(Unsent::NoToken(TokenFault::Unavailable))?;
     // A token from the private network is kept apart from those that anyone may ask for.
     let purpose = if network == Network::Private { "private token keeper" } else { "token keeper" };
     let name = secrets.signature(purpose, &json::text(&request));

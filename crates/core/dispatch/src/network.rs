@@ -2,15 +2,39 @@
 
 use toolbooth_platform::{Env, Network, settings};
 use toolbooth_protocol::{Credential, ProviderCall};
-use toolbooth_terms::network::{ALLOW_PRIVATE_SETTING, PrivateHosts, has_host_variable};
+use toolbooth_terms::{
+    network::{ALLOW_PRIVATE_SETTING, PrivateHosts, has_host_variable},
+    token::TokenRequest,
+};
 
-/// `url` was made from `template`, which is one of the tool's own addresses. The hosts are read anew, because a run can
-/// outlast the setting that it was accepted under.
-pub fn network_for(env: &Env, call: &ProviderCall, template: &str, url: &str) -> Network {
-    let is_accounts_host = matches!(call.credential, Credential::Own(_)) && has_host_variable(template);
-    if !call.terms.may_be_private || is_accounts_host {
-        return Network::Public;
+pub fn of_request(env: &Env, call: &ProviderCall, url: &str) -> Option<Network> {
+    let terms = &call.terms;
+    choose(env, url, terms.may_be_private.base_url && !is_accounts_host(call, &terms.connector.base_url))
+}
+
+pub fn of_token_request(env: &Env, call: &ProviderCall, request: &TokenRequest) -> Option<Network> {
+    let (template, url) = request.addresses();
+    choose(env, url, call.terms.may_be_private.token_url && !is_accounts_host(call, template))
+}
+
+fn is_accounts_host(call: &ProviderCall, template: &str) -> bool {
+    matches!(call.credential, Credential::Own(_)) && has_host_variable(template)
+}
+
+/// `None` if the request must not go at all. The hosts are read anew, because a run can outlast the setting that it was
+/// accepted under.
+fn choose(env: &Env, url: &str, may_be_private: bool) -> Option<Network> {
+    let is_allowed = || {
+        let hosts: PrivateHosts = settings::parsed(env, ALLOW_PRIVATE_SETTING).ok().flatten().unwrap_or_default();
+        url.parse().is_ok_and(|url| hosts.allows(&url))
+    };
+    if may_be_private && is_allowed() {
+        return Some(Network::Private);
     }
-    let hosts: PrivateHosts = settings::parsed(env, ALLOW_PRIVATE_SETTING).ok().flatten().unwrap_or_default();
-    if url.parse().is_ok_and(|url| hosts.allows(&url)) { Network::Private } else { Network::Public }
+    // A variable can lead away from the host for which plain HTTP was accepted.
+    if url.starts_with("http:") && !settings::is_development(env) {
+        env.log_forbidden_address(url);
+        return None;
+    }
+    Some(Network::Public)
 }

@@ -9,8 +9,7 @@ use toolbooth_terms::{keyring::Keyring, request::Redirects, token::TokenFault};
 use toolbooth_wire::Millis;
 
 use crate::{
-    credentials,
-    network::network_for,
+    credentials, network,
     parts::Destination,
     receive::{Receiver, Wait},
     request,
@@ -96,7 +95,7 @@ async fn ask<'a>(
     x402::add_payment(env, call, &mut request)?;
     wait.set(Wait::Provider);
     let connector = &call.terms.connector;
-    let network = network_for(env, call, &connector.base_url, request.url.as_str());
+    let network = network::of_request(env, call, request.url.as_str()).ok_or(Report::Unreachable)?;
     if let Some(mcp) = &connector.request.mcp {
         let (exchange, upstream) = upstream::call(env, mcp, request, network, tidying).await?;
         return Ok((exchange.into(), Some(upstream)));

@@ -15,8 +15,14 @@ use toolbooth_wire::{
     ApiError, Millis, SECOND_MS,
     limits::{KEY_PACKS_MAX, key_pack_name},
 };
+use url::Url;
 
-use crate::{bytes::Body, http::Outgoing, runtime::Runtime, timers::Timers};
+use crate::{
+    bytes::Body,
+    http::{Exchange, Outgoing},
+    runtime::{Runtime, Unanswered},
+    timers::Timers,
+};
 
 /// What the requests and objects of one isolate share: a value of each type.
 #[derive(Default)]
@@ -173,6 +179,23 @@ impl Env {
             }
             self.sleep(every_ms).await;
         }
+    }
+
+    pub async fn send(&self, request: Outgoing) -> Result<Exchange, Unanswered> {
+        let url = request.url.clone();
+        let outcome = self.runtime.send(request).await;
+        if matches!(outcome, Err(Unanswered::Forbidden)) {
+            self.log_forbidden_address(&url);
+        }
+        outcome
+    }
+
+    /// Only the origin is logged, since the rest can hold a credential.
+    pub fn log_forbidden_address(&self, url: &str) {
+        let origin = Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+        let rule =
+            "Only a provider's own address may be private or plain HTTP, and --allow-private must name its host.";
+        self.log_failure("address_forbidden", format!("{origin} was not called. {rule}"));
     }
 
     /// The status and body of a reply that is wanted whole. `None` if it is longer than `bytes_max`, or is slow.

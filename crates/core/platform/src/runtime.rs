@@ -43,6 +43,8 @@ pub trait Host {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unanswered {
     NeverConnected,
+    /// The address is private, and the request was on the public network.
+    Forbidden,
     /// The connection was refused, or was closed after the request. The runtime has one error for both.
     RefusedOrClosed,
 }
@@ -50,6 +52,9 @@ pub enum Unanswered {
 impl Unanswered {
     /// workerd tells its failures apart only in words.
     pub fn of_workerd(Fault(words): &Fault) -> Self {
+        if words.contains("connection failed") && words.contains(" is not allowed") {
+            return Self::Forbidden;
+        }
         let was_connected = words.contains("connection lost") || words.contains("invalid HTTP response");
         if was_connected { Self::RefusedOrClosed } else { Self::NeverConnected }
     }

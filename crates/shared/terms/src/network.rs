@@ -21,6 +21,13 @@ pub enum Network {
     Private,
 }
 
+/// Which of a tool's addresses the operator has chosen for a private network. A stranger may have written the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MayBePrivate {
+    pub base_url: bool,
+    pub token_url: bool,
+}
+
 /// The hosts at which a provider may have a private address, and plain HTTP.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PrivateHosts(Vec<PrivateHost>);

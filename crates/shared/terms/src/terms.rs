@@ -11,6 +11,7 @@ use crate::{
     files::{FileLimits, FileSizes, StoredFile},
     is_default,
     keyring::Keyring,
+    network::MayBePrivate,
     pagination::Page,
     pointer::Pointer,
     price::{Price, Tariff},
@@ -41,9 +42,8 @@ pub struct Terms {
     /// Receipts leave out the base price and the multiplier.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hides_base_price: bool,
-    /// The operator chose its addresses, so they can be on hosts that the operator allows on a private network.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub may_be_private: bool,
+    pub may_be_private: MayBePrivate,
     /// The provider is sent the caller's `traceparent`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub takes_traceparent: bool,

@@ -2,11 +2,13 @@
 
 use std::net::TcpListener;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use toolbooth_tests::{
     Reply, Script, assert_has,
     catalog::Sources,
-    eventually, package,
+    eventually,
+    oauth::{App, Browser},
+    package,
     process::{Group, free_port, root, text, until_listening},
     provider,
     workshop::Workshop,
@@ -78,11 +80,15 @@ async fn only_a_providers_own_address_is_reached_even_on_a_host_that_is_allowed(
         .invoke_as("listed", &json!({"tool_id": "seller.flat", "pricing_version": "x", "input": {}}))
         .await
         .refused(404, "TOOL_NOT_FOUND");
-    for client_id in
-        ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"].map(|start| format!("{start}:{port}/app"))
-    {
-        let query = toolbooth_tests::oauth::form(&json!({"response_type": "code", "client_id": client_id}));
-        assert_ne!(gateway.anonymous().get(&format!("/oauth/authorize?{query}")).await.status, 302);
+    let browser = Browser::sign_in(&account).await;
+    for start in ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"] {
+        let app = App { client: gateway.anonymous(), id: format!("{start}:{port}/app.json") };
+        let review = browser.send("POST", "/oauth/review", json!({"query": app.query(json!({}))})).await;
+        assert_has!(review, {"error": "invalid_client"});
+    }
+    // The log tells the guard's refusal from a name that does not resolve.
+    for origin in ["http://own.localhost", "http://localhost", "http://127.0.0.1"] {
+        gateway.process.lock().unwrap().wait_for(&format!("{origin}:{port} was not called"));
     }
     let has_tried = async || gateway.log().iter().any(|line| line.contains("webhook_failed")).then_some(());
     eventually("the alert of a low balance to be tried", 60, has_tried).await;
@@ -108,15 +114,60 @@ async fn a_run_that_was_accepted_for_a_host_does_not_reach_it_once_it_is_no_long
 }
 
 #[tokio::test]
+async fn an_import_follows_no_description_to_a_private_address() {
+    let (shop, guarded) = (Workshop::new("server-import"), Guarded::new());
+    let inner = format!("http://localhost:{}", guarded.port());
+    let import = async |kind: &str, source: &str, more: &[&str]| {
+        let arguments = [&["import", kind, source, "--out", text(&shop.catalog)], more].concat();
+        let done = run(&package::folder().join("toolbooth-server"), &arguments).await;
+        guarded.assert_untouched();
+        done.out + &done.err
+    };
+    let saved = |name: &str, content: Value| {
+        std::fs::write(shop.folder.join(name), content.to_string()).unwrap();
+        text(&shop.folder.join(name)).to_owned()
+    };
+    let document = |server: &str, item: Value| json!({"openapi": "3.0.0", "info": {"title": "A", "version": "1"}, "servers": [{"url": server}], "paths": {"/a": item}});
+    let served = |reply: Reply| format!("{}/{}", *provider::URL, Script::new([reply]).tag);
+
+    let referring = Reply::json(document("https://api.example", json!({"$ref": format!("{inner}/item.json")})));
+    for reply in [referring, Reply::ok().status(302).header("location", &inner)] {
+        assert!(import("openapi", &served(reply), &["--provider", "p"]).await.contains("has a private address"));
+    }
+    let entry = json!({"server": {"name": "example/a", "remotes": [{"type": "streamable-http", "url": inner}]}});
+    assert!(
+        import("mcp-registry", &saved("registry.json", json!([entry])), &[]).await.contains("has a private address")
+    );
+    let price = json!({"price": {"mode": "fixed", "currency": "USD", "amount": "0.01"}});
+    let selling = saved("seller.json", document(&inner, json!({"get": {"x-payment-info": price, "responses": {}}})));
+    assert!(import("openapi", &selling, &["--provider", "p"]).await.contains("give it with --base-url"));
+
+    let item = served(Reply::json(json!({"get": {"responses": {}}})));
+    let referring =
+        served(Reply::json(document("https://api.example", json!({"$ref": item.replace("127.0.0.1", "localhost")}))));
+    assert!(
+        import("openapi", &referring, &["--provider", "p", "--allow-private", "localhost"]).await.contains("1 added")
+    );
+}
+
+#[tokio::test]
 async fn a_stdio_mcp_server_comes_in_through_a_bridge() {
     let (shop, port) = (Workshop::new("server-bridge"), free_port());
     let server = package::folder().join("toolbooth-server");
     let import = async |source: &[&str]| {
         run(&server, &[&["import", "mcp", "--provider", "local", "--out", text(&shop.catalog)], source].concat()).await
     };
-    for command in [&["npx -y a-server"][..], &["a-server"], &["--", "python", "-m", "a_server"], &[text(&server)]] {
+    for command in [
+        &["npx -y a-server"][..],
+        &["a-server"],
+        &["npx", "-y", "a-server"],
+        &["--", "python", "-m", "a_server"],
+        &[text(&server)],
+    ] {
         assert!(import(command).await.err.contains("npx mcp-proxy"), "{command:?}");
     }
+
+    assert!(import(&["127.0.0.1:1/mcp"]).await.err.contains("starts with http://"));
 
     let modules = root().join("tests/node/node_modules");
     let [bridge, stdio] =

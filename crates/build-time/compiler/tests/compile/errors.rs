@@ -1,4 +1,3 @@
-use toolbooth_catalog::records::Entry;
 use toolbooth_compiler::{Options, SourceFile};
 
 use crate::{PROVIDER, build, build_with, messages, open, pricing_at};
@@ -93,23 +92,40 @@ fn production_has_no_sandbox_no_loopback_and_nothing_non_commercial_unless_enabl
 }
 
 #[test]
-fn a_node_takes_plain_http_only_at_a_named_host_and_never_trusts_a_lists_address() {
+fn a_node_reaches_a_named_host_only_by_an_address_that_the_operator_chose() {
     let options =
-        Options { production: true, private_hosts: "p.example:80, q.example".parse().ok(), ..Options::default() };
-    let check = |url: &str, more: &str| {
-        let provider = PROVIDER.replace("https://p.example", url) + more;
-        let files =
-            [("p/provider.yaml", &*provider), ("p/t.yaml", TOOL)].map(|(path, text)| SourceFile::new(path, text));
-        let checked = toolbooth_compiler::check(&files, &options);
-        let terms = |entry: &Entry| {
-            entry.offers.values().flat_map(|offer| &offer.terms).any(|terms| terms.get().contains("may_be_private"))
-        };
-        (checked.has_errors(), checked.entries().map(terms).next())
+        Options { production: true, private_hosts: "own.example:80, safe.example".parse().ok(), ..Options::default() };
+    // It gives the first error, or else the tool's `may_be_private`.
+    let check = |url: &str, in_provider: &str, in_tool: &str, overrides: &str| {
+        let files = [
+            ("p/provider.yaml", PROVIDER.replace("https://p.example", url) + in_provider),
+            ("p/t.yaml", format!("{TOOL}{in_tool}")),
+            ("operator.yaml", format!("providers: {{ p: {{ {overrides} }} }}")),
+        ];
+        let checked = toolbooth_compiler::check(&files.map(|(path, text)| SourceFile::new(path, text)), &options);
+        let terms = checked.entries().flat_map(|entry| entry.offers.values()).flat_map(|offer| &offer.terms).next();
+        let reach = terms.map(|terms| terms.get().parse::<serde_json::Value>().unwrap()["may_be_private"].to_string());
+        checked.errors().next().map(|error| error.message.clone()).or(reach).unwrap_or("left out".to_owned())
     };
-    assert_eq!(check("http://p.example", ""), (false, Some(true)));
-    assert!(check("http://p.example:81", "").0);
-    assert_eq!(check("https://q.example", "listed_in: a list"), (false, Some(false)));
-    assert_eq!(check("http://q.example", "listed_in: a list"), (false, None));
+    let (public, listed) = ("https://p.example", "listed_in: a list");
+    let own_address = "base_url: http://own.example";
+    let grant = "other_auth: { secret: S, oauth2: { client_id: C, token_url: 'https://safe.example/token' } }";
+    let cases = [
+        ("http://own.example", "", "", "", r#""base_url":true"#),
+        ("http://own.example:81", "", "", "", "plain HTTP"),
+        (public, "", "", "", "null"),
+        (public, "", own_address, "", "give it as `base_url`"),
+        (public, grant, "", "", "give it as `token_url`"),
+        (public, grant, "", "token_url: 'https://safe.example/token'", r#""base_url":false,"token_url":true"#),
+        ("https://safe.example", grant, own_address, "", r#""base_url":true,"token_url":true"#),
+        ("https://safe.example", listed, "", "", "null"),
+        ("http://own.example", listed, "", "", "left out"),
+        (public, listed, "", "base_url: 'http://own.example'", r#""base_url":true"#),
+    ];
+    for (url, in_provider, in_tool, overrides, expected) in cases {
+        let outcome = check(url, in_provider, in_tool, overrides);
+        assert!(outcome.contains(expected), "{url} {in_provider} {in_tool} {overrides}: {outcome}");
+    }
 }
 
 #[test]

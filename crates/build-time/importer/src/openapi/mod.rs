@@ -15,6 +15,7 @@ mod servers;
 mod tool;
 
 use serde_json::Value;
+use toolbooth_compiler::is_local;
 use toolbooth_wire::limits::{IMPORT_BYTES_MAX, TOOLS_MAX};
 
 pub use self::files::{Fetch, Fetched};
@@ -33,6 +34,8 @@ const NO_PAYEE: &str =
 pub struct Options {
     /// Takes the place of every server in the document.
     pub base_url: Option<String>,
+    /// A private address that someone else's document gives as its server must be confirmed, by `base_url`.
+    pub doubts_private_server: bool,
     pub security_scheme: Option<String>,
     /// The seller's address, for operations that have `x-payment-info`.
     pub pay_to: Option<String>,
@@ -163,6 +166,17 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
         Some(address) => provider["x402"] = serde_json::json!({"pay_to": address}),
         None if is_sold => notes.push(NO_PAYEE.to_owned()),
         None => {}
+    }
+    // A saved document is taken for the maintainer's own, unless it sells.
+    let is_strangers = if main.url.scheme() == "file" { is_sold } else { !is_local(main.url.as_str()) };
+    if options.doubts_private_server && is_strangers && given.is_none() && is_local(&base_url) {
+        return Err(format!(
+            "The document gives {base_url} as its server, which may be on your own network. If you mean it, give it \
+             with --base-url."
+        ));
+    }
+    if options.doubts_private_server && given.is_none() {
+        notes.push(format!("Its tools call {base_url}."));
     }
     Ok(Draft { provider, tools, skipped, notes, operations: labels, base_url: given })
 }

@@ -2,23 +2,43 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use clap::{Parser, error::ErrorKind};
 
 use super::fetch::address;
 
-/// A saved list is a file that cannot be run. What is neither that nor a URL is taken for a stdio server's command.
-pub fn refuse_command(source: &str) -> Result<()> {
-    let is_saved_list = |path: &Path| path.exists() && !is_program(path);
-    let looks_like_saved_list = !source.contains(' ') && source.to_lowercase().ends_with(".json");
-    ensure!(
-        address(source)?.scheme() != "file" || looks_like_saved_list || is_saved_list(Path::new(source)),
-        "`{source}` is neither a URL nor a saved list of tools. The gateway cannot run a command, so put a stdio \
-         server behind a bridge, and import the bridge's address:\n  \
-         npx mcp-proxy --host 127.0.0.1 --port 8080 -- {source}\n  \
+fn bridge_advice(command: &str) -> String {
+    format!(
+        "The gateway cannot run a command, so put a stdio server behind a bridge, and import the bridge's address:\n  \
+         npx mcp-proxy --host 127.0.0.1 --port 8080 -- {command}\n  \
          import mcp http://127.0.0.1:8080/mcp --provider ID --out DIR\n\
          Then serve it with --allow-private 127.0.0.1:8080. docs/importing.md has more, under \"A local MCP server\"."
-    );
-    Ok(())
+    )
+}
+
+/// A command that is not in quotes fails as arguments that nobody knows.
+pub fn parse_with_advice<T: Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| {
+        let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let imports_mcp = words.windows(2).any(|pair| pair == ["import", "mcp"]);
+        if imports_mcp && error.kind() == ErrorKind::UnknownArgument {
+            eprintln!("note: if that is a server's command, it cannot be imported. {}\n", bridge_advice("COMMAND"));
+        }
+        error.exit()
+    })
+}
+
+/// A saved list is a file that cannot be run. What is neither that nor a URL is taken for a stdio server's command.
+pub fn refuse_command(source: &str) -> Result<()> {
+    let (path, is_one_word) = (Path::new(source), !source.contains(' '));
+    let is_named_as_list = source.to_lowercase().ends_with(".json") && (is_one_word || path.exists());
+    if address(source)?.scheme() != "file" || is_named_as_list || (path.exists() && !is_program(path)) {
+        return Ok(());
+    }
+    let host_and_port = source.split('/').next().and_then(|start| start.rsplit_once(':'));
+    let lacks_scheme = is_one_word && host_and_port.is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    ensure!(!lacks_scheme, "an address starts with http:// or https://, and `{source}` does not");
+    bail!("`{source}` is neither a URL nor a saved list of tools. {}", bridge_advice(source))
 }
 
 fn is_program(path: &Path) -> bool {

@@ -13,12 +13,14 @@ use toolbooth_importer::{
     Draft, Imported,
     lists::{self, Dropped, Reach, Reason, UNBUILDABLE, apify, bazaar, registry},
 };
+use toolbooth_terms::network::PrivateHosts;
 use toolbooth_wire::{Usd, limits::TOOLS_MAX};
+use ureq::Agent;
 use url::Url;
 
 use super::{
     fetch::address,
-    mcp_server,
+    guard, mcp_server,
     output::{open_folder, printable, write_folder},
     pages::{Paging, fetch_json},
 };
@@ -79,13 +81,19 @@ fn ask_each<T: Sync, U: Send>(subjects: &[T], ask: impl Fn(&T) -> U + Sync + Sen
     Ok(pool.install(|| subjects.par_iter().with_max_len(1).map(ask).collect()))
 }
 
-fn actors(entries: &[Value], source: &Url, base_url: Option<&str>, dropped: &mut Dropped) -> Result<Drafts> {
+fn actors(
+    http: &Agent,
+    entries: &[Value],
+    source: &Url,
+    base_url: Option<&str>,
+    dropped: &mut Dropped,
+) -> Result<Drafts> {
     let beside_list = source.join(".").ok().filter(|url| url.scheme() != "file").map(String::from);
     let api = base_url.map(String::from).or(beside_list).map(|url| url.trim_end_matches('/').to_owned());
     progress(&format!("Reading the input schemas of {} actors", entries.len()));
     let schemas = ask_each(entries, |item| {
         let id = apify::actor_id(item)?;
-        let fetched = || fetch_json(&format!("{}/actors/{id}/builds/default", api.as_ref()?).parse().ok()?).ok();
+        let fetched = || fetch_json(http, &format!("{}/actors/{id}/builds/default", api.as_ref()?).parse().ok()?).ok();
         let schema = apify::input_schema_in(item).or_else(|| apify::input_schema_in(&fetched()?))?;
         Some((id, schema))
     })?;
@@ -101,6 +109,7 @@ fn actors(entries: &[Value], source: &Url, base_url: Option<&str>, dropped: &mut
 }
 
 fn servers(
+    http: &Agent,
     entries: &[Value],
     reach: Reach,
     shelf: &Shelf,
@@ -111,7 +120,7 @@ fn servers(
     progress(&format!("Asking {} servers for their tools", remotes.len()));
     let answers = ask_each(&remotes, |remote| {
         let mut server = remote.server();
-        let tools = mcp_server::list(remote.url().clone(), &mut server, None)?;
+        let tools = mcp_server::list(http, remote.url().clone(), &mut server, None)?;
         remote.draft(&tools, &server, &open_folder(&shelf.out, remote.provider_id())?).map_err(|cause| anyhow!(cause))
     })?;
     let mut drafts = Drafts::new();
@@ -146,7 +155,8 @@ impl Shelf {
     }
 }
 
-pub fn import(list: &List) -> Result<()> {
+/// `allowed` are the private hosts that the list may be read from, and its servers asked at.
+pub fn import(list: &List, allowed: PrivateHosts) -> Result<()> {
     let (shelf, paging) = match list {
         List::X402 { shelf, .. } => (shelf, Paging::Bazaar),
         List::Apify { shelf, .. } => (shelf, Paging::Apify),
@@ -155,7 +165,9 @@ pub fn import(list: &List) -> Result<()> {
     let source = address(&shelf.source)?;
     let is_local = source.scheme() == "file" || lists::is_loopback(&source);
     let reach = if is_local { Reach::PublicOrLoopback } else { Reach::Public };
-    let entries = paging.read(&source, shelf.limit.unwrap_or(usize::MAX))?;
+    let api = if let List::Apify { base_url: Some(api), .. } = list { api.parse().ok() } else { None };
+    let http = guard::agent([source.clone()].into_iter().chain(api).collect(), allowed);
+    let entries = paging.read(&http, &source, shelf.limit.unwrap_or(usize::MAX))?;
     let mut dropped = Dropped::default();
     let mut notes = Vec::new();
     let drafts = match list {
@@ -163,8 +175,8 @@ pub fn import(list: &List) -> Result<()> {
             let options = bazaar::Options::new(network, *max_price, reach).map_err(|cause| anyhow!(cause))?;
             bazaar::drafts(&entries, &options, &mut dropped)
         }
-        List::Apify { base_url, .. } => actors(&entries, &source, base_url.as_deref(), &mut dropped)?,
-        List::McpRegistry { .. } => servers(&entries, reach, shelf, &mut dropped, &mut notes)?,
+        List::Apify { base_url, .. } => actors(&http, &entries, &source, base_url.as_deref(), &mut dropped)?,
+        List::McpRegistry { .. } => servers(&http, &entries, reach, shelf, &mut dropped, &mut notes)?,
     };
 
     let written = drafts.into_par_iter().map(|(provider, draft)| Ok((shelf.write(&provider, draft)?, provider)));

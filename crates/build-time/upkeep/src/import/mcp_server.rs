@@ -15,18 +15,18 @@ use toolbooth_wire::{
     json,
     limits::{DOCUMENT_BYTES_MAX, TOOLS_MAX},
 };
+use ureq::Agent;
 
 const PAGES_MAX: u32 = 1_000;
 
 /// Returns the answer, which is null if there was none, and the session that the reply names.
-fn send(request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<String>)> {
+fn send(agent: &Agent, request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<String>)> {
     let head = ureq::http::Request::builder().method(json::name(&request.method).as_str()).uri(request.url.as_str());
     let built = request
         .headers
         .iter()
         .fold(head, |head, (name, value)| head.header(name, value))
         .body(request.body.unwrap_or_default())?;
-    let agent = toolbooth_embedder::http();
     // A redirect could take the key to another host.
     let configured = agent
         .configure_request(built)
@@ -59,22 +59,22 @@ fn send(request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<S
 }
 
 /// Fills in what it learns of the server. `key` is the value of the server's secret.
-pub fn list(url: url::Url, server: &mut Server, key: Option<String>) -> Result<Vec<Value>> {
+pub fn list(http: &Agent, url: url::Url, server: &mut Server, key: Option<String>) -> Result<Vec<Value>> {
     let header =
         |(auth, key): (&Auth, String)| (auth.header.clone().unwrap_or_default(), format!("{}{key}", auth.prefix));
     let headers = server.auth.as_ref().zip(key).map(header).into_iter().collect();
     server.url.get_or_insert(url.to_string());
     let mut conversation = Conversation::new(&HttpRequest::new(Method::Post, url, headers, None));
     let mut bytes_left = DOCUMENT_BYTES_MAX;
-    let (mut about, _) = send(conversation.request(1, "server/discover", json!({})), &mut bytes_left)?;
+    let (mut about, _) = send(http, conversation.request(1, "server/discover", json!({})), &mut bytes_left)?;
     server.stateless = conversation.is_accepted_by(&about);
     if !server.stateless {
         let session;
-        (about, session) = send(conversation.initialize(), &mut bytes_left)?;
+        (about, session) = send(http, conversation.initialize(), &mut bytes_left)?;
         let greeted = conversation
             .greeted(&about, session)
             .context("it does not speak MCP over Streamable HTTP, in a revision from 2025-03-26 on")?;
-        send(greeted, &mut bytes_left)?;
+        send(http, greeted, &mut bytes_left)?;
     }
     let info = about.get("serverInfo").unwrap_or(&about["_meta"]["io.modelcontextprotocol/serverInfo"]);
     server.name = info["title"].as_str().or(info["name"].as_str()).map(String::from);
@@ -82,7 +82,7 @@ pub fn list(url: url::Url, server: &mut Server, key: Option<String>) -> Result<V
     let mut tools = Vec::new();
     let mut params = json!({});
     for id in 2..PAGES_MAX {
-        let (page, _) = send(conversation.request(id, "tools/list", params), &mut bytes_left)?;
+        let (page, _) = send(http, conversation.request(id, "tools/list", params), &mut bytes_left)?;
         tools.extend_from_slice(
             page["tools"].as_array().with_context(|| format!("it answered `tools/list` with {}", page["error"]))?,
         );
@@ -90,7 +90,7 @@ pub fn list(url: url::Url, server: &mut Server, key: Option<String>) -> Result<V
         let Some(cursor) = page["nextCursor"].as_str() else {
             if let Some(request) = conversation.farewell() {
                 // The list is whole, whether or not the server hears this.
-                send(request, &mut bytes_left).ok();
+                send(http, request, &mut bytes_left).ok();
             }
             return Ok(tools);
         };

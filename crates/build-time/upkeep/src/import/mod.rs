@@ -2,12 +2,13 @@
 
 mod command;
 mod fetch;
+mod guard;
 mod lists;
 mod mcp_server;
 mod output;
 mod pages;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use toolbooth_builder::{
@@ -15,17 +16,26 @@ use toolbooth_builder::{
     repeats::{self, Warning},
 };
 use toolbooth_importer::{Imported, mcp, openapi};
-use toolbooth_terms::connector::Auth;
+use toolbooth_terms::{connector::Auth, network::PrivateHosts};
 
-pub use self::output::printable;
+pub use self::{command::parse_with_advice, output::printable};
 use self::{
     command::refuse_command,
     fetch::{address, fetch, fetch_referenced},
     output::{open_folder, write_folder},
 };
 
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(subcommand)]
+    kind: Kind,
+    /// Follow the description to this host, though it has a private address. Repeat it for several
+    #[arg(long, value_name = "HOST[:PORT]", global = true)]
+    allow_private: Vec<String>,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Kind {
+enum Kind {
     #[command(flatten)]
     Provider(Description),
     #[command(flatten)]
@@ -64,9 +74,6 @@ pub enum Description {
         /// The header that takes the key as it is [default: Authorization, after `Bearer`]
         #[arg(long, value_name = "NAME", requires = "secret")]
         header: Option<String>,
-        /// Only so that a command with its arguments gets an answer that helps
-        #[arg(hide = true)]
-        arguments: Vec<String>,
     },
 }
 
@@ -94,11 +101,22 @@ pub struct Target {
     all_warnings: bool,
 }
 
-/// `default_out` is the catalog to write into if none is named.
-pub fn import(kind: Kind, home: &Home, default_out: Option<&Path>) -> Result<()> {
-    match kind {
-        Kind::Provider(description) => import_provider(&description, home, default_out),
-        Kind::List(list) => lists::import(&list),
+/// Whose command it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Importer {
+    /// On a developer's machine, where loopback has only what is being developed.
+    Xtask,
+    /// Inside the network that the gateway serves.
+    Server,
+}
+
+pub fn import(options: &Options, home: &Home, importer: Importer) -> Result<()> {
+    let own_machine = (importer == Importer::Xtask).then(|| "localhost,127.0.0.1,::1".to_owned());
+    let allowed: Vec<String> = options.allow_private.iter().cloned().chain(own_machine).collect();
+    let allowed = allowed.join(",").parse().map_err(|cause| anyhow!("--allow-private: {cause}"))?;
+    match &options.kind {
+        Kind::Provider(description) => import_provider(description, home, importer, allowed),
+        Kind::List(list) => lists::import(list, allowed),
     }
 }
 
@@ -107,27 +125,32 @@ fn secret_value(name: &str, home: &Home) -> Result<String> {
     home.all_variables()?.remove(name).with_context(|| format!("{name} is not set in the environment{files}"))
 }
 
-fn import_provider(description: &Description, home: &Home, default_out: Option<&Path>) -> Result<()> {
+fn import_provider(description: &Description, home: &Home, importer: Importer, allowed: PrivateHosts) -> Result<()> {
     let (Description::Openapi { target, .. } | Description::Mcp { target, .. }) = description;
-    if let Description::Mcp { arguments, .. } = description {
-        refuse_command(&[std::slice::from_ref(&target.source), arguments].concat().join(" "))?;
+    if let Description::Mcp { .. } = description {
+        refuse_command(&target.source)?;
     }
+    // An upgrade replaces the catalog in a package.
+    let default_out = (importer == Importer::Xtask).then_some(home.catalog.as_path());
     let catalog = target.out.as_deref().or(default_out).context("name a folder of your own with --out")?;
     let place = catalog.join(&target.provider);
     let folder = open_folder(catalog, &target.provider)?;
     let source = address(&target.source)?;
-    let read = || fetch(&source).with_context(|| format!("reading {}", target.source));
+    let http = guard::agent(vec![source.clone()], allowed);
+    let read = || fetch(&http, &source).with_context(|| format!("reading {}", target.source));
     let draft = match description {
         Description::Openapi { tag, path, method, security_scheme, pay_to, .. } => {
             let options = openapi::Options {
                 base_url: target.base_url.clone(),
+                doubts_private_server: importer == Importer::Server,
                 security_scheme: security_scheme.clone(),
                 pay_to: pay_to.clone(),
                 tags: tag.clone(),
                 paths: path.clone(),
                 methods: method.clone(),
             };
-            openapi::draft(&read()?, Box::new(fetch_referenced), &options, &folder)
+            let http = http.clone();
+            openapi::draft(&read()?, Box::new(move |url| fetch_referenced(&http, url)), &options, &folder)
         }
         Description::Mcp { secret, header, .. } => {
             let prefix = if header.is_none() { "Bearer " } else { "" }.to_owned();
@@ -138,7 +161,8 @@ fn import_provider(description: &Description, home: &Home, default_out: Option<&
                 "file" => mcp::saved_tools(&read()?.bytes),
                 _ => {
                     let key = secret.as_ref().map(|name| secret_value(name, home)).transpose()?;
-                    Ok(mcp_server::list(source.clone(), &mut server, key).context("listing the server's tools")?)
+                    Ok(mcp_server::list(&http, source.clone(), &mut server, key)
+                        .context("listing the server's tools")?)
                 }
             };
             tools.and_then(|tools| mcp::draft(&tools, &server, &folder))

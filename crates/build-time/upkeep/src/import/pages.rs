@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 use toolbooth_builder::progress;
 use toolbooth_wire::text::digest;
+use ureq::Agent;
 use url::Url;
 
 use super::fetch::fetch;
@@ -25,13 +26,13 @@ pub enum Paging {
 }
 
 /// A busy server is asked again.
-pub fn fetch_json(url: &Url) -> Result<Value> {
+pub fn fetch_json(http: &Agent, url: &Url) -> Result<Value> {
     let is_busy = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(ureq::Error::StatusCode(429 | 500..)));
-    let mut fetched = fetch(url);
+    let mut fetched = fetch(http, url);
     for attempt in 1..TRIES {
         if fetched.as_ref().is_err_and(is_busy) {
             std::thread::sleep(Duration::from_millis(250 << (2 * attempt)));
-            fetched = fetch(url);
+            fetched = fetch(http, url);
         }
     }
     toolbooth_importer::read(&fetched?.bytes).map_err(|cause| anyhow!(cause))
@@ -94,13 +95,13 @@ impl Paging {
         has_more.then(|| with_parameter(url, "offset", &offset.to_string()))
     }
 
-    pub fn read(self, source: &Url, entries_wanted: usize) -> Result<Vec<Value>> {
+    pub fn read(self, http: &Agent, source: &Url, entries_wanted: usize) -> Result<Vec<Value>> {
         let is_saved = source.scheme() == "file";
         let mut next = Some(if is_saved { source.clone() } else { self.first(source) });
         let mut all = Vec::new();
         let mut seen = HashSet::new();
         while let Some(url) = next.take().filter(|_| all.len() < entries_wanted) {
-            let mut page = fetch_json(&url).with_context(|| format!("reading {url}"))?;
+            let mut page = fetch_json(http, &url).with_context(|| format!("reading {url}"))?;
             // A server that ignores the offset or the cursor sends one page for ever.
             if !seen.insert(digest(page.to_string(), 32)) {
                 break;

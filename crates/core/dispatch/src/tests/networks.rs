@@ -8,6 +8,7 @@ use toolbooth_platform::{
     settings,
 };
 use toolbooth_protocol::Credential;
+use toolbooth_terms::network::MayBePrivate;
 use toolbooth_wire::account::NewCredential;
 
 use super::{Bench, reply};
@@ -17,7 +18,7 @@ fn networks(connector: Value, may_be_private: bool, has_own_key: bool, redirects
     let redirects = redirects.iter().map(|to| (0, reply(303, &[("location", to)], "")));
     let bench = Bench::new(redirects.chain([(0, reply(200, &[], "{}"))]));
     let mut call = bench.call(1, &connector);
-    Rc::make_mut(&mut call.terms).may_be_private = may_be_private;
+    Rc::make_mut(&mut call.terms).may_be_private = MayBePrivate { base_url: may_be_private, token_url: may_be_private };
     if has_own_key {
         let own = json!({"secret": "an-own-key", "secrets": {"CLIENT": "own"}, "variables": {"tenant": "a"}});
         let own: NewCredential = serde_json::from_value(own).unwrap();
