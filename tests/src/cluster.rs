@@ -10,6 +10,8 @@ use crate::{
 };
 
 const BUCKET: &str = "toolbooth";
+const ACCESS_KEY: &str = "made-up";
+const SECRET_KEY: &str = "made-up-too";
 
 pub struct Store {
     arguments: Vec<String>,
@@ -32,6 +34,12 @@ impl Store {
         let ports = "master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc";
         arguments.extend(ports.split(' ').map(|name| format!("-{name}={}", free_port())));
         arguments.extend([format!("-s3.port={s3_port}"), format!("-dir={}", text(&folder))]);
+        // The harness itself signs nothing.
+        let keys = json!([{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]);
+        let identities = json!([{"name": "anonymous", "actions": ["Admin"]}, {"name": "nodes", "credentials": keys, "actions": ["Admin"]}]);
+        let config = folder.join("s3.json");
+        std::fs::write(&config, json!({"identities": identities}).to_string()).unwrap();
+        arguments.push(format!("-s3.config={}", text(&config)));
         let store = Self { process: Self::spawn(&arguments), arguments, url: format!("http://127.0.0.1:{s3_port}") };
         store.until_writable().await;
         store
@@ -71,8 +79,8 @@ impl Node {
             .flag("--cluster-addr", format!("127.0.0.1:{}", free_port()))
             .env("AWS_ENDPOINT_URL", &store.url)
             .env("AWS_REGION", "us-east-1")
-            .env("AWS_ACCESS_KEY_ID", "made-up")
-            .env("AWS_SECRET_ACCESS_KEY", "made-up-too");
+            .env("AWS_ACCESS_KEY_ID", ACCESS_KEY)
+            .env("AWS_SECRET_ACCESS_KEY", SECRET_KEY);
         let node = Self { process: setup.spawn(), setup };
         node.until_serving().await;
         node

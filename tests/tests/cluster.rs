@@ -119,7 +119,7 @@ async fn accounts_moved_to(node: &Node) -> Vec<Account> {
     let accounts: Vec<Account> = stream::iter(0..ACCOUNTS).then(|_| single.account(CREDIT_USD)).collect().await;
     let script = Script::new([Reply::bytes("image/png", vec![7u8; 6_000_000])]);
     let call = accounts[0].call("mock.free", script.input()).await;
-    let first = accounts[0].invoke_as("before the move", &call).await.ok();
+    let first = accounts[0].invoke_as("before-the-move", &call).await.ok();
     let export = scratch("cluster-export");
     single.operate(&["export", text(&export)]).await.ok();
     drop(single);
@@ -128,7 +128,7 @@ async fn accounts_moved_to(node: &Node) -> Vec<Account> {
     cluster.run("toolbooth", &["admin", "--admin-token", ADMIN_TOKEN, "restore", text(&export)]).await.ok();
     let moved = |account: Account| Account { owner: cluster.with_token(&account.token), ..account };
     let accounts: Vec<Account> = accounts.into_iter().map(moved).collect();
-    let again = accounts[0].invoke_as("before the move", &call).await.ok();
+    let again = accounts[0].invoke_as("before-the-move", &call).await.ok();
     assert_eq!((again.str("/run_id"), script.seen().len()), (first.str("/run_id"), 1));
     assert_eq!(accounts[0].get(&format!("/v1/runs/{}/result", first.str("/run_id"))).await.ok().bytes.len(), 6_000_000);
     accounts
