@@ -54,7 +54,7 @@ pub fn forget_settings() {
 
 #[wasm_bindgen(js_name = runsToFinish)]
 pub fn runs_to_finish() -> usize {
-    LOCALS.with(|locals| locals.get::<Roster>().runs_to_finish())
+    LOCALS.with(|locals| locals.get::<Roster>().runs_to_finish(Millis(Date::now() as i64)))
 }
 
 /// A change of bindings can keep the isolate and give it another `env`. Objects may have their own.

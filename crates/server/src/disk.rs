@@ -29,7 +29,7 @@ pub struct Disk {
 impl Disk {
     /// Make it before anything else is written, since it gives the reserve up if there is no other room.
     pub fn new(folder: &Folder, variables: &Variables) -> Result<Self> {
-        let folder = folder.join("");
+        let folder = folder.path().to_owned();
         let about = statvfs(&folder)?;
         let reserve_bytes = RESERVE_BYTES_MAX.min(about.f_blocks.saturating_mul(about.f_frsize) / RESERVE_DIVISOR);
         let chosen = setting(variables, FREE_SETTING).map(|bytes| bytes.parse()).transpose();

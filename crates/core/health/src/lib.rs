@@ -6,6 +6,8 @@
 //! over one that has left the window, because deleting a row is billed as writing one.
 
 mod brief;
+mod calls;
+mod counter;
 mod ingest;
 mod margin;
 mod refresh;
@@ -21,7 +23,7 @@ use sha2::{Digest, Sha256};
 use toolbooth_sql::{Sql, SqlError};
 use toolbooth_wire::{Millis, RunStatus, SECOND_MS, admin::Takings, health::WINDOW_MS, run::Origin};
 
-use self::totals::Counter;
+use self::counter::Counter;
 
 /// Tools are spread over this many objects. Changing it would strand what they hold.
 pub const SHARDS: u8 = 4;

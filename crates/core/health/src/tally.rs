@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{Millis, RunStatus, admin::Takings, health::HealthCounts, run::Origin};
 
-use crate::{
-    Activity, Sample,
-    brief::Brief,
-    totals::{Calls, Counter},
-};
+use crate::{Activity, Sample, brief::Brief, calls::Calls, counter::Counter};
 
 pub const STREAK: usize = 5;
 

@@ -4,71 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, SqlError};
-use toolbooth_wire::{Millis, RunStatus, admin::Takings, json};
+use toolbooth_wire::{Millis, admin::Takings};
 
-use crate::{Activity, Shard, tally::Unbooked};
+use crate::{Shard, tally::Unbooked};
+pub use crate::{
+    calls::{Calls, LATENCY_BOUNDS_MS},
+    counter::Counter,
+};
 
-/// The upper bounds of the latency histogram's buckets.
-pub const LATENCY_BOUNDS_MS: [u32; 11] = [10, 25, 50, 100, 250, 500, 1_000, 2_500, 10_000, 30_000, 120_000];
 /// A shard names the first so many tools that are called. The rest count under [`OTHER_TOOLS`].
 const NAMED_TOOLS_MAX: usize = 128;
 /// No tool has this id, since it has no dot.
 const OTHER_TOOLS: &str = "other";
-
-/// How often each thing has happened.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, derive_more::Deref)]
-pub struct Counter<K: Ord>(BTreeMap<K, u64>);
-
-impl<K: Ord + Clone> Counter<K> {
-    pub fn add(&mut self, key: K, more: u64) {
-        let count = self.0.entry(key).or_default();
-        *count = count.saturating_add(more);
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        other.iter().for_each(|(key, more)| self.add(key.clone(), *more));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn total(&self) -> u64 {
-        self.values().fold(0, |sum, count| sum.saturating_add(*count))
-    }
-}
-
-/// The runs of one tool that have ended.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Calls {
-    pub by_status: Counter<String>,
-    /// The completed runs, by the lowest of [`LATENCY_BOUNDS_MS`] that they are within, or else `u32::MAX`.
-    pub by_latency: Counter<u32>,
-    pub latency_sum_ms: u64,
-}
-
-impl Calls {
-    pub(crate) fn count(&mut self, activity: &Activity) {
-        for sample in &activity.samples {
-            self.by_status.add(json::name(&sample.status), 1);
-        }
-        for sample in activity.samples.iter().filter(|sample| sample.status == RunStatus::Completed) {
-            let bound = LATENCY_BOUNDS_MS.into_iter().find(|bound| sample.latency_ms <= *bound);
-            self.by_latency.add(bound.unwrap_or(u32::MAX), 1);
-            self.latency_sum_ms = self.latency_sum_ms.saturating_add(sample.latency_ms.into());
-        }
-        if !activity.blocked.is_empty() {
-            self.by_status.add(json::name(&RunStatus::Blocked), activity.blocked.total());
-        }
-    }
-
-    pub(crate) fn merge(&mut self, other: &Self) {
-        self.by_status.merge(&other.by_status);
-        self.by_latency.merge(&other.by_latency);
-        self.latency_sum_ms = self.latency_sum_ms.saturating_add(other.latency_sum_ms);
-    }
-}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ToolTotals {

@@ -50,7 +50,7 @@ pub struct AccountObject {
     env: Env,
     state: Rc<dyn ObjectState>,
     /// Never borrowed across an `await`.
-    account: RefCell<Account>,
+    account: Rc<RefCell<Account>>,
     watcher: Box<dyn Watcher>,
     /// The events that will share the next commit.
     inbox: RefCell<Vec<Event>>,
@@ -92,11 +92,13 @@ impl AccountObject {
     }
 
     pub fn watched(env: Env, state: Rc<dyn ObjectState>, account: Account, watcher: Box<dyn Watcher>) -> Rc<Self> {
-        let object = Rc::new(Self {
+        let account = Rc::new(RefCell::new(account));
+        env.local::<Roster>().add(state.id(), &account);
+        Rc::new(Self {
             has_valid_settings: account_settings(&env).is_ok(),
             env,
             state,
-            account: RefCell::new(account),
+            account,
             watcher,
             inbox: RefCell::default(),
             is_gathering: Cell::default(),
@@ -106,9 +108,7 @@ impl AccountObject {
             last_message: Cell::default(),
             askers: RefCell::default(),
             connections: Rc::default(),
-        });
-        object.env.local::<Roster>().add(&object);
-        object
+        })
     }
 
     pub async fn serve(self: &Rc<Self>, request: &dyn Request) -> Response {

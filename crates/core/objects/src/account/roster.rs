@@ -2,26 +2,28 @@
 
 use std::{
     cell::RefCell,
+    collections::HashMap,
     rc::{Rc, Weak},
 };
 
-use super::AccountObject;
+use toolbooth_account::Account;
+use toolbooth_wire::Millis;
 
+/// By id, so that an instance which the runtime has given up is forgotten when the next one wakes.
 #[derive(Default)]
-pub struct Roster(RefCell<Vec<Weak<AccountObject>>>);
+pub struct Roster(RefCell<HashMap<String, Weak<RefCell<Account>>>>);
 
 impl Roster {
-    pub(super) fn add(&self, account: &Rc<AccountObject>) {
+    pub(super) fn add(&self, object_id: String, account: &Rc<RefCell<Account>>) {
         let mut accounts = self.0.borrow_mut();
         if accounts.len() == accounts.capacity() {
-            accounts.retain(|account| account.strong_count() > 0);
+            accounts.retain(|_, account| account.strong_count() > 0);
         }
-        accounts.push(Rc::downgrade(account));
+        accounts.insert(object_id, Rc::downgrade(account));
     }
 
     /// How many runs would lose their provider's answer, or be kept waiting, if the isolate ended now.
-    pub fn runs_to_finish(&self) -> usize {
-        let count = |object: Rc<AccountObject>| object.account.borrow().runs_to_finish(object.env.now());
-        self.0.borrow().iter().filter_map(Weak::upgrade).map(count).sum()
+    pub fn runs_to_finish(&self, now: Millis) -> usize {
+        self.0.borrow().values().filter_map(Weak::upgrade).map(|account| account.borrow().runs_to_finish(now)).sum()
     }
 }
