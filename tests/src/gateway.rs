@@ -101,11 +101,14 @@ impl Setup {
         Gateway { setup: self, process: Mutex::new(process), url }
     }
 
-    /// A node reaches no webhook, chain, identity provider or stand-in for Stripe on loopback, and has no debugger.
+    /// A node reaches no webhook, chain, identity provider, listed seller or stand-in for Stripe on loopback, and has no
+    /// sandbox and no debugger.
     fn needs_development(&self) -> bool {
+        const SOURCE_KEYS: [&str; 3] = ["listed_in", "sandbox: true", r#""sandbox":true"#];
         let settings =
             ["WEBHOOK_URL", "X402_RPC_URL", "OIDC_", "GITHUB_", "STRIPE_"].map(|name| format!("TOOLBOOTH_{name}"));
         self.env.iter().any(|(name, _)| settings.iter().any(|start| name.starts_with(start)))
+            || self.sources.0.values().any(|source| SOURCE_KEYS.iter().any(|key| source.contains(key)))
             || self.has_flag("--inspector-port")
             || self.has_flag("--model")
             || !self.has_flag("--direct")
@@ -148,6 +151,8 @@ impl Setup {
         let state = self.folder.join("state");
         let port = self.port.to_string();
         self.sources.write(&catalog);
+        // So that a run under `--against` can be seen to have used the package.
+        std::fs::write(self.folder.join("runner"), if self.is_on_package() { "package\n" } else { "dev\n" }).unwrap();
         if self.is_on_package() {
             return self.spawn_package(text(&catalog), text(&state));
         }
@@ -189,6 +194,13 @@ impl Gateway {
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Gateway> = LazyLock::new(|| Setup::new("shared").start());
         &SHARED
+    }
+
+    /// The same, for those that need a development build.
+    pub fn shared_in_development() -> &'static Self {
+        static APART: LazyLock<Gateway> =
+            LazyLock::new(|| Setup::new("shared-dev").run_by(Runner::Development).start());
+        if package::serves_all() { &APART } else { Self::shared() }
     }
 
     pub fn anonymous(&self) -> Client {

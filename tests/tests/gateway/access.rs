@@ -114,6 +114,7 @@ async fn an_operators_cookie_is_refused_while_the_directorys_answer_cannot_be_re
     operator.send("DELETE", "/session", Value::Null).await.ok();
     gateway.setup.env.push(("TOOLBOOTH_PROBE_GARBLED".to_owned(), "DirectoryObject".to_owned()));
     gateway.crash_and_restart();
+    let operator = Browser { client: gateway.anonymous(), ..operator };
     let refusal = operator.get(&path).await.refused(500, "INTERNAL_ERROR");
     let error_id = refusal.str("/error/details/error_id");
     let is_logged = |line: &String| line.contains(error_id) && line.contains("cannot be read");

@@ -20,7 +20,9 @@ pub async fn segments(gateway: &Gateway) -> usize {
     let count = "import glob, sqlite3, sys
 files = glob.glob(sys.argv[1] + '/state/storage/v3/r2/*/*.sqlite')
 query = \"SELECT count(*) FROM _mf_objects WHERE key LIKE '%/archive/%'\"
-print(sum(sqlite3.connect(file).execute(query).fetchone()[0] for file in files if 'metadata' not in file))";
+under_dev = sum(sqlite3.connect(file).execute(query).fetchone()[0] for file in files if 'metadata' not in file)
+on_node = sum('/archive/' in open(file).read() for file in glob.glob(sys.argv[1] + '/state/blobs/r2/objects/*'))
+print(under_dev + on_node)";
     let folder = gateway.setup.folder.to_str().unwrap();
     gateway.anonymous().run("python", &["-c", count, folder]).await.ok().out.trim().parse().unwrap()
 }

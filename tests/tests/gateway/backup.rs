@@ -22,6 +22,13 @@ async fn bulky_runs(account: &Account, count: usize) {
     account.post("/v1/batches", json!({"calls": vec![call; count], "max_total_usd": "5"})).await.ok();
 }
 
+/// So that the counts are the same on a package.
+async fn add_devs_own_account(gateway: &Gateway) {
+    if gateway.setup.is_on_package() {
+        gateway.account("10").await;
+    }
+}
+
 pub async fn part(account: &Account, cursor: &Value) -> toolbooth_tests::Answer {
     let query = toolbooth_tests::oauth::form(&json!({"cursor": cursor}));
     account.admin("GET", &format!("/export?{query}"), Value::Null).await
@@ -34,6 +41,7 @@ fn part_file(folder: &Path, account: &Account, number: usize) -> std::path::Path
 #[tokio::test]
 async fn every_account_comes_back_whole_with_its_keys_budgets_results_and_archive() {
     let old = Setup::new("export-from").env("TOOLBOOTH_RECEIPTS_KEPT", "5").probed().start();
+    add_devs_own_account(&old).await;
     let (account, script) = (old.account("10").await, Script::new([Reply::ok()]));
     let (agent, _) = account.agent(json!({"budget": {"total_usd": "0.1"}})).await;
     let call = agent.call("mock.seven", script.input()).await;
@@ -163,6 +171,7 @@ async fn results_full_of_nuls_export_and_restore_within_memory_even_from_one_hug
 #[tokio::test]
 async fn one_account_whose_storage_fails_stops_neither_the_export_nor_the_restore_of_the_others() {
     let mut old = Setup::new("export-one-bad").probed().start();
+    add_devs_own_account(&old).await;
     let (mut accounts, folder) =
         (vec![old.account("1").await, old.account("2").await], scratch("export-one-bad-files"));
     accounts.sort_by_key(|account| account.id.clone());

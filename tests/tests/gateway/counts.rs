@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
-use toolbooth_tests::{Answer, Gateway, Reply, Script, Setup};
+use toolbooth_tests::{Answer, Gateway, Reply, Runner, Script, Setup};
 
 use crate::hosts;
 
@@ -35,7 +35,8 @@ fn check(what: &str, counts: [u64; 8], expected: [u64; 8]) {
 
 #[tokio::test]
 async fn a_call_and_a_find_ask_no_more_of_the_runtime_than_they_did() {
-    let gateway = Setup::new("counts").env("TOOLBOOTH_PROBE_MESSAGES", "true").probed().start();
+    let gateway =
+        Setup::new("counts").run_by(Runner::Development).env("TOOLBOOTH_PROBE_MESSAGES", "true").probed().start();
     let (account, script) = (gateway.account("10").await, Script::new([Reply::ok()]));
     let call = account.call("mock.flat", script.input()).await;
     let keys = AtomicU32::new(100);

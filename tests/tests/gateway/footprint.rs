@@ -1,7 +1,7 @@
 //! The rows that calls write.
 
 use serde_json::json;
-use toolbooth_tests::{Reply, Script, Setup, eventually};
+use toolbooth_tests::{Reply, Runner, Script, Setup, eventually};
 
 #[tokio::test]
 async fn a_call_writes_at_most_8_rows_on_its_own_and_fewer_among_others() {
@@ -81,6 +81,7 @@ async fn a_popular_tools_reports_reach_its_shard_together_and_count_once() {
 #[tokio::test]
 async fn a_new_isolate_takes_its_neighbours_snapshot() {
     let mut gateway = Setup::new("shared-snapshots")
+        .run_by(Runner::Development)
         .on_port(toolbooth_tests::process::free_port())
         .env("TOOLBOOTH_PROBE_MESSAGES", "true")
         .clock_at("2027-01-01".parse().unwrap())

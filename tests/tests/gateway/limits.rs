@@ -4,7 +4,7 @@ use std::io::Write;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use toolbooth_tests::{Account, Answer, Gateway, Reply, Script, Setup, assert_has, eventually, hostile};
+use toolbooth_tests::{Account, Answer, Gateway, Reply, Runner, Script, Setup, assert_has, eventually, hostile};
 
 fn large_input(script: &Script) -> Value {
     json!({"tag": script.tag, "data": "x".repeat(1_040_000)})
@@ -131,7 +131,7 @@ async fn stalled_replies_hold_up_no_other() {
 
 #[tokio::test]
 async fn an_account_has_128_slow_calls_under_way_on_five_connections_an_object() {
-    let mut gateway = Setup::new("fan-out").strict().start();
+    let mut gateway = Setup::new("fan-out").run_by(Runner::Development).strict().start();
     let account = gateway.account("10").await;
     let script = Script::new([Reply::json(json!({"echo": toolbooth_tests::gateway::PROVIDER_KEY})).held()]);
     let runs = join_all((0..130).map(|_| account.start("mock.slow", script.input()))).await;

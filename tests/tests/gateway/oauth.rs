@@ -73,7 +73,8 @@ async fn a_bad_request_is_sent_back_only_to_a_registered_loopback_address() {
 
 #[tokio::test]
 async fn a_client_may_have_a_secret_or_be_a_document() {
-    let (browser, client) = (Browser::sign_in(&*account("1").await).await, Gateway::shared().anonymous());
+    let gateway = Gateway::shared_in_development();
+    let (browser, client) = (Browser::sign_in(&*gateway.account("1").await).await, gateway.anonymous());
     let registered = client
         .post(
             "/oauth/register",
@@ -248,7 +249,7 @@ async fn a_client_that_prefers_a_method_we_lack_gets_one_that_both_have() {
         "token_endpoint_auth_methods_supported": ["private_key_jwt", "none"],
     });
     document.on("", [Reply::json(&metadata)]);
-    let account = account("1").await;
+    let account = Gateway::shared_in_development().account("1").await;
     assert_eq!(account.with_token("").post("/oauth/register", metadata).await["token_endpoint_auth_method"], "none");
     let app = App { client: account.with_token(""), id };
     assert!(works(&app.connect(&Browser::sign_in(&account).await, "/mcp", json!({})).await.0).await);

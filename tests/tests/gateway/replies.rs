@@ -4,7 +4,8 @@ use std::{sync::LazyLock, time::Instant};
 
 use serde_json::json;
 use toolbooth_tests::{
-    Account, Answer, Gateway, Reply, Script, Setup, assert_has, catalog::merged, gateway::PROVIDER_KEY, provider,
+    Account, Answer, Gateway, Reply, Runner, Script, Setup, assert_has, catalog::merged, gateway::PROVIDER_KEY,
+    provider,
 };
 
 async fn account() -> Account {
@@ -17,12 +18,10 @@ async fn account() -> Account {
             let inputs = json!({"page": {"type": "integer"}, "after": {"type": "string"}});
             json!({"input_schema": {"properties": inputs}, "pagination": pagination})
         };
-        let download = json!({"request": {"method": "GET"}, "response": {"redirect_hosts": ["localhost"]}});
         let tools = [
             ("extra", json!({"response": {"headers": ["X-Order-Id"]}})),
             ("linked", paged(json!({"style": "page", "input": "page", "next_header": "Link"}))),
             ("continued", paged(json!({"style": "cursor", "input": "after", "next_header": "X-Next"}))),
-            ("download", download),
             ("resent", json!({"response": {"resend_on_redirect": true}})),
             ("streamed", streamed.clone()),
             ("mislabelled", merged(streamed, json!({"response": {"stream": "lines"}}))),
@@ -138,7 +137,12 @@ async fn a_redirect_within_the_origin_is_followed_and_a_body_goes_twice_only_if_
 
 #[tokio::test]
 async fn a_download_on_another_host_is_followed_with_no_credential_where_the_tool_allows_it() {
-    let account = account().await;
+    let mut setup = Setup::new("download").run_by(Runner::Development);
+    setup
+        .sources
+        .tool("mock.download", json!({"request": {"method": "GET"}, "response": {"redirect_hosts": ["localhost"]}}));
+    let gateway = setup.start();
+    let account = gateway.account("1").await;
     let file = Script::new([Reply::bytes("text/plain", "the file"), Reply::ok().status(403)]);
     // The same server under another name is another origin.
     let elsewhere = format!("{}/{}", provider::URL.replace("127.0.0.1", "localhost"), file.tag);

@@ -78,7 +78,7 @@ async fn inputs_and_results_are_erased_or_expire_and_receipts_stay() {
     let stored = || {
         let listed = std::process::Command::new("find")
             .arg(&gateway.setup.folder)
-            .args(["-path", "*/r2/*/blobs/*", "-type", "f"])
+            .args(["-path", "*/r2/*blobs/*", "-type", "f"])
             .output();
         listed.unwrap().stdout.iter().filter(|byte| **byte == b'\n').count()
     };

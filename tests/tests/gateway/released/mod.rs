@@ -19,7 +19,7 @@ use std::{
 
 use serde_json::Value;
 use toolbooth_tests::{
-    Account, Client, Gateway, Setup, check_has,
+    Account, Client, Gateway, Runner, Setup, check_has,
     process::{free_port, python, root},
     provider,
 };
@@ -54,7 +54,7 @@ impl Release {
     /// The setup with its clock at the moment of a recording, and that recording's facts.
     fn as_recorded(&self, prefix: &str, setup: Setup) -> (Setup, Value) {
         // Tokens are for one origin, which must be known before the storage is loaded.
-        let setup = setup.on_port(free_port());
+        let setup = setup.run_by(Runner::Development).on_port(free_port());
         let facts: Value = self.text_for(&setup, &format!("{prefix}facts.json")).parse().unwrap();
         let recorded_at: Millis = serde_json::from_value(facts["recorded_at"].clone()).unwrap();
         (setup.clock_at(recorded_at), facts)

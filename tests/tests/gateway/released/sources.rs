@@ -1,7 +1,7 @@
 //! Catalog sources, and what an import remembers.
 
 use serde_json::{Value, json};
-use toolbooth_tests::{Client, Setup, catalog::Sources, workshop::Workshop};
+use toolbooth_tests::{Client, Runner, Setup, catalog::Sources, workshop::Workshop};
 
 use super::Release;
 
@@ -16,7 +16,7 @@ pub async fn versions(client: &Client) -> Value {
 }
 
 pub fn setup(name: &str, sources: Sources) -> Setup {
-    Setup { sources, ..Setup::new(name) }.env("TOOLBOOTH_KEYWORDS_ONLY", "1")
+    Setup { sources, ..Setup::new(name) }.run_by(Runner::Development).env("TOOLBOOTH_KEYWORDS_ONLY", "1")
 }
 
 pub fn imported_document(summary: &str) -> Value {
