@@ -20,6 +20,7 @@ use std::{
 use anyhow::Result;
 use clap::Parser;
 use toolbooth_builder::{Home, exit_code};
+use toolbooth_terms::network::PrivateHosts;
 use toolbooth_upkeep::{check, diff, import};
 
 use self::{options::Options, package::Package};
@@ -70,16 +71,21 @@ fn perform(Arguments { task, settings }: Arguments) -> Result<()> {
         Task::Check { options, allow_private } => {
             let private_hosts = options::private_hosts(&allow_private, &home.all_variables()?)?;
             catalog::warn_of_what_serve_refuses(options.sources(), &home, private_hosts.clone())?;
-            let serve = |data: &Path| {
-                let mut command = Command::new(package.server());
-                command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(data);
-                command.arg("--allow-private").arg(private_hosts.to_string());
-                for file in &home.variable_files {
-                    command.arg("--settings").arg(file);
-                }
-                command
-            };
-            check::check(&options, &home, &serve)
+            check::check(&options, &home, &|data| trial_server(&package, &home, &private_hosts, data))
         }
     }
+}
+
+/// It has the operator's provider keys, and must not join the cluster or raise the alerts that the same settings name.
+fn trial_server(package: &Package, home: &Home, private_hosts: &PrivateHosts, data: &Path) -> Command {
+    let mut command = Command::new(package.server());
+    command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(data);
+    command.arg("--allow-private").arg(private_hosts.to_string());
+    for file in &home.variable_files {
+        command.arg("--settings").arg(file);
+    }
+    for name in options::CLUSTER_SETTINGS.into_iter().chain(["TOOLBOOTH_WEBHOOK_URL"]) {
+        command.env(name, "");
+    }
+    command
 }

@@ -12,6 +12,8 @@ use toolbooth_wire::proxies::{LISTEN_SETTING, PUBLIC_URL_SETTING, TRUST_PROXY_SE
 use url::Url;
 
 const LISTEN_DEFAULT: &str = "127.0.0.1:8787";
+pub const CLUSTER_SETTINGS: [&str; 3] =
+    ["TOOLBOOTH_CLUSTER_BUCKET", "TOOLBOOTH_CLUSTER_ADDR", "TOOLBOOTH_CLUSTER_ADVERTISE"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -99,9 +101,9 @@ impl Options {
         trusted_proxies.parse::<TrustedProxies>().map_err(|cause| anyhow!("--trust-proxy: {cause}"))?;
         let rate_limit = chosen(&self.rate_limit, "TOOLBOOTH_RATE_LIMIT").map(|limit| limit.parse()).transpose();
 
-        let bucket = chosen(&self.cluster_bucket, "TOOLBOOTH_CLUSTER_BUCKET");
-        let advertised = chosen(&self.cluster_advertise, "TOOLBOOTH_CLUSTER_ADVERTISE");
-        let cluster = match (bucket, chosen(&self.cluster_addr, "TOOLBOOTH_CLUSTER_ADDR")) {
+        let [bucket, address, advertised] = CLUSTER_SETTINGS;
+        let advertised = chosen(&self.cluster_advertise, advertised);
+        let cluster = match (chosen(&self.cluster_bucket, bucket), chosen(&self.cluster_addr, address)) {
             (Some(bucket), Some(address)) => {
                 Some(Cluster { bucket: bucket.trim_end_matches('/').to_owned(), address, advertised })
             }

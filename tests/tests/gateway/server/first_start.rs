@@ -4,8 +4,10 @@ use std::{fs, os::unix::fs::PermissionsExt, path::Path};
 
 use serde_json::json;
 use toolbooth_tests::{
-    Client, Reply, Script, assert_has, eventually, package,
-    process::{Group, scratch, text},
+    Client, Reply, Script, assert_has,
+    catalog::Sources,
+    eventually, package,
+    process::{Group, free_port, scratch, text},
     provider,
 };
 
@@ -98,8 +100,31 @@ async fn a_folder_is_opened_by_one_server_at_a_time_and_never_by_an_older_one() 
     second.kill();
     start(&server, &data, &flags).wait_for("has been opened by the newer package");
 
+    let store =
+        format!("AWS_ENDPOINT_URL=http://127.0.0.1:{}\nAWS_ACCESS_KEY_ID=a\nAWS_SECRET_ACCESS_KEY=b", free_port());
+    fs::write(data.join("settings.env"), store).unwrap();
     let cluster = ["--cluster-bucket", "s3://bucket", "--cluster-addr", "127.0.0.1:0"];
     start(&newer, &data, &[&flags[..], &cluster].concat()).wait_for("belongs to a single node");
     fs::remove_file(data.join("secrets.env")).unwrap();
     start(&newer, &data, &flags).wait_for("set TOOLBOOTH_SECRET_KEY to the one that this folder began with");
+}
+
+#[tokio::test]
+async fn a_live_check_takes_its_keys_from_the_settings_and_stays_out_of_their_cluster() {
+    let folder = scratch("server-live-check");
+    let (catalog, settings) = (folder.join("catalog"), folder.join("cluster.env"));
+    let (script, store) = (Script::new([Reply::ok()]), free_port());
+    let mut sources = Sources::default();
+    sources.provider("p", json!({}));
+    sources.tool("p.read", json!({"examples": [{"title": "One", "input": script.input()}]}));
+    sources.write(&catalog);
+    let lines = format!(
+        "MOCK_KEY=a-live-key\nTOOLBOOTH_ALLOW_PRIVATE=127.0.0.1\nTOOLBOOTH_CLUSTER_BUCKET=s3://bucket\n\
+         TOOLBOOTH_CLUSTER_ADDR=127.0.0.1:0\nAWS_ENDPOINT_URL=http://127.0.0.1:{store}\n\
+         AWS_ACCESS_KEY_ID=made-up\nAWS_SECRET_ACCESS_KEY=made-up\n"
+    );
+    fs::write(&settings, lines).unwrap();
+    let check = ["check", "--live", "--max-usd", "1", "--catalog", text(&catalog), "--settings", text(&settings)];
+    assert!(run(&package::folder().join("toolbooth-server"), &check).await.ok().out.contains("ok p.read"));
+    assert_eq!(script.seen()[0].headers["authorization"], "Bearer a-live-key");
 }
