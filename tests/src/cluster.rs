@@ -1,12 +1,13 @@
 //! Three nodes over SeaweedFS, all on loopback.
 
-use std::{path::PathBuf, time::Duration};
+use std::{io::Write, net::TcpStream, path::PathBuf, time::Duration};
 
 use serde_json::json;
 
 use crate::{
     Client, Runner, Setup, eventually,
     process::{Group, free_port, scratch, signal, text},
+    store_proxy,
 };
 
 const BUCKET: &str = "toolbooth";
@@ -40,9 +41,22 @@ impl Store {
         let config = folder.join("s3.json");
         std::fs::write(&config, json!({"identities": identities}).to_string()).unwrap();
         arguments.push(format!("-s3.config={}", text(&config)));
-        let store = Self { process: Self::spawn(&arguments), arguments, url: format!("http://127.0.0.1:{s3_port}") };
+        let store = Self { process: Self::spawn(&arguments), arguments, url: store_proxy::start(s3_port) };
         store.until_writable().await;
+        store.assert_keeps_no_cut_write().await;
         store
+    }
+
+    /// A node that is killed can leave such a write, and workerd cannot take an object over past an empty part of its log.
+    async fn assert_keeps_no_cut_write(&self) {
+        let mut socket = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        socket
+            .write_all(format!("PUT /{BUCKET}/cut HTTP/1.1\r\nhost: s3\r\ncontent-length: 9\r\n\r\n").as_bytes())
+            .unwrap();
+        crate::pause(200).await;
+        drop(socket);
+        crate::pause(500).await;
+        assert_eq!(Client::new(&self.url, "").get(&format!("/{BUCKET}/cut")).await.status, 404);
     }
 
     /// It answers some seconds before it can store anything.

@@ -12,6 +12,7 @@ pub mod process;
 pub mod provider;
 pub mod seller;
 pub mod soak;
+mod store_proxy;
 pub mod stripe;
 pub mod workshop;
 

@@ -7,6 +7,7 @@ use std::{
 
 use futures::{StreamExt, future::join_all, stream};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use toolbooth_tests::{
     Account, Answer, Client, Reply, Runner, Script, Setup,
     cluster::{Node, Store},
@@ -27,6 +28,7 @@ const BUDGET_USD: &str = "0.2";
 const RACERS: usize = 40;
 /// A caller then tries another node, as one behind a load balancer would.
 const PATIENCE: Duration = Duration::from_secs(8);
+const HEALING_TIME_MAX: Duration = Duration::from_secs(180);
 /// It is longer than a node's lease.
 const LONG_PAUSE_S: u64 = 30;
 
@@ -235,7 +237,8 @@ async fn nothing_is_lost_sent_twice_or_overspent() {
             let from = now();
             let inflicting = async {
                 pause(300).await;
-                inflict(fault, &mut nodes, &mut store, &callers).await;
+                let healed = timeout(HEALING_TIME_MAX, inflict(fault, &mut nodes, &mut store, &callers)).await;
+                healed.unwrap_or_else(|_| panic!("the cluster did not get over {fault:?}"));
             };
             let (spent, ()) = tokio::join!(callers.race_for_budget(turn % ACCOUNTS, &agent), inflicting);
             assert!(spent <= BUDGET_USD.parse().unwrap(), "{fault:?} let a key spend ${spent}");
