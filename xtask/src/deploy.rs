@@ -14,7 +14,7 @@ use toolbooth_builder::{
     progress,
     recipe::Recipe,
     sources::Sources,
-    variables::{self, Variables},
+    variables::{self, ADMIN_TOKEN, SECRET_KEY, Variables},
 };
 use toolbooth_terms::x402;
 
@@ -26,8 +26,6 @@ use crate::{
 
 /// Cloudflare's limit, before compression.
 const UPLOAD_BYTES_MAX: u64 = 64 * 1024 * 1024;
-const SECRET_KEY: &str = "TOOLBOOTH_SECRET_KEY";
-const SECRET_KEY_CHARS_MIN: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -85,8 +83,7 @@ fn deployed_secrets(config: &Path) -> Result<Vec<String>> {
 }
 
 fn check_secrets(options: &Options, given: &Variables, deployed: &[String], providers: &[String]) -> Result<()> {
-    let is_short = given.get(SECRET_KEY).is_some_and(|key| key.trim().len() < SECRET_KEY_CHARS_MIN);
-    ensure!(!is_short, "{SECRET_KEY} must have {SECRET_KEY_CHARS_MIN} or more random characters");
+    variables::check_secret_key(given)?;
     let mut set: BTreeSet<String> = given.keys().cloned().collect();
     if options.dry_run {
         eprintln!("note: a dry run sees only --secrets-file, not the secrets that a deployed Worker has");
@@ -104,7 +101,7 @@ fn check_secrets(options: &Options, given: &Variables, deployed: &[String], prov
     }
     let own = [
         (SECRET_KEY, "no key can be made or checked"),
-        ("TOOLBOOTH_ADMIN_TOKEN", "the admin routes are closed"),
+        (ADMIN_TOKEN, "the admin routes are closed"),
         (x402::KEY_SETTING, "no x402 seller can be paid"),
     ];
     let is_needed = |name: &str| name != x402::KEY_SETTING || providers.iter().any(|wanted| wanted == name);

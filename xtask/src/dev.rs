@@ -21,12 +21,13 @@ use toolbooth_builder::{
     progress,
     recipe::{Built, Recipe},
     sources::Sources,
+    variables::ADMIN_TOKEN,
     watch::Watcher,
 };
 
 use crate::{
     build,
-    greeting::{ADMIN_TOKEN, greet},
+    greeting::greet,
     local_account::Local,
     setup::{self, home, root},
     site::{self, Scrutiny},

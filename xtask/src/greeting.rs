@@ -7,11 +7,10 @@ use std::{
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use toolbooth_builder::loopback::Loopback;
+use toolbooth_builder::{loopback::Loopback, variables::ADMIN_TOKEN};
 
 use crate::local_account::Local;
 
-pub const ADMIN_TOKEN: &str = "TOOLBOOTH_ADMIN_TOKEN";
 const START_TIME_MAX: Duration = Duration::from_secs(120);
 const EXAMPLE_TOOL: &str = "sandbox.email_verifier";
 

@@ -30,9 +30,6 @@ pub struct Options {
     /// The folder to write. The archive gets its name, with .tar.gz
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Use the quick development builds, and write no archive. It is for tests
-    #[arg(long)]
-    unoptimized: bool,
     /// The sentence transformer: a name on Hugging Face, or a folder
     #[arg(long, value_name = "NAME|DIR", env = "TOOLBOOTH_MODEL", default_value = toolbooth_builder::model::DEFAULT_MODEL)]
     model: String,
@@ -41,19 +38,17 @@ pub struct Options {
 pub fn package(options: &Options) -> Result<()> {
     let out: PathBuf = std::path::absolute(&options.out)?.components().collect();
     check_is_ours(&out)?;
-    let profile = if options.unoptimized { Profile::Quick } else { Profile::Optimized };
-    let server = setup::compile(SERVER, profile)?;
-    let cli = setup::compile("toolbooth-cli", profile)?.with_file_name("toolbooth");
-    assemble(&out, [server, cli], &options.model, !options.unoptimized)?;
-    if !options.unoptimized {
-        let name = out.file_name().context("--out must end in a name")?;
-        let mut archive = out.clone().into_os_string();
-        archive.push(".tar.gz");
-        let mut tar = Command::new("tar");
-        tar.arg("-czf").arg(&archive).arg("-C").arg(out.join("..")).arg("--").arg(name);
-        run(&mut tar, "The archive could not be written.")?;
-        progress(&format!("Wrote {}", archive.display()));
-    }
+    let server = setup::compile(SERVER, Profile::Optimized)?;
+    let cli = setup::compile("toolbooth-cli", Profile::Optimized)?.with_file_name("toolbooth");
+    assemble(&out, [server, cli], &options.model, true)?;
+
+    let name = out.file_name().context("--out must end in a name")?;
+    let mut archive = out.clone().into_os_string();
+    archive.push(".tar.gz");
+    let mut tar = Command::new("tar");
+    tar.arg("-czf").arg(&archive).arg("-C").arg(out.join("..")).arg("--").arg(name);
+    run(&mut tar, "The archive could not be written.")?;
+    progress(&format!("Wrote {}", archive.display()));
     progress(&format!("Start it with: {} serve --data DIR", out.join(SERVER).display()));
     Ok(())
 }

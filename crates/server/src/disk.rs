@@ -8,9 +8,9 @@ use std::{
 
 use anyhow::{Context, Result};
 use rustix::fs::statvfs;
-use toolbooth_builder::variables::Variables;
+use toolbooth_builder::variables::{Variables, setting};
 
-use crate::{folder::Folder, options::setting};
+use crate::folder::Folder;
 
 const MIB: u64 = 1024 * 1024;
 const RESERVE_BYTES_MAX: u64 = 32 * MIB;

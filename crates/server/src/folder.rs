@@ -9,13 +9,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use rustix::fs::Mode;
 use serde::{Deserialize, Serialize};
-use toolbooth_builder::{files::write_if_changed, loopback::random_text, release::Release, variables::Variables};
+use toolbooth_builder::{
+    files::write_if_changed,
+    loopback::random_text,
+    release::Release,
+    variables::{ADMIN_TOKEN, SECRET_KEY, Variables, check_secret_key, setting},
+};
 
-use crate::options::setting;
-
-pub const SECRET_KEY: &str = "TOOLBOOTH_SECRET_KEY";
-pub const ADMIN_TOKEN: &str = "TOOLBOOTH_ADMIN_TOKEN";
-const SECRET_KEY_CHARS_MIN: usize = 32;
 const MARK: &str = "node.json";
 /// The runtime of a server that has just been killed holds the lock a moment longer.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -110,15 +110,11 @@ impl Folder {
     /// and made in a cluster, it would differ from the other nodes'.
     pub fn make_secrets(&self, given: &Variables, is_in_cluster: bool) -> Result<()> {
         let may_make = !is_in_cluster && self.mark()?.is_none() && !self.secrets_file().exists();
-        let key = setting(given, SECRET_KEY);
-        ensure!(
-            key.as_ref().is_none_or(|key| key.len() >= SECRET_KEY_CHARS_MIN),
-            "{SECRET_KEY} must have {SECRET_KEY_CHARS_MIN} or more random characters"
-        );
+        check_secret_key(given)?;
         if !may_make {
             let whose =
                 if is_in_cluster { "that every node of the cluster has" } else { "that this folder began with" };
-            ensure!(key.is_some(), "set {SECRET_KEY} to the one {whose}");
+            ensure!(setting(given, SECRET_KEY).is_some(), "set {SECRET_KEY} to the one {whose}");
             return Ok(());
         }
         let mut lines = format!("# Keep a copy. Every API key and stored provider key depends on {SECRET_KEY}.\n");

@@ -8,20 +8,15 @@ use std::{
 };
 
 use anyhow::{Result, bail, ensure};
-use toolbooth_builder::{control::Control, progress, variables::Variables};
+use toolbooth_builder::{progress, variables::Variables};
 use toolbooth_wire::{
     closure::{CLOSURE_SETTING, Closure},
     json,
 };
 
 use crate::{
-    config,
     disk::Disk,
-    folder::Folder,
-    options::Choices,
-    package::Package,
-    runtime::{Launch, Runtime},
-    traces::Relay,
+    runtime::{Plan, Runtime},
 };
 
 const TICK: Duration = Duration::from_millis(100);
@@ -35,19 +30,6 @@ const CLOSE_TIME_MAX: Duration = Duration::from_secs(65);
 pub enum Event {
     Stop,
     Catalog { bundle: Vec<u8>, settings: Variables },
-}
-
-/// All that it takes to start the runtime.
-pub struct Plan {
-    pub package: Package,
-    pub folder: Folder,
-    pub choices: Choices,
-    pub relay: Option<Relay>,
-    pub control: Control,
-    pub control_listener: TcpListener,
-    pub environment: Variables,
-    /// The Worker's.
-    pub variables: Variables,
 }
 
 pub struct Node {
@@ -116,18 +98,9 @@ impl Node {
     fn start(&mut self, listener: TcpListener) -> Result<Option<Runtime>> {
         self.disk.look()?;
         self.closure = self.disk_closure();
-        let plan = &mut self.plan;
-        plan.variables.extend(self.next_settings.clone());
-        plan.variables.extend(closure_variable(self.closure));
-        let mut runtime = Runtime::start(Launch {
-            package: &plan.package,
-            folder: &plan.folder,
-            config: &config::text(&plan.package, &plan.choices, plan.relay.as_ref(), plan.variables.keys())?,
-            listener,
-            control_listener: &plan.control_listener,
-            environment: &plan.environment,
-            worker_variables: &plan.variables,
-        })?;
+        self.plan.variables.extend(self.next_settings.clone());
+        self.plan.variables.extend(closure_variable(self.closure));
+        let mut runtime = Runtime::start(&self.plan, listener)?;
         while self.plan.control.runs_to_finish(TICK).is_err() {
             if let Some(status) = runtime.exit_status()? {
                 bail!("the runtime could not start, and ended with {status}");

@@ -6,7 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use toolbooth_builder::{sources::Sources, variables::Variables};
+use toolbooth_builder::{
+    sources::Sources,
+    variables::{Variables, setting},
+};
 use toolbooth_terms::network::{ALLOW_PRIVATE_SETTING, PrivateHosts};
 use toolbooth_wire::proxies::{LISTEN_SETTING, PUBLIC_URL_SETTING, TRUST_PROXY_SETTING, TrustedProxies};
 use url::Url;
@@ -67,11 +70,6 @@ pub struct Cluster {
     pub bucket: String,
     pub address: String,
     pub advertised: Option<String>,
-}
-
-/// An empty value counts as unset, as it does in the Worker.
-pub fn setting(variables: &Variables, name: &str) -> Option<String> {
-    variables.get(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn list(flags: &[String], variables: &Variables, name: &str) -> String {

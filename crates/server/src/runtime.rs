@@ -15,26 +15,30 @@ use rustix::{
     io::{FdFlags, fcntl_setfd},
     process::{Pid, Signal, kill_process},
 };
-use toolbooth_builder::{files::write_if_changed, variables::Variables};
+use toolbooth_builder::{control::Control, files::write_if_changed, variables::Variables};
 
 use crate::{
-    config::{DISKS, VARIABLE_PREFIX},
+    config::{self, DISKS, VARIABLE_PREFIX},
     folder::Folder,
+    options::Choices,
     package::Package,
+    traces::Relay,
 };
 
 /// Dropping it kills the process.
 pub struct Runtime(Child);
 
-pub struct Launch<'a> {
-    pub package: &'a Package,
-    pub folder: &'a Folder,
-    pub config: &'a str,
-    /// Only the runtime keeps it, so that connections are refused once that has stopped.
-    pub listener: TcpListener,
-    pub control_listener: &'a TcpListener,
-    pub environment: &'a Variables,
-    pub worker_variables: &'a Variables,
+/// All that it takes to start the runtime.
+pub struct Plan {
+    pub package: Package,
+    pub folder: Folder,
+    pub choices: Choices,
+    pub relay: Option<Relay>,
+    pub control: Control,
+    pub control_listener: TcpListener,
+    pub environment: Variables,
+    /// The Worker's.
+    pub variables: Variables,
 }
 
 /// Returns the number that the next child will have it under.
@@ -45,8 +49,10 @@ fn hand_down(file: &impl AsFd) -> Result<i32> {
 
 impl Runtime {
     /// It must be called on the main thread, because the runtime is killed when the thread that started it ends.
-    pub fn start(launch: Launch<'_>) -> Result<Self> {
-        let Launch { package, folder, config, listener, control_listener, environment, worker_variables } = launch;
+    /// Only the runtime keeps `listener`, so that connections are refused once that has stopped.
+    pub fn start(plan: &Plan, listener: TcpListener) -> Result<Self> {
+        let Plan { package, folder, choices, relay, control_listener, environment, variables, .. } = plan;
+        let config = config::text(package, choices, relay.as_ref(), variables.keys())?;
         let config_file = folder.join("run/config.capnp");
         write_if_changed(&config_file, config.as_bytes())?;
         let mut command = Command::new(package.workerd());
@@ -59,7 +65,7 @@ impl Runtime {
             command.arg(format!("--directory-path={service}={}", folder.join(name).display()));
         }
         command.env_clear().envs(environment).stdin(Stdio::null());
-        command.envs(worker_variables.iter().map(|(name, value)| (format!("{VARIABLE_PREFIX}{name}"), value)));
+        command.envs(variables.iter().map(|(name, value)| (format!("{VARIABLE_PREFIX}{name}"), value)));
         // A signal to the server's whole group, such as Ctrl-C, must not reach it before its calls have ended.
         command.process_group(0);
         #[cfg(target_os = "linux")]

@@ -15,7 +15,7 @@ use toolbooth_builder::{
     control::{Control, TOKEN_VARIABLE},
     model::Model,
     recipe::Recipe,
-    variables::{self, Variables},
+    variables::{self, ADMIN_TOKEN, SECRET_KEY, Variables, setting},
     watch::Watcher,
 };
 use toolbooth_terms::network::ALLOW_PRIVATE_SETTING;
@@ -27,10 +27,11 @@ use toolbooth_wire::{
 use crate::{
     catalog,
     disk::Disk,
-    folder::{ADMIN_TOKEN, Folder, SECRET_KEY},
-    node::{Event, Node, Plan},
-    options::{Choices, Options, setting},
+    folder::Folder,
+    node::{Event, Node},
+    options::{Choices, Options},
     package::Package,
+    runtime::Plan,
     traces::Relay,
 };
 

@@ -12,10 +12,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use axum::{Router, body::Bytes, extract::DefaultBodyLimit, routing::post};
 use percent_encoding::percent_decode_str;
-use toolbooth_builder::{loopback::random_text, variables::Variables};
+use toolbooth_builder::{
+    loopback::random_text,
+    variables::{Variables, setting},
+};
 use ureq::http::{HeaderMap, HeaderName};
 
-use crate::{options::setting, spans::Export};
+use crate::spans::Export;
 
 /// workerd gathers up to 1 MiB, and one invocation's spans can pass that.
 const EXPORT_BYTES_MAX: usize = 16 * 1024 * 1024;

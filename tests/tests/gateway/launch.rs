@@ -49,7 +49,7 @@ async fn the_printed_calls_make_a_paid_call_and_ctrl_c_leaves_nothing_behind() {
     assert!(start(&[]).wait_for("error:").contains("--state"));
 
     assert!(members(dev.id()).iter().any(|name| name.contains("workerd")));
-    Command::new("sh").args(["-c", &format!("kill -INT {}", dev.id())]).status().unwrap();
+    dev.signal("INT");
     // The one that stays is the harness's own watcher.
     eventually("every process to end", 20, async || (members(dev.id()).len() <= 1).then_some(())).await;
     assert!(std::net::TcpStream::connect(url.trim_start_matches("http://")).is_err());

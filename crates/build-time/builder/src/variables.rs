@@ -4,8 +4,24 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
+use toolbooth_wire::limits::SECRET_KEY_CHARS_MIN;
+
+pub const SECRET_KEY: &str = "TOOLBOOTH_SECRET_KEY";
+pub const ADMIN_TOKEN: &str = "TOOLBOOTH_ADMIN_TOKEN";
 
 pub type Variables = BTreeMap<String, String>;
+
+/// An empty value counts as unset, as it does in the Worker.
+pub fn setting(variables: &Variables, name: &str) -> Option<String> {
+    variables.get(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The Worker would refuse a short one only once it runs.
+pub fn check_secret_key(variables: &Variables) -> Result<()> {
+    let is_short = setting(variables, SECRET_KEY).is_some_and(|key| key.len() < SECRET_KEY_CHARS_MIN);
+    ensure!(!is_short, "{SECRET_KEY} must have {SECRET_KEY_CHARS_MIN} or more random characters");
+    Ok(())
+}
 
 pub fn read(file: &Path) -> Result<Variables> {
     let text = fs::read_to_string(file).with_context(|| format!("reading {}, which must be UTF-8", file.display()))?;

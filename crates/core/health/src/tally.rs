@@ -14,7 +14,7 @@ pub struct Tally {
     pub sums: Sums,
     pub latest: Latest,
     /// How many completed runs took each number of milliseconds.
-    pub latencies: BTreeMap<u32, u64>,
+    pub latencies: Counter<u32>,
     /// These two are a bucket's own. Merging leaves them out.
     #[serde(default)]
     pub runs: Notes,
@@ -109,18 +109,17 @@ impl Tally {
                 failing: (judged && !completed).then(|| user.clone()).into_iter().collect(),
                 users: vec![user],
             },
-            latencies: completed.then_some((sample.latency_ms, 1)).into_iter().collect(),
             ..Self::default()
         });
+        if completed {
+            self.latencies.add(sample.latency_ms, 1);
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.sums.combine(&other.sums, u64::saturating_add);
         self.latest.merge(&other.latest);
-        for (ms, runs) in &other.latencies {
-            let total = self.latencies.entry(*ms).or_default();
-            *total = total.saturating_add(*runs);
-        }
+        self.latencies.merge(&other.latencies);
     }
 }
 

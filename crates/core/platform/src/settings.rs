@@ -7,13 +7,13 @@ use toolbooth_terms::request::is_header_text;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     closure::{CLOSURE_SETTING, Closure},
+    limits::SECRET_KEY_CHARS_MIN,
 };
 
 use crate::env::Env;
 
 /// Lets a development bundle run with no set-up. A production bundle never uses it.
 const DEVELOPMENT_SECRET: &str = "toolbooth development secret";
-const SECRET_CHARS_MIN: usize = 32;
 
 fn not_configured(problem: String) -> ApiError {
     let hint = Hint::new(HintCode::AskOperator, "The operator must correct the setting.");
@@ -33,10 +33,11 @@ pub fn is_development(env: &Env) -> bool {
 pub fn secrets(env: &Env) -> Result<Secrets, ApiError> {
     let secret = match env.setting("TOOLBOOTH_SECRET_KEY") {
         None if env.catalog()?.manifest().development => Some(DEVELOPMENT_SECRET.to_owned()),
-        given => given.filter(|secret| secret.len() >= SECRET_CHARS_MIN),
+        given => given.filter(|secret| secret.len() >= SECRET_KEY_CHARS_MIN),
     };
-    let missing =
-        || not_configured(format!("TOOLBOOTH_SECRET_KEY must be set to {SECRET_CHARS_MIN} or more random characters."));
+    let missing = || {
+        not_configured(format!("TOOLBOOTH_SECRET_KEY must be set to {SECRET_KEY_CHARS_MIN} or more random characters."))
+    };
     secret.and_then(|secret| Secrets::new(&secret)).ok_or_else(missing)
 }
 

@@ -147,6 +147,9 @@ pub const DOCUMENT_FILES_MAX: usize = 20_000;
 pub const IMPORT_BYTES_MAX: usize = 128 * MIB;
 pub const DURATION_MS_MAX: u32 = 6 * 60 * 60 * 1000;
 
+/// Of the operator's `TOOLBOOTH_SECRET_KEY`.
+pub const SECRET_KEY_CHARS_MIN: usize = 32;
+
 const _: () = assert!(ROW_PAYLOAD_BYTES_MAX < INLINE_OUTPUT_BYTES_MAX);
 const _: () = assert!(INLINE_OUTPUT_BYTES_MAX < TEXT_REPLY_BYTES_MAX);
 

@@ -15,9 +15,7 @@ const AMOUNTS: [Amount; 5] = [
     ("charged_usd_total", "Charged to accounts, before refunds.", |takings| takings.charged_usd),
     ("refunded_usd_total", "Refunded to accounts.", |takings| takings.refunded_usd),
     ("owed_usd_total", "Owed to providers.", |takings| takings.owed_usd),
-    ("lost_usd_total", "The part of what is owed that no account paid for.", |takings| {
-        takings.waived_usd.saturating_add(takings.capped_usd)
-    }),
+    ("lost_usd_total", "The part of what is owed that no account paid for.", Takings::loss),
     ("unspent_usd_total", "Counted as owed to x402 sellers, who never took it.", |takings| takings.unspent_usd),
 ];
 
