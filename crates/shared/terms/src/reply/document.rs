@@ -1,12 +1,12 @@
 //! Watches one JSON text as it goes by: a whole reply, or one event of a stream.
 
 use serde::{Deserialize, Serialize};
-use toolbooth_wire::limits::{ERROR_BODY_CHARS_MAX, PROBED_VALUE_BYTES_MAX};
-
-use super::{
-    probe::Probe,
-    scan::{Kind, Scanner, Segment, Visitor},
+use toolbooth_wire::{
+    json::scan::{Kind, Scanner, Segment, Visitor},
+    limits::{ERROR_BODY_CHARS_MAX, PROBED_VALUE_BYTES_MAX},
 };
+
+use super::probe::Probe;
 use crate::pointer::Pointer;
 
 const HEAD_BYTES_MAX: usize = 4 * ERROR_BODY_CHARS_MAX;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use toolbooth_wire::json::pointer_to;
-
-use super::scan::{Kind, Segment, Visitor};
+use toolbooth_wire::json::{
+    pointer_to,
+    scan::{Kind, Segment, Visitor},
+};
 
 /// Values with longer pointers are passed over.
 const POINTER_BYTES_MAX: usize = 1_024;

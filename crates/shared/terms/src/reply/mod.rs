@@ -15,7 +15,6 @@ mod passages;
 mod probe;
 mod redact;
 mod rpc;
-mod scan;
 pub mod select;
 #[cfg(test)]
 mod tests;
@@ -25,7 +24,11 @@ use std::borrow::Cow;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbooth_wire::{Millis, SECOND_MS, json, limits::ERROR_BODY_CHARS_MAX};
+use toolbooth_wire::{
+    Millis, SECOND_MS,
+    json::{self, scan::Kind},
+    limits::ERROR_BODY_CHARS_MAX,
+};
 
 pub use self::{
     document::Watch,
@@ -36,7 +39,6 @@ pub use self::{
 use self::{
     document::{Watched, without_costs},
     probe::Found,
-    scan::Kind,
 };
 use crate::{condition::Subject, pointer::Pointer};
 

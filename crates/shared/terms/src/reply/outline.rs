@@ -1,8 +1,12 @@
 //! The shape of a large JSON value, in a few lines.
 
-use toolbooth_wire::{json::pointer_to, run::Place};
-
-use super::scan::{Kind, Scanner, Segment, Visitor};
+use toolbooth_wire::{
+    json::{
+        pointer_to,
+        scan::{Kind, Scanner, Segment, Visitor},
+    },
+    run::Place,
+};
 
 const PLACES_MAX: usize = 40;
 const MEMBERS_MAX: usize = 20;

@@ -4,20 +4,16 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, json,
+    ApiError, Code, Hint, HintCode,
+    json::{
+        self,
+        scan::{Kind, Scanner},
+    },
     limits::{PASSAGES_MAX, RESULT_PART_BYTES_MAX},
     run::{PartQuery, Place, ResultPart},
 };
 
-use super::{
-    Content,
-    characters::Characters,
-    outline::outline,
-    passages,
-    probe::Probe,
-    scan::{Kind, Scanner},
-    select::Selection,
-};
+use super::{Content, characters::Characters, outline::outline, passages, probe::Probe, select::Selection};
 use crate::pointer::Pointer;
 
 /// A stored text or JSON result as a JSON value.

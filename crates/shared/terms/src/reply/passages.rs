@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use toolbooth_wire::run::Passage;
+use toolbooth_wire::{json::scan::Scanner, run::Passage};
 
-use super::{Content, characters::json_string_pieces, leaves::Leaves, scan::Scanner};
+use super::{Content, characters::json_string_pieces, leaves::Leaves};
 
 const WORDS_MAX: usize = 12;
 /// Text is judged in windows of two strides, so any stretch of one stride lies whole in some window.

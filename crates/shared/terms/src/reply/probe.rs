@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_wire::json::scan::{Kind, Segment, Visitor};
 
-use super::scan::{Kind, Segment, Visitor};
 use crate::pointer::Pointer;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,11 +2,9 @@
 //! with notifications around it. The answer is the `result`, or `{"error": …}`.
 
 use serde_json::Value;
+use toolbooth_wire::json::scan::{Kind, Scanner, Segment, Visitor};
 
-use super::{
-    framing::{Frame, Framing},
-    scan::{Kind, Scanner, Segment, Visitor},
-};
+use super::framing::{Frame, Framing};
 use crate::connector::StreamFormat;
 
 /// A larger request from the server gets no answer.

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use toolbooth_wire::{
     ApiError,
+    json::scan::{Kind, Scanner, Segment, Visitor},
     limits::{SELECT_POINTERS_MAX, SELECTED_BYTES_MAX},
 };
 
-use super::scan::{Kind, Scanner, Segment, Visitor};
 use crate::pointer::Pointer;
 
 const EVERY: &str = "*";

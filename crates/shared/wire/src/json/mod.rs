@@ -1,6 +1,7 @@
 //! Reading callers' JSON within the limits, and comparing JSON by value.
 
 mod body;
+pub mod scan;
 mod tokens;
 
 use serde::de::{DeserializeOwned, IgnoredAny};

@@ -1,7 +1,7 @@
 //! A JSON scanner that takes its text in pieces and keeps none of it but the current key.
 //! Parsers that build values, or even whole tokens, would hold a 12 MiB string in memory.
 
-use toolbooth_wire::limits::REPLY_DEPTH_MAX;
+use crate::limits::REPLY_DEPTH_MAX;
 
 /// No pointer in a catalog has a longer segment.
 const KEY_BYTES_MAX: usize = 4 * 1024;
