@@ -88,6 +88,37 @@ pub const OPEN_BATCHES_MAX: usize = 100;
 /// Of one batch, which leaves room for the account's other calls.
 pub const BATCH_OPEN_RUNS_MAX: usize = 64;
 
+pub const JOB_STEPS_MAX: usize = 20;
+pub const FALLBACKS_MAX: usize = 5;
+/// Of one call.
+pub const BINDS_MAX: usize = 50;
+/// That one step's `for_each` gives.
+pub const STEP_ITEMS_MAX: usize = 5_000;
+pub const STEP_PAGES_MAX: u32 = 100;
+/// With every fallback, whether or not it is needed.
+pub const JOB_CALLS_MAX: usize = 20_000;
+/// Of the inputs of all its calls.
+pub const JOB_INPUT_BYTES_MAX: usize = 32 * MIB;
+/// The memory that a job's data takes, with the parts of its results that its expressions read.
+pub const JOB_VALUE_BYTES_MAX: usize = 12 * MIB;
+pub const JOB_OUTPUT_BYTES_MAX: usize = 4 * MIB;
+/// Of all its expressions, and of checking all its inputs.
+pub const JOB_WORK_STEPS_MAX: usize = 50_000_000;
+/// How many jobs back a chain of `resume` is followed.
+pub const RESUMED_JOBS_MAX: usize = 10;
+pub const EXPRESSION_CHARS_MAX: usize = 2_000;
+pub const EXPRESSION_DEPTH_MAX: usize = 100;
+/// Of one evaluation. Looking at a value is a step.
+pub const EXPRESSION_STEPS_MAX: usize = 1_500_000;
+/// The memory for the lists, objects and text that one evaluation makes.
+pub const EXPRESSION_BYTES_MAX: usize = 4 * MIB;
+/// What a value that it makes would take if it shared nothing.
+pub const EXPRESSION_VALUE_BYTES_MAX: usize = 32 * MIB;
+/// Of the outputs in a batch's rows. One that would pass it has a link in its place.
+pub const BATCH_ROWS_BYTES_MAX: usize = 8 * MIB;
+pub const CSV_COLUMNS_MAX: usize = 1_000;
+pub const CSV_BYTES_MAX: usize = 16 * MIB;
+
 pub const OPEN_RUNS_MAX: usize = 1_000;
 pub const BLOCKED_RUNS_KEPT: i64 = 1_000;
 /// Of ended batches, the calls that never ran and still have their own message.
