@@ -301,6 +301,8 @@ impl Account {
             Work::Ship | Work::Delete | Work::AskStripe | Work::Archive => {
                 self.agenda.put_off(work.topic(), time.plus(CHORE_MS))
             }
+            // Work that a crash has cut short is begun again by the alarm.
+            Work::Advance(_) => self.agenda.put_off(work.topic(), time.plus(HEARTBEAT_MS)),
             Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
             _ => {}
         }

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use toolbooth_platform::fair::Rank;
+use toolbooth_protocol::Stage;
 use toolbooth_wire::{Millis, RunStatus};
 
 use crate::{
     archive::Series,
-    purchases::{Active, Due, Outbound, Runs, Traffic, batches::pace::Pace},
+    purchases::{
+        Active, Due, Outbound, Runs, Traffic,
+        batches::pace::{Pace, Task},
+    },
     state::State,
 };
 
@@ -21,7 +25,10 @@ pub enum Topic {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Work {
     Run(i64, Due),
-    Batch(i64),
+    /// The next call of a batch's step.
+    BatchCall(i64, usize),
+    EndBatch(i64),
+    Advance(Stage),
     ReadDisabled,
     AskPacer,
     AskStripe,
@@ -30,6 +37,7 @@ pub enum Work {
     Sweep,
     SweepApprovals,
     SweepUploads,
+    SweepBatches,
     EndExport,
     Archive,
 }
@@ -130,11 +138,16 @@ impl Agenda {
         }
         let pace = Pace::new(&state.purchases, &state.access);
         for turn in pace.turns(traffic, time) {
-            if turn.sends && traffic.disabled().is_stale(turn.at.max(time)) {
-                add(turn.at, Rank::default(), Work::ReadDisabled);
-            } else {
-                add(turn.at, traffic.rank(turn.party), Work::Batch(turn.batch));
-            }
+            let work = match turn.task {
+                Task::Send(_) if traffic.disabled().is_stale(turn.at.max(time)) => {
+                    add(turn.at, Rank::default(), Work::ReadDisabled);
+                    continue;
+                }
+                Task::Send(step) | Task::Pass(step) => Work::BatchCall(turn.batch, step),
+                Task::Advance(step) => Work::Advance(Stage { batch: turn.batch, step }),
+                Task::End => Work::EndBatch(turn.batch),
+            };
+            add(turn.at, traffic.rank(turn.party), work);
         }
         let chores = [
             (traffic.ask_due_at(runs, &pace.wishes(traffic), time), Work::AskPacer),
@@ -144,6 +157,7 @@ impl Agenda {
             (state.purchases.retention.sweep_at(), Work::Sweep),
             (state.access.approvals.sweep_at(), Work::SweepApprovals),
             (state.purchases.uploads.sweep_at(), Work::SweepUploads),
+            (state.purchases.batches.expiry().sweep_at(), Work::SweepBatches),
             (state.books.exports.lapses_at(), Work::EndExport),
             (Series::ALL.into_iter().any(|series| state.has_segment_ready(series)).then_some(now), Work::Archive),
         ];

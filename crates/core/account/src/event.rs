@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use toolbooth_protocol::{Allotment, Answer, Ask, Enquiry, Message, PaymentNews, ProviderCall, Ticket};
+use toolbooth_protocol::{Allotment, Answer, Ask, Enquiry, Message, PaymentNews, ProviderCall, Stage, Ticket};
 use toolbooth_run::Report;
 use toolbooth_wire::ApiError;
 
@@ -41,6 +41,7 @@ pub enum Chore {
     StoredSegment(Parcel),
     Shipped(Shipment),
     Deleted(Vec<String>),
+    Advanced(Stage),
 }
 
 impl Chore {
@@ -50,6 +51,7 @@ impl Chore {
             Self::StoredSegment(_) => Work::Archive,
             Self::Shipped(_) => Work::Ship,
             Self::Deleted(_) => Work::Delete,
+            Self::Advanced(stage) => Work::Advance(*stage),
         }
     }
 }
@@ -69,6 +71,8 @@ pub enum Effect {
         parcel: Parcel,
         text: String,
     },
+    /// Work on this stage of a job, unless that is under way. It has the account's id.
+    Advance(String, Stage),
     ReadDisabled,
     AskPacer(Ask),
     AskStripe(Enquiry),

@@ -3,6 +3,7 @@
 //! Every step ends by looking at who waits, so there is no wake-up to lose. None of it is stored: a restart ends the
 //! requests too.
 
+use serde::Serialize;
 use serde_json::value::RawValue;
 use toolbooth_auth::Holder;
 use toolbooth_sql::TransactionError;
@@ -11,7 +12,7 @@ use toolbooth_wire::{Millis, approval::ApprovalStatus, json};
 use crate::{
     access::Who,
     archive::Segments,
-    purchases::{Keyless, Listeners, Occasion},
+    purchases::{Batch, Keyless, Listeners, Occasion},
     rules::purchases::retries::Retries,
     state::State,
 };
@@ -26,9 +27,20 @@ pub enum Awaited {
         /// The run, if it is keyless and the answer goes to the credential that made it.
         delivers: Option<Keyless>,
     },
-    /// With the answer, which is the same however the wait ends.
-    Batch(i64, Box<RawValue>),
+    Batch {
+        seq: i64,
+        /// A job that asks for another approval answers, so that its caller can pass the link on.
+        asks: usize,
+        /// It is the same however the wait ends.
+        answer: Box<RawValue>,
+    },
     Approval(String),
+}
+
+impl Awaited {
+    pub fn batch(batch: &Batch, answer: &impl Serialize) -> Self {
+        Self::Batch { seq: batch.seq, asks: batch.asks(), answer: json::raw(answer) }
+    }
 }
 
 pub struct Wait {
@@ -61,7 +73,9 @@ impl Wait {
             Awaited::Run { seq, until_submitted, .. } => state.purchases.runs.active(*seq).is_some_and(|active| {
                 active.run.status.is_open() && !(*until_submitted && active.run.provider.task_id.is_some())
             }),
-            Awaited::Batch(seq, _) => state.purchases.batches.all_open().any(|open| open.batch.seq == *seq),
+            Awaited::Batch { seq, asks, .. } => {
+                state.purchases.batches.open(*seq).is_some_and(|open| open.batch.asks() == *asks)
+            }
             Awaited::Approval(_) if !is_new && !changed_access => true,
             Awaited::Approval(id) => {
                 let approval = state.access.approvals.by_id(id, now).ok().flatten();
@@ -95,7 +109,7 @@ impl Wait {
                 retries.deliver(state, delivers, !receipt.run.status.is_open())?;
                 Ok(json::raw(&receipt))
             }
-            Awaited::Batch(_, answer) => Ok(answer),
+            Awaited::Batch { answer, .. } => Ok(answer),
             Awaited::Approval(_) => Ok(json::raw(&())),
         }
     }

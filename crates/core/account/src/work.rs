@@ -22,7 +22,9 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
     let mut effects = Vec::new();
     match work {
         Work::Run(seq, due) => drive::attend_run(tx, seq, due)?,
-        Work::Batch(seq) => batch_drive::attend_batch(tx, seq)?,
+        Work::BatchCall(seq, step) => batch_drive::begin_next_call(tx, seq, step)?,
+        Work::EndBatch(seq) => batch_drive::end_batch(state, seq)?,
+        Work::Advance(stage) => effects.push(Effect::Advance(account_id.to_owned(), stage)),
         Work::ReadDisabled => effects.push(Effect::ReadDisabled),
         Work::AskPacer => {
             let of_batches = Pace::new(&state.purchases, &state.access).wishes(tx.traffic);
@@ -38,6 +40,7 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
         Work::EndExport => state.books.exports.end_log()?,
         Work::SweepApprovals => state.access.approvals.sweep(now)?,
         Work::SweepUploads => state.purchases.uploads.sweep(&mut state.purchases.trash, now)?,
+        Work::SweepBatches => state.purchases.batches.sweep(&mut state.purchases.trash, now)?,
         Work::Sweep => sweep(state)?,
     }
     effects.into_iter().for_each(|effect| tx.emit(effect));
@@ -58,6 +61,7 @@ pub fn book(tx: &mut Transaction<'_>, chore: &Chore) -> Result<(), TransactionEr
         Chore::StoredSegment(parcel) => archiving::segment_stored(tx.state, parcel)?,
         Chore::Shipped(shipment) => tx.state.books.outbox.shipped(shipment, tx.state.now())?,
         Chore::Deleted(blobs) => tx.state.purchases.trash.deleted(blobs)?,
+        Chore::Advanced(_) => {}
     }
     Ok(())
 }

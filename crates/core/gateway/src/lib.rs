@@ -17,6 +17,7 @@ mod refusals;
 mod reply;
 mod router;
 mod snapshots;
+mod spreadsheet;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,6 @@
 //! The isolate's 128 MB, shared out. What is here at its fullest must leave space for one parsed input.
 
-use toolbooth_wire::{ApiError, SECOND_MS};
+use toolbooth_wire::{ApiError, SECOND_MS, limits::INLINE_OUTPUT_BYTES_MAX};
 
 use crate::{
     env::Env,
@@ -30,6 +30,8 @@ pub struct Memory {
     large_answers: Semaphore<{ LARGE_ANSWER_BYTES_MAX + 3 * MIB }>,
     /// Batches whose outputs are being put in. It counts them, not their bytes.
     batch_answers: Semaphore<2>,
+    /// Jobs whose results are being gathered. It counts them too, and each has about 1 MiB.
+    gathering_jobs: Semaphore<3>,
 }
 
 /// Waits briefly, and then tells the caller to come back.
@@ -59,6 +61,19 @@ pub async fn for_batch_answer(env: &Env, party: Party) -> Result<Lease, ApiError
 
 pub async fn for_stored_read(env: &Env, party: Party, bytes: usize) -> Result<Lease, ApiError> {
     lease_patiently(env, &env.local::<Memory>().stored_reads, patient_claim(env, party, bytes)).await
+}
+
+pub async fn for_gathering(env: &Env, party: Party) -> Result<Lease, ApiError> {
+    lease_patiently(env, &env.local::<Memory>().gathering_jobs, patient_claim(env, party, 1).with_group_max(1)).await
+}
+
+/// For a result of this size that is read from R2.
+pub async fn for_result(env: &Env, party: Party, bytes: usize) -> Result<Lease, ApiError> {
+    if bytes <= INLINE_OUTPUT_BYTES_MAX {
+        return for_stored_read(env, party, bytes).await;
+    }
+    // What is selected from it, and then cut from that, are copies.
+    for_large_answer(env, party, bytes.saturating_mul(3)).await
 }
 
 pub fn full() -> ApiError {

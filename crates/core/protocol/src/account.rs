@@ -16,7 +16,10 @@ use toolbooth_wire::{
     upload::NewFile,
 };
 
-use crate::purchase::{Invoke, NewBatch};
+use crate::{
+    purchase::{BatchView, Invoke, NewBatch},
+    stage::{JobCommand, Stage},
+};
 
 /// What is posted to an account's object.
 #[derive(Serialize, Deserialize)]
@@ -176,11 +179,10 @@ pub enum Command {
         session_id: String,
         budget: Budget,
     },
-    /// Answers with a `BatchReceipt`. `select` takes the place of the batch's own.
+    /// Answers with a `BatchReceipt`.
     ReadBatch {
         id: String,
-        offset: usize,
-        select: Option<Vec<String>>,
+        view: BatchView,
     },
     /// Answers with the stored files among these, but not where they are.
     MeasureFiles {
@@ -217,6 +219,12 @@ pub enum Command {
         run_id: String,
         holder: Option<Holder>,
     },
+    /// Answers with a `BatchReceipt`.
+    LinkedBatch {
+        id: String,
+        holder: Holder,
+        view: BatchView,
+    },
     /// `bytes` is `None` if the upload has failed.
     FinishUpload {
         id: String,
@@ -230,6 +238,9 @@ pub enum Command {
     /// Answers with the id of the payment that has paid the top-up, if one has.
     LearnOfPayment(Box<PaymentNews>),
     Restore(RestoreCommand),
+
+    /// The account's own object sends this one, as the operator.
+    Job(Stage, JobCommand),
 }
 
 impl Command {

@@ -5,8 +5,10 @@ mod account;
 mod call;
 pub mod directory;
 pub mod health;
+mod job;
 mod pace;
 mod purchase;
+mod stage;
 pub mod transport;
 
 pub use self::{
@@ -14,7 +16,9 @@ pub use self::{
     call::*,
     directory::OperatorCommand,
     health::HealthCommand,
+    job::*,
     pace::*,
     purchase::*,
+    stage::*,
     transport::{DEADLINE_MS, Object},
 };

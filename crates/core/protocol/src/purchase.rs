@@ -4,12 +4,15 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use toolbooth_run::Sequel;
 use toolbooth_terms::{Plan, reply::Content};
 use toolbooth_wire::{
-    ApiError, RunError, Usd,
+    ApiError, RunError, RunStatus, Usd,
     batch::{Batch, BatchMode},
     run::Channel,
 };
+
+use crate::job::NewJob;
 
 /// Of the idempotency key that the edge makes up for a model which gave none.
 pub const MADE_UP_KEY_PREFIX: &str = "auto-mcp-";
@@ -80,6 +83,8 @@ pub struct AdmittedCalls {
     /// By their digest.
     pub terms: BTreeMap<String, Rc<RawValue>>,
     pub calls: Vec<AdmittedCall>,
+    /// In place of calls.
+    pub job: Option<NewJob>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +106,31 @@ pub struct BatchReceipt {
     pub batch: Batch,
     pub select: Option<Vec<String>>,
     pub results: Vec<CallResult>,
+    /// By their calls' index, for [`Detail::Rows`].
+    pub inputs: Vec<(usize, StoredResult)>,
+    /// A job's.
+    pub output: Option<StoredResult>,
+    /// It can be had as a table.
+    pub has_rows: bool,
+}
+
+/// How much of a batch is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detail {
+    /// A job has no line for each call.
+    Usual,
+    Calls,
+    /// A list of calls has their inputs too, and results of any size.
+    Rows,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BatchView {
+    pub offset: usize,
+    /// It takes the place of the batch's own.
+    pub select: Option<Vec<String>>,
+    pub detail: Detail,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -112,7 +142,7 @@ pub struct CallResult {
 }
 
 /// One call of a batch. Unlike the rest it is stored, with its input beside it until it begins.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PlannedCall {
     pub tool_id: String,
     pub terms_id: String,
@@ -124,6 +154,36 @@ pub struct PlannedCall {
     /// Only the newest blocked runs are kept, so the batch has its own copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked: Option<Blocked>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<CallPlace>,
+    /// An earlier run stands for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reused: Option<EndedRun>,
+}
+
+/// Of a call in its job's step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CallPlace {
+    pub item: usize,
+    /// 0 for the step's own call, and then its fallbacks.
+    pub attempt: usize,
+    pub page: u32,
+    /// Equal for calls of one tool with one input, at any price.
+    pub likeness: String,
+}
+
+/// It is stored with a call that it stands for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndedRun {
+    pub id: String,
+    pub status: RunStatus,
+    pub sequel: Sequel,
+}
+
+impl EndedRun {
+    pub fn is_empty(&self) -> bool {
+        self.status == RunStatus::Completed && self.sequel == Sequel::TryAnother
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

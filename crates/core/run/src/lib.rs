@@ -2,6 +2,7 @@
 
 mod event;
 mod hints;
+mod inner_file;
 mod machine;
 mod receipt;
 mod record;
@@ -10,6 +11,7 @@ mod sequel;
 
 pub use self::{
     event::{Body, Event, OnChain, Report, Unsent},
+    inner_file::InnerFile,
     machine::advance,
     receipt::{Receipt, View},
     record::{Order, Output, Progress, Run, Step, WATCHDOG_MS, account_prefix_of, nonce_in_account, seq_of},

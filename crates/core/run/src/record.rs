@@ -18,6 +18,8 @@ use toolbooth_wire::{
     run::{Caller, Channel, Origin, ProviderResponse},
 };
 
+use crate::inner_file::InnerFile;
+
 pub(crate) const STORAGE_FAILED: &str = "STORAGE_FAILED";
 pub(crate) const TIMEOUT: &str = "TIMEOUT";
 
@@ -82,7 +84,10 @@ pub struct Run {
     pub next_page: Option<Value>,
     pub expires_at: Option<Millis>,
     pub erased: bool,
-    /// Where a step that was given up may yet store a reply. It is emptied when the result expires.
+    /// The files in base64 that a job has taken out of the result, and stored beside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<InnerFile>,
+    /// Where a step that was given up may yet store a reply, or a job its files. It is emptied when the result expires.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stray_folder: Option<String>,
 }
@@ -229,6 +234,7 @@ impl Run {
             next_page: None,
             expires_at: None,
             erased: false,
+            files: Vec::new(),
             stray_folder: None,
         }
     }
@@ -306,6 +312,7 @@ impl Run {
 
     pub fn forget_quotations(&mut self) {
         self.next_page = None;
+        self.files.clear();
         self.provider.headers.clear();
         if self.status != RunStatus::Blocked
             && let Some(error) = &mut self.error

@@ -1,5 +1,6 @@
 //! What a run's end means for a caller who has another tool to try.
 
+use serde::{Deserialize, Serialize};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
     RunStatus,
@@ -12,7 +13,8 @@ use crate::record::Run;
 /// With these, nothing left the gateway.
 const NEVER_SENT: [&str; 2] = ["CREDENTIAL_MISSING", "REQUEST_NOT_BUILT"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Sequel {
     Succeeded,
     TryAnother,

@@ -7,6 +7,7 @@ pub mod credentials;
 mod discover;
 mod filter;
 mod find;
+mod input;
 mod live;
 pub mod record;
 pub mod records;
@@ -30,7 +31,7 @@ use toolbooth_search::{
     postings::{Postings, open_map},
 };
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis,
+    ApiError, Code, Hint, HintCode, Millis, Usd,
     contract::{Contract, ToolAccess},
     json::Input,
     rights::Rights,
@@ -44,8 +45,9 @@ use self::{
 };
 pub use self::{
     find::FindResult,
+    input::{InputCheck, plan},
     live::Live,
-    tool::{Admitted, Tool, plan},
+    tool::{Admitted, Priced, Tool},
 };
 pub use toolbooth_validation::counting_steps;
 
@@ -213,6 +215,11 @@ impl Catalog {
         self.record(ordinal)?.to_json(View::Contract, live).ok_or_else(damaged)
     }
 
+    /// The ceiling over all of a tool's inputs, if it has one.
+    pub fn max_per_call(&self, tool_id: &str, live: &Live<'_>) -> Option<Usd> {
+        self.contract(self.ordinal(tool_id)?, live).ok()?.pricing.max_per_call_usd
+    }
+
     pub fn access(&self, tool_id: &str, rights: &Rights, live: &Live<'_>) -> Result<ToolAccess, ApiError> {
         let ordinal = self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?;
         Ok(self.record(ordinal)?.access(rights, live))
@@ -243,7 +250,7 @@ impl Catalog {
     pub fn whole_input(&self, tool_id: &str, input: Input) -> Result<Value, ApiError> {
         match input {
             Input::Whole(input) => Ok(input),
-            Input::Sample(sample) => self.tool(tool_id)?.refuse_sample(&sample),
+            Input::Sample(sample) => Err(self.tool(tool_id)?.input_check()?.refusal_of_sample(&sample)),
         }
     }
 

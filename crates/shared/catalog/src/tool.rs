@@ -1,21 +1,20 @@
-//! One decoded tool: its terms, and the checks that an input passes before it is priced.
+//! One decoded tool: its terms, and whether a call may have them.
 
 use std::{cell::OnceCell, rc::Rc};
 
 use serde_json::{Value, value::RawValue};
-use toolbooth_terms::{Plan, Terms, connector::RequestSpec, files::StoredFile, request::InputFault, x402};
-use toolbooth_validation::Validator;
+use toolbooth_terms::{Plan, Terms, connector::RequestSpec, files::StoredFile, x402};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Usd,
     contract::Media,
     invoke::{InvokeRequest, Quote},
-    limits::{BODY_BYTES_MAX, INPUT_FAULTS_MAX, INPUT_VALUES_MAX},
     text::digest,
 };
 
 use crate::{
     Live,
     bundle::damaged,
+    input::InputCheck,
     record::{DISABLED, NO_WALLET, Record},
     records::Timeline,
 };
@@ -24,7 +23,7 @@ pub struct Tool {
     contract: Callable,
     alternatives: Vec<String>,
     offers: Timeline<Result<Rc<Priced>, String>>,
-    schema: OnceCell<Option<(Value, Validator)>>,
+    input_check: OnceCell<Option<Rc<InputCheck>>>,
 }
 
 /// What a call needs of the contract.
@@ -32,11 +31,12 @@ pub struct Tool {
 struct Callable {
     tool_id: String,
     input_schema: Box<RawValue>,
-    output: Files,
+    output: Output,
 }
 
 #[derive(serde::Deserialize)]
-struct Files {
+struct Output {
+    schema: Option<Box<RawValue>>,
     #[serde(default)]
     media: Vec<Media>,
 }
@@ -74,12 +74,12 @@ impl Tool {
             contract: serde_json::from_str(record.contract()?).ok()?,
             alternatives,
             offers,
-            schema: OnceCell::new(),
+            input_check: OnceCell::new(),
         })
     }
 
     /// The terms in force, unless the tool cannot run for anyone.
-    fn priced(&self, live: &Live<'_>) -> Result<Rc<Priced>, ApiError> {
+    pub fn priced(&self, live: &Live<'_>) -> Result<Rc<Priced>, ApiError> {
         let id = &self.contract.tool_id;
         let priced = if live.is_disabled(id) { Err(DISABLED.to_owned()) } else { self.offers.at(live.now).clone() };
         let lacks_wallet =
@@ -117,7 +117,8 @@ impl Tool {
         Ok(Quote { maximum_usd: maximum, pricing_version: pricing_version.clone(), tool_version: tool_version.clone() })
     }
 
-    pub fn admit(&self, request: InvokeRequest, files: &[StoredFile], live: &Live<'_>) -> Result<Admitted, ApiError> {
+    /// The terms in force, if they are the ones that the request accepts.
+    pub fn accepted(&self, request: &InvokeRequest, live: &Live<'_>) -> Result<Rc<Priced>, ApiError> {
         let priced = self.priced(live)?;
         let terms = &priced.terms;
         let changed = |code: Code, field: &str, current: &str| {
@@ -132,62 +133,28 @@ impl Tool {
         if request.pricing_version != terms.pricing_version {
             return Err(changed(Code::PricingChanged, "pricing_version", &terms.pricing_version));
         }
-        self.price(priced, request.input, files)
+        Ok(priced)
     }
 
-    fn schema(&self) -> Result<&(Value, Validator), ApiError> {
-        let compile = || {
-            let schema = serde_json::from_str(self.contract.input_schema.get()).ok()?;
-            Validator::new(&schema).ok().map(|validator| (schema, validator))
-        };
-        self.schema.get_or_init(compile).as_ref().ok_or_else(damaged)
+    pub fn admit(&self, request: InvokeRequest, files: &[StoredFile], live: &Live<'_>) -> Result<Admitted, ApiError> {
+        self.price(self.accepted(&request, live)?, request.input, files)
+    }
+
+    pub fn input_schema(&self) -> &RawValue {
+        &self.contract.input_schema
+    }
+
+    pub fn output_schema(&self) -> Option<&RawValue> {
+        self.contract.output.schema.as_deref()
+    }
+
+    pub fn input_check(&self) -> Result<&Rc<InputCheck>, ApiError> {
+        let compile = || InputCheck::new(&self.contract.tool_id, self.input_schema()).map(Rc::new);
+        self.input_check.get_or_init(compile).as_ref().ok_or_else(damaged)
     }
 
     fn price(&self, priced: Rc<Priced>, input: Value, files: &[StoredFile]) -> Result<Admitted, ApiError> {
-        let (schema, validator) = self.schema()?;
-        let (plan, maximum) =
-            plan(&priced.terms, validator, input, files).map_err(|faults| self.invalid(schema, faults))?;
+        let (plan, maximum) = self.input_check()?.price(&priced.terms, input, files)?;
         Ok(Admitted { priced, plan, maximum })
     }
-
-    pub(crate) fn refuse_sample(&self, sample: &Value) -> Result<Value, ApiError> {
-        let (schema, validator) = self.schema()?;
-        let mut faults = if sample.is_null() { Vec::new() } else { validator.first_faults(sample) };
-        faults.truncate(INPUT_FAULTS_MAX - 1);
-        faults.push(InputFault::whole(format!("has more than the limit of {INPUT_VALUES_MAX} values")));
-        Err(self.invalid(schema, faults))
-    }
-
-    fn invalid(&self, schema: &Value, faults: Vec<InputFault>) -> ApiError {
-        let first = faults.first().map(|fault| format!(" `input{}` {}.", fault.pointer, fault.message));
-        let accepted: Vec<_> = schema.get("properties").and_then(Value::as_object).into_iter().flatten().collect();
-        let hint = Hint::new(HintCode::FixInput, "Correct each place in `details.errors`.")
-            .with("accepted_fields", accepted.iter().map(|(name, _)| name).collect::<Vec<_>>());
-        ApiError::new(
-            Code::InputInvalid,
-            format!("The input does not fit the tool.{}", first.unwrap_or_default()),
-            hint,
-        )
-        .also(Hint::describe(&self.contract.tool_id, "The contract has the schema and examples."))
-        .with("errors", faults)
-    }
-}
-
-/// Validates an input, fills in its defaults and prices it. The build runs each example through this too.
-pub fn plan(
-    terms: &Terms,
-    validator: &Validator,
-    mut input: Value,
-    files: &[StoredFile],
-) -> Result<(Plan, Usd), Vec<InputFault>> {
-    let whole = |message: String| vec![InputFault::whole(message)];
-    if !input.is_object() && !input.is_array() {
-        return Err(whole("must be a JSON object or array".to_owned()));
-    }
-    validator.check(&input)?;
-    let too_large = |_| whole(format!("grows past {BODY_BYTES_MAX} bytes when its defaults are filled in"));
-    if terms.connector.defaults.fill(&mut input).map_err(too_large)? {
-        validator.check(&input)?;
-    }
-    terms.plan(input, files).map_err(|fault| vec![fault])
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// A place in an input or a reply, such as `/data/emails`. The empty pointer is the whole value.
 #[derive(
@@ -32,5 +32,24 @@ impl Pointer {
 
     pub fn find<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         value.pointer(&self.0)
+    }
+
+    /// Makes the place if it is not there, with a list on the way for an index and otherwise an object. `None` if
+    /// something else is in the way, or a list would have a gap.
+    pub fn place_in<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
+        self.steps().into_iter().try_fold(value, |parent, step| {
+            let index = step.parse::<usize>().ok().filter(|index| index.to_string() == step);
+            if parent.is_null() {
+                *parent = if index.is_some() { Value::Array(Vec::new()) } else { Value::Object(Map::new()) };
+            }
+            match parent {
+                Value::Object(members) => Some(members.entry(step).or_insert(Value::Null)),
+                Value::Array(items) => {
+                    items.extend((index == Some(items.len())).then_some(Value::Null));
+                    items.get_mut(index?)
+                }
+                _ => None,
+            }
+        })
     }
 }

@@ -9,7 +9,7 @@ use toolbooth_wire::{Exact, Usd};
 
 pub use crate::text::case_name;
 use crate::{
-    condition::AnyOf,
+    condition::{AnyOf, Condition},
     files::FileSizes,
     is_default,
     pointer::Pointer,
@@ -218,6 +218,15 @@ impl Price {
     pub fn assured_multiplier(&self) -> &Exact {
         let uncounted = self.promotion.as_ref().filter(|promotion| promotion.per_account_daily_calls.is_none());
         uncounted.map_or(&self.multiplier, |promotion| &promotion.multiplier)
+    }
+
+    /// The places in an input that its ceiling depends on.
+    pub fn input_pointers(&self) -> impl Iterator<Item = &Pointer> {
+        self.meters.iter().flat_map(|meter| {
+            let rate = if let Rate::By { at, .. } = &meter.rate { Some(at) } else { None };
+            let conditions = meter.when.iter().flat_map(AnyOf::leaves).filter_map(Condition::pointer);
+            meter.max.leaves().into_iter().filter_map(Quantity::input_pointer).chain(rate).chain(conditions)
+        })
     }
 
     /// Fails with the meter that this input gives no ceiling.

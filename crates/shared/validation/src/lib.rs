@@ -142,9 +142,33 @@ impl Validator {
 
     /// Those that can be found within the limits.
     pub fn first_faults(&self, input: &Value) -> Vec<InputFault> {
+        self.certain_faults(input, &[])
+    }
+
+    /// The same, for an input whose values at the `unknown` pointers are still to come: those that hold whatever comes.
+    pub fn certain_faults(&self, input: &Value, unknown: &[String]) -> Vec<InputFault> {
         let (errors, _) = meter::run(self.explaining, || self.compiled.iter_errors(Node::root(input)));
         let sound = errors.take_while(|error| node::is_sound(error.instance()));
-        sound.flat_map(|error| faults(&error)).take(INPUT_FAULTS_MAX).collect()
+        let certain = sound.filter(|error| unknown.is_empty() || is_certain(error, unknown));
+        certain.flat_map(|error| faults(&error)).take(INPUT_FAULTS_MAX).collect()
+    }
+}
+
+fn is_certain(error: &ValidationError<'_>, unknown: &[String]) -> bool {
+    let at = error.instance_path().as_str();
+    let is_conditional = error.evaluation_path().as_str().split('/').any(|keyword| ["then", "else"].contains(&keyword));
+    if is_conditional || unknown.iter().any(|place| json::is_within(at, place)) {
+        return false;
+    }
+    match error.kind() {
+        _ if !unknown.iter().any(|place| json::is_within(place, at)) => true,
+        ValidationErrorKind::Required { .. }
+        | ValidationErrorKind::AdditionalProperties { .. }
+        | ValidationErrorKind::Type { .. } => true,
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+            context.iter().all(|branch| branch.iter().any(|error| is_certain(error, unknown)))
+        }
+        _ => false,
     }
 }
 

@@ -12,6 +12,7 @@ use crate::encode;
 pub enum Code {
     InvalidRequest,
     InputInvalid,
+    ExpressionFailed,
     PriceNotClientSettable,
     PricingVersionRequired,
     Unauthorized,
@@ -57,7 +58,7 @@ impl Code {
     pub fn http_status(self) -> u16 {
         use Code::*;
         match self {
-            InvalidRequest | InputInvalid | PriceNotClientSettable | PricingVersionRequired => 400,
+            InvalidRequest | InputInvalid | ExpressionFailed | PriceNotClientSettable | PricingVersionRequired => 400,
             Unauthorized => 401,
             InsufficientBalance => 402,
             Forbidden => 403,
@@ -108,6 +109,7 @@ pub enum HintCode {
     PollBatch,
     PollRun,
     RaiseMaxCost,
+    ResumeJob,
     RetryLater,
     RetryWithNewKey,
     RetryWithSameKey,
@@ -209,6 +211,11 @@ impl ApiError {
     /// Says which call of a batch it is about.
     pub fn of_call(self, index: usize) -> Self {
         Self { message: format!("The call at index {index} is refused. {}", self.message), ..self }.with("index", index)
+    }
+
+    /// Says which step of a job it is about.
+    pub fn of_step(self, id: &str) -> Self {
+        Self { message: format!("In the step `{id}`: {}", self.message), ..self }.with("step", id)
     }
 
     /// The wait that a hint asks for.

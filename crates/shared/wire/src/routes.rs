@@ -76,7 +76,7 @@ operations! {
     GetTool GET "/v1/tools/{tool_id}" OPEN () -> Contract, "A tool's contract, with an ETag";
     GetToolAccess GET "/v1/tools/{tool_id}/access" ANY_KEY () -> ToolAccess, "Whether the caller can run a tool";
     Catalog GET "/v1/catalog" OPEN (CatalogQuery) -> CatalogPage, "Browse the catalog";
-    Quote POST "/v1/quote" OPEN (QuoteRequest) -> Quote, "Validate and price an input";
+    Quote POST "/v1/quote" OPEN (QuoteRequest) -> Quote, "Validate and price an input or a job";
     Discover GET "/v1/discover" OPEN (DiscoverQuery) -> Discovery, "Compare up to five tools";
     SearchCatalog GET "/v1/search" OPEN (SearchQuery) -> Discovery, "Discover, in pages";
     RetrieveTools POST "/v1/retrieve_tools" ANY_KEY (RetrieveRequest) -> Retrieval,
@@ -90,9 +90,13 @@ operations! {
     ListResultFiles GET "/v1/runs/{run_id}/files" ANY_KEY () -> ResultFiles, "List the files that a result is or holds";
     EraseResult DELETE "/v1/runs/{run_id}/result" ANY_KEY () -> Run, "Erase a run's input and result";
     StopRun POST "/v1/runs/{run_id}/stop" INVOKE () -> Run, "Stop a run";
-    StartBatch POST "/v1/batches" INVOKE (BatchRequest) -> Batch, "Run many calls under one total";
+    StartBatch POST "/v1/batches" INVOKE (BatchRequest) -> Batch, "Run many calls, or a job of steps, under one total";
     ListBatches GET "/v1/batches" ANY_KEY (PageQuery) -> BatchPage, "List batches";
     GetBatch GET "/v1/batches/{batch_id}" ANY_KEY (BatchQuery) -> Batch, "Read a batch, or wait for it";
+    GetBatchResult GET "/v1/batches/{batch_id}/result" ANY_KEY (PartQuery) -> ResultPart,
+        "Fetch a batch's rows or a job's output, or a part of them";
+    EraseBatchResult DELETE "/v1/batches/{batch_id}/result" ANY_KEY () -> Batch,
+        "Erase what a batch keeps beside its runs, such as a job's output";
     StopBatch POST "/v1/batches/{batch_id}/stop" INVOKE () -> Batch, "Stop a batch";
     UploadFile POST "/v1/files" INVOKE (NewFile) -> FileInfo, "Upload the request's body as a file";
     CreateUploadLink POST "/v1/upload-links" INVOKE (NewFile) -> FileInfo,

@@ -311,7 +311,9 @@ impl<'a> Analysis<'a> {
             }
             (Reverse, [only]) => return self.of(only, current),
             (ToArray, [only]) => {
-                return self.of(only, current).map(|shape| Shape::either([Shape::array(shape.clone(), Some(1)), shape]));
+                return self
+                    .of(only, current)
+                    .map(|shape| Shape::either([Shape::array(shape.clone(), Some(1)), shape]));
             }
             (Length, [only]) => return self.tested(only, current).map(|_| Shape::of_kind(Kind::Number)),
             (Keys, [only]) => {

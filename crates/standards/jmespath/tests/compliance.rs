@@ -1,5 +1,8 @@
 //! The compliance cases of the JMESPath project. The parser's package has a copy of them.
 
+#![cfg(test)]
+#![allow(clippy::arithmetic_side_effects)]
+
 use std::{path::PathBuf, process::Command};
 
 use futures::FutureExt;

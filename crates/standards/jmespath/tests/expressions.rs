@@ -1,5 +1,8 @@
 //! What the compliance cases do not cover: exact numbers, the budget, messages, and reading only what is needed.
 
+#![cfg(test)]
+#![allow(clippy::arithmetic_side_effects)]
+
 use fastrand::Rng;
 use futures::FutureExt;
 use serde_json::{Value as Json, json};

@@ -42,6 +42,15 @@ fn simplified(schema: &Value) -> Value {
     Value::Object(simple)
 }
 
+/// The same for a tool that also has another form, so that none of its fields is required.
+pub fn open_schema<T: JsonSchema>(extra: Value) -> Value {
+    let mut schema = schema::<T>(extra);
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.shift_remove("required");
+    }
+    schema
+}
+
 /// The fields of `T`, and `extra` ones. Of those, an id is required.
 pub fn schema<T: JsonSchema>(extra: Value) -> Value {
     let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();

@@ -16,7 +16,7 @@ use toolbooth_wire::{
     upload::NewFile,
 };
 
-use crate::arguments::schema;
+use crate::arguments::{open_schema, schema};
 
 /// A larger output comes back as its outline and first part.
 pub const OUTPUT_BYTES_MAX: u32 = 20_000;
@@ -53,6 +53,10 @@ fn batch_id() -> Value {
     json!({"batch_id": {"type": "string"}})
 }
 
+fn objects() -> Value {
+    json!({"type": "array", "items": {"type": "object"}})
+}
+
 fn input_json() -> Value {
     json!({"type": "string", "description": "The input as JSON text, in place of input."})
 }
@@ -75,9 +79,11 @@ const TOOLS: &[Tool] = &[
     Tool {
         name: "quote",
         title: "Price an input",
-        description: "Checks an input and gives the most that it would cost. Free.",
+        description: "Checks an input, or a job as run_batch takes it, and gives the most that it would cost. Free.",
         operation: Operation::Quote,
-        schema: || schema::<QuoteRequest>(json!({"input_json": input_json()})),
+        schema: || {
+            open_schema::<QuoteRequest>(json!({"input_json": input_json(), "steps": objects(), "data": objects()}))
+        },
     },
     Tool {
         name: "invoke_tool",
@@ -111,9 +117,9 @@ const TOOLS: &[Tool] = &[
     Tool {
         name: "get_result",
         title: "Read part of a result",
-        description: "Searches, selects or pages a run's stored output, 20 KB at a time. Free.",
+        description: "Searches, selects or pages the stored output of a run or a batch, 20 KB at a time. Free.",
         operation: Operation::GetResult,
-        schema: || schema::<PartQuery>(run_id()),
+        schema: || open_schema::<PartQuery>(json!({"run_id": {"type": "string"}, "batch_id": {"type": "string"}})),
     },
     Tool {
         name: "stop_run",
@@ -124,11 +130,24 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "run_batch",
-        title: "Run many calls",
-        description: "Runs many calls under one cap. It costs money. invoke_tool's fields, given once, apply to every call. \
-            first_success tries the calls in order until one finds something.",
+        title: "Run many calls, or a job",
+        description: concat!(
+            "Runs many calls under one cap. It costs money. invoke_tool's fields, given once, apply to every call. \
+            first_success tries the calls in order until one finds something.\n\
+            A job chains steps: ",
+            r#"{"steps":[{"id":"s","tool_id":…,"pricing_version":…,"input":{"q":"owls"}},"#,
+            r#"{"id":"p",…,"for_each":"s.results[:3]","bind":{"/url":"item.url"}}],"output":"p[].{url:item.url,t:output.title}"}. "#,
+            "bind values, for_each, when and output are JMESPath over data, earlier ids and item. \
+            A step's value is its output (a file's is a link); with pages:N a list of outputs; with for_each a list of \
+            {item,status,output}. fallbacks:[{tool_id,pricing_version,input,bind}] are tried on a miss. \
+            {id,run_id} reuses a result. An output list of objects gets a CSV link.",
+        ),
         operation: Operation::StartBatch,
-        schema: || schema::<BatchRequest>(json!({"idempotency_key": {"type": "string"}, "wait": {"type": "integer"}})),
+        schema: || {
+            schema::<BatchRequest>(
+                json!({"data": objects(), "idempotency_key": {"type": "string"}, "wait": {"type": "integer"}}),
+            )
+        },
     },
     Tool {
         name: "get_batch",
@@ -245,7 +264,9 @@ impl Tool {
             Some(_) => Err(ApiError::invalid(name, "must be a string")),
         };
         if let Some(name) = self.operation.route().placeholders().next() {
-            outside.subject = Some(text(name)?.ok_or_else(|| ApiError::invalid(name, "is required"))?);
+            let batch_id = if self.operation == Operation::GetResult { text("batch_id")? } else { None };
+            let id = text(name)?.filter(|id| !id.is_empty() || batch_id.is_none());
+            outside.subject = Some(id.or(batch_id).ok_or_else(|| ApiError::invalid(name, "is required"))?);
         }
         if matches!(self.operation, Operation::Invoke | Operation::Quote) {
             outside.input_json = text("input_json")?.filter(|text| !text.trim().is_empty());

@@ -4,6 +4,7 @@ use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 use toolbooth_wire::{
     account::Scope,
+    batch::{BatchRequest, JobQuote},
     discover::DiscoveryRefusal,
     error::Refusal,
     retrieve::RetrievalRefusal,
@@ -81,8 +82,11 @@ fn responses(route: &Route, shape: &Shape, replies: &mut SchemaGenerator) -> Map
         Operation::GetTool | Operation::Catalog => {
             more.push(("304", json!({"description": "It still has the ETag in `If-None-Match`."})))
         }
-        Operation::GetResult => {
-            let whole = json!({"description": "With no parameter, the provider's own JSON."});
+        Operation::Quote => {
+            success = in_json(json!({"anyOf": [(shape.reply)(replies), replies.subschema_for::<JobQuote>()]}))
+        }
+        Operation::GetResult | Operation::GetBatchResult => {
+            let whole = json!({"description": "With no parameter, the whole of it."});
             success = json!({"application/json": {"schema": {"anyOf": [(shape.reply)(replies), whole]}}, "*/*": {}});
         }
         Operation::ExportBlob => success = json!({"application/octet-stream": {}}),
@@ -125,6 +129,11 @@ fn operation(route: &Route, requests: &mut SchemaGenerator, replies: &mut Schema
     let content = match request {
         _ if route.operation.takes_file() => {
             Some(json!({"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}))
+        }
+        Some(schema) if route.operation == Operation::Quote => {
+            let mut job = requests.subschema_for::<BatchRequest>();
+            job.insert("required".to_owned(), json!(["steps"]));
+            Some(in_json(json!({"anyOf": [schema, job]})))
         }
         Some(schema) if !in_query => Some(in_json(schema)),
         _ => None,

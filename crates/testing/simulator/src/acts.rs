@@ -1,5 +1,7 @@
 //! Who calls an account, and what they ask. The auditor keeps its books from these, and never from a message.
 
+use std::ops::Range;
+
 use toolbooth_wire::{
     account::{Budget, BudgetScope},
     approval::Verdict,
@@ -66,9 +68,22 @@ impl Order {
 pub struct Job {
     /// Empty if a model gave none.
     pub idempotency_key: String,
+    /// A list of calls or, with `steps`, every step's own call and its fallbacks.
     pub orders: Vec<Order>,
     pub total: Pico,
     pub mode: BatchMode,
+    pub steps: Vec<JobStep>,
+    /// Each step makes its call for this many items, whose `units` count from 1.
+    pub items: usize,
+    pub resumes: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobStep {
+    /// Among its job's orders.
+    pub tries: Range<usize>,
+    /// The step that it takes its items from, if not from the data.
+    pub after: Option<usize>,
 }
 
 /// An order that the owner was asked about.

@@ -9,7 +9,7 @@ use toolbooth_wire::{
 
 use crate::{
     CENT, Pico,
-    acts::{APPS, Act, Agent, Intrusion, Job, KEYS, Order, Question, REVOKED_KEY, SESSIONS},
+    acts::{APPS, Act, Agent, Intrusion, Job, JobStep, KEYS, Order, Question, REVOKED_KEY, SESSIONS},
     tools::{Prices, TOOLS, Tool},
     usd,
 };
@@ -20,6 +20,8 @@ pub struct Known<'a> {
     /// Those of another account.
     pub others_runs: &'a [String],
     pub batches: &'a [String],
+    /// The newest batch that has steps.
+    pub last_job: Option<(&'a String, &'a Job)>,
     pub questions: &'a [Question],
     pub prices: &'a Prices,
 }
@@ -86,7 +88,8 @@ impl Callers {
                 Act::Invoke(Order { idempotency_key: self.new_key(order.is_keyless), ..order.clone() })
             }
             (10, _, Some(id)) => Act::StopBatch(id.clone()),
-            (11..15, ..) => self.batch(known.prices, random),
+            (11..14, ..) => self.batch(known.prices, random),
+            (14 | 29, ..) => self.job(known, random),
             (15, ..) => Act::CapSession(any_agent(random), random.choice(SESSIONS).unwrap(), random.i128(0..20 * CENT)),
             (16..26, ..) => self.repeat_keyless(known.prices, random),
             (26..29, ..) => intrusion(known, random),
@@ -174,6 +177,45 @@ impl Callers {
             orders,
             total: random.i128(0..10 * CENT),
             mode: if random.u8(..3) == 0 { BatchMode::FirstSuccess } else { BatchMode::All },
+            steps: Vec::new(),
+            items: 0,
+            resumes: None,
+        })
+    }
+
+    /// Now and then it resumes the last one, with a new total.
+    fn job(&mut self, known: &Known<'_>, random: &mut Rng) -> Act {
+        let total = random.i128(0..20 * CENT);
+        if let Some((id, job)) = known.last_job.filter(|_| random.u8(..3) == 0) {
+            return Act::StartBatch(Job {
+                idempotency_key: self.new_key(false),
+                total,
+                resumes: Some(id.clone()),
+                ..job.clone()
+            });
+        }
+        let agent = any_agent(random);
+        let mut orders = Vec::new();
+        let mut steps = Vec::new();
+        for number in 0..random.usize(1..=3) {
+            let first = orders.len();
+            for _ in 0..random.choice([1, 1, 2, 3]).unwrap() {
+                orders.push(Order { is_keyless: false, ..self.fresh_order(agent, known.prices, random) });
+            }
+            steps.push(JobStep {
+                tries: first..orders.len(),
+                after: random.choice(0..number).filter(|_| random.u8(..4) > 0),
+            });
+        }
+        let idempotency_key = self.new_key(speaks_mcp(agent) && random.bool());
+        Act::StartBatch(Job {
+            idempotency_key,
+            orders,
+            total,
+            mode: BatchMode::All,
+            steps,
+            items: random.usize(1..=3),
+            resumes: None,
         })
     }
 }

@@ -7,7 +7,7 @@ use toolbooth_testbed::TestRequest;
 use toolbooth_wire::{SignedUsd, account::BudgetScope, json};
 
 use crate::{
-    acts::{APPS, Act, Agent, Intrusion, KEYS, Order},
+    acts::{APPS, Act, Agent, Intrusion, Job, KEYS, Order},
     tools::Tool,
     usd,
 };
@@ -67,6 +67,26 @@ fn call(order: &Order) -> Value {
     })
 }
 
+fn list_of_calls(job: &Job) -> Value {
+    let calls: Vec<Value> = job.orders.iter().map(call).collect();
+    json!({"calls": calls, "max_total_usd": usd(job.total), "mode": job.mode})
+}
+
+fn steps(job: &Job) -> Value {
+    let mut steps = Vec::new();
+    for (number, step) in job.steps.iter().enumerate() {
+        let mut tries: Vec<Value> = job.orders[step.tries.clone()].iter().map(call).collect();
+        tries.iter_mut().for_each(|call| call["bind"] = json!({"/units": "item.units"}));
+        let mut written = tries.remove(0);
+        written["id"] = json!(format!("s{number}"));
+        written["for_each"] = json!(step.after.map_or("data".to_owned(), |earlier| format!("s{earlier}[].item")));
+        written["fallbacks"] = json!(tries);
+        steps.push(written);
+    }
+    let data: Vec<Value> = (1..=job.items).map(|units| json!({"units": units})).collect();
+    json!({"steps": steps, "data": data, "output": "@", "resume": job.resumes, "max_total_usd": usd(job.total)})
+}
+
 impl Manner {
     /// An app's token is for one way in, and only a model's calls with no key are joined.
     pub fn fitted_to(self, act: &Act) -> Self {
@@ -114,8 +134,7 @@ impl Client {
                 manner,
             ),
             Act::StartBatch(job) => {
-                let calls: Vec<Value> = job.orders.iter().map(call).collect();
-                let body = json!({"calls": calls, "max_total_usd": usd(job.total), "mode": job.mode});
+                let body = if job.steps.is_empty() { list_of_calls(job) } else { steps(job) };
                 let agent = (job.orders[0].key, job.orders[0].app);
                 self.buy(agent, ["/v1/batches", "run_batch"], &job.idempotency_key, body, manner)
             }

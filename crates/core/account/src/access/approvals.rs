@@ -34,6 +34,11 @@ fn first_end(store: &Store) -> Result<Option<Millis>, SqlError> {
     store.time("SELECT min(ends_at) FROM approvals", &[])
 }
 
+/// Where the owner decides it.
+pub fn link_to(approval_id: &str, origin: &str) -> String {
+    format!("{origin}/#/approvals/{approval_id}")
+}
+
 fn not_found() -> ApiError {
     let hint = Hint::new(HintCode::FixRequest, "The agent can send its call again, which asks anew.");
     ApiError::new(Code::ApprovalNotFound, "There is no such approval. They lapse after a day.", hint)

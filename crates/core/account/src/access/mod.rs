@@ -1,6 +1,6 @@
 //! Who is calling, and what they may do.
 
-mod approvals;
+pub mod approvals;
 mod delegations;
 pub mod keys;
 mod maker;

@@ -3,6 +3,7 @@
 mod operations;
 mod prepared;
 mod request;
+mod stages;
 
 use toolbooth_protocol::{Command, Message};
 use toolbooth_sql::TransactionError;

@@ -8,7 +8,6 @@ use toolbooth_wire::{
     account::{Budget, BudgetScope, Scope, WhoamiQuery},
     admin::NewRefund,
     approval::Decision,
-    json,
     people::MemberList,
     routes::{Guard, Operation},
     statement::month_start,
@@ -64,11 +63,16 @@ pub fn perform(
             request.log("erase_result", json!({"run_id": id})).wait_for(&run, Occasion::Reading, false)
         }
         ListBatches => Outcome::done(&state.purchases.batches.list(who, &arguments.decode()?)?),
-        // For these two the edge goes on to read the batch.
-        GetBatch => Outcome::Wait(Awaited::Batch(state.purchases.batches.readable(who, id)?.seq, json::raw(&()))),
+        // For these three the edge goes on to read the batch.
+        GetBatch => Outcome::Wait(Awaited::batch(&state.purchases.batches.readable(who, id)?, &())),
         StopBatch => {
             let batch = state.purchases.batches.readable(who, id)?;
             Outcome::done(&batch_drive::stop_batch(tx, batch)?)
+        }
+        EraseBatchResult => {
+            let batch = state.purchases.batches.readable(who, id)?;
+            request.log("erase_result", json!({"batch_id": id}));
+            Outcome::done(&state.purchases.batches.erase(&batch, now)?)
         }
         ListFiles => Outcome::done(&state.purchases.uploads.list(who, &state.settings, now)?),
         GetFile => Outcome::done(&state.purchases.uploads.live(id, now)?.into_info()),

@@ -3,12 +3,11 @@
 use serde_json::json;
 use toolbooth_protocol::{AcceptedBatch, Command, Invoke};
 use toolbooth_sql::TransactionError;
-use toolbooth_terms::files::StoredFile;
-use toolbooth_wire::json;
 
 use super::{
     operations,
     request::{Outcome, Request, Switch},
+    stages,
 };
 use crate::{
     access::Who,
@@ -43,20 +42,34 @@ pub fn carry_out(
         // Purchases.
         Command::Invoke(call) => invoke(tx, request, retries, call)?,
         Command::StartBatch(new) => {
-            let (batch, replayed) = retries.buy_once(tx, who, &new.purchase, |tx, bearer| {
+            let (batch, replayed) = retries.buy_once(tx, who, &new.purchase, |tx, _| {
                 tx.traffic.check_takes_purchases()?;
-                batch_accept::accept_batch(tx.state, bearer, new, request.origin())
+                batch_accept::accept_batch(tx.state, who, new, request.origin())
             })?;
-            Outcome::Wait(Awaited::Batch(batch.seq, json::raw(&AcceptedBatch { batch_id: batch.id, replayed })))
+            Outcome::Wait(Awaited::batch(&batch, &AcceptedBatch { batch_id: batch.id.clone(), replayed }))
         }
-        Command::ReadBatch { id, offset, select } => {
-            let mut batch = state.purchases.batches.readable(who, id)?;
-            batch.select = select.clone().or(batch.select);
+        Command::ReadBatch { id, view } => {
+            let batch = state.purchases.batches.readable(who, id)?;
             let work = retries::owed_to(who, &batch);
-            let receipt = state.purchases.batches.receipt(batch, *offset, &state.purchases.runs, now)?;
+            let receipt = state.purchases.batches.receipt(
+                batch,
+                view,
+                (state.access.profile.id(), &state.purchases.runs),
+                now,
+            )?;
             retries.deliver(state, work, !receipt.batch.status.is_open())?;
             Outcome::done(&receipt)
         }
+        Command::LinkedBatch { id, holder, view } => {
+            let batch = state.purchases.batches.readable(&files::link_holder(state, holder)?, id)?;
+            Outcome::done(&state.purchases.batches.receipt(
+                batch,
+                view,
+                (state.access.profile.id(), &state.purchases.runs),
+                now,
+            )?)
+        }
+        Command::Job(stage, command) => stages::answer(state, *stage, command)?,
         Command::Abandon(invoke) => Outcome::done(&retries.abandon(state, invoke.as_ref())?),
         Command::LinkedResult { run_id, holder } => {
             Outcome::done(&files::linked_result(state, run_id, holder.as_ref())?)
@@ -71,10 +84,7 @@ pub fn carry_out(
         Command::FinishUpload { id, blob, bytes: None } => {
             Outcome::done(&state.purchases.uploads.fail((id, blob), &mut state.purchases.trash)?)
         }
-        Command::MeasureFiles { handles } => {
-            let files = files::stored_files(state, who, handles)?.into_iter();
-            Outcome::done(&files.map(|file| StoredFile { place: None, ..file }).collect::<Vec<_>>())
-        }
+        Command::MeasureFiles { handles } => Outcome::done(&files::measured_files(state, who, handles)?),
 
         // Access.
         Command::Create { name } => {

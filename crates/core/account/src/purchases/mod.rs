@@ -6,8 +6,8 @@ mod uploads;
 
 pub use self::{
     batches::{
-        record::{Batch, Halt, Progress},
-        table::Batches,
+        record::{Batch, CallEnd, Halt, Progress},
+        table::{Batches, Passing},
     },
     runs::{
         active::Active,

@@ -92,4 +92,10 @@ pub const MIGRATIONS: &[&[&str]] = &[
     ],
     // From here on, charges share rows of the ledger.
     &["CREATE INDEX files_by_end ON files (ends_at)"],
+    &[
+        "CREATE TABLE job_parts (batch INTEGER, name TEXT, piece INTEGER, text TEXT NOT NULL,
+        PRIMARY KEY (batch, name, piece))",
+        "CREATE TABLE batch_expiry (batch INTEGER PRIMARY KEY, ends_at INTEGER NOT NULL, blob TEXT)",
+        "CREATE INDEX batch_expiry_by_end ON batch_expiry (ends_at)",
+    ],
 ];

@@ -40,7 +40,8 @@ async fn answer(gateway: &Gateway, route: Route, values: &[&str]) -> Result<Repl
         Arguments::Query(gateway.request.url.query_pairs().into_owned().collect())
     } else {
         let input_at = match route.operation {
-            Operation::Invoke | Operation::Quote => Some(InputPlace::CALL),
+            Operation::Invoke => Some(InputPlace::CALL),
+            Operation::Quote => Some(InputPlace::QUOTE),
             Operation::StartBatch => Some(InputPlace::BATCH),
             _ => None,
         };

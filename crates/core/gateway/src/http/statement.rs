@@ -6,7 +6,7 @@ use toolbooth_wire::{
     statement::{Statement, StatementLine},
 };
 
-use super::usage_csv::inert;
+use crate::spreadsheet::inert;
 
 /// A row of either form.
 #[derive(Default)]

@@ -2,6 +2,8 @@
 
 use toolbooth_wire::account::{Dimension, UsageReport};
 
+use crate::spreadsheet::inert;
+
 const HEADER: [&str; 10] = [
     "day",
     "tool_id",
@@ -35,16 +37,4 @@ pub fn usage_csv(report: &UsageReport, group_by: &[Dimension]) -> Option<Vec<u8>
             .ok()?;
     }
     csv.into_inner().ok()
-}
-
-/// Text that a spreadsheet could take for a formula gets a leading apostrophe.
-pub(super) fn inert(text: &str) -> String {
-    // A spreadsheet that splits on semicolons ignores quotes that start mid-field, so a formula can start there too.
-    let parts = text.split(';').map(|part| if is_formula(part) { format!("'{part}") } else { part.to_owned() });
-    parts.collect::<Vec<String>>().join(";")
-}
-
-fn is_formula(text: &str) -> bool {
-    let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-    start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }

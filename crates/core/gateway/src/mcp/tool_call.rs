@@ -10,6 +10,7 @@ use toolbooth_protocol::Arguments;
 use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
     ApiError, Hint, HintCode, Millis, RunStatus,
+    batch::{BATCH_ID_PREFIX, Batch},
     json::{self, InputText},
     limits::KEYLESS_WAIT_MS,
     routes::Operation,
@@ -24,6 +25,7 @@ use crate::{
 };
 
 const BRIEF_FIRST_PART_BYTES: u32 = 400;
+const JOB_FIRST_PART_BYTES: u32 = 1_000;
 const BRIEF_OUTLINE_PLACES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,8 +108,9 @@ impl Caller<'_> {
         }
         let is_selected = arguments.get("select").and_then(Value::as_array).is_some_and(|select| !select.is_empty());
         // `max_bytes` is always there.
-        let wants_whole_result =
-            tool.operation == Operation::GetResult && arguments.as_object().is_some_and(|all| all.len() == 1);
+        let wants_whole_result = tool.operation == Operation::GetResult
+            && arguments.as_object().is_some_and(|all| all.len() == 1)
+            && !outside.subject.as_ref().is_some_and(|id| id.starts_with(BATCH_ID_PREFIX));
         if wants_whole_result
             && let Some(outcome) = self.files_of(outside.subject.as_deref().unwrap_or_default()).await?
         {
@@ -115,7 +118,7 @@ impl Caller<'_> {
         }
         match self.perform(tool.operation, outside, arguments, input).await? {
             Output::Run(run) => Ok(self.show_run(*run, tool.operation, is_selected).await),
-            Output::Batch(batch) => Ok(Outcome::plain(batch::in_brief(&batch))),
+            Output::Batch(batch) => Ok(self.show_batch(&batch, tool.operation).await),
             Output::Found(mut found) => {
                 found.hints.iter_mut().for_each(content::reword);
                 self.as_written(found.to_json())
@@ -163,6 +166,21 @@ impl Caller<'_> {
                 files::attachments(self.gateway, account_id, run).await.unwrap_or_default()
             }
             _ => (Vec::new(), None),
+        }
+    }
+
+    async fn show_batch(&self, batch: &Batch, operation: Operation) -> Outcome {
+        let mut preview = None;
+        if batch.output_left_out
+            && let Ok(Output::Part(part)) =
+                self.read(Operation::GetResult, &batch.batch_id, json!({"max_bytes": JOB_FIRST_PART_BYTES})).await
+        {
+            preview = Some(part);
+        }
+        let has_job_failed = !batch.steps.is_empty() && batch.status == RunStatus::Failed;
+        Outcome {
+            is_error: has_job_failed && operation == Operation::StartBatch,
+            ..Outcome::plain(batch::in_brief(batch, preview.as_ref()))
         }
     }
 

@@ -14,12 +14,13 @@ use toolbooth_terms::reply::{
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
+    batch::BATCH_ID_PREFIX,
     file::{self, FileKind, Wanted},
     routes::Operation,
     run::{ResultFile, ResultFiles, Run},
 };
 
-use super::{call::Call, output::Output, runs};
+use super::{batches::rows, call::Call, output::Output, runs};
 use crate::{gateway::Gateway, reply::Reply};
 
 fn no_such_file() -> ApiError {
@@ -27,12 +28,16 @@ fn no_such_file() -> ApiError {
     ApiError::new(Code::NotFound, "There is no such file.", hint)
 }
 
-/// `path` is `<token>/result.<extension>`, or `<token>/<number>.<extension>` for a file inside the result.
+/// `path` is `<token>/result.<extension>`, or `<token>/<number>.<extension>` for a file inside the result. For a
+/// batch it is `<token>/rows.<extension>`.
 pub async fn serve_link(gateway: &Gateway, path: &str, range: Option<&str>) -> Result<Reply, ApiError> {
     let (token, name) = path.split_once('/').ok_or_else(no_such_file)?;
     let link =
         ResultLink::read(&settings::secrets(&gateway.env)?, token, gateway.env.now()).ok_or_else(no_such_file)?;
-    let ResultLink { account_id, run_id, holder } = &link;
+    if link.subject.starts_with(BATCH_ID_PREFIX) {
+        return rows::serve_link(gateway, &link, name).await?.ok_or_else(no_such_file);
+    }
+    let ResultLink { account_id, subject: run_id, holder } = &link;
     let open = Command::LinkedResult { run_id: run_id.clone(), holder: holder.clone() };
     let result: StoredResult = gateway.ask(account_id, &Actor::Admin, open).await?;
     if let Some(Ok(number)) = name.split('.').next().map(str::parse) {

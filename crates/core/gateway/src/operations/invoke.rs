@@ -5,7 +5,7 @@ use toolbooth_catalog::{Admitted, Live};
 use toolbooth_platform::Env;
 use toolbooth_protocol::{Admission, Invoke};
 use toolbooth_run::Receipt;
-use toolbooth_terms::files::StoredFile;
+use toolbooth_terms::{files::StoredFile, reply::select::Selection};
 use toolbooth_wire::{
     ApiError,
     invoke::{InvokeRequest, check_idempotency_key},
@@ -59,7 +59,7 @@ fn prepare(
 ) -> Result<(Invoke, Option<Vec<String>>), ApiError> {
     let mut request = InvokeRequest::from_body(call.arguments.body()?)?;
     check_idempotency_key(key)?;
-    let select = runs::checked_select(request.select.take())?;
+    let select = Selection::checked(request.select.take())?;
     let catalog = env.catalog()?;
     request.input = catalog.whole_input(&request.tool_id, input.parse()?)?;
     let purchase = purchase::of(env, call, key, request.fingerprint())?;

@@ -20,7 +20,7 @@ pub mod top_ups;
 pub mod uploads;
 
 use toolbooth_protocol::OperatorCommand;
-use toolbooth_wire::{ApiError, json::InputText, routes::Operation, run::Channel};
+use toolbooth_wire::{ApiError, batch::BATCH_ID_PREFIX, json::InputText, routes::Operation, run::Channel};
 
 pub use self::{
     call::Call,
@@ -43,17 +43,20 @@ async fn carry_out(gateway: &Gateway, call: &Call, input: InputText) -> Result<O
         Catalog => tools::browse(gateway, call).await,
         Discover | SearchCatalog => tools::search(gateway, call).await,
         RetrieveTools => tools::retrieve(gateway, call).await,
+        Quote if batches::job::is_asked_for(call) => batches::job::quote(gateway, call, input).await,
         Quote => tools::quote(gateway, call, input).await,
 
         Invoke => invoke::invoke(gateway, call, input).await,
         // Only a model is shown less than the account wrote.
         ListRuns if call.channel == Channel::Mcp => call.ask(gateway, call.as_command()).await.map(Output::Runs),
         GetRun | StopRun | EraseResult => runs::receipt(gateway, call).await,
+        GetResult if call.subject().starts_with(BATCH_ID_PREFIX) => batches::rows::result(gateway, call).await,
         GetResult => runs::result(gateway, call).await,
         ListResultFiles => files::list(gateway, call).await,
         StartBatch => batches::start(gateway, call, input).await,
         GetBatch => batches::read(gateway, call).await,
-        StopBatch => batches::stop(gateway, call).await,
+        GetBatchResult => batches::rows::result(gateway, call).await,
+        StopBatch | EraseBatchResult => batches::change(gateway, call).await,
         UploadFile => uploads::upload(gateway, call).await,
         CreateUploadLink => uploads::create_link(gateway, call).await,
         GetApproval => approvals::read(gateway, call).await,

@@ -5,7 +5,7 @@ use toolbooth_auth::{Actor, ResultLink};
 use toolbooth_platform::{Body, Fault, Lease, fair::Party, memory, settings};
 use toolbooth_protocol::{Command, ResultPlace, StoredResult};
 use toolbooth_run::Receipt;
-use toolbooth_terms::reply::{Content, part, select::Selection};
+use toolbooth_terms::reply::{Content, part};
 use toolbooth_wire::{
     ApiError, Hint, HintCode,
     file::FileKind,
@@ -22,7 +22,7 @@ pub async fn from_storage<T>(gateway: &Gateway, work: impl Future<Output = Resul
     stored.ok_or_else(|| ApiError::unavailable("The stored input or result could not be read."))
 }
 
-async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
+pub async fn read(gateway: &Gateway, key: &str) -> Result<Vec<u8>, ApiError> {
     from_storage(gateway, gateway.env.read_blob_in_pieces(key)).await
 }
 
@@ -43,8 +43,8 @@ pub fn link(gateway: &Gateway, (account_id, reader): (&str, &Actor), run: &Run) 
     let secrets = run.result.available.then(|| settings::secrets(&gateway.env))?.ok()?;
     let kind = FileKind::of(run.result.content_type.as_deref().unwrap_or_default());
     let link =
-        ResultLink { account_id: account_id.to_owned(), run_id: run.run_id.clone(), holder: Some(reader.holder()) };
-    Some(link.url(&secrets, &gateway.origin, kind.extension, gateway.env.now()))
+        ResultLink { account_id: account_id.to_owned(), subject: run.run_id.clone(), holder: Some(reader.holder()) };
+    Some(link.url(&secrets, &gateway.origin, &format!("{}.{}", ResultLink::WHOLE, kind.extension), gateway.env.now()))
 }
 
 /// `reader` is the account, and who in it has asked.
@@ -112,12 +112,7 @@ pub async fn leased_bytes(gateway: &Gateway, result: StoredResult) -> Result<(Ve
         ResultPlace::Here(text) => return Ok((text.into_bytes(), None)),
         ResultPlace::Blob(key) => key,
     };
-    let lease = if result.bytes <= INLINE_OUTPUT_BYTES_MAX {
-        memory::for_stored_read(&gateway.env, reader_of(gateway, &key), result.bytes).await?
-    } else {
-        // What is selected from it, and then cut from that, are copies.
-        memory::for_large_answer(&gateway.env, reader_of(gateway, &key), result.bytes.saturating_mul(3)).await?
-    };
+    let lease = memory::for_result(&gateway.env, reader_of(gateway, &key), result.bytes).await?;
     Ok((read(gateway, &key).await?, Some(lease)))
 }
 
@@ -140,15 +135,6 @@ async fn download(gateway: &Gateway, run_id: String, result: StoredResult) -> Re
 pub async fn selected(gateway: &Gateway, result: StoredResult, select: Vec<String>) -> Result<Box<RawValue>, ApiError> {
     let query = PartQuery { select: Some(select), ..PartQuery::default() };
     Ok(part_of(gateway, result, &query).await?.value)
-}
-
-/// An empty list selects nothing in particular.
-pub fn checked_select(select: Option<Vec<String>>) -> Result<Option<Vec<String>>, ApiError> {
-    let select = select.filter(|pointers| !pointers.is_empty());
-    if let Some(pointers) = &select {
-        Selection::new(pointers)?;
-    }
-    Ok(select)
 }
 
 /// Puts what `select` keeps in the run's output. The run is paid for, so a failure is only a hint.

@@ -135,7 +135,14 @@ pub async fn named_in(
     tool_id: &str,
     input: &InputText,
 ) -> Result<Vec<StoredFile>, ApiError> {
-    let handles = handles_in(gateway, tool_id, input).unwrap_or_default();
+    measure(gateway, principal, handles_in(gateway, tool_id, input).unwrap_or_default()).await
+}
+
+pub async fn measure(
+    gateway: &Gateway,
+    principal: &Principal,
+    handles: Vec<String>,
+) -> Result<Vec<StoredFile>, ApiError> {
     let (Principal::Key { account_id, actor }, false) = (principal, handles.is_empty()) else { return Ok(Vec::new()) };
     gateway.ask(account_id, actor, Command::MeasureFiles { handles }).await
 }

@@ -46,6 +46,15 @@ impl AccountObject {
         }
     }
 
+    /// For a message from the object itself. Nothing else arrives with it, so it is taken at once.
+    pub(super) async fn answer_own(self: &Rc<Self>, message: Box<Message>) -> Result<Answer, ApiError> {
+        let unanswered = self.add_message(message, &Segments::default(), |event| {
+            self.add_event(event);
+            self.step(None);
+        });
+        self.answer_in(self.ending_of(unanswered).await)
+    }
+
     async fn answer(
         self: &Rc<Self>,
         mut message: Box<Message>,
@@ -84,18 +93,23 @@ impl AccountObject {
 
     /// One that needs a lease of memory is too large to wait in the inbox.
     fn hand_in(self: &Rc<Self>, message: Box<Message>, segments: &Segments, memory: Option<&Lease>) -> Unanswered {
+        self.add_message(message, segments, |event| {
+            if memory.is_some() {
+                self.add_event(event);
+                self.step(memory);
+            } else {
+                self.submit(event);
+            }
+        })
+    }
+
+    fn add_message(&self, message: Box<Message>, segments: &Segments, add: impl FnOnce(Event)) -> Unanswered {
         let id = self.last_message.get().wrapping_add(1);
         self.last_message.set(id);
         let waits_until = (message.wait_ms > 0).then(|| self.env.now().plus(message.wait_ms));
         let (asker, ending) = oneshot::channel();
         self.askers.borrow_mut().insert(id, asker);
-        let event = Event::Message(id, message, segments.clone());
-        if memory.is_some() {
-            self.add_event(event);
-            self.step(memory);
-        } else {
-            self.submit(event);
-        }
+        add(Event::Message(id, message, segments.clone()));
         Unanswered { id, ending, waits_until }
     }
 

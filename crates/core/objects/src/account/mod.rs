@@ -3,6 +3,7 @@
 mod answers;
 mod deferred;
 mod roster;
+mod stages;
 
 use std::{
     cell::{Cell, RefCell},
@@ -24,8 +25,8 @@ use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
-use self::deferred::Deferred;
 pub use self::roster::Roster;
+use self::{deferred::Deferred, stages::Stages};
 use crate::{pacer, shipping};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
@@ -65,6 +66,7 @@ pub struct AccountObject {
     /// Each gets the one effect that ends its message.
     askers: RefCell<HashMap<MessageId, oneshot::Sender<Effect>>>,
     connections: Rc<Connections>,
+    stages: Stages,
 }
 
 pub fn account_settings(env: &Env) -> Result<Settings, ApiError> {
@@ -108,6 +110,7 @@ impl AccountObject {
             last_message: Cell::default(),
             askers: RefCell::default(),
             connections: Rc::default(),
+            stages: Stages::default(),
         })
     }
 
@@ -189,6 +192,7 @@ impl AccountObject {
             Effect::Answer(id, _) | Effect::FetchSegment(id, ..) => {
                 return drop(self.askers.borrow_mut().remove(&id).map(|asker| asker.send(effect)));
             }
+            Effect::Advance(account_id, stage) => return self.advance(account_id, stage),
             Effect::Call(call) => {
                 let tell = Rc::new(move |news: News| this.hear(news));
                 return self.state.spawn(self.connections.call(&self.env, call, tell));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use toolbooth_wire::{
-    json::{listed, pointer_to},
+    json::{is_within, listed, pointer_to},
     limits::{FIELDS_MAX, FILES_PER_CALL_MAX},
 };
 
@@ -96,9 +96,7 @@ impl FileSizes {
 
     fn sum_within(&self, at: &Pointer, of: fn(&Size) -> u64) -> u64 {
         let at = at.to_string();
-        let is_within =
-            |size: &&Size| size.at.strip_prefix(&at).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        self.0.iter().filter(is_within).map(of).fold(0, u64::saturating_add)
+        self.0.iter().filter(|size| is_within(&size.at, &at)).map(of).fold(0, u64::saturating_add)
     }
 
     pub fn bytes(&self, at: &Pointer) -> u64 {

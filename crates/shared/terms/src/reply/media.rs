@@ -60,11 +60,16 @@ fn mcp_block(json: &[u8], block: Range<usize>) -> Option<Embedded> {
 
 /// The text with a short note in each file's place.
 pub fn without(json: &[u8], files: &[Embedded]) -> Vec<u8> {
+    replaced(json, files.iter().zip((1..=usize::MAX).map(|number| format!("[file {number}, attached]"))))
+}
+
+/// The text with a string in each file's place. They must be in its order.
+pub fn replaced<'a>(json: &[u8], files: impl Iterator<Item = (&'a Embedded, String)>) -> Vec<u8> {
     let mut rest = Vec::new();
     let mut from = 0;
-    for (number, file) in (1..=usize::MAX).zip(files) {
+    for (file, text) in files {
         rest.extend_from_slice(json.get(from..file.span.start).unwrap_or_default());
-        rest.extend_from_slice(format!("\"[file {number}, attached]\"").as_bytes());
+        rest.extend_from_slice(toolbooth_wire::json::text(&text).as_bytes());
         from = file.span.end;
     }
     rest.extend_from_slice(json.get(from..).unwrap_or_default());

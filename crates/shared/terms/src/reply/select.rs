@@ -31,6 +31,15 @@ impl Selection {
         Ok(Self(all))
     }
 
+    /// An empty list selects nothing in particular.
+    pub fn checked(select: Option<Vec<String>>) -> Result<Option<Vec<String>>, ApiError> {
+        let select = select.filter(|pointers| !pointers.is_empty());
+        if let Some(pointers) = &select {
+            Self::new(pointers)?;
+        }
+        Ok(select)
+    }
+
     async fn walk<'a>(&'a self, json: &'a [u8], pause: &impl AsyncFn()) -> Selector<'a> {
         let pointers = self.0.iter().map(Vec::as_slice).collect();
         let mut selector =

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
 
-use super::BatchMode;
+use super::{BatchMode, Step, StepCall};
 use crate::{
     ApiError, Usd,
     invoke::InvokeRequest,
-    json::{self, Body, InputPlace, InputText},
-    limits::BATCH_CALLS_MAX,
+    json::{self, Body, Input, InputPlace, InputText},
+    limits::{BATCH_CALLS_MAX, INPUT_VALUES_MAX},
     text::digest,
 };
 
@@ -21,6 +21,13 @@ pub struct BatchRequest {
     calls: Option<Vec<Map<String, Value>>>,
     /// In place of calls: the inputs for one tool.
     inputs: Option<Vec<Value>>,
+    steps: Option<Vec<Step>>,
+    data: Option<Value>,
+    /// JMESPath. The default is the last step.
+    output: Option<String>,
+    /// A failed job's batch_id. Its finished calls are free.
+    resume: Option<String>,
+    pub include_calls: Option<bool>,
     /// For all of them.
     pub max_total_usd: Usd,
     pub mode: Option<BatchMode>,
@@ -31,6 +38,16 @@ pub struct BatchRequest {
     max_cost_usd: Option<Usd>,
     session_id: Option<String>,
     pub select: Option<Vec<String>>,
+}
+
+pub struct JobRequest {
+    pub steps: Vec<Step>,
+    /// JSON text.
+    pub data: String,
+    pub output: Option<String>,
+    pub resume: Option<String>,
+    /// Equal for the same steps, data and output, whatever the order of members or the spelling of numbers.
+    pub digest: String,
 }
 
 pub enum CallText {
@@ -50,7 +67,66 @@ fn items(name: &str, apart: &InputText, parsed: &impl serde::Serialize) -> Resul
     Ok(list.into_iter().map(|item| item.get().to_owned()).collect())
 }
 
+/// Models often send it as a string of JSON, as they do an input.
+fn parsed_data(text: String) -> Result<Value, ApiError> {
+    match InputText::from(text).parse() {
+        Ok(Input::Whole(data)) => Ok(data),
+        Ok(Input::Sample(_)) => Err(ApiError::invalid("data", json::too_many_values(INPUT_VALUES_MAX))),
+        Err(_) => Err(ApiError::invalid("data", "is a string that starts as JSON does, and is not JSON")),
+    }
+}
+
 impl BatchRequest {
+    /// `None` if it has no steps. `apart` is what [`Body::parse`] set apart.
+    pub fn take_job(&mut self, apart: &InputText) -> Result<Option<JobRequest>, ApiError> {
+        let data = apart.if_named("data").map_or_else(|| json::text(&self.data.take()), String::from);
+        let output = self.output.take().filter(|text| !text.trim().is_empty());
+        let resume = self.resume.take().filter(|id| !id.is_empty());
+        let Some(steps) = self.steps.take().filter(|steps| !steps.is_empty()) else {
+            let has_data = !["null", "[]", "{}"].contains(&data.as_str());
+            let given = [("data", has_data), ("output", output.is_some()), ("resume", resume.is_some())];
+            let stray = given.into_iter().find(|(_, is_given)| *is_given);
+            return stray
+                .map_or(Ok(None), |(name, _)| Err(ApiError::invalid(name, "is only for a job, which has `steps`")));
+        };
+        for (name, list) in
+            [("calls", items("calls", apart, &self.calls)?), ("inputs", items("inputs", apart, &self.inputs)?)]
+        {
+            if !list.is_empty() {
+                return Err(ApiError::invalid(name, "cannot be sent together with `steps`"));
+            }
+        }
+        if apart.if_named("input").is_some_and(|text| !["", "null"].contains(&text)) {
+            return Err(ApiError::invalid("input", "belongs in a step"));
+        }
+        if self.mode == Some(BatchMode::FirstSuccess) {
+            return Err(ApiError::invalid("mode", "cannot be `first_success` in a job. Give a step `fallbacks`"));
+        }
+        let data = parsed_data(data)?;
+        let shared = json!([
+            self.tool_id,
+            self.pricing_version,
+            self.tool_version,
+            self.max_cost_usd,
+            self.session_id,
+            self.select
+        ]);
+        let digest = digest(json::canonical(&json!([steps, output, resume, shared])) + &json::canonical(&data), 64);
+        Ok(Some(JobRequest { steps, data: json::text(&data), output, resume, digest }))
+    }
+
+    /// Its input is the fixed one.
+    pub fn read_step_call(&self, call: &StepCall) -> Result<InvokeRequest, ApiError> {
+        let (mut request, input) =
+            self.read_call(CallText::Call(json::text(&StepCall { bind: None, ..call.clone() })))?;
+        let Input::Whole(input) = input.parse()? else {
+            return Err(ApiError::invalid("input", json::too_many_values(INPUT_VALUES_MAX)));
+        };
+        request.input = input;
+        request.select = request.select.or_else(|| self.select.clone());
+        Ok(request)
+    }
+
     /// `apart` is what [`Body::parse`] set apart.
     pub fn take_calls(&mut self, apart: &InputText) -> Result<Vec<CallText>, ApiError> {
         let calls = items("calls", apart, &self.calls.take())?;
@@ -58,7 +134,9 @@ impl BatchRequest {
         match (calls.is_empty(), inputs.is_empty()) {
             (false, true) => Ok(calls.into_iter().map(CallText::Call).collect()),
             (true, false) => Ok(inputs.into_iter().map(CallText::Input).collect()),
-            (true, true) => Err(ApiError::invalid("calls", "must have at least one call")),
+            (true, true) => {
+                Err(ApiError::invalid("calls", "must have at least one call, unless there are `inputs` or `steps`"))
+            }
             (false, false) => Err(ApiError::invalid("inputs", "cannot be sent together with `calls`")),
         }
     }

@@ -21,7 +21,7 @@ pub struct Body {
     pub input: InputText,
 }
 
-/// Where a request may have a tool's input, or a batch its list.
+/// Where a request may have a tool's input, or a batch its list or its data.
 #[derive(Clone, Copy)]
 pub struct InputPlace {
     /// The members that lead to the object that has it.
@@ -32,8 +32,9 @@ pub struct InputPlace {
 
 impl InputPlace {
     pub const CALL: Self = Self { within: &[], names: &[INPUT] };
-    pub const BATCH: Self = Self { within: &[], names: &["calls", "inputs"] };
-    pub const MCP: Self = Self { within: &["params", "arguments"], names: &[INPUT, "calls", "inputs"] };
+    pub const BATCH: Self = Self { within: &[], names: &["calls", "inputs", "data"] };
+    pub const QUOTE: Self = Self { within: &[], names: &[INPUT, "data"] };
+    pub const MCP: Self = Self { within: &["params", "arguments"], names: &[INPUT, "calls", "inputs", "data"] };
 }
 
 const INPUT: &str = "input";

@@ -32,12 +32,22 @@ pub fn parse(text: &str) -> Result<Value, String> {
     Ok(value)
 }
 
+/// For texts that are about to be parsed into one input. The error continues a sentence about that.
+pub fn check_weight<'a>(mut texts: impl Iterator<Item = &'a str>) -> Result<(), String> {
+    let weight = texts.try_fold(0usize, |weight, text| weigh(text).map(|more| weight.saturating_add(more)))?;
+    if weight > INPUT_VALUES_MAX { Err(too_many_values(INPUT_VALUES_MAX)) } else { Ok(()) }
+}
+
+pub(crate) fn too_many_values(weight_max: usize) -> String {
+    format!("has more than the limit of {weight_max} values")
+}
+
 /// Returns the value and its weight.
 fn parse_within(text: &str, weight_max: usize) -> Result<(Value, usize), String> {
     let weight = weigh(text)?;
     if weight > weight_max {
         serde_json::from_str::<IgnoredAny>(text).map_err(syntax_fault)?;
-        return Err(format!("has more than the limit of {weight_max} values"));
+        return Err(too_many_values(weight_max));
     }
     Ok((serde_json::from_str(text).map_err(syntax_fault)?, weight))
 }
@@ -121,6 +131,11 @@ pub fn listed(value: &Value) -> &[Value] {
 /// Appends one step to a JSON Pointer.
 pub fn pointer_to(parent: &str, key: &str) -> String {
     format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// Whether the first pointer is the second, or leads on from it.
+pub fn is_within(pointer: &str, outer: &str) -> bool {
+    pointer.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 #[cfg(test)]

@@ -295,7 +295,7 @@ impl Auditor {
             for_money.or_else(|| self.approvals.obstacle(order, hold, run.created_at))
         };
         require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
-        self.batches.began(id, order, expected.is_none().then_some(hold))?;
+        self.batches.began(id, order, hold, expected)?;
         self.approvals.began(run, order, hold, expected)?;
         let reserved = if own_key || expected.is_some() { 0 } else { hold };
         require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
@@ -401,6 +401,15 @@ impl Auditor {
             require!(age <= entry.order.tool.duration_ms() + 60_000, "{id} is still open after {age} ms");
         }
         Ok(())
+    }
+
+    /// What the runs of a batch have been charged, less refunds.
+    pub fn net_charge_of(&self, batch_id: &str) -> Pico {
+        let runs = self
+            .runs
+            .values()
+            .filter(|run| run.order.idempotency_key.split_once(':').is_some_and(|(id, _)| id == batch_id));
+        runs.map(|run| run.end.map_or(0, |end| end.2) - run.refunded).sum()
     }
 
     pub fn open_runs(&self) -> usize {

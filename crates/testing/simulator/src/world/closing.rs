@@ -66,7 +66,15 @@ async fn check_reports(world: &World, account_id: &str) -> Checked {
         let batch: Batch = get(world, &key, &format!("/v1/batches/{id}")).await?;
         require!(!batch.status.is_open(), "{id} is open with no alarm set");
         require!(batch.total_charge_usd <= batch.max_total_usd, "{id} was charged more than its total");
-        world.state().tally.note(&format!("batch ended: {}", json::name(&batch.status)));
+        let state = &mut *world.state();
+        let auditor = &state.accounts[account_id].auditor;
+        let charged = auditor.net_charge_of(&id);
+        require!(pico(batch.total_charge_usd) == charged, "{id} shows {}, not {charged}", batch.total_charge_usd);
+        let may_time_out = batch.steps.is_empty() || auditor.batches.has_asked(&id);
+        require!(batch.status != RunStatus::TimedOut || may_time_out, "{id} has stalled with nothing to wait for");
+        let kind = if batch.steps.is_empty() { "batch" } else { "job" };
+        state.tally.note(&format!("{kind} ended: {}", json::name(&batch.status)));
+        (0..batch.steps.iter().map(|step| step.reused).sum()).for_each(|_| state.tally.note("runs reused"));
     }
     let mut listed: Vec<String> = Vec::new();
     let mut cursor = Some(String::new());

@@ -94,6 +94,7 @@ fn think(world: &Rc<World>, accounts: i64) -> i64 {
         runs: &customer.auditor.run_ids,
         others_runs: others_runs.as_slice(),
         batches: &customer.auditor.batches.ids,
+        last_job: customer.auditor.batches.last_job(),
         questions: &customer.auditor.approvals.questions,
         prices: &state.prices,
     };

@@ -7,30 +7,44 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toolbooth_platform::fair::Party;
 use toolbooth_run::Step;
-use toolbooth_wire::{Millis, RunStatus, SECOND_MS, batch::BatchMode, limits::BATCH_OPEN_RUNS_MAX};
+use toolbooth_wire::{Millis, RunStatus, SECOND_MS, limits::BATCH_OPEN_RUNS_MAX};
 
-use super::table::{Head, Open};
+use super::{
+    round::{position_of, step_of},
+    table::{Head, Open},
+};
 use crate::{
     access::Access,
     purchases::{Active, Outbound, Purchases, Traffic},
 };
 
-/// A waterfall waits this long for a provider that is resting, and otherwise goes on to its next tool.
-const WATERFALL_WAIT_MS: i64 = 2 * SECOND_MS;
+/// A call that has a fallback waits this long for a provider that is resting, and otherwise gives way to that.
+const FALLBACK_WAIT_MS: i64 = 2 * SECOND_MS;
 
 /// A batch's next work.
 pub struct Turn {
     pub batch: i64,
     pub party: Party,
     pub at: Millis,
-    /// Otherwise it only ends the batch, or passes over a call.
-    pub sends: bool,
+    pub task: Task,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// The next call of this step.
+    Send(usize),
+    /// The same, for a call that is not sent.
+    Pass(usize),
+    /// Works out what follows for this stage of a job.
+    Advance(usize),
+    /// Ends the batch, or halts it at its deadline.
+    End,
 }
 
 /// Of one batch's open runs.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Load {
-    open: usize,
+    positions: Vec<usize>,
     has_unsent: bool,
 }
 
@@ -49,17 +63,16 @@ fn party_of(open: &Open) -> Party {
     Outbound::party_of(&open.batch.caller.key_id, Some(open.batch.seq))
 }
 
-fn next_request<'a>(open: &'a Open, access: &Access) -> Option<Outbound<'a>> {
-    let terms = &open.head.as_ref()?.terms;
+fn request_of<'a>(open: &Open, head: &'a Head, access: &Access) -> Option<Outbound<'a>> {
+    let terms = head.terms.as_ref()?;
     Some(Outbound { terms, party: party_of(open), has_own_key: access.has_own_key(terms), is_first: true })
 }
 
-/// The end of the rest for which a waterfall passes over its next call. It waits for its last one.
-pub fn rest_to_pass(open: &Open, access: &Access, traffic: &Traffic, now: Millis) -> Option<Millis> {
-    let has_another =
-        open.batch.mode == BatchMode::FirstSuccess && open.batch.next().saturating_add(1) < open.batch.size;
-    let rest_end = traffic.rest_end(next_request(open, access).filter(|_| has_another)?);
-    (rest_end.since(now) > WATERFALL_WAIT_MS).then_some(rest_end)
+/// The end of the rest for which a call is passed over. An item's last call waits.
+pub fn rest_to_pass(open: &Open, head: &Head, access: &Access, traffic: &Traffic, now: Millis) -> Option<Millis> {
+    open.batch.round(step_of(head.position)).fallbacks_of(head.position).next()?;
+    let rest_end = traffic.rest_end(request_of(open, head, access)?);
+    (rest_end.since(now) > FALLBACK_WAIT_MS).then_some(rest_end)
 }
 
 impl<'a> Pace<'a> {
@@ -79,7 +92,7 @@ impl<'a> Pace<'a> {
     fn count(&mut self, Active { run, terms }: &'a Active) {
         let Some(batch) = run.batch else { return };
         let load = self.loads.entry(batch).or_default();
-        load.open = load.open.saturating_add(1);
+        load.positions.push(position_of(run));
         if run.status == RunStatus::Ready {
             load.has_unsent = true;
             self.taken_lanes.insert(&terms.lane);
@@ -87,50 +100,86 @@ impl<'a> Pace<'a> {
         self.is_storing_input |= run.step() == Some(Step::StoreInput);
     }
 
-    pub fn turns(&self, traffic: &Traffic, now: Millis) -> impl Iterator<Item = Turn> {
-        self.purchases.batches.all_open().filter_map(move |open| {
-            let (at, sends) = self.due(open, traffic, now)?;
-            Some(Turn { batch: open.batch.seq, party: party_of(open), at, sends })
-        })
+    pub fn turns(&self, traffic: &Traffic, now: Millis) -> Vec<Turn> {
+        let mut turns = Vec::new();
+        for open in self.purchases.batches.all_open() {
+            let batch = &open.batch;
+            let mut add =
+                |at: Millis, task: Task| turns.push(Turn { batch: batch.seq, party: party_of(open), at, task });
+            if batch.is_through() {
+                if self.positions(open).is_empty() {
+                    add(batch.created_at, Task::End);
+                }
+                continue;
+            }
+            add(batch.deadline(), Task::End);
+            if now >= batch.deadline() {
+                continue;
+            }
+            // Steps share their batch's places, so the one with the fewest goes first.
+            let mut heads: Vec<(&usize, &Head)> = open.heads.iter().collect();
+            heads.sort_by_cached_key(|(step, _)| self.open_runs(open, **step));
+            for (step, head) in heads.into_iter().filter(|(_, head)| !self.awaits_earlier_try(open, head)) {
+                if head.terms.is_none() || rest_to_pass(open, head, self.access, traffic, now).is_some() {
+                    add(head.rests_until, Task::Pass(*step));
+                } else if let Some(at) =
+                    self.wish(open, head, traffic).and_then(|(request, at)| traffic.permitted(request, at, now))
+                {
+                    add(at, Task::Send(*step));
+                }
+            }
+            (0..=batch.steps().end)
+                .filter(|stage| self.is_due(open, *stage))
+                .for_each(|stage| add(batch.created_at, Task::Advance(stage)));
+        }
+        turns
+    }
+
+    /// Whether a job's stage is to be worked on: its round has ended, or it has had none.
+    pub fn is_due(&self, open: &Open, stage: usize) -> bool {
+        let awaits = open.batch.halt().is_none() && open.batch.job.as_ref().is_some_and(|job| job.awaits(stage));
+        awaits && !open.heads.contains_key(&stage) && self.open_runs(open, stage) == 0
     }
 
     /// The next calls that need at most a permit, each with when it could go.
     pub fn wishes(&self, traffic: &Traffic) -> Vec<(Outbound<'a>, Millis)> {
-        self.purchases.batches.all_open().filter_map(|open| self.wish(open, traffic)).collect()
+        let heads =
+            self.purchases.batches.all_open().flat_map(|open| open.heads.values().map(move |head| (open, head)));
+        heads
+            .filter(|(open, head)| !self.awaits_earlier_try(open, head))
+            .filter_map(|(open, head)| self.wish(open, head, traffic))
+            .collect()
     }
 
-    fn due(&self, open: &'a Open, traffic: &Traffic, now: Millis) -> Option<(Millis, bool)> {
-        let is_quiet = self.load_of(open).open == 0;
-        if open.head.is_none() || (is_quiet && rest_to_pass(open, self.access, traffic, now).is_some()) {
-            return is_quiet.then_some((open.batch.created_at, false));
-        }
-        let deadline = open.batch.deadline();
-        let opening = self.wish(open, traffic).and_then(|(request, at)| traffic.permitted(request, at, now));
-        Some(opening.filter(|at| now.max(*at) < deadline).map_or((deadline, false), |at| (at, true)))
+    /// Of its open runs.
+    fn positions(&self, open: &Open) -> &[usize] {
+        self.loads.get(&open.batch.seq).map_or(&[], |load| &load.positions)
     }
 
-    fn load_of(&self, open: &Open) -> Load {
-        self.loads.get(&open.batch.seq).copied().unwrap_or_default()
+    fn open_runs(&self, open: &Open, step: usize) -> usize {
+        self.positions(open).iter().filter(|position| step_of(**position) == step).count()
     }
 
-    fn wish(&self, open: &'a Open, traffic: &Traffic) -> Option<(Outbound<'a>, Millis)> {
-        if self.is_held_up(open, open.head.as_ref()?) {
+    fn awaits_earlier_try(&self, open: &Open, head: &Head) -> bool {
+        let step = step_of(head.position);
+        let round = open.batch.round(step);
+        let set_aside = open.batch.job.iter().filter_map(|job| job.steps().get(step)).flat_map(|step| step.set_aside());
+        let mut unended = self.positions(open).iter().copied().chain(set_aside.map(|call| call.position));
+        unended.any(|position| round.precedes(position, head.position))
+    }
+
+    fn wish(&self, open: &Open, head: &'a Head, traffic: &Traffic) -> Option<(Outbound<'a>, Millis)> {
+        let request = request_of(open, head, self.access)?;
+        let is_busy = self
+            .loads
+            .get(&open.batch.seq)
+            .is_some_and(|load| load.has_unsent || load.positions.len() >= BATCH_OPEN_RUNS_MAX);
+        let is_behind =
+            self.taken_lanes.contains(request.terms.lane.as_str()) || (head.has_large_input && self.is_storing_input);
+        if is_busy || is_behind {
             return None;
         }
-        let request = next_request(open, self.access)?;
         let opening = traffic.own_opening(request, self.purchases.runs.in_memory())?;
-        Some((request, opening.max(open.rests_until).max(traffic.rest_end(request))))
-    }
-
-    fn is_held_up(&self, open: &Open, head: &Head) -> bool {
-        let at_once_max = match open.batch.mode {
-            BatchMode::All => BATCH_OPEN_RUNS_MAX,
-            BatchMode::FirstSuccess => 1,
-        };
-        let load = self.load_of(open);
-        let is_busy = load.has_unsent || load.open >= at_once_max;
-        let is_behind =
-            self.taken_lanes.contains(head.terms.lane.as_str()) || (head.has_large_input && self.is_storing_input);
-        is_busy || is_behind
+        Some((request, opening.max(head.rests_until).max(traffic.rest_end(request))))
     }
 }

@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-use toolbooth_protocol::{BatchReceipt, Blocked, CallResult, ResultPlace, StoredResult};
-use toolbooth_run::Run;
-use toolbooth_sql::{Cell, Paging, SqlError, TransactionError};
+use toolbooth_protocol::{
+    BatchReceipt, BatchView, CallResult, Detail, JobPart, ResultPlace, StoredResult, job_output_key,
+};
+use toolbooth_run::{Run, seq_of};
+use toolbooth_sql::{Paging, SqlError, TransactionError};
 use toolbooth_terms::reply::Content;
 use toolbooth_wire::{
-    ApiError, Code, Hint, HintCode, Millis, RunError, RunStatus, Usd,
+    ApiError, Code, Hint, HintCode, Millis, Usd,
     account::PageQuery,
-    batch::{self as wire, BatchBrief, BatchCall, BatchPage, CallStatus},
+    batch::{self as wire, BatchBrief, BatchCall, BatchPage},
     json,
-    limits::{BATCH_OUTPUT_BYTES, INLINE_OUTPUT_BYTES_MAX},
-    run::Outcome,
+    limits::{BATCH_CALLS_MAX, BATCH_OUTPUT_BYTES, INLINE_OUTPUT_BYTES_MAX},
 };
 
 use super::{
+    lines::{Listed, line},
     record::{Batch, Halt},
     table::Batches,
 };
@@ -50,39 +51,9 @@ impl Load {
     }
 }
 
-/// As much of a call's record as reading needs.
-#[derive(Serialize, Deserialize)]
-struct PlannedCall {
-    tool_id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    select: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    blocked: Option<Blocked>,
-    /// How its run ended, once that is archived. One batch's runs can be in many segments.
-    archived: Option<Ending>,
+fn json_result(bytes: usize, place: ResultPlace) -> StoredResult {
+    StoredResult { content: Content::Json, content_type: "application/json".to_owned(), bytes, place }
 }
-
-/// The run's id, status and net charge, whether its result was empty, and its error.
-#[derive(Clone, Serialize, Deserialize)]
-struct Ending(String, RunStatus, Usd, bool, Option<RunError>);
-
-impl Ending {
-    fn of(run: &Run) -> Self {
-        let error = run.error.clone().filter(|_| !run.status.is_open());
-        Self(
-            run.id.clone(),
-            run.status,
-            run.charge().saturating_sub(run.refunded),
-            run.provider.outcome == Outcome::Empty,
-            error,
-        )
-    }
-}
-
-/// The parts of a run that can be large are left in SQL.
-const CALLS_WITH_RUNS: &str =
-    "SELECT calls.record, json_remove(runs.record, '$.error.details', '$.next_page'), position
-    FROM batch_calls AS calls LEFT JOIN runs ON runs.seq = calls.run WHERE calls.batch = ? ORDER BY calls.position";
 
 impl Batches {
     /// A batch that may not be read looks like one that does not exist.
@@ -102,74 +73,115 @@ impl Batches {
         Ok(BatchPage { batches: batches.iter().filter(|batch| who.may_read(*batch)).map(brief).collect(), next_cursor })
     }
 
-    /// For a run that is being archived.
-    pub fn keep_line_of(&mut self, run: &Run, runs: &Runs) -> Result<(), SqlError> {
-        let Some(batch) = run.batch else { return Ok(()) };
-        let position: Option<i64> = run.idempotency_key.rsplit(':').next().and_then(|position| position.parse().ok());
-        let tool_id = runs.terms().get(&run.terms_id)?.tool_id.clone();
-        let call = PlannedCall { tool_id, select: None, blocked: None, archived: Some(Ending::of(run)) };
-        let update = "UPDATE batch_calls SET record = ? WHERE batch = ? AND position = ? AND run = ?";
-        self.store().run(update, &[Cell::json(&call), batch.into(), position.into(), run.seq.into()])
-    }
-
-    /// In order, each with its run if that is not archived.
-    fn calls(&self, batch: &Batch) -> Result<Vec<(PlannedCall, Option<Run>)>, SqlError> {
-        let rows = self.store().query(CALLS_WITH_RUNS, &[batch.seq.into()])?;
-        let folded = self.unrun().folded(batch)?;
-        let mut unfolded = folded.calls().map(|(tool_id, error)| {
-            let blocked = error.clone().map(|error| Blocked { run_id: None, error });
-            (PlannedCall { tool_id: tool_id.clone(), select: None, blocked, archived: None }, None)
-        });
-        let mut calls = Vec::new();
-        for row in rows {
-            let position = row.int(2).unwrap_or_default() as usize;
-            calls.extend(unfolded.by_ref().take(position.saturating_sub(calls.len())));
-            let run = if row.text(1).is_some() { Some(row.json(1)?) } else { None };
-            calls.push((row.json(0)?, run));
-        }
-        calls.extend(unfolded);
-        Ok(calls)
-    }
-
-    /// It lists the calls from `offset` on, with as many of their results as one answer can have.
+    /// It lists the calls from the view's `offset` on, with as many of their results as one answer can have.
     pub fn receipt(
         &self,
         batch: Batch,
-        offset: usize,
-        runs: &Runs,
+        view: &BatchView,
+        (account_id, runs): (&str, &Runs),
         now: Millis,
     ) -> Result<BatchReceipt, TransactionError> {
-        let mut shown = outline(&batch);
-        let mut results = Vec::new();
+        let select = view.select.clone().or_else(|| batch.select.clone());
+        let has_rows = batch.completed_at().is_some();
+        let mut receipt = BatchReceipt {
+            batch: outline(&batch),
+            select,
+            results: Vec::new(),
+            inputs: Vec::new(),
+            output: None,
+            has_rows,
+        };
+        if batch.job.is_none() {
+            let calls = self.calls(&batch, 0)?;
+            calls
+                .iter()
+                .for_each(|listed| count(&mut receipt.batch, &line(&batch, 0, listed, now), listed.run.as_ref()));
+            let awaits_approval = calls
+                .iter()
+                .filter_map(|listed| listed.call.blocked.as_ref())
+                .any(|blocked| blocked.error.is(Code::ApprovalRequired));
+            receipt.batch.hints = hints(&batch, awaits_approval);
+            self.add_lines(&mut receipt, &batch, calls.into_iter().skip(view.offset), (view, runs, now))?;
+            return Ok(receipt);
+        }
+        receipt.batch.hints = hints(&batch, false);
+        self.summarize(&batch, runs, &mut receipt.batch)?;
+        receipt.output = self.output(&batch, account_id, now)?;
+        let is_table = batch.job.as_ref().and_then(|job| job.end()?.output).is_some_and(|output| output.is_table);
+        receipt.has_rows = receipt.output.is_some() && is_table;
+        if view.detail == Detail::Calls {
+            let calls = self.calls(&batch, view.offset)?;
+            let next_page = (calls.len() == BATCH_CALLS_MAX).then(|| view.offset.saturating_add(BATCH_CALLS_MAX));
+            self.add_lines(&mut receipt, &batch, calls.into_iter(), (view, runs, now))?;
+            receipt.batch.next_offset = receipt.batch.next_offset.or(next_page);
+        }
+        Ok(receipt)
+    }
+
+    fn add_lines(
+        &self,
+        receipt: &mut BatchReceipt,
+        batch: &Batch,
+        calls: impl Iterator<Item = Listed>,
+        (view, runs, now): (&BatchView, &Runs, Millis),
+    ) -> Result<(), TransactionError> {
         let mut load = Load::default();
-        let mut awaits_approval = false;
-        for (index, (call, run)) in self.calls(&batch)?.into_iter().enumerate() {
-            let line = line(&batch, index, &call, run.as_ref(), now);
-            count(&mut shown, &line, run.as_ref());
-            awaits_approval |= line.error.as_ref().is_some_and(|error| error.is(Code::ApprovalRequired));
-            if index < offset {
-                continue;
-            }
-            let is_selected = call.select.is_some() || batch.select.is_some();
-            match run.filter(|run| line.output_left_out && can_be_shown(run, is_selected)) {
-                Some(_) if load.is_full() => shown.next_offset = shown.next_offset.or(Some(index)),
+        for (index, listed) in (view.offset..usize::MAX).zip(calls) {
+            let line = line(batch, index, &listed, now);
+            let is_any_size = view.detail == Detail::Rows || listed.call.select.is_some() || receipt.select.is_some();
+            match listed.run.as_ref().filter(|run| line.output_left_out && can_be_shown(run, is_any_size)) {
+                Some(_) if load.is_full() => receipt.batch.next_offset = receipt.batch.next_offset.or(Some(index)),
                 Some(run) => {
-                    let result = runs.result(&run, now)?;
+                    let result = runs.result(run, now)?;
                     load.add(&result);
-                    results.push(CallResult { index, result, select: call.select });
+                    receipt.results.push(CallResult { index, result, select: listed.call.select.clone() });
                 }
                 None => {}
             }
-            shown.calls.push(line);
+            if view.detail == Detail::Rows && receipt.batch.next_offset.is_none() {
+                receipt.inputs.extend(self.input_of(batch, listed, runs, now)?.map(|input| (index, input)));
+            }
+            receipt.batch.calls.push(line);
         }
-        shown.hints = hints(&batch, awaits_approval);
-        Ok(BatchReceipt { batch: shown, select: batch.select, results })
+        Ok(())
+    }
+
+    /// `None` once it has expired, and for the older of the calls that never ran.
+    fn input_of(
+        &self,
+        batch: &Batch,
+        listed: Listed,
+        runs: &Runs,
+        now: Millis,
+    ) -> Result<Option<StoredResult>, SqlError> {
+        let blocked_run = listed.call.blocked.and_then(|blocked| seq_of(&blocked.run_id?));
+        let run = if let Some(seq) = blocked_run { runs.by_seq(seq)? } else { listed.run };
+        let text = match run {
+            Some(run) if run.is_expired(now) => None,
+            Some(Run { input_blob: Some(key), input_blob_bytes, .. }) => {
+                return Ok(Some(json_result(input_blob_bytes.unwrap_or_default(), ResultPlace::Blob(key))));
+            }
+            Some(run) => Some(runs.input(run.seq)?),
+            None if listed.position < batch.size => self.call_input(batch, listed.position)?,
+            None => None,
+        };
+        Ok(text.filter(|text| !text.is_empty()).map(|text| json_result(text.len(), ResultPlace::Here(text))))
+    }
+
+    fn output(&self, batch: &Batch, account_id: &str, now: Millis) -> Result<Option<StoredResult>, SqlError> {
+        let Some(output) = batch.job.as_ref().and_then(|job| job.end()?.output) else { return Ok(None) };
+        if !self.expiry().has_kept(batch.seq, now)? {
+            return Ok(None);
+        }
+        let text = self.parts().piece(batch.seq, JobPart::Output, 0)?;
+        let place = text.map_or_else(|| ResultPlace::Blob(job_output_key(account_id, &batch.id)), ResultPlace::Here);
+        Ok(Some(json_result(output.bytes, place)))
     }
 }
 
-fn can_be_shown(run: &Run, is_selected: bool) -> bool {
+fn can_be_shown(run: &Run, is_any_size: bool) -> bool {
     let Some(output) = &run.output else { return false };
-    output.content != Content::Binary && (is_selected || output.bytes <= INLINE_OUTPUT_BYTES_MAX)
+    output.content != Content::Binary && (is_any_size || output.bytes <= INLINE_OUTPUT_BYTES_MAX)
 }
 
 fn brief(batch: &Batch) -> BatchBrief {
@@ -201,7 +213,12 @@ fn outline(batch: &Batch) -> wire::Batch {
         created_at: batch.created_at,
         completed_at: batch.completed_at(),
         counts: BTreeMap::new(),
-        success_index: batch.next().checked_sub(1).filter(|_| batch.halt() == Some(Halt::Succeeded)),
+        success_index: batch.success_index(),
+        steps: Vec::new(),
+        output: None,
+        output_left_out: false,
+        error: None,
+        links: None,
         calls: Vec::new(),
         next_offset: None,
         hints: Vec::new(),
@@ -215,37 +232,6 @@ fn count(shown: &mut wire::Batch, line: &BatchCall, run: Option<&Run>) {
     if let Some(run) = run.filter(|run| run.status.is_open()) {
         shown.held_usd = shown.held_usd.saturating_add(run.reserved());
     }
-}
-
-/// Its output is left for the edge to put in.
-fn line(batch: &Batch, index: usize, call: &PlannedCall, run: Option<&Run>, now: Millis) -> BatchCall {
-    let mut line = BatchCall {
-        index,
-        tool_id: call.tool_id.clone(),
-        run_id: None,
-        status: if batch.halt().is_some() { CallStatus::Skipped } else { CallStatus::Waiting },
-        charge_usd: Usd::ZERO,
-        empty: false,
-        output: None,
-        output_left_out: false,
-        error: None,
-    };
-    if let Some(blocked) = &call.blocked {
-        line.run_id = blocked.run_id.clone();
-        line.status = CallStatus::Run(RunStatus::Blocked);
-        line.error = Some(blocked.error.clone());
-    }
-    if let Some(Ending(run_id, status, charge, is_empty, error)) = run.map(Ending::of).or_else(|| call.archived.clone())
-    {
-        line.run_id = Some(run_id);
-        line.status = CallStatus::Run(status);
-        line.charge_usd = charge;
-        line.empty = is_empty;
-        line.error = error;
-    }
-    line.output_left_out =
-        run.is_some_and(|run| run.status == RunStatus::Completed && run.output.is_some() && !run.is_expired(now));
-    line
 }
 
 fn hints(batch: &Batch, awaits_approval: bool) -> Vec<Hint> {

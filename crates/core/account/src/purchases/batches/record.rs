@@ -1,14 +1,17 @@
 //! A batch and its calls as they are stored, and the rules that need nothing else.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
-use toolbooth_protocol::is_made_up;
+use toolbooth_protocol::{EndedRun, is_made_up};
 use toolbooth_run::Sequel;
 use toolbooth_wire::{
     Code, DAY_MS, Hint, HintCode, Millis, RunError, RunStatus, Usd,
-    batch::BatchMode,
+    batch::{BatchMode, CallStatus},
     run::{Caller, Channel},
 };
 
+use super::{job::Job, round::Round};
 use crate::{access::Maker, purchases::Keyless};
 
 /// Its calls keep the prices that it was accepted under, so none begins later than this.
@@ -31,15 +34,18 @@ pub struct Batch {
     pub max_total: Usd,
     /// For the calls that have none of their own.
     pub select: Option<Vec<String>>,
+    /// A job counts its calls as it passes them.
     pub size: usize,
     pub created_at: Millis,
     pub progress: Progress,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<Job>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
-    /// The calls before this one have become runs, or been blocked.
+    /// The calls before this one have become runs, or been blocked. A job has this for each step.
     next: usize,
     /// As budgets count it. Refunds do not lower it.
     spent: Usd,
@@ -59,6 +65,43 @@ pub enum Halt {
     TimedOut,
 }
 
+/// How a call has ended, with a run of its own or without one.
+#[derive(Clone, Copy)]
+pub struct CallEnd {
+    status: RunStatus,
+    /// Why its item's fallbacks are not tried, if they are not.
+    finality: Option<Halt>,
+    is_reused: bool,
+    spent: Usd,
+    charge: Usd,
+}
+
+impl CallEnd {
+    pub fn of_run(status: RunStatus, sequel: Sequel, spent: Usd, charge: Usd) -> Self {
+        let finality = match sequel {
+            Sequel::Succeeded => Some(Halt::Succeeded),
+            Sequel::Unknown => Some(Halt::OutcomeUnknown),
+            Sequel::TryAnother => None,
+        };
+        Self { status, finality, is_reused: false, spent, charge }
+    }
+
+    pub fn reused(run: &EndedRun) -> Self {
+        Self { is_reused: true, ..Self::of_run(run.status, run.sequel, Usd::ZERO, Usd::ZERO) }
+    }
+
+    pub fn blocked(error: &RunError) -> Self {
+        let is_held_back =
+            [Code::ApprovalRequired, Code::ApprovalDenied, Code::LimitReached].into_iter().any(|code| error.is(code));
+        let finality = is_held_back.then_some(Halt::HeldBack);
+        Self { status: RunStatus::Blocked, finality, is_reused: false, spent: Usd::ZERO, charge: Usd::ZERO }
+    }
+
+    pub fn ends_item(self) -> bool {
+        self.finality.is_some()
+    }
+}
+
 impl<'a> From<&'a Batch> for Maker<'a> {
     fn from(batch: &'a Batch) -> Self {
         let (app_id, app_client) = (batch.app_id.as_deref(), batch.app_client.as_deref());
@@ -72,8 +115,36 @@ impl Batch {
         is_keyless.then(|| Keyless::new(&self.fingerprint, self.into(), true, self.seq))
     }
 
-    pub fn next(&self) -> usize {
-        self.progress.next
+    pub fn steps(&self) -> Range<usize> {
+        0..self.job.as_ref().map_or(1, |job| job.steps().len())
+    }
+
+    pub fn round(&self, step: usize) -> Round {
+        let (items, tries) = match (&self.job, self.mode) {
+            (Some(job), _) => return job.steps().get(step).map(|step| step.round()).unwrap_or_default(),
+            (None, BatchMode::All) => (self.size, 1),
+            (None, BatchMode::FirstSuccess) => (1, self.size),
+        };
+        Round::new(0, items, tries).passed_to(self.progress.next)
+    }
+
+    /// Where the step's next call is: one whose approval has been decided, or else the first that has not been passed.
+    pub fn next_among(&self, step: usize) -> Range<usize> {
+        let set_aside = self.job.iter().filter_map(|job| job.steps().get(step)).flat_map(|step| step.set_aside());
+        match set_aside.filter(|call| call.is_decided).map(|call| call.position).min() {
+            _ if self.halt().is_some() => 0..0,
+            Some(position) => position..position.saturating_add(1),
+            None => self.round(step).unpassed(),
+        }
+    }
+
+    /// How many times it has set a call aside for an approval.
+    pub fn asks(&self) -> usize {
+        self.job.as_ref().map_or(0, Job::asks)
+    }
+
+    pub fn success_index(&self) -> Option<usize> {
+        self.progress.next.checked_sub(1).filter(|_| self.halt() == Some(Halt::Succeeded))
     }
 
     pub fn spent(&self) -> Usd {
@@ -88,8 +159,9 @@ impl Batch {
         self.progress.completed_at
     }
 
-    pub fn has_calls_to_begin(&self) -> bool {
-        self.halt().is_none() && self.next() < self.size
+    /// Whether only its open runs keep it from ending.
+    pub fn is_through(&self) -> bool {
+        self.halt().is_some() || self.job.as_ref().map_or(self.progress.next >= self.size, |job| job.end().is_some())
     }
 
     pub fn deadline(&self) -> Millis {
@@ -102,6 +174,7 @@ impl Batch {
             (None, ..) => RunStatus::Running,
             (_, Some(Halt::Stopped), _) => RunStatus::Stopped,
             (_, Some(Halt::TimedOut), _) => RunStatus::TimedOut,
+            _ if self.job.as_ref().is_some_and(Job::has_failed) => RunStatus::Failed,
             (_, Some(Halt::Succeeded), _) | (.., BatchMode::All) => RunStatus::Completed,
             (.., BatchMode::FirstSuccess) => RunStatus::Failed,
         }
@@ -120,24 +193,32 @@ impl Batch {
         Some(RunError { retryable: Some(needed <= left), ..error })
     }
 
-    /// The next call has become a run, or been blocked for this reason.
-    pub fn pass_call(&mut self, blocked_by: Option<&RunError>) {
-        self.progress.next = self.progress.next.saturating_add(1);
-        let is_held_back = blocked_by.is_some_and(|error| {
-            [Code::ApprovalRequired, Code::ApprovalDenied, Code::LimitReached].into_iter().any(|code| error.is(code))
-        });
-        if is_held_back && self.mode == BatchMode::FirstSuccess {
-            self.halt_for(Halt::HeldBack);
+    /// The call has become a run, has ended without one or, with `approval_id`, is set aside.
+    pub fn pass_call(&mut self, position: usize, approval_id: Option<&str>) {
+        match &mut self.job {
+            Some(job) => {
+                job.pass_call(position, approval_id);
+                self.size = self.size.saturating_add(approval_id.is_none().into());
+            }
+            None => self.progress.next = position.saturating_add(1),
         }
     }
 
-    pub fn count_end(&mut self, spent: Usd, sequel: Sequel) {
-        self.progress.spent = self.progress.spent.saturating_add(spent);
-        match (self.mode, sequel) {
+    pub fn count_end(&mut self, position: usize, end: CallEnd) {
+        self.progress.spent = self.progress.spent.saturating_add(end.spent);
+        if let Some(tally) = self.job.as_mut().and_then(|job| job.tally_mut(position)) {
+            let is_empty = end.status == RunStatus::Completed && !end.ends_item();
+            tally.add(CallStatus::Run(end.status), 1);
+            tally.empty = tally.empty.saturating_add(is_empty.into());
+            tally.reused = tally.reused.saturating_add(end.is_reused.into());
+            tally.charge = tally.charge.saturating_add(end.charge);
+        }
+        // A waterfall ends with its only item.
+        match end.finality.filter(|_| self.mode == BatchMode::FirstSuccess) {
             // Even after a stop that came too late.
-            (BatchMode::FirstSuccess, Sequel::Succeeded) => self.progress.halt = Some(Halt::Succeeded),
-            (BatchMode::FirstSuccess, Sequel::Unknown) => self.halt_for(Halt::OutcomeUnknown),
-            (BatchMode::FirstSuccess, Sequel::TryAnother) | (BatchMode::All, _) => {}
+            Some(Halt::Succeeded) => self.progress.halt = Some(Halt::Succeeded),
+            Some(reason) => self.halt_for(reason),
+            None => {}
         }
     }
 

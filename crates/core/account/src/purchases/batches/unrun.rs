@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Row, SqlError};
 use toolbooth_wire::{
     RunError,
-    limits::{UNRUN_BATCHES_KEPT, UNRUN_CALLS_KEPT},
+    limits::{BATCH_CALLS_MAX, UNRUN_BATCHES_KEPT, UNRUN_CALLS_KEPT},
 };
 
 use super::record::Batch;
@@ -70,37 +70,37 @@ impl Unrun {
         Ok(self.store.record(select, &[batch.seq.into()])?.unwrap_or_default())
     }
 
-    /// For a batch that has just ended.
-    pub fn count(&mut self, batch: &Batch) -> Result<(), SqlError> {
+    /// For a batch that has just ended. Returns how many of its calls never ran, and the batch that was deleted to make
+    /// room, if one was.
+    pub fn count(&mut self, batch: &Batch) -> Result<(i64, Option<i64>), SqlError> {
         let count = self.store.number(&format!("SELECT count(*) {NEVER_RAN}"), &[batch.seq.into()])?;
         let has_runs = count < batch.size as i64;
         if has_runs && count < FOLDED_CALLS_MIN {
-            return Ok(());
+            return Ok((count, None));
         }
         self.fold_oldest(UNRUN_CALLS_KEPT.saturating_sub(count))?;
-        if !has_runs {
-            self.evict_oldest_batch()?;
-        }
+        let evicted = if has_runs { None } else { self.evict_oldest_batch()? };
         self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_add(count);
         let row = [batch.seq.into(), count.into(), has_runs.into()];
-        self.store.run("INSERT INTO unrun_calls VALUES (?, ?, ?, NULL)", &row)
+        self.store.run("INSERT INTO unrun_calls VALUES (?, ?, ?, NULL)", &row).map(|()| (count, evicted))
     }
 
     fn fold_oldest(&mut self, calls_left_max: i64) -> Result<(), SqlError> {
-        while self.saved.unfolded_calls > calls_left_max {
-            let oldest = self.store.number("SELECT min(batch) FROM unrun_calls WHERE folded IS NULL", &[])?;
-            if self.fold(oldest)? == 0 {
-                self.saved.edit().unfolded_calls = 0;
+        while self.saved.unfolded_calls > calls_left_max.max(0) {
+            match self.store.int("SELECT min(batch) FROM unrun_calls WHERE folded IS NULL", &[])? {
+                Some(oldest) => self.fold(oldest)?,
+                None => self.saved.edit().unfolded_calls = 0,
             }
         }
         Ok(())
     }
 
-    /// Returns how many calls it has folded.
-    fn fold(&mut self, batch: i64) -> Result<usize, SqlError> {
+    /// A job can have too many calls to read at once. It has their counts, and never reads what is folded.
+    fn fold(&mut self, batch: i64) -> Result<(), SqlError> {
+        let count = self.store.number(&format!("SELECT count(*) {NEVER_RAN}"), &[batch.into()])?;
         let select = format!(
             "SELECT json_extract(record, '$.tool_id'), coalesce(json_extract(record, '$.blocked.error'), 'null')
-            {NEVER_RAN} ORDER BY position"
+            {NEVER_RAN} AND position < {BATCH_CALLS_MAX} ORDER BY position"
         );
         let mut folded = Folded::default();
         for row in self.store.query(&select, &[batch.into()])? {
@@ -109,18 +109,18 @@ impl Unrun {
         let keep = "UPDATE unrun_calls SET folded = ? WHERE batch = ? AND folded IS NULL";
         self.store.run(keep, &[Cell::json(&folded), batch.into()])?;
         self.store.run(&format!("DELETE {NEVER_RAN}"), &[batch.into()])?;
-        self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_sub(folded.calls.len() as i64);
-        Ok(folded.calls.len())
+        self.saved.edit().unfolded_calls = self.saved.unfolded_calls.saturating_sub(count);
+        Ok(())
     }
 
-    fn evict_oldest_batch(&mut self) -> Result<(), SqlError> {
+    fn evict_oldest_batch(&mut self) -> Result<Option<i64>, SqlError> {
         if self.saved.batches_without_runs < UNRUN_BATCHES_KEPT {
             self.saved.edit().batches_without_runs = self.saved.batches_without_runs.saturating_add(1);
-            return Ok(());
+            return Ok(None);
         }
         let oldest = self.store.number("SELECT min(batch) FROM unrun_calls WHERE has_runs = 0", &[])?;
         self.fold(oldest)?;
         self.store.run("DELETE FROM unrun_calls WHERE batch = ?", &[oldest.into()])?;
-        self.store.run("DELETE FROM batches WHERE seq = ?", &[oldest.into()])
+        self.store.run("DELETE FROM batches WHERE seq = ?", &[oldest.into()]).map(|()| Some(oldest))
     }
 }

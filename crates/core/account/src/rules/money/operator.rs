@@ -95,6 +95,7 @@ pub fn refund(state: &mut State, mut run: Run, refund: &NewRefund) -> Result<Pos
     let entry = state.money.ledger.post(&posting, now)?;
     run.refunded = run.refunded.saturating_add(amount);
     state.purchases.runs.update(&run, None)?;
+    state.purchases.batches.count_refund(&run, amount)?;
     spend::count_spend(state, &run, |spent| spent.saturating_sub(amount))?;
     state.books.usage.count(&run, &terms.tool_id, Sums { refunded_usd: amount, ..Sums::default() })?;
     let takings = Takings { refunded_usd: amount, ..Takings::default() };

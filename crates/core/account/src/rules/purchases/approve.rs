@@ -13,7 +13,7 @@ use toolbooth_wire::{
 
 use super::new_run::NewRun;
 use crate::{
-    access::{Bearer, Who},
+    access::{Bearer, Who, approvals::link_to},
     state::State,
 };
 
@@ -39,6 +39,14 @@ pub fn seek_approval(state: &mut State, run: &mut Run, new: &NewRun<'_>) -> Resu
     }
 }
 
+/// Whether the run needs a new approval, and its key or account has as many pending as it may.
+pub fn has_no_room_to_ask(state: &State, bearer: &Bearer, run: &Run, terms: &Terms) -> Result<bool, SqlError> {
+    let (approvals, now) = (&state.access.approvals, state.now());
+    Ok(needs_approval(bearer, run, terms)
+        && approvals.of_request(run, now)?.is_none()
+        && approvals.reached_limit(&run.caller.key_id, now)?.is_some())
+}
+
 fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>) -> Result<RunError, SqlError> {
     let now = state.now();
     if let Some(limit) = state.access.approvals.reached_limit(&run.caller.key_id, now)? {
@@ -55,7 +63,7 @@ fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>) -> Result<RunError,
         "maximum_usd": approval.maximum_usd,
         "caller": approval.caller,
         "expires_at": approval.expires_at,
-        "url": link(&approval, new.origin),
+        "url": link_to(&approval.approval_id, new.origin),
     });
     let alert = Alert { kind: AlertKind::ApprovalRequested, subject: approval.approval_id.clone(), data };
     state.books.outbox.raise(alert, now)?;
@@ -76,15 +84,18 @@ pub fn decide(state: &mut State, who: &Who, id: &str, decision: Decision) -> Res
     let approvals = &mut state.access.approvals;
     let approval = approvals.readable(who, id, now)?;
     let decided = approvals.decide(approval, decision, now)?;
-    Ok(approvals.with_input(decided)?)
+    let decided = approvals.with_input(decided)?;
+    state.purchases.batches.hear_decision(id, &state.purchases.runs)?;
+    Ok(decided)
 }
 
-fn link(approval: &Approval, origin: &str) -> String {
-    format!("{origin}/#/approvals/{}", approval.approval_id)
+/// The id of the approval that a blocked call needs.
+pub fn awaited_by(block: &RunError) -> Option<&str> {
+    block.details.as_ref().filter(|_| block.is(Code::ApprovalRequired))?.get("approval_id")?.as_str()
 }
 
 fn required(approval: &Approval, origin: &str, was_asked_before: bool) -> RunError {
-    let url = link(approval, origin);
+    let url = link_to(&approval.approval_id, origin);
     let ask = Hint::new(HintCode::AskOwner, format!("Give the account's owner this link: {url}"))
         .with("url", url)
         .with("approval_id", &approval.approval_id);

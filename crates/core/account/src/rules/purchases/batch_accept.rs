@@ -1,27 +1,29 @@
 //! Takes a batch in: checks every call, and stores them. Nothing runs yet.
 
-use toolbooth_protocol::{AdmittedCalls, NewBatch, Purchase};
-use toolbooth_sql::TransactionError;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::OPEN_BATCHES_MAX};
+use toolbooth_protocol::{AdmittedCalls, CallPlace, EndedRun, JobPart, NewBatch, NewJob, PlannedCall, Purchase};
+use toolbooth_sql::{SqlError, TransactionError};
+use toolbooth_wire::{
+    ApiError, Code, Hint, HintCode,
+    limits::{OPEN_BATCHES_MAX, RESUMED_JOBS_MAX},
+};
 
 use super::permit;
 use crate::{
-    access::Bearer,
-    purchases::{Batch, Progress},
+    access::{Bearer, Who},
+    purchases::{
+        Batch, Progress,
+        batches::{job::Job, round::positions_of},
+    },
     state::State,
 };
 
-pub fn accept_batch(
-    state: &mut State,
-    bearer: &Bearer,
-    new: &NewBatch,
-    origin: &str,
-) -> Result<Batch, TransactionError> {
+pub fn accept_batch(state: &mut State, who: &Who, new: &NewBatch, origin: &str) -> Result<Batch, TransactionError> {
+    let bearer = who.bearer()?;
     let admitted = new.admission.as_ref().map_err(ApiError::clone)?;
     let Purchase { idempotency_key, fingerprint, nonce, channel, traceparent } = new.purchase.clone();
     check_calls(state, bearer, admitted)?;
     let seq = state.purchases.batches.last_seq()?.saturating_add(1);
-    let batch = Batch {
+    let mut batch = Batch {
         seq,
         id: format!("bat_{nonce}{seq:x}"),
         idempotency_key,
@@ -38,10 +40,69 @@ pub fn accept_batch(
         size: admitted.calls.len(),
         created_at: state.now(),
         progress: Progress::default(),
+        job: None,
     };
-    let calls = admitted.calls.iter().map(|admitted| (&admitted.call, admitted.input.get()));
-    state.purchases.batches.insert(batch.clone(), calls, &state.purchases.runs)?;
+    for (position, admitted) in admitted.calls.iter().enumerate() {
+        state.purchases.batches.add_call(&batch, position, &admitted.call, Some(admitted.input.get()))?;
+    }
+    if let Some(job) = &admitted.job {
+        batch.job = Some(store_job(state, who, &batch, job)?);
+    }
+    state.purchases.batches.insert(batch.clone(), &state.purchases.runs)?;
     Ok(batch)
+}
+
+/// Everything is checked before anything is written.
+fn store_job(state: &State, who: &Who, batch: &Batch, new: &NewJob) -> Result<Job, TransactionError> {
+    let resumed = new.resume.as_deref().map(|id| resumed_jobs(state, who, id)).transpose()?;
+    let mut earlier_runs = Vec::new();
+    for (number, step) in new.steps.iter().enumerate() {
+        let Some(run_id) = &step.run_id else { continue };
+        match earlier_run(state, who, run_id) {
+            Err(TransactionError::Refused(refusal)) => return Err(refusal.of_step(&step.id).into()),
+            call => earlier_runs.push((number, call?)),
+        }
+    }
+    let mut job = Job::new(&new.steps, new.used, new.plan.get().len(), resumed.unwrap_or_default());
+    let batches = &state.purchases.batches;
+    for (number, call) in earlier_runs {
+        batches.add_call(batch, positions_of(number).start, &call, None)?;
+        job.begin_round(number, (1, 1), 0, None);
+    }
+    batches.parts().add(batch.seq, JobPart::Plan, new.plan.get())?;
+    batches.parts().add(batch.seq, JobPart::Data, new.data.get())?;
+    Ok(job)
+}
+
+/// The call that brings its result in.
+fn earlier_run(state: &State, who: &Who, run_id: &str) -> Result<PlannedCall, TransactionError> {
+    let runs = &state.purchases.runs;
+    let run = runs.readable(who, run_id)?;
+    run.check_ended()?;
+    runs.result(&run, state.now())?;
+    let terms = runs.terms().get(&run.terms_id)?;
+    let reused = Some(EndedRun { status: run.status, sequel: run.sequel(&terms), id: run.id });
+    Ok(PlannedCall {
+        tool_id: terms.tool_id.clone(),
+        place: Some(CallPlace::default()),
+        reused,
+        ..PlannedCall::default()
+    })
+}
+
+/// That job's number, and those of the jobs that it resumed in its turn.
+fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, TransactionError> {
+    let batch = state.purchases.batches.readable(who, id)?;
+    let problem = match (&batch.job, batch.completed_at()) {
+        (None, _) => "must be a job, and that batch has no steps",
+        (_, None) => "must be a job that has ended. Wait for it, or stop it",
+        (_, Some(end)) if end.plus(state.settings.retention_ms) <= state.now() => "is a job whose results have expired",
+        (Some(job), _) if job.resumed().len() >= RESUMED_JOBS_MAX => {
+            &format!("is at the limit of {RESUMED_JOBS_MAX} jobs that resume one another")
+        }
+        (Some(job), _) => return Ok([&[batch.seq], job.resumed()].concat()),
+    };
+    Err(ApiError::invalid("resume", problem).into())
 }
 
 fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Result<(), TransactionError> {
@@ -54,13 +115,21 @@ fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Resu
     for (id, text) in &admitted.terms {
         state.purchases.runs.terms().learn(id, text.get())?;
     }
+    let check = |terms_id: &str, session_id: Option<&str>, lacks_operator_key: bool| {
+        let terms = state.purchases.runs.terms().get(terms_id)?;
+        let has_key = if lacks_operator_key { state.access.check_own_key(&terms.tool_id) } else { Ok(()) };
+        Ok::<_, SqlError>(has_key.and_then(|()| permit::deal_for(state, bearer.key(), session_id, &terms)))
+    };
     for (index, new) in admitted.calls.iter().enumerate() {
-        let terms = state.purchases.runs.terms().get(&new.call.terms_id)?;
-        if new.lacks_operator_key {
-            state.access.check_own_key(&terms.tool_id).map_err(|refusal| refusal.of_call(index))?;
-        }
-        permit::deal_for(state, bearer.key(), new.call.session_id.as_deref(), &terms)
+        check(&new.call.terms_id, new.call.session_id.as_deref(), new.lacks_operator_key)?
             .map_err(|refusal| refusal.of_call(index))?;
+    }
+    for step in admitted.job.iter().flat_map(|job| &job.steps) {
+        permit::check_storage(state)?;
+        for tool in &step.tools {
+            check(&tool.terms_id, tool.session_id.as_deref(), tool.lacks_operator_key)?
+                .map_err(|refusal| refusal.of_step(&step.id))?;
+        }
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! Moves a batch along. A call is passed in the same write that stores its run, so none begins twice.
 
-use toolbooth_protocol::{Blocked, PlannedCall, Purchase};
+use toolbooth_protocol::{Blocked, PlannedCall, Purchase, job_output_key};
 use toolbooth_run::{Event, Run};
-use toolbooth_sql::TransactionError;
+use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::verdict::RATE_LIMITED;
 use toolbooth_wire::{Code, Hint, HintCode, RunError, RunStatus, SECOND_MS, Usd, run::Origin, text::digest};
 
-use super::{accept, drive, new_run::NewRun};
+use super::{accept, approve, drive, new_run::NewRun};
 use crate::{
-    purchases::{Batch, Halt, batches::pace},
+    purchases::{
+        Batch, CallEnd, Halt, Passing,
+        batches::{pace, round::call_key},
+    },
     state::State,
     transaction::Transaction,
 };
@@ -22,46 +25,54 @@ fn may_pass(block: &RunError) -> bool {
     block.retryable == Some(true)
 }
 
-pub fn attend_batch(tx: &mut Transaction<'_>, seq: i64) -> Result<(), TransactionError> {
-    let now = tx.state.now();
-    let Some(mut batch) = tx.state.purchases.batches.open(seq) else { return Ok(()) };
-    if !batch.has_calls_to_begin() {
-        batch.end(now);
-    } else if now >= batch.deadline() {
+/// For a batch that is through, or at its deadline.
+pub fn end_batch(state: &mut State, seq: i64) -> Result<(), TransactionError> {
+    let (now, expires_at) = (state.now(), state.expiry());
+    let batches = &mut state.purchases.batches;
+    let Some(mut batch) = batches.open(seq).map(|open| open.batch.clone()) else { return Ok(()) };
+    if !batch.is_through() {
         batch.halt_for(Halt::TimedOut);
-    } else if tx.traffic.is_closed() {
-        tx.state.purchases.batches.rest(seq, now.plus(CLOSED_REST_MS));
-        return Ok(());
-    } else {
-        return begin_next_call(tx, batch);
+        return Ok(batches.update(batch)?);
     }
-    Ok(tx.state.purchases.batches.update(batch, &tx.state.purchases.runs)?)
+    let blob = job_output_key(state.access.profile.id(), &batch.id);
+    Ok(batches.close(batch, now, (expires_at, &blob))?)
 }
 
-fn begin_next_call(tx: &mut Transaction<'_>, batch: Batch) -> Result<(), TransactionError> {
-    let (mut call, input) = tx.state.purchases.batches.next_call(&batch)?;
-    let mut accepted = None;
+pub fn begin_next_call(tx: &mut Transaction<'_>, seq: i64, step: usize) -> Result<(), TransactionError> {
     let now = tx.state.now();
-    let open = tx.state.purchases.batches.all_open().find(|open| open.batch.seq == batch.seq);
-    if let Some(rest_end) = open.and_then(|open| pace::rest_to_pass(open, &tx.state.access, tx.traffic, now)) {
-        call.blocked = Some(Blocked { run_id: None, error: provider_is_resting(rest_end.since(now)) });
-        return pass(tx, batch, call, None);
+    let batches = &tx.state.purchases.batches;
+    let Some((open, head)) = batches.open(seq).and_then(|open| Some((open, open.heads.get(&step)?))) else {
+        return Ok(());
+    };
+    if tx.traffic.is_closed() {
+        tx.state.purchases.batches.rest(seq, step, now.plus(CLOSED_REST_MS));
+        return Ok(());
     }
-    match buy(tx, &batch, &call, &input) {
-        Ok(Some(Run { status: RunStatus::Blocked, id, error: Some(error), .. })) => {
-            call.blocked = Some(Blocked { run_id: Some(id), error });
+    let (batch, position) = (open.batch.clone(), head.position);
+    let (mut call, input) = batches.call(&batch, position)?;
+    let mut accepted = None;
+    match (input, pace::rest_to_pass(open, head, &tx.state.access, tx.traffic, now)) {
+        // It could not be made, or an earlier run stands for it.
+        (None, _) => {}
+        (_, Some(rest_end)) => {
+            call.blocked = Some(Blocked { run_id: None, error: provider_is_resting(rest_end.since(now)) })
         }
-        Ok(Some(run)) => accepted = Some(run.seq),
-        Err(TransactionError::Refused(refusal)) if refusal.code != Code::TooManyOpenRuns => {
-            call.blocked = Some(Blocked { run_id: None, error: refusal.into() });
-        }
-        Ok(None) | Err(TransactionError::Refused(_)) => {
-            tx.state.purchases.batches.rest(batch.seq, now.plus(REST_MS));
-            return Ok(());
-        }
-        Err(failure) => return Err(failure),
+        (Some(input), None) => match buy(tx, (&batch, position), &call, &input) {
+            Ok(Some(Run { status: RunStatus::Blocked, id, error: Some(error), .. })) => {
+                call.blocked = Some(Blocked { run_id: Some(id), error });
+            }
+            Ok(Some(run)) => (accepted, call.blocked) = (Some(run.seq), None),
+            Err(TransactionError::Refused(refusal)) if refusal.code != Code::TooManyOpenRuns => {
+                call.blocked = Some(Blocked { run_id: None, error: refusal.into() });
+            }
+            Ok(None) | Err(TransactionError::Refused(_)) => {
+                tx.state.purchases.batches.rest(seq, step, now.plus(REST_MS));
+                return Ok(());
+            }
+            Err(failure) => return Err(failure),
+        },
     }
-    pass(tx, batch, call, accepted)
+    pass(tx.state, (batch, position), call, accepted)
 }
 
 fn provider_is_resting(rest_ms: i64) -> RunError {
@@ -71,25 +82,37 @@ fn provider_is_resting(rest_ms: i64) -> RunError {
 }
 
 fn pass(
-    tx: &mut Transaction<'_>,
-    batch: Batch,
+    state: &mut State,
+    (batch, position): (Batch, usize),
     mut call: PlannedCall,
     accepted: Option<i64>,
 ) -> Result<(), TransactionError> {
-    // A call that did not run costs nothing, so it is kept small.
-    call.select = call.select.filter(|_| accepted.is_some());
-    Ok(tx.state.purchases.batches.pass_next_call(batch, &call, accepted, &tx.state.purchases.runs)?)
+    // Only a job waits for an approval, as its later steps need the call's result.
+    let approval_id =
+        call.blocked.as_ref().filter(|_| batch.job.is_some()).and_then(|blocked| approve::awaited_by(&blocked.error));
+    if accepted.is_none() && approval_id.is_none() {
+        // A call that did not run costs nothing, so it is kept small.
+        call.select = None;
+    }
+    let passing = match (accepted, approval_id, &call.reused, &call.blocked) {
+        (Some(run), ..) => Passing::Began(run),
+        (_, Some(id), ..) => Passing::SetAside(id),
+        (.., Some(run), _) => Passing::Ended(CallEnd::reused(run)),
+        (.., Some(blocked)) => Passing::Ended(CallEnd::blocked(&blocked.error)),
+        _ => return Err(SqlError(format!("call {position} of {} has no input", batch.id)).into()),
+    };
+    Ok(state.purchases.batches.pass_call(batch, (position, &call), passing, &state.purchases.runs)?)
 }
 
-/// Stores the call's run, open or blocked. `None` if it has to wait for holds to settle.
+/// Stores the call's run, open or blocked. `None` if it has to wait for holds to settle, or for room to ask the owner.
 fn buy(
     tx: &mut Transaction<'_>,
-    batch: &Batch,
+    (batch, position): (&Batch, usize),
     call: &PlannedCall,
     input: &str,
 ) -> Result<Option<Run>, TransactionError> {
     let bearer = tx.state.access.bearer_of(batch.into(), tx.state.now())?;
-    let idempotency_key = format!("{}:{}", batch.id, batch.next());
+    let idempotency_key = call_key(&batch.id, position);
     let new = NewRun {
         purchase: &Purchase {
             nonce: digest(&idempotency_key, 16),
@@ -117,6 +140,12 @@ fn buy(
     if draft.block.as_ref().map_or(draft.must_wait, may_pass) {
         return Ok(None);
     }
+    if batch.job.is_some()
+        && draft.block.is_none()
+        && approve::has_no_room_to_ask(tx.state, &bearer, &draft.run, &new.terms)?
+    {
+        return Ok(None);
+    }
     Ok(Some(accept::book(tx, &bearer, &new, draft)?))
 }
 
@@ -131,6 +160,6 @@ pub fn stop_batch(tx: &mut Transaction<'_>, mut batch: Batch) -> Result<(), Tran
     }
     let runs: Vec<i64> = open_runs_of(tx.state, &batch).map(|run| run.seq).collect();
     batch.halt_for(Halt::Stopped);
-    tx.state.purchases.batches.update(batch, &tx.state.purchases.runs)?;
+    tx.state.purchases.batches.update(batch)?;
     runs.into_iter().try_for_each(|seq| drive::apply(tx, seq, Event::Stop))
 }

@@ -2,8 +2,12 @@
 
 use toolbooth_auth::Holder;
 use toolbooth_protocol::{BegunUpload, NewUpload, ResultPlace, StoredResult};
+use toolbooth_run::{InnerFile, seq_of};
 use toolbooth_sql::{SqlError, TransactionError};
-use toolbooth_terms::files::{FilePlace, StoredFile};
+use toolbooth_terms::{
+    files::{FilePlace, StoredFile},
+    reply::Content,
+};
 use toolbooth_wire::{
     ApiError,
     upload::{FileInfo, NewFile, label_fault},
@@ -16,15 +20,25 @@ use crate::{
 };
 
 /// A link opens only while the credential that it was given to could read the result itself.
-pub fn linked_result(state: &State, run_id: &str, holder: Option<&Holder>) -> Result<StoredResult, TransactionError> {
-    let now = state.now();
+pub fn linked_result(state: &State, handle: &str, holder: Option<&Holder>) -> Result<StoredResult, TransactionError> {
     let who = match holder {
-        Some(holder) => Who::holding(holder, &state.access.keys, &state.access.delegations, now),
+        Some(holder) => link_holder(state, holder)?,
         None => {
-            let run = state.purchases.runs.readable(&Who::Admin, run_id)?;
-            state.access.bearer_of((&run).into(), now).map(|maker| Who::Bearer(Box::new(maker)))
+            let run = state.purchases.runs.readable(&Who::Admin, handle)?;
+            as_link_holder(
+                state,
+                state.access.bearer_of((&run).into(), state.now()).map(|maker| Who::Bearer(Box::new(maker))),
+            )?
         }
     };
+    named_result(state, &who, handle)
+}
+
+pub fn link_holder(state: &State, holder: &Holder) -> Result<Who, TransactionError> {
+    as_link_holder(state, Who::holding(holder, &state.access.keys, &state.access.delegations, state.now()))
+}
+
+fn as_link_holder(state: &State, who: Result<Who, TransactionError>) -> Result<Who, TransactionError> {
     let who = match who {
         Err(TransactionError::Refused(_)) => return Err(link_has_ended().into()),
         other => other?,
@@ -32,7 +46,36 @@ pub fn linked_result(state: &State, run_id: &str, holder: Option<&Holder>) -> Re
     if who.bearer().is_ok() {
         state.access.check_not_suspended()?;
     }
-    state.purchases.runs.result(&state.purchases.runs.readable(&who, run_id)?, now)
+    Ok(who)
+}
+
+/// A run's result, or a file that has been taken out of it.
+fn named_result(state: &State, who: &Who, handle: &str) -> Result<StoredResult, TransactionError> {
+    let (run_id, start) = InnerFile::named_by(handle);
+    let run = state.purchases.runs.readable(who, run_id)?;
+    let whole = state.purchases.runs.result(&run, state.now())?;
+    let Some(start) = start else { return Ok(whole) };
+    let file = run.files.iter().find(|file| file.start == start);
+    let file = file.ok_or_else(|| ApiError::invalid("run_id", "names no file inside that result"))?;
+    let place = ResultPlace::Blob(file.blob_key(state.access.profile.id(), run_id));
+    Ok(StoredResult { content: Content::Binary, content_type: file.content_type.clone(), bytes: file.bytes, place })
+}
+
+/// It is noted before it is stored, so that a crash cannot leave it behind.
+pub fn note_inner_file(state: &mut State, run_id: &str, file: &InnerFile) -> Result<(), TransactionError> {
+    let found = seq_of(run_id)
+        .map(|seq| state.purchases.runs.by_seq(seq))
+        .transpose()?
+        .flatten()
+        .filter(|run| !run.is_expired(state.now()));
+    // When the step is gathered again, it finds that the result is gone.
+    let mut run = found.ok_or_else(|| ApiError::unavailable("The result has just expired."))?;
+    if run.files.iter().all(|known| known.start != file.start) {
+        run.files.push(file.clone());
+        run.stray_folder = Some(run.blob_key(state.access.profile.id(), ""));
+        state.purchases.runs.update(&run, None)?;
+    }
+    Ok(())
 }
 
 fn check_may_add_file(state: &State) -> Result<(), TransactionError> {
@@ -85,12 +128,16 @@ pub fn stored_files(state: &State, who: &Who, handles: &[String]) -> Result<Vec<
     Ok(files)
 }
 
-fn result_as_file(state: &State, who: &Who, run_id: &str) -> Result<Option<StoredFile>, SqlError> {
-    let runs = &state.purchases.runs;
-    if runs.is_archived(run_id) {
+/// The same, without where they are.
+pub fn measured_files(state: &State, who: &Who, handles: &[String]) -> Result<Vec<StoredFile>, SqlError> {
+    Ok(stored_files(state, who, handles)?.into_iter().map(|file| StoredFile { place: None, ..file }).collect())
+}
+
+fn result_as_file(state: &State, who: &Who, handle: &str) -> Result<Option<StoredFile>, SqlError> {
+    if state.purchases.runs.is_archived(InnerFile::named_by(handle).0) {
         return Ok(None);
     }
-    let result = match runs.readable(who, run_id).and_then(|run| runs.result(&run, state.now())) {
+    let result = match named_result(state, who, handle) {
         Ok(result) => result,
         Err(TransactionError::Refused(_)) => return Ok(None),
         Err(TransactionError::Storage(error)) => return Err(error),
@@ -100,7 +147,7 @@ fn result_as_file(state: &State, who: &Who, run_id: &str) -> Result<Option<Store
         ResultPlace::Blob(key) => FilePlace::Blob(key),
     };
     Ok(Some(StoredFile {
-        handle: run_id.to_owned(),
+        handle: handle.to_owned(),
         name: None,
         content_type: Some(result.content_type).filter(|text| label_fault(None, Some(text)).is_none()),
         bytes: result.bytes as u64,

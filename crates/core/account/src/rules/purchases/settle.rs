@@ -19,6 +19,7 @@ use crate::{
     books::Sums,
     event::Effect,
     money::{Posting, standings::period_start},
+    purchases::CallEnd,
     rules::money::{losses, spend},
     state::State,
     transaction::Transaction,
@@ -38,7 +39,7 @@ pub fn settle(tx: &mut Transaction<'_>, run: &Run, terms: &Terms) -> Result<(), 
         let spender = Bearer::new(key, tx.state.access.delegations.app_of(run.into())?);
         warn_of_budgets(tx.state, run, bill.spent, &spender)?;
     }
-    count_in_batch(tx.state, run, terms, bill.spent)?;
+    count_in_batch(tx.state, run, terms, bill)?;
     losses::book_loss(tx, run, terms, &bill.takings)?;
     tx.state.money.promotions.count(run, terms, bill);
     tx.state.books.usage.count(run, &terms.tool_id, usage(run, bill))?;
@@ -51,11 +52,10 @@ pub fn settle(tx: &mut Transaction<'_>, run: &Run, terms: &Terms) -> Result<(), 
 }
 
 /// For any run that has just ended.
-fn count_in_batch(state: &mut State, run: &Run, terms: &Terms, spent: Usd) -> Result<(), SqlError> {
+fn count_in_batch(state: &mut State, run: &Run, terms: &Terms, bill: &Bill) -> Result<(), SqlError> {
     state.purchases.batches.wake_all();
-    let Some(mut batch) = run.batch.and_then(|seq| state.purchases.batches.open(seq)) else { return Ok(()) };
-    batch.count_end(spent, run.sequel(terms));
-    state.purchases.batches.update(batch, &state.purchases.runs)
+    let end = CallEnd::of_run(run.status, run.sequel(terms), bill.spent, bill.charge());
+    state.purchases.batches.end_call(run, end, &state.purchases.runs)
 }
 
 fn charge(state: &mut State, run: &Run, terms: &Terms, amount: Usd) -> Result<(), TransactionError> {

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use toolbooth_catalog::{Admitted, Catalog, Live, counting_steps};
-use toolbooth_protocol::{AdmittedCall, AdmittedCalls, NewBatch, PlannedCall};
-use toolbooth_terms::files::StoredFile;
+use toolbooth_job::admission::Purpose;
+use toolbooth_protocol::{AdmittedCall, AdmittedCalls, Detail, NewBatch, PlannedCall};
+use toolbooth_terms::{files::StoredFile, reply::select::Selection};
 use toolbooth_wire::{
     ApiError,
     batch::BatchRequest,
@@ -13,9 +14,10 @@ use toolbooth_wire::{
     limits::{BATCH_TERMS_BYTES_MAX, BATCH_VALIDATION_STEPS_MAX, VALIDATION_STEPS_MAX},
 };
 
+use super::job;
 use crate::{
     gateway::Gateway,
-    operations::{call::Call, purchase, runs::checked_select, uploads},
+    operations::{call::Call, purchase, uploads},
     snapshots,
 };
 
@@ -24,18 +26,54 @@ const STEPS_PER_SLICE: usize = VALIDATION_STEPS_MAX / 20;
 const CALL_STEPS: usize = 2_000;
 const NEW_TOOL_STEPS: usize = 20_000;
 
-struct Admitting {
+struct Admitting<'a> {
     catalog: Rc<Catalog>,
-    request: BatchRequest,
+    request: &'a BatchRequest,
     fingerprints: Vec<String>,
     /// After the first refusal the calls are only fingerprinted, as the batch may be a retry.
     admission: Result<AdmittedCalls, ApiError>,
 }
 
-pub async fn admit(gateway: &Gateway, call: &Call, key: &str, list: InputText) -> Result<NewBatch, ApiError> {
+/// Also returns how much of the batch its answer is to have.
+pub async fn admit(
+    gateway: &Gateway,
+    call: &Call,
+    key: &str,
+    apart: InputText,
+) -> Result<(NewBatch, Detail), ApiError> {
     let mut request: BatchRequest = call.arguments()?;
     check_idempotency_key(key)?;
-    let select = checked_select(request.select.take())?;
+    let mut select = Selection::checked(request.select.clone())?;
+    let (fingerprints, admission) = match request.take_job(&apart)? {
+        Some(job) => {
+            drop(apart);
+            // Each of its calls has its own.
+            select = None;
+            let fingerprints = vec![job.digest.clone()];
+            match job::admit(gateway, call, (&request, job), Purpose::Run).await {
+                Err(error) if error.is_outage() => return Err(error),
+                admission => (fingerprints, admission.map(|(admitted, _)| admitted)),
+            }
+        }
+        None => admit_calls(gateway, call, &mut request, apart).await?,
+    };
+    let new = NewBatch {
+        purchase: purchase::of(&gateway.env, call, key, request.fingerprint(&fingerprints))?,
+        mode: request.mode.unwrap_or_default(),
+        max_total_usd: request.max_total_usd,
+        select,
+        admission,
+    };
+    Ok((new, if request.include_calls == Some(true) { Detail::Calls } else { Detail::Usual }))
+}
+
+/// With each call's fingerprint.
+async fn admit_calls(
+    gateway: &Gateway,
+    call: &Call,
+    request: &mut BatchRequest,
+    list: InputText,
+) -> Result<(Vec<String>, Result<AdmittedCalls, ApiError>), ApiError> {
     let calls = request.take_calls(&list)?;
     drop(list);
 
@@ -65,17 +103,10 @@ pub async fn admit(gateway: &Gateway, call: &Call, key: &str, list: InputText) -
             gateway.env.sleep(0).await;
         }
     }
-    let Admitting { request, fingerprints, admission, .. } = admitting;
-    Ok(NewBatch {
-        purchase: purchase::of(&gateway.env, call, key, request.fingerprint(&fingerprints))?,
-        mode: request.mode.unwrap_or_default(),
-        max_total_usd: request.max_total_usd,
-        select,
-        admission,
-    })
+    Ok((admitting.fingerprints, admitting.admission))
 }
 
-impl Admitting {
+impl Admitting<'_> {
     /// Returns about what it took beside the check, in steps.
     fn add(
         &mut self,
@@ -85,7 +116,7 @@ impl Admitting {
         files: &[StoredFile],
         live: &Live<'_>,
     ) -> Result<usize, ApiError> {
-        request.select = checked_select(request.select.take())?;
+        request.select = Selection::checked(request.select.take())?;
         request.input = self.catalog.whole_input(&request.tool_id, input.parse()?)?;
         let fingerprint = request.fingerprint();
         self.fingerprints.push(fingerprint.clone());
@@ -123,7 +154,8 @@ fn admit_call(
         }
     }
     let terms_id = priced.id.clone();
-    let call = PlannedCall { tool_id, terms_id, plan, fingerprint, max_cost, session_id, select, blocked: None };
+    let call =
+        PlannedCall { tool_id, terms_id, plan, fingerprint, max_cost, session_id, select, ..PlannedCall::default() };
     admitted.calls.push(AdmittedCall { call, input, lacks_operator_key });
     Ok(())
 }

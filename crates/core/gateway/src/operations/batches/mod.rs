@@ -1,15 +1,18 @@
 //! Batches. The wait and the reading are separate messages, so that a large answer has its memory before it is asked for.
 
 mod admit;
+pub mod job;
+pub mod rows;
 
 use serde_json::value::RawValue;
+use toolbooth_auth::ResultLink;
 use toolbooth_mcp::tools::OUTPUT_BYTES_MAX;
-use toolbooth_platform::memory;
-use toolbooth_protocol::{AcceptedBatch, BatchReceipt, Command, StoredResult};
-use toolbooth_terms::reply::part;
+use toolbooth_platform::{memory, settings};
+use toolbooth_protocol::{AcceptedBatch, BatchReceipt, BatchView, Command, Detail, StoredResult};
+use toolbooth_terms::reply::{part, select::Selection};
 use toolbooth_wire::{
-    ApiError, Code,
-    batch::{Batch, BatchQuery},
+    ApiError, Code, Hint, HintCode,
+    batch::{Batch, BatchQuery, RowLinks},
     json::InputText,
     limits::{BATCH_OUTPUT_BYTES, INLINE_OUTPUT_BYTES_MAX},
     run::Channel,
@@ -28,42 +31,64 @@ pub async fn start(gateway: &Gateway, call: &Call, list: InputText) -> Result<Ou
 async fn buy(gateway: &Gateway, call: &Call, key: &str, list: InputText) -> Result<Output, ApiError> {
     // A batch is much work, which an ended key must not be able to cause.
     gateway.check_live(&call.principal).await?;
-    let new = call.checked(gateway, admit::admit(gateway, call, key, list).await).await?;
-    let select = new.select.clone();
+    let (new, detail) = call.checked(gateway, admit::admit(gateway, call, key, list).await).await?;
+    let view = BatchView { offset: 0, select: new.select.clone(), detail };
     let wait_ms = call.wait_ms(gateway.env.now());
     let AcceptedBatch { batch_id, replayed } =
         call.ask_and_wait(gateway, Command::StartBatch(Box::new(new)), wait_ms).await?;
-    Ok(Output::Batch(Box::new(Batch { replayed, ..with_outputs(gateway, call, batch_id, 0, select).await? })))
+    Ok(Output::Batch(Box::new(Batch { replayed, ..with_outputs(gateway, call, batch_id, view).await? })))
 }
 
 pub async fn read(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
-    let asked = call.arguments().and_then(|BatchQuery { wait, offset, select }| {
-        Ok((runs::poll_wait_ms(wait)?, offset.unwrap_or(0) as usize, runs::checked_select(select)?))
+    let asked = call.arguments().and_then(|BatchQuery { wait, offset, select, include_calls }| {
+        let detail = if include_calls.unwrap_or(offset.is_some()) { Detail::Calls } else { Detail::Usual };
+        let view = BatchView { offset: offset.unwrap_or(0) as usize, select: Selection::checked(select)?, detail };
+        Ok((runs::poll_wait_ms(wait)?, view))
     });
-    let (wait_ms, offset, select) = call.checked(gateway, asked).await?;
+    let (wait_ms, view) = call.checked(gateway, asked).await?;
     call.ask_and_wait::<()>(gateway, call.as_command(), wait_ms).await?;
-    Ok(Output::Batch(Box::new(with_outputs(gateway, call, call.subject(), offset, select).await?)))
+    Ok(Output::Batch(Box::new(with_outputs(gateway, call, call.subject(), view).await?)))
 }
 
-pub async fn stop(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
+/// For the operations that do something to a batch, and answer with it.
+pub async fn change(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     call.ask::<()>(gateway, call.as_command()).await?;
-    Ok(Output::Batch(Box::new(with_outputs(gateway, call, call.subject(), 0, None).await?)))
+    let view = BatchView { offset: 0, select: None, detail: Detail::Usual };
+    Ok(Output::Batch(Box::new(with_outputs(gateway, call, call.subject(), view).await?)))
 }
 
-async fn with_outputs(
-    gateway: &Gateway,
-    call: &Call,
-    id: String,
-    offset: usize,
-    select: Option<Vec<String>>,
-) -> Result<Batch, ApiError> {
+fn links(gateway: &Gateway, call: &Call, batch_id: &str) -> Result<RowLinks, ApiError> {
+    let (account_id, reader) = call.account()?;
+    let link =
+        ResultLink { account_id: account_id.to_owned(), subject: batch_id.to_owned(), holder: Some(reader.holder()) };
+    let secrets = settings::secrets(&gateway.env)?;
+    let [csv, jsonl] =
+        ["rows.csv", "rows.jsonl"].map(|name| link.url(&secrets, &gateway.origin, name, gateway.env.now()));
+    Ok(RowLinks { csv, jsonl })
+}
+
+async fn with_outputs(gateway: &Gateway, call: &Call, id: String, view: BatchView) -> Result<Batch, ApiError> {
+    let offset = view.offset;
     let (each_bytes_max, mut bytes_left) = match call.channel {
         Channel::Mcp => (OUTPUT_BYTES_MAX as usize, OUTPUT_BYTES_MAX as usize),
         _ => (INLINE_OUTPUT_BYTES_MAX, BATCH_OUTPUT_BYTES),
     };
     let _memory = memory::for_batch_answer(&gateway.env, gateway.party_in(call.account()?.0)).await?;
-    let BatchReceipt { mut batch, select, results } =
-        call.ask(gateway, Command::ReadBatch { id, offset, select }).await?;
+    let BatchReceipt { mut batch, select, results, output, has_rows, .. } =
+        call.ask(gateway, Command::ReadBatch { id, view }).await?;
+    batch.links = has_rows.then(|| links(gateway, call, &batch.batch_id)).transpose()?;
+    match output {
+        Some(output) if output.bytes <= bytes_left => batch.output = output_of(gateway, output, None).await?,
+        Some(_) => {
+            let hint = Hint::new(
+                HintCode::FetchResult,
+                "The output is too large to be here. Fetch it, or a part of it, for free.",
+            );
+            batch.hints.push(hint.with("url", format!("/v1/batches/{}/result", batch.batch_id)));
+            batch.output_left_out = true;
+        }
+        None => {}
+    }
     for (shaped, found) in results.into_iter().enumerate() {
         if bytes_left == 0 {
             batch.next_offset = Some(found.index);

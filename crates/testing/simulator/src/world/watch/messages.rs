@@ -2,7 +2,7 @@
 
 use toolbooth_account::MessageId;
 use toolbooth_auth::Actor;
-use toolbooth_protocol::{Answer, BatchReceipt, Command, DEADLINE_MS, Message};
+use toolbooth_protocol::{Answer, BatchReceipt, BatchView, Command, DEADLINE_MS, Detail, Message};
 use toolbooth_run::{Receipt, seq_of};
 use toolbooth_wire::{ApiError, Code, routes::Operation};
 
@@ -82,7 +82,8 @@ impl Watch<'_, '_> {
                 Some((_, run)) => (run.ended_at, run.is_erased),
                 None => {
                     let id = auditor.batches.ids.iter().find(|id| batch_work(id) == work).ok_or("no batch")?.clone();
-                    let receipt = self.read::<BatchReceipt>(Command::ReadBatch { id, offset: 0, select: None })?;
+                    let view = BatchView { offset: 0, select: None, detail: Detail::Usual };
+                    let receipt = self.read::<BatchReceipt>(Command::ReadBatch { id, view })?;
                     (receipt.map_err(|error| error.to_string())?.batch.completed_at, false)
                 }
             };

@@ -28,12 +28,18 @@ impl Watch<'_, '_> {
             }
             Written::NewBatch(_) | Written::Asked(_) => return Ok(()),
         };
-        let State { accounts, jobs, tally, disabled, .. } = &mut *self.state;
+        let State { accounts, jobs, tally, disabled, retention_ms, .. } = &mut *self.state;
         let customer = accounts.get_mut(self.account_id).unwrap();
         let auditor = &mut customer.auditor;
         let is_new = !auditor.runs.contains_key(&run.run_id) && run.created_at == self.now;
         let asked = order.take_if(|order| is_new && order.idempotency_key == run.idempotency_key);
         if let Some(order) = asked.or_else(|| auditor.batches.order_of(&run.idempotency_key).filter(|_| is_new)) {
+            if let Some(id) = auditor.batches.earlier_success(&order) {
+                let earlier = &auditor.runs[id];
+                let is_gone =
+                    earlier.is_erased || earlier.ended_at.is_some_and(|end| end.plus(*retention_ms) <= self.now);
+                require!(is_gone, "{} repeats {id}, of the job that it resumes", run.run_id);
+            }
             auditor.began(&run, &order)?;
             if let (RunStatus::Blocked, Some(error)) = (run.status, &run.error) {
                 tally.note(&format!("blocked: {}", error.code));
