@@ -7,15 +7,16 @@ mod requests;
 pub use self::{
     catalog::{bundle, yaml},
     replies::{events, reply},
-    requests::{request, tokens},
+    requests::{expression, request, tokens},
 };
 
 #[test]
 fn every_kept_input_passes() {
     type Check = fn(&[u8]);
-    let targets: [(&str, Check); 6] = [
+    let targets: [(&str, Check); 7] = [
         ("bundle", bundle),
         ("events", events),
+        ("expression", expression),
         ("reply", reply),
         ("request", request),
         ("tokens", tokens),

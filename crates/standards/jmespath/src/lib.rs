@@ -4,7 +4,7 @@
 //! places it will read, so that a [`Reader`] builds only those of a large document.
 //!
 //! Two things that the specification leaves null have a value, as in most implementations: a slice of a string, and
-//! `<` or `>` between strings.
+//! `<` or `>` between strings. And `!a.b` means `!(a.b)`.
 
 mod analysis;
 mod budget;

@@ -51,6 +51,26 @@ pub(crate) enum Node {
     CallOnEach(ListFunction, Box<Pair>),
 }
 
+impl Node {
+    /// Whether it starts by looking inside the current value.
+    fn is_path(&self) -> bool {
+        match self {
+            Self::Member(..) | Self::Index(..) | Self::Slice(..) => true,
+            Self::Flatten(_, start) | Self::Values(_, start) => start.is_path(),
+            Self::Pipe(pair) | Self::Project(_, pair) => pair.left.is_path(),
+            _ => false,
+        }
+    }
+
+    /// The parser reads `!a.b` as `(!a).b`. Nobody means to look inside a boolean, so `!` takes in the whole path.
+    fn extended(self, extend: impl FnOnce(Self) -> Self) -> Self {
+        match self {
+            Self::Not(path) => Self::Not(path.extended(extend).into()),
+            path => extend(path),
+        }
+    }
+}
+
 pub(crate) struct Pair {
     pub left: Node,
     pub right: Node,
@@ -165,10 +185,18 @@ impl Lowering {
                     Slice { start: *start, stop: *stop, step: NonZeroI32::new(*step).ok_or_else(zero)? },
                 )
             }
-            Ast::Flatten { node, .. } => Node::Flatten(self.lookup(), self.node(node)?.into()),
-            Ast::ObjectValues { node, .. } => Node::Values(self.lookup(), self.node(node)?.into()),
-            Ast::Subexpr { lhs, rhs, .. } => Node::Pipe(self.pair(lhs, rhs)?),
-            Ast::Projection { lhs, rhs, .. } => Node::Project(self.lookup(), self.pair(lhs, rhs)?),
+            Ast::Flatten { node, .. } => self.node(node)?.extended(|list| Node::Flatten(self.lookup(), list.into())),
+            Ast::ObjectValues { node, .. } => {
+                self.node(node)?.extended(|object| Node::Values(self.lookup(), object.into()))
+            }
+            Ast::Subexpr { lhs, rhs, .. } => match (self.node(lhs)?, self.node(rhs)?) {
+                (left, right) if right.is_path() => left.extended(|left| Node::Pipe(Pair { left, right }.into())),
+                (left, right) => Node::Pipe(Pair { left, right }.into()),
+            },
+            Ast::Projection { lhs, rhs, .. } => {
+                let (lookup, left, right) = (self.lookup(), self.node(lhs)?, self.node(rhs)?);
+                left.extended(|left| Node::Project(lookup, Pair { left, right }.into()))
+            }
             Ast::Condition { predicate, then, .. } => Node::If(self.pair(predicate, then)?),
             Ast::Or { lhs, rhs, .. } => Node::Or(self.pair(lhs, rhs)?),
             Ast::And { lhs, rhs, .. } => Node::And(self.pair(lhs, rhs)?),

@@ -62,6 +62,23 @@ fn numbers_stay_exact_and_members_keep_their_order() {
 }
 
 #[test]
+fn a_negation_takes_in_the_whole_path_after_it() {
+    let root = whole(r#"{"a":{"yes":true,"no":false,"list":[{"n":1}]}}"#);
+    for (text, value) in [
+        ("!data.a.yes", "false"),
+        ("!data.a.no", "true"),
+        ("!!data.a.no", "false"),
+        ("!data.a.list[0].n", "false"),
+        ("!data.a.list[?n > `1`]", "true"),
+        ("!data.a.list[].n", "false"),
+        ("!data.a.no && data.a.yes", "true"),
+        ("!data.a.no | to_string(@)", r#""true""#),
+    ] {
+        assert_eq!(value_of(text, &root).as_deref(), Ok(value), "{text}");
+    }
+}
+
+#[test]
 fn whatever_grows_is_refused() {
     let data = whole(&json!({"n": (0..20_000).collect::<Vec<_>>(), "s": "x".repeat(100_000)}).to_string());
     let growing = [
