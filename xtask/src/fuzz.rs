@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::setup::{cargo, root, run, step};
 
 const CARGO_FUZZ_VERSION: &str = "^0.13";
-const TARGETS: [&str; 6] = ["reply", "events", "request", "yaml", "tokens", "bundle"];
+const TARGETS: [&str; 7] = ["reply", "events", "request", "expression", "yaml", "tokens", "bundle"];
 
 #[derive(clap::Args)]
 pub struct Options {

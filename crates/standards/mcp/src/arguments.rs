@@ -42,6 +42,15 @@ fn simplified(schema: &Value) -> Value {
     Value::Object(simple)
 }
 
+/// Keeps the descriptions of only these fields. The list of tools has a budget, and the others' names say enough.
+pub fn describing(names: &[&str], mut schema: Value) -> Value {
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    for (_, field) in fields.filter(|(name, _)| !names.contains(&name.as_str())) {
+        *field = without_description(field.take());
+    }
+    schema
+}
+
 /// The same for a tool that also has another form, so that none of its fields is required.
 pub fn open_schema<T: JsonSchema>(extra: Value) -> Value {
     let mut schema = schema::<T>(extra);

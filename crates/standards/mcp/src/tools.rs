@@ -16,7 +16,7 @@ use toolbooth_wire::{
     upload::NewFile,
 };
 
-use crate::arguments::{open_schema, schema};
+use crate::arguments::{describing, open_schema, schema};
 
 /// A larger output comes back as its outline and first part.
 pub const OUTPUT_BYTES_MAX: u32 = 20_000;
@@ -67,7 +67,7 @@ const TOOLS: &[Tool] = &[
         title: "Find tools",
         description: "Finds third-party API tools for a task, with each one's price and health. Free.",
         operation: Operation::Find,
-        schema: || schema::<FindRequest>(json!({})),
+        schema: || describing(&["query"], schema::<FindRequest>(json!({}))),
     },
     Tool {
         name: "describe_tool",
@@ -82,7 +82,8 @@ const TOOLS: &[Tool] = &[
         description: "Checks an input, or a job as run_batch takes it, and gives the most that it would cost. Free.",
         operation: Operation::Quote,
         schema: || {
-            open_schema::<QuoteRequest>(json!({"input_json": input_json(), "steps": objects(), "data": objects()}))
+            let extra = json!({"input_json": input_json(), "steps": objects(), "data": objects()});
+            describing(&[], open_schema::<QuoteRequest>(extra))
         },
     },
     Tool {
@@ -93,11 +94,12 @@ const TOOLS: &[Tool] = &[
             If the status is READY or RUNNING, wait with get_run.",
         operation: Operation::Invoke,
         schema: || {
-            schema::<InvokeRequest>(json!({
+            let schema = schema::<InvokeRequest>(json!({
                 "idempotency_key": {"type": "string", "description": "Names this call, in letters, digits and ._:-"},
                 "input_json": input_json(),
-                "wait": {"type": "integer", "description": "Seconds to wait for the run to end, up to 50."},
-            }))
+                "wait": {"type": "integer", "description": "Seconds, up to 50."},
+            }));
+            describing(&["max_cost_usd", "session_id", "select", "idempotency_key", "input_json", "wait"], schema)
         },
     },
     Tool {
@@ -119,7 +121,10 @@ const TOOLS: &[Tool] = &[
         title: "Read part of a result",
         description: "Searches, selects or pages the stored output of a run or a batch, 20 KB at a time. Free.",
         operation: Operation::GetResult,
-        schema: || open_schema::<PartQuery>(json!({"run_id": {"type": "string"}, "batch_id": {"type": "string"}})),
+        schema: || {
+            let ids = json!({"run_id": {"type": "string"}, "batch_id": {"type": "string"}});
+            describing(&["pointer", "offset", "select", "search"], open_schema::<PartQuery>(ids))
+        },
     },
     Tool {
         name: "stop_run",
@@ -144,9 +149,8 @@ const TOOLS: &[Tool] = &[
         ),
         operation: Operation::StartBatch,
         schema: || {
-            schema::<BatchRequest>(
-                json!({"data": objects(), "idempotency_key": {"type": "string"}, "wait": {"type": "integer"}}),
-            )
+            let extra = json!({"data": objects(), "idempotency_key": {"type": "string"}, "wait": {"type": "integer"}});
+            describing(&["calls", "inputs", "resume", "max_cost_usd"], schema::<BatchRequest>(extra))
         },
     },
     Tool {
@@ -154,7 +158,7 @@ const TOOLS: &[Tool] = &[
         title: "Read a batch",
         description: "Reads or waits for a batch. Free.",
         operation: Operation::GetBatch,
-        schema: || schema::<BatchQuery>(batch_id()),
+        schema: || describing(&["wait"], schema::<BatchQuery>(batch_id())),
     },
     Tool {
         name: "stop_batch",
@@ -168,21 +172,21 @@ const TOOLS: &[Tool] = &[
         title: "Upload a file",
         description: "Gives a URL to PUT a file to, and its file_id for an input.",
         operation: Operation::CreateUploadLink,
-        schema: || schema::<NewFile>(json!({})),
+        schema: || describing(&[], schema::<NewFile>(json!({}))),
     },
     Tool {
         name: "discover",
         title: "Compare tools",
         description: "Compares up to 5 tools by relevance, price and reliability. Free.",
         operation: Operation::Discover,
-        schema: || schema::<DiscoverQuery>(json!({})),
+        schema: || describing(&["capability", "maxPrice"], schema::<DiscoverQuery>(json!({}))),
     },
     Tool {
         name: "search_catalog",
         title: "Search the catalog",
         description: "Discover, in pages of up to 200. Use detail=title for long lists. Free.",
         operation: Operation::SearchCatalog,
-        schema: || schema::<SearchQuery>(json!({})),
+        schema: || describing(&[], schema::<SearchQuery>(json!({}))),
     },
     Tool {
         name: "whoami",
@@ -210,7 +214,7 @@ const TOOLS: &[Tool] = &[
         title: "Send feedback",
         description: "Reports a missing tool or a fault. Free.",
         operation: Operation::SendFeedback,
-        schema: || schema::<NewFeedback>(json!({})),
+        schema: || describing(&[], schema::<NewFeedback>(json!({}))),
     },
 ];
 
@@ -312,6 +316,12 @@ mod tests {
             assert_eq!(json!([outside.subject, outside.idempotency_key, outside.wait_s]), taken, "{name}");
             assert_eq!(arguments, left, "{name}");
         }
+    }
+
+    #[test]
+    fn the_longest_list_is_under_12_kb() {
+        let bytes = json!(list(true)).to_string().len();
+        assert!(bytes < 12_000, "{bytes}");
     }
 
     #[test]
