@@ -199,6 +199,16 @@ impl Gateway {
         self.send(request, |response| self.read(response))
     }
 
+    /// For text that need not be JSON.
+    pub fn download(&self, request: &ApiRequest<'_>) -> Outcome<String> {
+        self.send(request, |response| {
+            if !response.status().is_success() {
+                return self.read(response).map(|answer| answer.text);
+            }
+            response.into_body().with_config().read_to_string().map_err(|error| self.unreachable(error))
+        })
+    }
+
     pub fn call(&self, method: &str, path: &[&str], fields: impl Serialize) -> Outcome<Answer> {
         self.ask(&ApiRequest::new(method, path, fields))
     }

@@ -16,12 +16,17 @@ fn read(id: &str, query: Value, gateway: &Gateway) -> Outcome<Value> {
     Ok(gateway.call("GET", &["v1", "batches", id], query)?.json)
 }
 
-pub fn summary(batch: &Value) -> String {
-    let counts = batch["counts"].as_object().into_iter().flatten();
+/// Of a batch or a step.
+pub fn counts(whole: &Value) -> String {
+    let counts = whole["counts"].as_object().into_iter().flatten();
     let counts: Vec<String> = counts.map(|(status, count)| format!("{count} {}", status.to_lowercase())).collect();
+    if counts.is_empty() { "no calls".to_owned() } else { counts.join(", ") }
+}
+
+pub fn summary(batch: &Value) -> String {
     let [id, status, charge, total] =
         ["batch_id", "status", "total_charge_usd", "max_total_usd"].map(|name| plain(&batch[name]));
-    inert(&format!("{id} is {status}: {}. ${charge} of ${total} is charged.", counts.join(", ")))
+    inert(&format!("{id} is {status}: {}. ${charge} of ${total} is charged.", counts(batch)))
 }
 
 pub fn until_ended(mut batch: Value, select: &[String], gateway: &Gateway) -> Outcome<Value> {
@@ -35,7 +40,9 @@ pub fn until_ended(mut batch: Value, select: &[String], gateway: &Gateway) -> Ou
     let is_terminal = std::io::stderr().is_terminal();
     let mut said = String::new();
     while batch["completed_at"].is_null() {
-        let state = summary(&batch);
+        let asking = batch["hints"].as_array().into_iter().flatten().find(|hint| hint["code"] == "ASK_OWNER");
+        let link = asking.map(|hint| inert(&format!(" Approve at {}", plain(&hint["params"]["url"]))));
+        let state = summary(&batch) + &link.unwrap_or_default();
         if is_terminal {
             eprint!("\r\x1b[K{state}");
         } else if state != said {
@@ -43,7 +50,7 @@ pub fn until_ended(mut batch: Value, select: &[String], gateway: &Gateway) -> Ou
         }
         said = state;
         // Past its last call, a batch has only its counts.
-        batch = read(&id, json!({"wait": 2, "offset": ROWS_MAX}), gateway)?;
+        batch = read(&id, json!({"wait": 2, "offset": ROWS_MAX, "include_calls": false}), gateway)?;
     }
     if is_terminal {
         eprint!("\r\x1b[K");
@@ -66,7 +73,11 @@ pub fn with_all_outputs(mut batch: Value, select: &[String], gateway: &Gateway) 
 /// For a batch that has ended.
 pub fn verdict(batch: &Value) -> Outcome {
     let counts = &batch["counts"];
-    let has_only_completed = counts.as_object().is_some_and(|counts| counts.keys().all(|status| status == "COMPLETED"));
+    let has_only_completed = match batch["steps"].as_array() {
+        // A failure that a fallback has made good is none.
+        Some(steps) => steps.iter().all(|step| step["errors"] == json!([])),
+        None => counts.as_object().is_some_and(|counts| counts.keys().all(|status| status == "COMPLETED")),
+    };
     if !batch["success_index"].is_null() || (has_only_completed && batch["status"] == "COMPLETED") {
         return Ok(());
     }

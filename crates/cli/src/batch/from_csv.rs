@@ -1,11 +1,11 @@
-//! Turns a CSV table into inputs. The tool's schema says which line is the header, and what each cell holds.
+//! Turns a CSV table into inputs, or into a job's data. The tool's schema says which line is the header, and what each cell holds.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use serde_json::{Map, Number, Value};
 
 use super::{
     guard::unguarded,
-    rows::{Row, Table, letters},
+    rows::{JOB_ROWS_MAX, ROWS_MAX, Row, Table, letters},
 };
 use crate::{
     failure::{Outcome, bad_request},
@@ -20,7 +20,16 @@ const END_MARK: &str = "\0";
 
 type Inputs = Map<String, Value>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Columns {
+    /// Only those that the schema names. An empty cell is left out.
+    Named,
+    /// The others are text under their own headings. An empty cell is null.
+    All,
+}
+
 struct Header {
+    columns: Columns,
     delimiter: u8,
     /// How many records come before it.
     place: usize,
@@ -48,26 +57,40 @@ fn input_named(heading: &str, inputs: &Inputs) -> Option<String> {
     inputs.keys().find(|name| letters(name) == letters(heading)).cloned()
 }
 
-/// The first record that names the most inputs.
-fn find_header(text: &str, inputs: &Inputs) -> Option<Header> {
-    let mut best: Option<(usize, Header)> = None;
+/// The first record that names the most inputs. Of those, one with several cells is no title.
+fn find_header(text: &str, inputs: &Inputs, columns: Columns) -> Option<Header> {
+    let mut best: Option<((usize, usize), Header)> = None;
     for delimiter in DELIMITERS {
         for (place, headings) in records(text, delimiter).take(HEADER_WITHIN_ROWS).enumerate() {
-            let named: Vec<Option<String>> = headings.iter().map(|heading| input_named(heading, inputs)).collect();
-            let count = named.iter().flatten().count();
-            if count > best.as_ref().map_or(0, |(most, _)| *most) {
-                best = Some((count, Header { delimiter, place, headings, inputs: named }));
+            let mut named: Vec<Option<String>> = headings.iter().map(|heading| input_named(heading, inputs)).collect();
+            let mut likeness = (named.iter().flatten().count(), 0);
+            if columns == Columns::All {
+                let own = |(name, heading): (Option<String>, &str)| {
+                    name.or(Some(heading.to_owned()).filter(|heading| !heading.is_empty()))
+                };
+                named = named.into_iter().zip(&headings).map(own).collect();
+                likeness.1 = named.iter().flatten().count().min(2);
+            }
+            if likeness > best.as_ref().map_or((0, 0), |(most, _)| *most) {
+                best = Some((likeness, Header { columns, delimiter, place, headings, inputs: named }));
             }
         }
     }
     best.map(|(_, header)| header)
 }
 
-pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
+pub fn read(text: &str, schema: &Value, columns: Columns) -> Outcome<Table> {
     let inputs = schema["properties"].as_object().cloned().unwrap_or_default();
-    let Some(header) = find_header(text, &inputs) else {
-        let names = inputs.keys().cloned().collect::<Vec<String>>().join(", ");
-        return Err(bad_request(format!("The file needs a header row that names some of the tool's inputs: {names}.")));
+    let rows_max = if columns == Columns::All { JOB_ROWS_MAX } else { ROWS_MAX };
+    let header = match find_header(text, &inputs, columns) {
+        Some(header) => header,
+        None if columns == Columns::All => return Ok(Table::default()),
+        None => {
+            let names = inputs.keys().cloned().collect::<Vec<String>>().join(", ");
+            return Err(bad_request(format!(
+                "The file needs a header row that names some of the tool's inputs: {names}."
+            )));
+        }
     };
     header.check_columns()?;
     let marked = format!("{text}\n{END_MARK}");
@@ -80,7 +103,7 @@ pub fn read(text: &str, schema: &Value) -> Outcome<Table> {
         if record.as_slice().ends_with(END_MARK) {
             return Err(bad_request(format!("Line {line} opens a quote that is never closed.")));
         }
-        table.push(header.row(&record, line, &inputs)?)?;
+        table.push(header.row(&record, line, &inputs)?, rows_max)?;
     }
     Ok(table)
 }
@@ -119,9 +142,13 @@ impl Header {
             )));
         }
         let mut input = Inputs::new();
-        for (cell, name) in record.iter().zip(&self.inputs) {
-            let (Some(name), false) = (name, cell.is_empty()) else { continue };
-            let value = typed(cell, &inputs[name]).map_err(|wanted| {
+        for (cell, name) in record.iter().chain(std::iter::repeat("")).zip(&self.inputs) {
+            let Some(name) = name else { continue };
+            if cell.is_empty() {
+                input.extend((self.columns == Columns::All).then(|| (name.clone(), Value::Null)));
+                continue;
+            }
+            let value = typed(cell, inputs.get(name).unwrap_or_default()).map_err(|wanted| {
                 bad_request(format!("Line {line} has `{cell}` for `{name}`, which must be {wanted}."))
             })?;
             input.insert(name.clone(), value);

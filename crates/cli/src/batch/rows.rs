@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::failure::{Outcome, bad_request};
 
 pub const ROWS_MAX: usize = 500;
+/// Of a job's data.
+pub const JOB_ROWS_MAX: usize = 5_000;
 /// A table can have columns that are not sent, so this is more than the gateway's 1 MiB.
 const FILE_BYTES_MAX: u64 = 8 * 1024 * 1024;
 
@@ -60,10 +62,10 @@ impl Table {
         name
     }
 
-    pub fn push(&mut self, row: Row) -> Outcome {
-        if self.rows.len() == ROWS_MAX {
+    pub fn push(&mut self, row: Row, rows_max: usize) -> Outcome {
+        if self.rows.len() == rows_max {
             return Err(bad_request(format!(
-                "Line {} is past the limit of {ROWS_MAX} rows. Split the file.",
+                "Line {} is past the limit of {rows_max} rows. Split the file.",
                 row.line
             )));
         }
@@ -88,13 +90,13 @@ pub fn read_text(path: &Path) -> Outcome<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-pub fn from_json_lines(text: &str) -> Outcome<Table> {
+pub fn from_json_lines(text: &str, rows_max: usize) -> Outcome<Table> {
     let mut table = Table::default();
     for (line, written) in (1..).zip(text.lines()).filter(|(_, written)| !written.trim().is_empty()) {
         let value = serde_json::from_str(written.trim()).map_err(|error| {
             bad_request(format!("Line {line} is not one whole JSON value. Read on its own, it gives: {error}."))
         })?;
-        table.push(Row { line, value, cells: Vec::new() })?;
+        table.push(Row { line, value, cells: Vec::new() }, rows_max)?;
     }
     Ok(table)
 }

@@ -1,10 +1,12 @@
 use serde_json::{Value, json};
 
 use super::{
-    follow, from_csv,
+    follow,
+    from_csv::{self, Columns},
     guard::{guarded, unguarded},
-    report,
+    job, report,
     rows::{self, Format, ROWS_MAX, Table},
+    yaml,
 };
 use crate::tests::{exit_of, said};
 
@@ -20,7 +22,7 @@ fn schema() -> Value {
 }
 
 fn read_csv(text: &str) -> Result<Table, String> {
-    said(from_csv::read(text, &schema()))
+    said(from_csv::read(text, &schema(), Columns::Named))
 }
 
 /// Each row as its line and its value.
@@ -94,7 +96,7 @@ fn the_schema_gives_a_cell_its_type() {
 
 #[test]
 fn json_lines_are_one_value_each_and_keep_their_line() {
-    let read = |text| said(rows::from_json_lines(text));
+    let read = |text| said(rows::from_json_lines(text, ROWS_MAX));
     assert_eq!(rows_of(&read("\n{\"a\":1}\n  \n [2] \n").unwrap()), json!([[2, {"a": 1}], [4, [2]]]));
     assert_refused(read("{}\n\n{\n}"), "Line 3 is not one whole JSON value");
     assert_refused(read("{} {}"), "Line 1 is not one whole JSON value");
@@ -102,8 +104,8 @@ fn json_lines_are_one_value_each_and_keep_their_line() {
 
 #[test]
 fn a_file_has_at_most_500_rows() {
-    assert_eq!(said(rows::from_json_lines(&"{}\n".repeat(ROWS_MAX))).unwrap().rows.len(), 500);
-    assert_refused(said(rows::from_json_lines(&"{}\n".repeat(ROWS_MAX + 1))), "Line 501 is past the limit");
+    assert_eq!(said(rows::from_json_lines(&"{}\n".repeat(ROWS_MAX), ROWS_MAX)).unwrap().rows.len(), 500);
+    assert_refused(said(rows::from_json_lines(&"{}\n".repeat(ROWS_MAX + 1), ROWS_MAX)), "Line 501 is past the limit");
     assert_refused(read_csv(&format!("count\n{}", "1\n".repeat(ROWS_MAX + 1))), "Line 502 is past the limit");
 }
 
@@ -216,7 +218,7 @@ fn a_report_says_what_went_wrong_and_what_to_do() {
 
 #[test]
 fn a_report_of_json_lines_has_each_input_in_either_format() {
-    let table = said(rows::from_json_lines("[1.10]")).unwrap();
+    let table = said(rows::from_json_lines("[1.10]", ROWS_MAX)).unwrap();
     let calls = [json!({"status": "SKIPPED"})];
     assert_eq!(write(Format::Jsonl, &table, &calls, &[]), "{\"status\":\"SKIPPED\",\"input\":[1.10]}\n");
     assert_eq!(
@@ -236,5 +238,34 @@ fn a_batch_exits_by_its_worst_call_unless_it_is_a_waterfall_that_succeeded() {
     ];
     for (batch, code) in cases {
         assert_eq!(exit_of(follow::verdict(&batch)) as u8, code, "{batch}");
+    }
+}
+
+#[test]
+fn a_jobs_data_has_every_column_under_the_name_and_type_that_the_job_gives_it() {
+    let job = json!({"steps": [{"tool_id": "p.t", "for_each": "data", "when": "item.\"Opt in\" == 'first name'",
+        "bind": {"/first_name": "item.first_name", "/count": "item.seats"}}]});
+    let schema = job::schema_of_data(&job, &[("p.t".to_owned(), json!({"input_schema": schema()}))].into());
+    let text = "Data\nFirst Name;Seats;Opt in;Zip code\nAnn;2;yes;007\nBob\n";
+    let expected = json!([
+        [3, {"first_name": "Ann", "seats": 2, "Opt in": "yes", "Zip code": "007"}],
+        [4, {"first_name": "Bob", "seats": null, "Opt in": null, "Zip code": null}],
+    ]);
+    assert_eq!(rows_of(&said(from_csv::read(text, &schema, Columns::All)).unwrap()), expected);
+    let unnamed = said(from_csv::read("A title\na\tb\n1\t2\n", &json!({}), Columns::All)).unwrap();
+    assert_eq!(rows_of(&unnamed), json!([[3, {"a": "1", "b": "2"}]]));
+}
+
+#[test]
+fn yaml_keeps_its_numbers_and_names_a_bad_line() {
+    let text = "---\ntotal: 0.250\nids: &ids [12345678901234567890123, 007, no, '5', ~]\nagain: *ids\n";
+    let ids = r#"[12345678901234567890123,"007","no","5",null]"#;
+    assert_eq!(said(yaml::parse(text)).unwrap().to_string(), format!(r#"{{"total":0.250,"ids":{ids},"again":{ids}}}"#));
+    for (text, start) in [
+        ("a: 1\nb: x[].{c: d}\n", "Line 2 is not valid YAML"),
+        ("a: 1\na: 2\n", "Line 2"),
+        ("a: 1\n---\nb: 2", "The file has several"),
+    ] {
+        assert!(said(yaml::parse(text)).unwrap_err().starts_with(start), "{text}");
     }
 }

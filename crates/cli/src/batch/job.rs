@@ -1,0 +1,180 @@
+//! A job's file, the table that is its data, and its output.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Map, Value, json};
+
+use super::{
+    follow,
+    from_csv::{self, Columns},
+    rows::{self, Format, JOB_ROWS_MAX, Table},
+    yaml,
+};
+use crate::{
+    failure::{Failure, Outcome, bad_request},
+    gateway::{ApiRequest, Gateway},
+    show::{inert, plain},
+};
+
+const DATA_EXTENSIONS: [&str; 5] = ["csv", "tsv", "json", "jsonl", "ndjson"];
+
+fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// `None` if the file is a list of inputs.
+pub fn read(path: &Path, text: &str) -> Outcome<Option<Value>> {
+    let has_steps = |job: &Value| job["steps"].as_array().is_some_and(|steps| steps.iter().all(Value::is_object));
+    let is_json_lines = || text.trim().lines().next().is_some_and(|line| line.parse::<Value>().is_ok());
+    match text.parse::<Value>() {
+        Ok(job) => return Ok(Some(job).filter(has_steps)),
+        Err(error) if extension_of(path) == "json" && text.contains("\"steps\"") && !is_json_lines() => {
+            return Err(bad_request(format!("The job is not valid JSON: {error}.")));
+        }
+        Err(_) => {}
+    }
+    let is_yaml =
+        ["yaml", "yml"].contains(&extension_of(path).as_str()) || text.lines().any(|line| line.starts_with("steps:"));
+    if !is_yaml {
+        return Ok(None);
+    }
+    let job = Some(yaml::parse(text)?).filter(has_steps);
+    job.map(Some).ok_or_else(|| bad_request("A job's file must have `steps`, which is a list of objects."))
+}
+
+/// Each step's own call, and its fallbacks.
+fn calls(job: &Value) -> impl Iterator<Item = &Value> {
+    let steps = job["steps"].as_array().into_iter().flatten();
+    steps.flat_map(|step| [step].into_iter().chain(step["fallbacks"].as_array().into_iter().flatten()))
+}
+
+/// The contract of each tool that it names, by id.
+pub fn contracts(job: &Value, describe: impl Fn(&str) -> Outcome<Value>) -> Outcome<HashMap<String, Value>> {
+    let mut contracts = HashMap::new();
+    for tool_id in calls(job).chain([job]).filter_map(|call| call["tool_id"].as_str()) {
+        if !contracts.contains_key(tool_id) {
+            contracts.insert(tool_id.to_owned(), describe(tool_id)?);
+        }
+    }
+    Ok(contracts)
+}
+
+/// `price_of` gives a tool's current `pricing_version`.
+pub fn accept_current_prices(job: &mut Value, price_of: &impl Fn(&str) -> String) {
+    let accepted = job["tool_id"]
+        .as_str()
+        .zip(job["pricing_version"].as_str())
+        .map(|(id, version)| (id.to_owned(), version.to_owned()));
+    let price_of = |tool_id: &str| {
+        accepted.clone().filter(|(id, _)| id == tool_id).map_or_else(|| price_of(tool_id), |(_, version)| version)
+    };
+    let accept = |call: &mut Value| {
+        if let Some(version) = call["tool_id"].as_str().filter(|_| call["pricing_version"].is_null()).map(price_of) {
+            call["pricing_version"] = version.into();
+        }
+    };
+    accept(job);
+    for step in job["steps"].as_array_mut().into_iter().flatten() {
+        accept(step);
+        step.get_mut("fallbacks").and_then(Value::as_array_mut).into_iter().flatten().for_each(accept);
+    }
+}
+
+/// The file that the job's own `data` names. It is beside the job's file.
+pub fn data_file(job: &Value, job_file: &Path) -> Option<PathBuf> {
+    let name = Path::new(job["data"].as_str()?);
+    DATA_EXTENSIONS.contains(&extension_of(name).as_str()).then(|| job_file.with_file_name("").join(name))
+}
+
+/// The names in an expression, with a quoted one whole.
+fn names_in(expression: &str) -> impl Iterator<Item = &str> {
+    let code = expression.split('\'').step_by(2);
+    let parts = code.flat_map(|code| code.split('"').enumerate());
+    let names = parts
+        .flat_map(|(place, part)| part.split(move |c: char| place % 2 == 0 && !c.is_ascii_alphanumeric() && c != '_'));
+    names.filter(|name| !name.is_empty())
+}
+
+/// The columns that the job may mean, as a schema. One that is bound straight to an input has that input's type.
+pub fn schema_of_data(job: &Value, contracts: &HashMap<String, Value>) -> Value {
+    let mut columns = Map::new();
+    for call in calls(job).chain([job]) {
+        let binds = call["bind"].as_object().into_iter().flatten();
+        let expressions = ["for_each", "when", "output"]
+            .map(|field| &call[field])
+            .into_iter()
+            .chain(binds.clone().map(|(_, text)| text));
+        for name in expressions.filter_map(Value::as_str).flat_map(names_in) {
+            columns.entry(name).or_insert(json!({}));
+        }
+        let tool_id = call["tool_id"].as_str().or(job["tool_id"].as_str());
+        let Some(contract) = tool_id.and_then(|id| contracts.get(id)) else { continue };
+        for (pointer, expression) in
+            binds.filter_map(|(pointer, text)| Some((pointer.strip_prefix('/')?, text.as_str()?.trim())))
+        {
+            let member = expression.trim_start_matches("item.");
+            let input = &contract["input_schema"]["properties"][pointer];
+            let column =
+                columns.get_mut(member.trim_matches('"')).filter(|_| member != expression && input.is_object());
+            if let Some(column) = column.filter(|column| **column == json!({})) {
+                column.clone_from(input);
+            }
+        }
+    }
+    json!({"properties": columns})
+}
+
+/// With its rows' lines, if it has rows.
+pub fn read_data(path: &Path, schema: &Value) -> Outcome<(Value, Table)> {
+    let text = rows::read_text(path)?;
+    let format = Format::of_name(path).unwrap_or(Format::of_text(&text));
+    if let (Format::Jsonl, Ok(whole)) = (format, serde_json::from_str::<Value>(&text))
+        && (whole.is_array() || extension_of(path) == "json")
+    {
+        return Ok((whole, Table::default()));
+    }
+    let table = match format {
+        Format::Csv => from_csv::read(&text, schema, Columns::All)?,
+        Format::Jsonl => rows::from_json_lines(&text, JOB_ROWS_MAX)?,
+    };
+    if table.rows.is_empty() {
+        return Err(bad_request(format!("{} has no rows.", path.display())));
+    }
+    Ok((table.rows.iter().map(|row| row.value.clone()).collect(), table))
+}
+
+/// Whether a refusal's `index` is that of a row of the data.
+pub fn is_about_a_row(failure: &Failure, job: &Value) -> bool {
+    let id = &failure.body["error"]["details"]["step"];
+    calls(job).any(|step| step["id"] == *id && matches!(step["for_each"].as_str(), Some("data" | "data[]" | "data[*]")))
+}
+
+/// As a table if `format` asks for one and the output is one, and otherwise as JSON. `None` if it has no output.
+pub fn output(batch: &Value, format: Option<Format>, gateway: &Gateway) -> Outcome<Option<String>> {
+    let link = format.and_then(|format| batch["links"][if format == Format::Csv { "csv" } else { "jsonl" }].as_str());
+    let id = plain(&batch["batch_id"]);
+    // The gateway may know itself by another address than ours for it.
+    let path: Vec<&str> = match link.and_then(|link| link.split_once("/results/")) {
+        Some((_, rest)) => ["results"].into_iter().chain(rest.split('/')).collect(),
+        None if batch["output_left_out"] == true => vec!["v1", "batches", &id, "result"],
+        None => return Ok(batch.get("output").map(|output| format!("{output:#}\n"))),
+    };
+    gateway.download(&ApiRequest::new("GET", &path, ())).map(Some)
+}
+
+/// A line for each step, and for each of its errors.
+pub fn show_steps(batch: &Value) {
+    for step in batch["steps"].as_array().into_iter().flatten() {
+        let [id, status, charge] = ["id", "status", "charge_usd"].map(|name| plain(&step[name]));
+        eprintln!("{}", inert(&format!("  {id} is {status}: {}. ${charge}", follow::counts(step))));
+        for error in step["errors"].as_array().into_iter().flatten() {
+            eprintln!("{}", inert(&format!("    {}: {}", plain(&error["code"]), plain(&error["message"]))));
+        }
+    }
+    if let Some(message) = batch["error"]["message"].as_str() {
+        eprintln!("{}", inert(message));
+    }
+}
