@@ -1,5 +1,5 @@
 // Uses the TypeScript client as its package installs it. The first answer to its invoke is lost.
-import { Toolbooth, ToolboothError } from "toolbooth";
+import { stringify, Toolbooth, ToolboothError } from "toolbooth";
 
 let invokes = 0;
 const client = new Toolbooth({
@@ -25,6 +25,11 @@ const calls = [
   { tool_id: "mock.free", input: task },
 ];
 const waterfall = await client.batch({ calls, max_total_usd: "1", mode: "first_success" });
+const steps = [
+  { id: "first", tool_id: "mock.free", input: task },
+  { id: "second", tool_id: "mock.free", input: task, bind: { "/data": "first" }, for_each: "data" },
+];
+const job = { steps, data: [1n << 63n], output: "second[].{n: item, status: status}", max_total_usd: "0" };
 const asking = new Toolbooth({ apiKey: process.argv[4] });
 await asking.invoke({ tool_id: "mock.write", input: task });
 const [{ approval_id }] = (await client.listApprovals()).approvals;
@@ -44,6 +49,8 @@ console.log(
     part: await client.resultPart(runs[0].run_id, { select: ["/units"] }),
     batch,
     waterfall: await client.stopBatch(waterfall.batch_id),
+    job: stringify((await client.batch(job)).output),
+    ceiling: await client.quoteJob(job),
     capped: await asking.capSession("job", "0.5"),
     approval: await asking.getApproval(approval_id, { wait: 30 }),
     retrieved: await client.retrieveTools({ query: "mock.seven", topK: 1 }),

@@ -41,6 +41,11 @@ except ToolboothError as error:
     report["refused"] = error.code
 calls = [{"tool_id": "mock.finder", "input": task}, {"tool_id": "mock.free", "input": task}]
 waterfall = client.batch(calls=calls, max_total_usd="1", mode="first_success")
+steps = [
+    {"id": "first", "tool_id": "mock.free", "input": task},
+    {"id": "second", "tool_id": "mock.free", "input": task, "bind": {"/data": "first"}, "for_each": "data"},
+]
+job = client.batch(steps=steps, data=[1 << 63], output="second[].{n: item, status: status}", max_total_usd="0")
 asking = Toolbooth(api_key=sys.argv[3])
 asking.invoke("mock.write", task)
 approval_id = client.list_approvals()["approvals"][0]["approval_id"]
@@ -48,6 +53,8 @@ client.decide_approval(approval_id, "deny", reason="No.")
 report |= {
     "batch": asyncio.run(run_batch(task)),
     "waterfall": client.stop_batch(waterfall["batch_id"]),
+    "job": json.dumps(job["output"], separators=(",", ":")),
+    "ceiling": client.quote_job(steps, data=[1]),
     "capped": asking.cap_session("job", "0.5"),
     "approval": asking.get_approval(approval_id, wait=30),
     "blocked": client.invoke(tool_id, flat, max_cost_usd="0.01"),

@@ -20,6 +20,7 @@ from .types import (
     FindOptions,
     FindResponse,
     InvokeOptions,
+    JobQuote,
     PageQuery,
     PartQuery,
     Quote,
@@ -78,6 +79,10 @@ class Toolbooth:
         """Checks an input, and gives the most that it would cost."""
         return cast(Quote, self._send(Request("/v1/quote", {"tool_id": tool_id, "input": input})))
 
+    def quote_job(self, steps: list[dict[str, Any]], *, data: Any = None, output: str | None = None) -> JobQuote:
+        """Checks a job, and gives the most that it would cost."""
+        return cast(JobQuote, self._send(Request("/v1/quote", {"steps": steps, "data": data, "output": output})))
+
     def get_run(self, run_id: str, *, wait: int = 0) -> Run:
         """`wait` is how many seconds to wait for the run to end, up to 30."""
         return cast(Run, self._send(Request(run_path(run_id), query={"wait": wait})))
@@ -105,7 +110,7 @@ class Toolbooth:
         return cast(FileInfo, self._send(flows.file_deletion(file_id)))
 
     def batch(self, *, max_total_usd: str, **options: Unpack[BatchOptions]) -> Batch:
-        """Runs many calls under one total, waits for them, and gathers their outputs."""
+        """Runs many calls or a job under one total, waits for them, and gathers their outputs."""
         return self._follow(flows.batch(max_total_usd, options, self._retries))
 
     def get_batch(self, batch_id: str, **query: Unpack[BatchQuery]) -> Batch:
@@ -189,6 +194,10 @@ class AsyncToolbooth:
         """Checks an input, and gives the most that it would cost."""
         return cast(Quote, await self._send(Request("/v1/quote", {"tool_id": tool_id, "input": input})))
 
+    async def quote_job(self, steps: list[dict[str, Any]], *, data: Any = None, output: str | None = None) -> JobQuote:
+        """Checks a job, and gives the most that it would cost."""
+        return cast(JobQuote, await self._send(Request("/v1/quote", {"steps": steps, "data": data, "output": output})))
+
     async def get_run(self, run_id: str, *, wait: int = 0) -> Run:
         """`wait` is how many seconds to wait for the run to end, up to 30."""
         return cast(Run, await self._send(Request(run_path(run_id), query={"wait": wait})))
@@ -216,7 +225,7 @@ class AsyncToolbooth:
         return cast(FileInfo, await self._send(flows.file_deletion(file_id)))
 
     async def batch(self, *, max_total_usd: str, **options: Unpack[BatchOptions]) -> Batch:
-        """Runs many calls under one total, waits for them, and gathers their outputs."""
+        """Runs many calls or a job under one total, waits for them, and gathers their outputs."""
         return await self._follow(flows.batch(max_total_usd, options, self._retries))
 
     async def get_batch(self, batch_id: str, **query: Unpack[BatchQuery]) -> Batch:

@@ -1,5 +1,6 @@
 """What each call sends and how it retries, with no I/O, so that the two clients share it."""
 
+import copy
 import os
 import random
 import uuid
@@ -151,7 +152,8 @@ def _set_current_prices(body: dict[str, Any], retries: int) -> Flow[None]:
     versions: dict[str, str] = {}
     if body.get("tool_id") and body.get("pricing_version"):
         versions[body["tool_id"]] = body["pricing_version"]
-    for part in [body, *body["calls"]]:
+    fallbacks = [fallback for step in body["steps"] for fallback in step.get("fallbacks") or []]
+    for part in [body, *body["calls"], *body["steps"], *fallbacks]:
         tool_id = part.get("tool_id")
         if not tool_id or part.get("pricing_version"):
             continue
@@ -163,6 +165,7 @@ def _set_current_prices(body: dict[str, Any], retries: int) -> Flow[None]:
 def batch(max_total_usd: str, options: BatchOptions, retries: int) -> Flow[Batch]:
     body: dict[str, Any] = {"max_total_usd": max_total_usd, **options}
     body["calls"] = [dict(call) for call in options.get("calls", [])]
+    body["steps"] = copy.deepcopy(options.get("steps", []))
     key = body.pop("idempotency_key", None) or f"py-{uuid.uuid4()}"
     wait = body.pop("wait", True)
     try:
@@ -172,12 +175,16 @@ def batch(max_total_usd: str, options: BatchOptions, retries: int) -> Flow[Batch
         replayed = answer["replayed"]
         path = batch_path(answer["batch_id"])
         select = options.get("select", [])
+        # An offset asks for a job's calls too.
+        start = {"offset": 0} if options.get("include_calls") else {}
         while wait and answer["completed_at"] is None:
-            answer = yield from send(Request(path, query={"wait": 30, "select": select}), retries)
+            answer = yield from send(Request(path, query={"wait": 30, "select": select, **start}), retries)
         while wait and (offset := answer["next_offset"]) is not None:
             page: Batch = yield from send(Request(path, query={"offset": offset, "select": select}), retries)
             answer["calls"][offset:] = page["calls"]
             answer["next_offset"] = page["next_offset"]
+        if wait and answer.pop("output_left_out", False):
+            answer["output"] = loads((yield from send(Request(f"{path}/result", as_bytes=True), retries)))
     except ToolboothError as error:
         error.idempotency_key = key
         raise

@@ -134,7 +134,34 @@ class BatchCall(TypedDict):
     error: RunError | None
 
 
-class Batch(TypedDict):
+class StepSummary(TypedDict):
+    id: str
+    status: Literal["WAITING", "RUNNING", "COMPLETED", "FAILED", "SKIPPED", "STOPPED"]
+    counts: dict[str, int]
+    empty: int
+    reused: int
+    charge_usd: str
+    run_id: str | None
+    errors: list[RunError]
+
+
+class _BatchParts(TypedDict, total=False):
+    #: These four are a job's.
+    steps: list[StepSummary]
+    output: Any
+    output_left_out: bool
+    error: RunError
+    #: By `csv` and `jsonl`.
+    links: dict[str, str]
+
+
+class JobQuote(TypedDict):
+    #: None if the number of a step's items has no bound yet.
+    maximum_usd: str | None
+    steps: list[dict[str, Any]]
+
+
+class Batch(_BatchParts):
     batch_id: str
     status: RunStatus
     replayed: bool
@@ -197,12 +224,17 @@ class InvokeOptions(TypedDict, total=False):
 
 
 class BatchOptions(InvokeOptions, total=False):
-    """Give `calls`, or a `tool_id` and its `inputs`. An invoke's fields stand for each call that lacks them."""
+    """Give `calls`, a `tool_id` and its `inputs`, or `steps`. An invoke's fields stand for each call without them."""
 
     calls: list[dict[str, Any]]
     tool_id: str
     inputs: list[Any]
     mode: Literal["all", "first_success"]
+    steps: list[dict[str, Any]]
+    data: Any
+    output: str
+    resume: str
+    include_calls: bool
 
 
 class BatchQuery(TypedDict, total=False):
@@ -210,6 +242,7 @@ class BatchQuery(TypedDict, total=False):
     wait: int
     offset: int
     select: list[str]
+    include_calls: bool
 
 
 class PageQuery(TypedDict, total=False):

@@ -10,6 +10,7 @@ export type FindRequest = Schemas["FindRequest"];
 export type FindResponse = Schemas["FindResponse"];
 export type RetrievedTool = Schemas["RetrievedTool"];
 export type Quote = Schemas["Quote"];
+export type JobQuote = Schemas["JobQuote"];
 export type RunPage = Schemas["RunPage"];
 export type ResultPart = Schemas["ResultPart"];
 export type Batch = Schemas["Batch"];
@@ -38,10 +39,12 @@ export interface PartQuery {
 /** Without `pricing_version`, the tool's current price is accepted. */
 export type InvokeRequest = Omit<Schemas["InvokeRequest"], "pricing_version"> & { pricing_version?: string };
 
-/** The same goes for each call of a batch. */
+/** The same goes for each call of a batch, and each step of a job. */
 export type BatchRequest = Omit<Schemas["BatchRequest"], "calls"> & { calls?: Partial<InvokeRequest>[] };
 
 export interface BatchQuery {
+  /** Lists a job's calls too. */
+  include_calls?: boolean;
   /** Seconds to wait for the batch to end, up to 30. */
   wait?: number;
   offset?: number;
@@ -175,6 +178,11 @@ export class Toolbooth {
     return this.#send("/v1/quote", { ...options, body: { tool_id: toolId, input } });
   }
 
+  /** Checks a job, and gives the most that it would cost. */
+  quoteJob(job: Partial<BatchRequest>, options: CallOptions = {}): Promise<JobQuote> {
+    return this.#send("/v1/quote", { ...options, body: job });
+  }
+
   /** `wait` is how many seconds to wait for the run to end, up to 30. */
   getRun(runId: string, { wait, ...options }: CallOptions & { wait?: number } = {}): Promise<Run> {
     return this.#send(`${runPath(runId)}?${queryOf({ wait })}`, options);
@@ -246,12 +254,17 @@ export class Toolbooth {
       let batch = await this.#send<Batch>("/v1/batches", { signal, headers, body });
       const { batch_id, replayed } = batch;
       const select = request.select ?? undefined;
+      const include_calls = request.include_calls ?? undefined;
       while (wait && batch.completed_at === null) {
-        batch = await this.getBatch(batch_id, { wait: 30, select, signal });
+        batch = await this.getBatch(batch_id, { wait: 30, select, include_calls, signal });
       }
       while (wait && batch.next_offset !== null) {
         const page = await this.getBatch(batch_id, { offset: batch.next_offset, select, signal });
         batch = { ...page, calls: [...batch.calls.slice(0, batch.next_offset), ...page.calls] };
+      }
+      if (wait && batch.output_left_out) {
+        const output = await this.#send<unknown>(`${batchPath(batch_id)}/result`, { signal });
+        batch = { ...batch, output, output_left_out: false };
       }
       return { ...batch, replayed };
     } catch (error) {
@@ -310,7 +323,13 @@ export class Toolbooth {
     };
     const calls: Partial<InvokeRequest>[] = [];
     for (const call of request.calls ?? []) calls.push(await priced(call));
-    return { ...(await priced(request)), calls };
+    const steps: NonNullable<BatchRequest["steps"]> = [];
+    for (const step of request.steps ?? []) {
+      const fallbacks = [];
+      for (const fallback of step.fallbacks ?? []) fallbacks.push(await priced(fallback));
+      steps.push({ ...(await priced(step)), ...(step.fallbacks && { fallbacks }) });
+    }
+    return { ...(await priced(request)), calls, steps };
   }
 
   /** A key that already has a run must be sent with that run's price, even if the tool's has changed since. */

@@ -330,7 +330,7 @@ export interface components {
             };
         };
         /** @enum {string} */
-        HintCode: "ASK_IN_ENGLISH" | "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_BATCH" | "POLL_RUN" | "RAISE_MAX_COST" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
+        HintCode: "ASK_IN_ENGLISH" | "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_BATCH" | "POLL_RUN" | "RAISE_MAX_COST" | "RESUME_JOB" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
         /** @description The body of every refusal. */
         Refusal: {
             error: components["schemas"]["ApiError"];
@@ -347,7 +347,7 @@ export interface components {
          * @description Why a request was refused or a run was blocked.
          * @enum {string}
          */
-        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "BATCH_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "FILE_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "BATCH_TOTAL_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "ALREADY_UPLOADED" | "ALREADY_EXISTS" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT" | "INTERNAL_ERROR";
+        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "EXPRESSION_FAILED" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "BATCH_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "FILE_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "BATCH_TOTAL_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "ALREADY_UPLOADED" | "ALREADY_EXISTS" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT" | "INTERNAL_ERROR";
         /** @description What stands between one credential and one tool, budgets aside. */
         ToolAccess: {
             /** @description Null if it can run it. */
@@ -379,6 +379,21 @@ export interface components {
             maximum_usd: components["schemas"]["Usd"];
             pricing_version: string;
             tool_version: string;
+        };
+        JobQuote: {
+            /** @description The most that the job could cost with no total. Null if the number of a step's items has no bound yet. */
+            maximum_usd: components["schemas"]["Usd"] | null;
+            steps: components["schemas"]["StepQuote"][];
+        };
+        StepQuote: {
+            id: string;
+            /** @description Null for a step that brings in an earlier run. */
+            pricing_version: string | null;
+            /** Format: uint */
+            items_max: number | null;
+            /** @description With every page and fallback. */
+            maximum_per_item_usd: components["schemas"]["Usd"];
+            maximum_usd: components["schemas"]["Usd"] | null;
         };
         Discovery: {
             candidates: components["schemas"]["Endpoint"][];
@@ -758,7 +773,10 @@ export interface components {
             /** @description Always `batch`. */
             object: string;
             batch_id: string;
-            /** @description `COMPLETED` once every call has ended, however it did. A waterfall with no success is `FAILED`. */
+            /**
+             * @description `COMPLETED` once every call has ended, however it did. A waterfall with no success is `FAILED`, and so is a job
+             *     with a step or an output that has failed.
+             */
             status: components["schemas"]["RunStatus"];
             mode: components["schemas"]["BatchMode"];
             idempotency_key: string;
@@ -778,7 +796,17 @@ export interface components {
              * @description The call that ended a waterfall by succeeding.
              */
             success_index: number | null;
-            /** @description In order, from `offset`. */
+            /** @description Of a job. */
+            steps?: components["schemas"]["StepSummary"][];
+            /** @description Of a job that has ended. */
+            output?: unknown;
+            /** @description The job's output is too large to be here. Fetch it as the batch's result. */
+            output_left_out?: boolean;
+            /** @description Why a job's `output` expression has no value. */
+            error?: components["schemas"]["RunError"] | null;
+            /** @description Once it has ended: its rows, or a job's output if that is a list of objects. */
+            links?: components["schemas"]["RowLinks"] | null;
+            /** @description In order, from `offset`. A job has them only if they are asked for. */
             calls: components["schemas"]["BatchCall"][];
             /**
              * Format: uint
@@ -788,9 +816,46 @@ export interface components {
             hints: components["schemas"]["Hint"][];
         };
         BatchMode: "all" | "first_success";
+        StepSummary: {
+            id: string;
+            status: components["schemas"]["StepStatus"];
+            /** @description How many of its calls have each status. An item that `when` skips counts as one. */
+            counts: {
+                [key: string]: number;
+            };
+            /**
+             * Format: uint
+             * @description Of the calls that completed, those that found nothing.
+             */
+            empty: number;
+            /**
+             * Format: uint
+             * @description The calls that an earlier run stood for, for free.
+             */
+            reused: number;
+            /** @description Less refunds. */
+            charge_usd: components["schemas"]["Usd"];
+            /** @description Of a step with one result. */
+            run_id: string | null;
+            /** @description Why it failed or, for its items that did, the first error of each code. */
+            errors: components["schemas"]["RunError"][];
+        };
+        StepStatus: ("WAITING" | "RUNNING" | "FAILED") | "COMPLETED" | "SKIPPED" | "STOPPED";
+        /** @description They need no key, and open for as long as the credential that they were given to does. */
+        RowLinks: {
+            csv: string;
+            jsonl: string;
+        };
         BatchCall: {
             /** Format: uint */
             index: number;
+            /** @description In a job, the id of its step. */
+            step?: string | null;
+            /**
+             * Format: uint
+             * @description Its item's index in that step.
+             */
+            item?: number | null;
             tool_id: string;
             /** @description Null for a call that has not become a run. */
             run_id: string | null;
@@ -820,7 +885,7 @@ export interface components {
             caller: components["schemas"]["Caller"];
             /**
              * Format: uint
-             * @description How many calls it has.
+             * @description How many calls it has or, for a job, has come to so far.
              */
             size: number;
             max_total_usd: components["schemas"]["Usd"];
@@ -1426,6 +1491,54 @@ export interface components {
             }[] | null;
             /** @description In place of calls: the inputs for one tool. */
             inputs?: unknown[] | null;
+            steps?: {
+                /** @description What expressions call its value: letters, digits and `_`. */
+                id: string;
+                /** @description In place of a call: an earlier run, whose result is free. */
+                run_id?: string | null;
+                tool_id?: string | null;
+                pricing_version?: string | null;
+                tool_version?: string | null;
+                /** @description What is the same for every call. Nothing in it is read as an expression. */
+                input?: unknown;
+                /** @description From a JSON Pointer in the input to the JMESPath expression that gives its value. */
+                bind?: {
+                    [key: string]: string;
+                } | null;
+                /** @description For each call. */
+                max_cost_usd?: string | number | null;
+                session_id?: string | null;
+                select?: string[] | null;
+                /** @description An expression that gives a list. The call is made for each `item` of it. */
+                for_each?: string | null;
+                /** @description An expression. If it is false, null or empty, the step or the item is skipped. */
+                when?: string | null;
+                /**
+                 * Format: uint32
+                 * @description Follows the tool's pagination for up to this many pages.
+                 */
+                pages?: number | null;
+                /** @description Tried in order for each item that fails or is empty. */
+                fallbacks?: {
+                    tool_id?: string | null;
+                    pricing_version?: string | null;
+                    tool_version?: string | null;
+                    input?: unknown;
+                    bind?: {
+                        [key: string]: string;
+                    } | null;
+                    /** @description US dollars, exact to 12 places. */
+                    max_cost_usd?: string | number | null;
+                    session_id?: string | null;
+                    select?: string[] | null;
+                }[] | null;
+            }[] | null;
+            data?: unknown;
+            /** @description JMESPath. The default is the last step. */
+            output?: string | null;
+            /** @description A failed job's batch_id. Its finished calls are free. */
+            resume?: string | null;
+            include_calls?: boolean | null;
             /** @description For all of them. */
             max_total_usd: string | number;
             mode?: ("all" | "first_success") | null;
