@@ -43,6 +43,34 @@ export async function batchesPage() {
 }
 
 /**
+ * @param {Record<string, number>} counts
+ * @returns {string}
+ */
+function counted(counts) {
+  return Object.entries(counts)
+    .map(([status, count]) => `${count} ${words(status).toLowerCase()}`)
+    .join(", ");
+}
+
+/**
+ * @param {Schemas["StepSummary"][]} steps
+ * @returns {Promise<Child>}
+ */
+function stepsTable(steps) {
+  return pagedTable(
+    fromRows("steps", steps),
+    [
+      ["Step", ({ id, run_id }) => (run_id ? link(at`#/runs/${run_id}`, id) : id), "brief"],
+      ["Status", (step) => badge(step.status)],
+      ["Calls", (step) => counted(step.counts)],
+      ["Notes", (step) => step.errors.map((error) => error.message).join(" ")],
+      ["Charge", (step) => usd(step.charge_usd), "amount"],
+    ],
+    "It has no steps.",
+  );
+}
+
+/**
  * @param {Visit} visit
  * @param {Schemas["Batch"]} batch
  * @returns {Promise<Child>}
@@ -72,14 +100,14 @@ async function details(visit, batch) {
     ],
     "It has no calls.",
   );
-  const counts = Object.entries(batch.counts).map(([status, count]) => `${count} ${words(status).toLowerCase()}`);
   return [
     h(
       "div",
       { class: "byline" },
       h("code", {}, batch.batch_id),
       badge(batch.status),
-      MODES[batch.mode],
+      batch.steps ? "A job" : MODES[batch.mode],
+      batch.links && link(batch.links.csv, "Download as CSV"),
       !batch.completed_at && may("invoke") && action("Stop the batch", stop),
     ),
     figures([
@@ -87,7 +115,9 @@ async function details(visit, batch) {
       ["Held", usd(batch.held_usd)],
       ["At most", usd(batch.max_total_usd)],
     ]),
-    section("Calls", quiet(counts.join(", ")), calls),
+    batch.steps
+      ? section("Steps", batch.error && quiet(batch.error.message), await stepsTable(batch.steps))
+      : section("Calls", quiet(counted(batch.counts)), calls),
   ];
 }
 
