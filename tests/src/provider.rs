@@ -117,18 +117,21 @@ pub const PAID_STEP: &str = "paid";
 
 static STAGES: LazyLock<Mutex<HashMap<String, Stage>>> = LazyLock::new(Mutex::default);
 
-/// One server for all tests, on a thread of its own.
-pub static URL: LazyLock<String> = LazyLock::new(|| {
+/// One server for all tests.
+pub static URL: LazyLock<String> = LazyLock::new(|| serve(Router::new().fallback(answer)));
+
+/// On loopback, and on a thread of its own. Returns its address.
+pub fn serve(routes: Router) -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a port is free");
     listener.set_nonblocking(true).expect("the socket can be configured");
     let url = format!("http://{}", listener.local_addr().expect("the socket is bound"));
     std::thread::spawn(|| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("tokio starts");
-        let routes = Router::new().fallback(answer).layer(DefaultBodyLimit::disable());
+        let routes = routes.layer(DefaultBodyLimit::disable());
         runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await })
     });
     url
-});
+}
 
 async fn answer(request: Request) -> Response {
     let (head, body) = request.into_parts();

@@ -26,6 +26,7 @@ mod footprint;
 mod hosts;
 mod httpbin;
 mod import;
+mod jobs;
 mod launch;
 mod limits;
 mod lists;
