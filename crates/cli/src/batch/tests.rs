@@ -261,7 +261,12 @@ fn yaml_keeps_its_numbers_and_names_a_bad_line() {
     let text = "---\ntotal: 0.250\nids: &ids [12345678901234567890123, 007, no, '5', ~]\nagain: *ids\n";
     let ids = r#"[12345678901234567890123,"007","no","5",null]"#;
     assert_eq!(said(yaml::parse(text)).unwrap().to_string(), format!(r#"{{"total":0.250,"ids":{ids},"again":{ids}}}"#));
+    let merged = said(yaml::parse("- &a {id: a, tool_id: t}\n- {<<: *a, id: b}")).unwrap();
+    assert_eq!(merged[1], json!({"id": "b", "tool_id": "t"}));
+    let doubling: String = (1..60).map(|n| format!("- &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (text, start) in [
+        (format!("- &a0 x\n{doubling}").as_str(), "Line 18 passes the limit"),
+        (&"- ".repeat(100_000), "Line 1 passes the limit"),
         ("a: 1\nb: x[].{c: d}\n", "Line 2 is not valid YAML"),
         ("a: 1\na: 2\n", "Line 2"),
         ("a: 1\n---\nb: 2", "The file has several"),

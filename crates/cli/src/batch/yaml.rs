@@ -1,12 +1,51 @@
 //! A YAML file as JSON, with every number as it was written.
 
+use std::collections::HashMap;
+
 use saphyr::{ScalarStyle, Yaml, YamlLoader};
-use saphyr_parser::Parser;
-use serde_json::Value;
+use saphyr_parser::{Event, Parser};
+use serde_json::{Map, Value};
 
 use crate::failure::{Outcome, bad_request};
 
+const DEPTH_MAX: usize = 64;
+/// Of all that aliases repeat.
+const REPEATED_BYTES_MAX: usize = 1024 * 1024;
+
+/// The loader copies each alias, and recurses, without any limit.
+fn check_size(text: &str) -> Outcome {
+    let mut anchored: HashMap<usize, usize> = HashMap::new();
+    // Each list or mapping that is open, with its anchor and the bytes before it.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let (mut bytes, mut repeated) = (0, 0);
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        let before = bytes;
+        bytes += 1;
+        match event {
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => open.push((anchor, before)),
+            Event::SequenceEnd | Event::MappingEnd => {
+                anchored.extend(open.pop().map(|(id, start)| (id, bytes - start)))
+            }
+            Event::Scalar(text, _, anchor, _) => {
+                bytes += text.len();
+                anchored.insert(anchor, bytes - before);
+            }
+            Event::Alias(anchor) => {
+                let size = anchored.get(&anchor).copied().unwrap_or_default();
+                (bytes, repeated) = (bytes + size, repeated + size);
+            }
+            _ => {}
+        }
+        if open.len() > DEPTH_MAX || repeated > REPEATED_BYTES_MAX {
+            let limits = format!("{DEPTH_MAX} levels of nesting, or {REPEATED_BYTES_MAX} bytes that aliases repeat");
+            return Err(bad_request(format!("Line {} passes the limit of {limits}.", span.start.line())));
+        }
+    }
+    Ok(())
+}
+
 pub fn parse(text: &str) -> Outcome<Value> {
+    check_size(text)?;
     let mut loader = YamlLoader::<Yaml<'_>>::default();
     loader.early_parse(false);
     let parsed = Parser::new_from_str(text).load(&mut loader, true);
@@ -36,11 +75,21 @@ fn as_json(node: &Yaml<'_>) -> Outcome<Value> {
                 &Yaml::Representation(ref name, ..) => Ok((name.to_string(), as_json(value)?)),
                 _ => Err(bad_request("A key must be text. Put quotes around an expression that starts with `{`.")),
             };
-            Value::Object(members.iter().map(member).collect::<Outcome<_>>()?)
+            merged(members.iter().map(member).collect::<Outcome<_>>()?)
         }
         Yaml::Tagged(_, node) => as_json(node)?,
         Yaml::Value(_) | Yaml::Alias(_) | Yaml::BadValue => Value::Null,
     })
+}
+
+/// `<<: *other` gives a mapping the members that it lacks.
+fn merged(mut members: Map<String, Value>) -> Value {
+    let others = members.shift_remove("<<").unwrap_or_default();
+    let others = others.as_array().map_or(std::slice::from_ref(&others), Vec::as_slice);
+    for (name, value) in others.iter().filter_map(Value::as_object).flatten() {
+        members.entry(name).or_insert_with(|| value.clone());
+    }
+    members.into()
 }
 
 /// What JSON would not read as a number, such as `007` or `+49`, stays text.
