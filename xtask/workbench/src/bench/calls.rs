@@ -82,6 +82,21 @@ impl Caller {
         request("POST", "/v1/batches", &headers, &body.to_string())
     }
 
+    /// Two steps, each with a call for every item. The second reads the first, and the output reads the second.
+    pub fn job(&self, number: u64) -> String {
+        let data: Vec<String> = (0..BATCH_CALLS).map(|call| format!("question {number} {call}")).collect();
+        let steps = json!([
+            {"id": "first", "for_each": "data", "bind": {"/q": "item"}},
+            {"id": "second", "for_each": "first", "bind": {"/q": "to_string(item.output)"}},
+        ]);
+        let body = json!({
+            "tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "max_total_usd": "10",
+            "steps": steps, "data": data, "output": "second[].output",
+        });
+        let headers = format!("{}idempotency-key: job-{number}\r\nprefer: wait=60\r\n", self.authorization);
+        request("POST", "/v1/batches", &headers, &body.to_string())
+    }
+
     pub fn invoke_by_mcp(&self, text: &str) -> String {
         let arguments = json!({"tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "input": {"q": text}});
         tool_call("/mcp/connect", &self.authorization, "invoke_tool", &arguments)

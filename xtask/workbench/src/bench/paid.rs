@@ -31,11 +31,19 @@ impl Bench<'_> {
         let rates = side_by_side(ours_slow, floor_slow, AtLeast(0.9))?;
         self.record(Figure::ratio("invoke, a provider that takes 200 ms", RATE, &rates));
 
-        let batch = |number| caller.batch(number);
-        let in_batches = || load::latency(Load::new(port, &batch)).map(|ms| f64::from(BATCH_CALLS) * 1e3 / ms);
-        in_batches()?;
-        let rates = Comparison::settle(AtLeast(2.0), || Ok([in_batches()?, load::rate(ours)?]))?;
-        self.record(Figure::ratio("a call in a batch of 100, against one on its own", RATE, &rates));
+        let (batch, job) = (|number| caller.batch(number), |number| caller.job(number));
+        let together = [
+            ("a call in a batch of 100, against one on its own", Load::new(port, &batch), BATCH_CALLS),
+            ("a call in a job of two steps of 100, against one on its own", Load::new(port, &job), 2 * BATCH_CALLS),
+        ];
+        let counts = &ask(port, &job(u64::MAX))?["counts"];
+        ensure!(counts["COMPLETED"] == 2 * BATCH_CALLS, "a job did not make all its calls: {counts}");
+        for (name, load, calls) in together {
+            let rate = || load::latency(load).map(|ms| f64::from(calls) * 1e3 / ms);
+            rate()?;
+            let rates = Comparison::settle(AtLeast(2.0), || Ok([rate()?, load::rate(ours)?]))?;
+            self.record(Figure::ratio(name, RATE, &rates));
+        }
         caller.check_all_completed()
     }
 
