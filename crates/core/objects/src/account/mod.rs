@@ -7,7 +7,7 @@ mod stages;
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     num::{NonZeroU32, NonZeroUsize},
     rc::Rc,
 };
@@ -16,17 +16,17 @@ use futures::channel::oneshot;
 use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_MS, Settings};
 use toolbooth_dispatch::{Connections, News, stripe};
 use toolbooth_platform::{
-    Env, Lease, Pending, Request, Response,
+    Env, Lease, Pending, Request, Response, Semaphore,
     runtime::ObjectState,
     settings::{closure, parsed},
 };
-use toolbooth_protocol::{directory, transport};
+use toolbooth_protocol::{Stage, directory, transport};
 use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
+use self::deferred::Deferred;
 pub use self::roster::Roster;
-use self::{deferred::Deferred, stages::Stages};
 use crate::{pacer, shipping};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
@@ -66,7 +66,9 @@ pub struct AccountObject {
     /// Each gets the one effect that ends its message.
     askers: RefCell<HashMap<MessageId, oneshot::Sender<Effect>>>,
     connections: Rc<Connections>,
-    stages: Stages,
+    stages_under_way: RefCell<BTreeSet<Stage>>,
+    /// There are two, so that a stage with many results to read does not hold up all the others.
+    stage_places: Semaphore<2>,
 }
 
 pub fn account_settings(env: &Env) -> Result<Settings, ApiError> {
@@ -110,7 +112,8 @@ impl AccountObject {
             last_message: Cell::default(),
             askers: RefCell::default(),
             connections: Rc::default(),
-            stages: Stages::default(),
+            stages_under_way: RefCell::default(),
+            stage_places: Semaphore::default(),
         })
     }
 

@@ -1,23 +1,15 @@
 //! Works on the stages of the account's jobs, which wait for storage and so cannot be done in a transaction.
 
-use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
+use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 use toolbooth_account::{Chore, Event};
 use toolbooth_auth::Actor;
 use toolbooth_job::JobAccount;
-use toolbooth_platform::Semaphore;
 use toolbooth_protocol::{Command, JobCommand, Message, Stage};
 use toolbooth_wire::ApiError;
 
 use super::AccountObject;
-
-#[derive(Default)]
-pub struct Stages {
-    under_way: RefCell<BTreeSet<Stage>>,
-    /// One stage with many results to read does not hold up all the others.
-    places: Semaphore<2>,
-}
 
 struct Asker<'a> {
     object: &'a Rc<AccountObject>,
@@ -39,16 +31,16 @@ impl JobAccount for Asker<'_> {
 
 impl AccountObject {
     pub(super) fn advance(self: &Rc<Self>, account_id: String, stage: Stage) {
-        if !self.stages.under_way.borrow_mut().insert(stage) {
+        if !self.stages_under_way.borrow_mut().insert(stage) {
             return;
         }
         let this = self.clone();
         self.state.spawn(Box::pin(async move {
-            let place = this.stages.places.place().await;
+            let place = this.stage_places.place().await;
             let asker = Asker { object: &this, account_id: &account_id, stage };
             let has_worked = toolbooth_job::advance(&this.env, &asker, stage.step).await.is_ok();
             drop(place);
-            this.stages.under_way.borrow_mut().remove(&stage);
+            this.stages_under_way.borrow_mut().remove(&stage);
             this.submit(Event::ChoreEnded(Chore::Advanced(stage), has_worked));
         }));
     }
