@@ -58,7 +58,7 @@ pub fn expression(bytes: &[u8]) {
     let value_on = |data: jmespath::Value| {
         let root = jmespath::Value::object(vec![("data".into(), data)]);
         let found = expression.evaluate(&root, &mut Budget::default()).ok()?;
-        found.miss.inspect(|miss| drop(miss.there.outline()));
+        found.lookups.misses().for_each(|miss| drop((miss.outline(), miss.mistake())));
         found.value.to_json(1 << 20)
     };
     let on_whole = value_on(whole);

@@ -1,14 +1,14 @@
 //! Makes one call's input from its fixed part and its expressions, and prices it.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 use serde_json::{Value as Json, value::RawValue};
 use toolbooth_catalog::{InputCheck, counting_steps};
-use toolbooth_jmespath::{Found, Miss, Reader, Value};
+use toolbooth_jmespath::{Found, Lookups, Miss, Reader, Value};
 use toolbooth_protocol::{CallPlace, PlannedCall};
 use toolbooth_terms::{Terms, files::StoredFile, pointer::Pointer};
 use toolbooth_wire::{
-    ApiError, Usd,
+    ApiError, Hint, Usd,
     invoke::InvokeRequest,
     json,
     limits::BODY_BYTES_MAX,
@@ -33,6 +33,8 @@ pub struct Binder {
     terms: Terms,
     check: Rc<InputCheck>,
     binds: Vec<(Pointer, Field)>,
+    /// For each bind, over the inputs that it has given a value to.
+    lookups: RefCell<Vec<Lookups>>,
 }
 
 /// An input that has yet to be checked.
@@ -69,7 +71,13 @@ impl Binder {
     pub fn new(call: &Call, terms: Terms, check: Rc<InputCheck>) -> Result<Self, ApiError> {
         let binds = call.bind.iter().map(|(pointer, text)| Ok((pointer.clone(), bind_field(pointer, text)?)));
         let binds = binds.collect::<Result<_, ApiError>>()?;
-        Ok(Self { request: call.request.clone(), terms_id: call.terms_id.clone(), terms, check, binds })
+        let lookups = RefCell::new(call.bind.iter().map(|_| Lookups::default()).collect());
+        Ok(Self { request: call.request.clone(), terms_id: call.terms_id.clone(), terms, check, binds, lookups })
+    }
+
+    /// Names something that no item has had, although its expression gave a value.
+    pub fn hint(&self) -> Option<Hint> {
+        self.binds.iter().zip(&*self.lookups.borrow()).find_map(|((_, field), all)| field.quoted().never_found(all))
     }
 
     pub fn terms(&self) -> &Terms {
@@ -104,11 +112,9 @@ impl Binder {
     ) -> Result<Bound, ApiError> {
         let mut texts = Vec::new();
         let mut bytes_left = BODY_BYTES_MAX;
-        for (_, field) in &self.binds {
-            let found = scope.evaluate(field, item, work).await?;
-            if let Some(miss) = nothing_in(&found) {
-                return Err(field.quoted().found_nothing(miss));
-            }
+        for (number, (_, field)) in self.binds.iter().enumerate() {
+            let found = value_for_input(scope, field, item, work).await?;
+            self.lookups.borrow_mut().get_mut(number).into_iter().for_each(|all| all.add(&found.lookups));
             let text = found.value.to_json(bytes_left);
             work.spend(text.as_ref().map_or(bytes_left, String::len) / BYTES_PER_STEP).await?;
             let too_large = format!("makes the input larger than the limit of {BODY_BYTES_MAX} bytes");
@@ -191,8 +197,22 @@ impl Binder {
     }
 }
 
-/// Why the value is null, or a list with nothing else in it, if that is because something was not there.
-pub fn nothing_in(Found { value, miss }: &Found) -> Option<&Miss> {
-    let is_nothing = value.is_null() || value.as_array().is_some_and(|items| items.iter().all(Value::is_null));
-    miss.as_ref().filter(|_| is_nothing)
+pub async fn value_for_input(
+    scope: &Scope,
+    field: &Field,
+    item: Option<&Value>,
+    work: &mut Work<'_>,
+) -> Result<Found, ApiError> {
+    let found = scope.evaluate(field, item, work).await?;
+    if let Some(miss) = nothing_in(&found) {
+        return Err(field.quoted().found_nothing(miss));
+    }
+    field.quoted().check(&found.lookups).map(|()| found)
+}
+
+/// Why the value is null, empty text or a list with only nulls, if that is because something was not there.
+fn nothing_in(found: &Found) -> Option<&Miss> {
+    let value = &found.value;
+    let has_only_nulls = value.as_array().is_some_and(|items| items.iter().all(Value::is_null));
+    found.miss().filter(|_| value.is_null() || value.as_str() == Some("") || has_only_nulls)
 }

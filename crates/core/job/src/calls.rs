@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use serde_json::{Value as Json, value::RawValue};
+use toolbooth_jmespath::{Found, Lookups};
 use toolbooth_protocol::{CallPlace, JobUse};
 use toolbooth_terms::files::StoredFile;
 use toolbooth_wire::{ApiError, Code, Hint};
 
 use crate::{
-    bind::{Binder, Priced, nothing_in},
-    faults::is_over_budget,
+    bind::{Binder, Priced, value_for_input},
+    faults::{is_over_budget, lacks_step},
     links::Links,
     scope::{Field, Items, Scope},
     work::Work,
@@ -49,9 +50,17 @@ fn of_item<T>(outcome: Result<T, ApiError>) -> Result<Result<T, ApiError>, ApiEr
     }
 }
 
+/// A table's cell is text, and JMESPath takes any text for true.
+fn check_condition(found: Found, when: &Field) -> Result<Found, ApiError> {
+    match found.value.as_str().filter(|text| text.eq_ignore_ascii_case("false")) {
+        Some(text) => Err(when.quoted().error(&format!("gave the text '{text}', and not a boolean. Use `==`"), None)),
+        None => Ok(found),
+    }
+}
+
 impl Calls<'_> {
-    /// The first calls of the items that are not skipped, and why all were if they were. With `follows_skipped`, an
-    /// item is also skipped if its input lacks something.
+    /// The first calls of the items that are not skipped, and what `when` never found. With `follows_skipped`, an item
+    /// is also skipped if it needs a step that was.
     pub async fn choose(
         &self,
         when: Option<&Field>,
@@ -59,33 +68,34 @@ impl Calls<'_> {
         work: &mut Work<'_>,
     ) -> Result<(Vec<Wanted>, Option<Hint>), ApiError> {
         let mut chosen = Vec::new();
-        let mut hint = None;
+        let mut lookups = Lookups::default();
         let mut first_fault: Option<ApiError> = None;
         for item in 0..self.items.count() {
             let mut fault = None;
             if let Some(when) = when {
-                match of_item(self.scope.evaluate(when, self.items.get(item), work).await)? {
+                let found = self.scope.evaluate(when, self.items.get(item), work).await;
+                let found = of_item(found.and_then(|found| check_condition(found, when)))?;
+                found.iter().for_each(|found| lookups.add(&found.lookups));
+                match found {
                     Ok(found) if found.value.is_true() => {}
-                    Ok(found) => {
-                        hint = found.miss.filter(|_| item == 0).map(|miss| when.quoted().never_found(&miss)).or(hint);
-                        continue;
-                    }
+                    Ok(_) => continue,
+                    Err(error) if lacks_step(&error) => continue,
                     Err(error) if first_fault.is_none() => fault = Some(first_fault.insert(error).clone()),
                     Err(_) => fault = Some(when.quoted().error("has no value", None)),
                 }
             }
-            if !(follows_skipped && self.lacks_something(item, work).await?) {
+            if !(follows_skipped && self.needs_skipped_step(item, work).await?) {
                 chosen.push(Wanted { item, attempts: 0..self.binders.len(), page: 0, cursor: None, fault });
             }
         }
-        let hint = hint.filter(|_| chosen.is_empty() && !follows_skipped);
-        Ok((chosen, hint))
+        when.iter().try_for_each(|when| when.quoted().check(&lookups))?;
+        Ok((chosen, when.and_then(|when| when.quoted().never_found(&lookups))))
     }
 
-    async fn lacks_something(&self, item: usize, work: &mut Work<'_>) -> Result<bool, ApiError> {
+    async fn needs_skipped_step(&self, item: usize, work: &mut Work<'_>) -> Result<bool, ApiError> {
         for (_, field) in self.binders.iter().take(1).flat_map(Binder::binds) {
-            let found = of_item(self.scope.evaluate(field, self.items.get(item), work).await)?;
-            if found.map_or(true, |found| nothing_in(&found).is_some()) {
+            let found = of_item(value_for_input(self.scope, field, self.items.get(item), work).await)?;
+            if found.is_err_and(|error| lacks_step(&error)) {
                 return Ok(true);
             }
         }

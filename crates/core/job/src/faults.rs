@@ -1,10 +1,11 @@
 //! Says what is wrong with an expression, in a way that lets its writer mend it.
 
-use toolbooth_jmespath::{Fault, FaultKind, Found, Miss};
+use toolbooth_jmespath::{Fault, FaultKind, Found, Lookups, Miss};
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, RunError, text::shorten};
 
 const QUOTED_CHARS_MAX: usize = 120;
 const OVER_BUDGET: &str = "over_budget";
+const LACKS_STEP: &str = "lacks_step";
 
 /// An expression, and the field of its step or job that has it.
 #[derive(Clone, Copy)]
@@ -27,15 +28,30 @@ impl Quoted<'_> {
 
     pub fn fault(self, fault: Fault) -> ApiError {
         let error = self.error(&fault.problem, fault.outline);
-        if fault.kind == FaultKind::OverBudget { error.with(OVER_BUDGET, true) } else { error }
+        match fault.kind {
+            FaultKind::OverBudget => error.with(OVER_BUDGET, true),
+            FaultKind::MissingName => error.with(LACKS_STEP, true),
+            _ => error,
+        }
     }
 
     pub fn found_nothing(self, miss: &Miss) -> ApiError {
-        self.error(&format!("found nothing: it looked in vain for {}", miss.sought), Some(miss.there.outline()))
+        match miss.name() {
+            Some(id) => self.error(&format!("reads the step `{id}`, which has no value"), None).with(LACKS_STEP, true),
+            None => {
+                self.error(&format!("found nothing: it looked in vain for {}", miss.sought()), Some(miss.outline()))
+            }
+        }
+    }
+
+    /// Refuses what is surely a mistake, before it can choose or fill a call.
+    pub fn check(self, lookups: &Lookups) -> Result<(), ApiError> {
+        let mistake = lookups.misses().find_map(|miss| Some((miss.mistake()?, miss)));
+        mistake.map_or(Ok(()), |(problem, miss)| Err(self.error(&problem, Some(miss.outline()))))
     }
 
     pub fn is_not_a_list(self, found: &Found) -> ApiError {
-        match &found.miss {
+        match found.miss() {
             Some(miss) if found.value.is_null() => self.found_nothing(miss),
             _ => {
                 let problem = format!("gave {}, and must give an array", found.value.kind().with_article());
@@ -44,11 +60,17 @@ impl Quoted<'_> {
         }
     }
 
-    /// For one that has a value all the same.
-    pub fn never_found(self, miss: &Miss) -> Hint {
-        let problem = format!("never found {}", miss.sought);
-        Hint::new(HintCode::FixRequest, self.sentence(&problem, Some(&miss.there.outline())))
+    /// For one that has a value all the same. That a step has none is said with that step.
+    pub fn never_found(self, lookups: &Lookups) -> Option<Hint> {
+        let miss = lookups.misses().next().filter(|miss| miss.name().is_none())?;
+        let problem = format!("never found {}", miss.sought());
+        Some(Hint::new(HintCode::FixRequest, self.sentence(&problem, Some(&miss.outline()))))
     }
+}
+
+/// The expression needs a step that was skipped or has failed, and is not at fault itself.
+pub fn lacks_step(error: &ApiError) -> bool {
+    error.details.contains_key(LACKS_STEP)
 }
 
 /// It would be as costly for every other item.

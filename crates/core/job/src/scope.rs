@@ -39,12 +39,12 @@ impl Field {
 /// What a step makes its calls for. One with no `for_each` has a single item, which has no value.
 pub struct Items {
     list: Option<Value>,
-    /// Why there may be none.
+    /// Why they may not be those that were meant.
     pub hint: Option<Hint>,
 }
 
 impl Items {
-    pub fn single() -> Self {
+    fn single() -> Self {
         Self { list: None, hint: None }
     }
 
@@ -92,7 +92,7 @@ impl Scope {
     }
 
     /// What a `for_each` gives, which may not be a list.
-    pub async fn list(&mut self, for_each: &Field, work: &mut Work<'_>) -> Result<Found, ApiError> {
+    async fn list(&mut self, for_each: &Field, work: &mut Work<'_>) -> Result<Found, ApiError> {
         let mut budget = self.lists.with_new_steps();
         let found = self.within(&mut budget, for_each, None, work).await;
         self.lists = budget;
@@ -102,7 +102,7 @@ impl Scope {
     /// With its text.
     pub async fn output(&self, field: &Field, work: &mut Work<'_>) -> Result<(Found, String), ApiError> {
         let found = self.evaluate(field, None, work).await?;
-        if let Some(miss) = found.miss.as_ref().filter(|_| found.value.is_null()) {
+        if let Some(miss) = found.miss().filter(|_| found.value.is_null()) {
             return Err(field.quoted().found_nothing(miss));
         }
         let too_large = format!("gives more than the limit of {JOB_OUTPUT_BYTES_MAX} bytes");
@@ -121,12 +121,13 @@ impl Scope {
     }
 }
 
-pub fn items_in(found: Found, for_each: &Field) -> Result<Items, ApiError> {
+fn items_in(found: Found, for_each: &Field) -> Result<Items, ApiError> {
     let quoted = for_each.quoted();
     let count = found.value.as_array().ok_or_else(|| quoted.is_not_a_list(&found))?.len();
     if count > STEP_ITEMS_MAX {
         return Err(quoted.error(&format!("gave {count} items, and the limit is {STEP_ITEMS_MAX}"), None));
     }
-    let hint = found.miss.filter(|_| count == 0).map(|miss| quoted.never_found(&miss));
+    quoted.check(&found.lookups)?;
+    let hint = quoted.never_found(&found.lookups);
     Ok(Items { list: Some(found.value), hint })
 }

@@ -252,7 +252,7 @@ impl<'a> Analysis<'a> {
             ]),
             Node::And(pair) => Shape::either([self.tested(&pair.left, current)?, self.of(&pair.right, current)?]),
             Node::Not(node) => self.tested(node, current).map(|_| Shape::of_kind(Kind::Boolean))?,
-            Node::Compare(_, pair) => {
+            Node::Compare(.., pair) => {
                 self.keep_all([&pair.left, &pair.right], current).map(|()| Shape::of_kind(Kind::Boolean))?
             }
             Node::Array(nodes) => {

@@ -1,14 +1,15 @@
 //! Evaluates an expression, and notes what it looked for in vain.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, rc::Rc};
 
 use jpx_core::ast::Comparator;
-use toolbooth_wire::text::shorten;
 
 use crate::{
     budget::Budget,
-    fault::Fault,
-    functions, order,
+    fault::{Fault, FaultKind},
+    functions,
+    miss::{Lookups, Miss, Sought},
+    order,
     signature::{Function, ListFunction},
     syntax::{Expression, Lookup, Node, Pair, Slice},
     value::Value,
@@ -19,28 +20,20 @@ const NAMES_PER_STEP: usize = 8;
 
 pub struct Found {
     pub value: Value,
-    /// The first thing that it looked for and never found, in any item. What has an alternative does not count.
-    pub miss: Option<Miss>,
+    pub lookups: Lookups,
 }
 
-pub struct Miss {
-    /// Such as "`url`" or "an array".
-    pub sought: String,
-    pub there: Value,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Luck {
-    Untried,
-    Missed,
-    Found,
+impl Found {
+    /// The first thing that it looked for and never found.
+    pub fn miss(&self) -> Option<&Miss> {
+        self.lookups.misses().next()
+    }
 }
 
 struct Evaluation<'a> {
     budget: &'a mut Budget,
-    /// By lookup.
-    luck: Vec<Luck>,
-    misses: Vec<(Lookup, Miss)>,
+    root: &'a Value,
+    lookups: Lookups,
     /// The last object that was looked in. It says more than the null that it may have given.
     nearest: Value,
     has_alternative: bool,
@@ -48,41 +41,58 @@ struct Evaluation<'a> {
 
 impl Expression {
     pub fn evaluate(&self, root: &Value, budget: &mut Budget) -> Result<Found, Fault> {
-        let luck = vec![Luck::Untried; self.lookups()];
-        let mut evaluation =
-            Evaluation { budget, luck, misses: Vec::new(), nearest: Value::Null, has_alternative: false };
+        let lookups = Lookups::new(self.lookups());
+        let mut evaluation = Evaluation { budget, root, lookups, nearest: Value::Null, has_alternative: false };
         let value = evaluation.of(self.root(), root);
-        let Evaluation { luck, misses, .. } = evaluation;
-        let miss =
-            misses.into_iter().find(|(lookup, _)| luck.get(*lookup) == Some(&Luck::Missed)).map(|(_, miss)| miss);
-        match (value, miss) {
-            (Ok(value), miss) => Ok(Found { value, miss }),
-            // A function that was given null is only where the miss showed.
-            (Err(fault), Some(miss)) if fault.outline.is_some() => {
-                let problem = format!("{}, after it looked in vain for {}", fault.problem, miss.sought);
-                Err(Fault { problem, ..fault }.with_outline(miss.there.outline()))
-            }
-            (Err(fault), _) => Err(fault),
+        let lookups = evaluation.lookups;
+        let fault = match value {
+            Ok(value) => return Ok(Found { value, lookups }),
+            Err(fault) => fault,
+        };
+        // A function that was given null is only where the miss showed.
+        let Some(miss) = lookups.misses().next().filter(|_| fault.outline.is_some()) else { return Err(fault) };
+        let kind = if miss.name().is_some() { FaultKind::MissingName } else { fault.kind };
+        let problem = format!("{}, after it looked in vain for {}", fault.problem, miss.sought());
+        Err(Fault::new(kind, problem).with_outline(miss.outline()))
+    }
+}
+
+/// Whether one is text and the other a number or a boolean, as the cell of a table and a literal are. For `==`, the
+/// text must also spell a value of the other's type.
+fn is_mismatch(comparator: &Comparator, a: &Value, b: &Value) -> bool {
+    let is_order = !matches!(comparator, Comparator::Equal | Comparator::NotEqual);
+    match (a, b) {
+        (Value::String(text), Value::Number(_)) | (Value::Number(_), Value::String(text)) => {
+            is_order || (text.len() <= 20 && text.parse::<serde_json::Number>().is_ok())
         }
+        (Value::String(text), Value::Boolean(_)) | (Value::Boolean(_), Value::String(text)) => {
+            ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word))
+        }
+        _ => false,
     }
 }
 
 impl Evaluation<'_> {
     /// Passes on what a lookup has found in `there`.
-    fn note<T>(&mut self, lookup: Lookup, found: Option<T>, there: &Value, sought: impl Fn() -> String) -> Option<T> {
-        let luck = self.luck.get_mut(lookup)?;
+    fn note<T>(&mut self, lookup: Lookup, found: Option<T>, there: &Value, sought: impl Fn() -> Sought) -> Option<T> {
         if found.is_some() {
-            *luck = Luck::Found;
-        } else if *luck == Luck::Untried && !self.has_alternative {
-            *luck = Luck::Missed;
-            let there = if there.is_null() { &self.nearest } else { there };
-            self.misses.push((lookup, Miss { sought: sought(), there: there.clone() }));
+            self.lookups.found(lookup);
+        } else if !self.has_alternative {
+            let miss = || match (sought(), there) {
+                // It is no slip for a member of the object that gave the null.
+                (sought @ Sought::Member(_), Value::Null) => {
+                    Miss { sought: Sought::Other(sought.to_string()), there: self.nearest.clone() }
+                }
+                (sought, Value::Null) => Miss { sought, there: self.nearest.clone() },
+                (sought, there) => Miss { sought, there: there.clone() },
+            };
+            self.lookups.missed(lookup, miss);
         }
         found
     }
 
     fn items<'v>(&mut self, lookup: Lookup, value: &'v Value) -> Option<&'v [Value]> {
-        self.note(lookup, value.as_array(), value, || "an array".to_owned())
+        self.note(lookup, value.as_array(), value, || Sought::Other("an array".to_owned()))
     }
 
     fn with_alternative(&mut self, node: &Node, current: &Value) -> Result<Value, Fault> {
@@ -115,7 +125,7 @@ impl Evaluation<'_> {
                 first => Ok(first),
             },
             Node::Not(node) => Ok(Value::Boolean(!self.of(node, current)?.is_true())),
-            Node::Compare(comparator, pair) => self.compare(comparator, pair, current),
+            Node::Compare(lookup, comparator, pair) => self.compare(*lookup, comparator, pair, current),
             Node::Array(_) | Node::Object(_) if current.is_null() => Ok(Value::Null),
             Node::Array(nodes) => {
                 self.all(nodes.iter(), current).and_then(|items| self.budget.made(Value::array(items)))
@@ -133,13 +143,15 @@ impl Evaluation<'_> {
         nodes.map(|node| self.of(node, current)).collect()
     }
 
-    fn member(&mut self, lookup: Lookup, name: &str, current: &Value) -> Result<Value, Fault> {
+    fn member(&mut self, lookup: Lookup, name: &Rc<str>, current: &Value) -> Result<Value, Fault> {
         if let Some(members) = current.as_object() {
             let steps_for_each = (name.len() / 64).saturating_add(1);
             self.budget.spend((members.len() / NAMES_PER_STEP).saturating_mul(steps_for_each))?;
             self.nearest = current.clone();
         }
-        let found = self.note(lookup, current.member(name), current, || format!("`{}`", shorten(name, 40)));
+        let is_root = current.as_object().zip(self.root.as_object()).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        let sought = || if is_root { Sought::Name(name.clone()) } else { Sought::Member(name.clone()) };
+        let found = self.note(lookup, current.member(name), current, sought);
         Ok(found.cloned().unwrap_or_default())
     }
 
@@ -148,7 +160,7 @@ impl Evaluation<'_> {
             let distance = index.unsigned_abs() as usize;
             items.get(if index < 0 { items.len().checked_sub(distance)? } else { distance })
         });
-        self.note(lookup, item, current, || format!("an item at [{index}]")).cloned().unwrap_or_default()
+        self.note(lookup, item, current, || Sought::Other(format!("an item at [{index}]"))).cloned().unwrap_or_default()
     }
 
     fn slice(&mut self, lookup: Lookup, slice: Slice, current: &Value) -> Result<Value, Fault> {
@@ -172,7 +184,7 @@ impl Evaluation<'_> {
     }
 
     fn values(&mut self, lookup: Lookup, object: &Value) -> Result<Value, Fault> {
-        match self.note(lookup, object.as_object(), object, || "an object".to_owned()) {
+        match self.note(lookup, object.as_object(), object, || Sought::Other("an object".to_owned())) {
             Some(members) => self.budget.made(Value::array(members.iter().map(|(_, value)| value.clone()).collect())),
             None => Ok(Value::Null),
         }
@@ -199,8 +211,20 @@ impl Evaluation<'_> {
         items.iter().map(|item| self.of(each, item)).collect()
     }
 
-    fn compare(&mut self, comparator: &Comparator, pair: &Pair, current: &Value) -> Result<Value, Fault> {
+    fn compare(
+        &mut self,
+        lookup: Lookup,
+        comparator: &Comparator,
+        pair: &Pair,
+        current: &Value,
+    ) -> Result<Value, Fault> {
         let (a, b) = (self.of(&pair.left, current)?, self.of(&pair.right, current)?);
+        if a.kind() == b.kind() && !a.is_null() {
+            self.lookups.found(lookup);
+        } else if is_mismatch(comparator, &a, &b) {
+            let miss = || Miss { sought: Sought::Comparable, there: Value::array(vec![a.clone(), b.clone()]) };
+            self.lookups.missed(lookup, miss);
+        }
         let holds: fn(Ordering) -> bool = match comparator {
             Comparator::Equal => return Ok(Value::Boolean(order::are_equal(&a, &b, self.budget)?)),
             Comparator::NotEqual => return Ok(Value::Boolean(!order::are_equal(&a, &b, self.budget)?)),

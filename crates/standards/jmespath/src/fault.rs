@@ -11,6 +11,8 @@ pub enum FaultKind {
     OverBudget,
     /// It looks for something that cannot be there.
     NeverFound,
+    /// A function was given null, because a name that the expression starts with is not there.
+    MissingName,
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ mod budget;
 mod evaluate;
 mod fault;
 mod functions;
+mod miss;
 mod need;
 mod number;
 mod order;
@@ -24,8 +25,9 @@ mod value;
 pub use self::{
     analysis::{Analysis, Reading},
     budget::Budget,
-    evaluate::{Found, Miss},
+    evaluate::Found,
     fault::{Fault, FaultKind},
+    miss::{Lookups, Miss},
     need::Need,
     read::Reader,
     schema::Schema,

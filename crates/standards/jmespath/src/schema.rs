@@ -99,7 +99,7 @@ impl<'a> Schema<'a> {
 }
 
 /// It differs only in case and separators, or by one letter of at least four. `line1` is no slip for `line2`.
-fn is_slip(typed: &str, known: &str) -> bool {
+pub(crate) fn is_slip(typed: &str, known: &str) -> bool {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
     let (typed, known) = (plain(typed), plain(known));

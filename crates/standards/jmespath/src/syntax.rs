@@ -43,7 +43,7 @@ pub(crate) enum Node {
     Or(Box<Pair>),
     And(Box<Pair>),
     Not(Box<Node>),
-    Compare(Comparator, Box<Pair>),
+    Compare(Lookup, Comparator, Box<Pair>),
     Array(Vec<Node>),
     Object(Vec<(Rc<str>, Node)>),
     Call(Function, Vec<Node>),
@@ -201,7 +201,9 @@ impl Lowering {
             Ast::Or { lhs, rhs, .. } => Node::Or(self.pair(lhs, rhs)?),
             Ast::And { lhs, rhs, .. } => Node::And(self.pair(lhs, rhs)?),
             Ast::Not { node, .. } => Node::Not(self.node(node)?.into()),
-            Ast::Comparison { comparator, lhs, rhs, .. } => Node::Compare(comparator.clone(), self.pair(lhs, rhs)?),
+            Ast::Comparison { comparator, lhs, rhs, .. } => {
+                Node::Compare(self.lookup(), comparator.clone(), self.pair(lhs, rhs)?)
+            }
             Ast::MultiList { elements, .. } => Node::Array(self.all(elements)?),
             Ast::MultiHash { elements, .. } => {
                 let mut members: Vec<(Rc<str>, Node)> = Vec::new();

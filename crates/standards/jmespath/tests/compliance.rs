@@ -52,7 +52,7 @@ fn every_case_passes() {
                     FaultKind::Syntax => "syntax",
                     FaultKind::UnknownFunction => "unknown-function",
                     FaultKind::InvalidArity => "invalid-arity",
-                    FaultKind::InvalidType => "invalid-type",
+                    FaultKind::InvalidType | FaultKind::MissingName => "invalid-type",
                     FaultKind::InvalidValue => "invalid-value",
                     FaultKind::OverBudget | FaultKind::NeverFound => "none",
                 };

@@ -120,13 +120,39 @@ fn a_miss_has_an_outline_of_what_was_there_even_if_only_a_part_was_read() {
     ];
     for (text, expected) in cases {
         for root in [whole(json), part(json, &analyse(text, None).unwrap().1)] {
-            let miss = find(text, &root).unwrap().miss.map(|miss| (miss.sought, miss.there.outline()));
+            let miss = find(text, &root).unwrap().miss().map(|miss| (miss.sought(), miss.outline()));
             assert_eq!(miss, expected.map(|(sought, there)| (sought.to_owned(), there.to_owned())), "{text}");
         }
     }
     let fault = find("sort_by(data.organic, &likes)", &whole(json)).err().unwrap();
     assert!(fault.problem.ends_with("in vain for `likes`"), "{fault:?}");
     assert!(find("data[?n > 5]", &whole(json)).err().unwrap().problem.contains("backticks"));
+}
+
+#[test]
+fn a_slip_of_a_name_or_a_type_is_told_from_what_is_merely_missing() {
+    let json = r#"{"rows": [{"title": "a", "n": "50", "on": "TRUE", "up": null}, {"title": "b", "n": "5", "tag": 1}]}"#;
+    let cases = [
+        ("data.rows[?titel != 'a']", Some("did you mean `title`")),
+        ("join(',', data.rows[].Title)", Some("did you mean `title`")),
+        ("data.rows[?n > `10`]", Some("compares text")),
+        ("data.rows[?n != `5`]", Some("compares text")),
+        ("data.rows[?on != `true`]", Some("compares text")),
+        ("data.rows[?title == `5`]", None),
+        ("data.rows[?tag > `0`]", None),
+        ("data.rows[?!hidden]", None),
+        ("data.rows[?titel || tag]", None),
+        ("data.rows[0].up.titles", None),
+        ("dta", None),
+    ];
+    for (text, expected) in cases {
+        let parts = analyse(text, None).ok().map(|(_, need)| part(json, &need));
+        for root in parts.into_iter().chain([whole(json)]) {
+            let mistake = find(text, &root).unwrap().lookups.misses().find_map(|miss| miss.mistake());
+            assert_eq!(mistake.is_some(), expected.is_some(), "{text}: {mistake:?}");
+            assert!(mistake.unwrap_or_default().contains(expected.unwrap_or_default()), "{text}");
+        }
+    }
 }
 
 #[test]
@@ -165,7 +191,7 @@ fn any_document(random: &mut Rng, depth: u8) -> Json {
         4..9 => (0..random.u8(..4)).map(|_| any_document(random, depth - 1)).collect(),
         _ => ["a", "b", "c"]
             .into_iter()
-            .filter_map(|name| random.bool().then(|| (name, any_document(random, depth - 1))))
+            .filter_map(|name| Some((name, any_document(random, depth - 1))).filter(|_| random.bool()))
             .collect(),
     }
 }

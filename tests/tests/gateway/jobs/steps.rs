@@ -1,7 +1,7 @@
 //! How values pass from step to step.
 
 use serde_json::{Value, json};
-use toolbooth_tests::{Reply, Script, assert_has, unique};
+use toolbooth_tests::{Reply, Script, assert_has, catalog::merged, unique};
 
 use super::{account, call, ended, path, replying, run, send, sent};
 
@@ -144,6 +144,49 @@ async fn what_needs_a_skipped_step_is_skipped_and_what_can_do_without_it_runs() 
     assert_eq!(job.each("/steps", "status"), ["SKIPPED", "SKIPPED", "SKIPPED", "COMPLETED"]);
     assert_has!(job, {"status": "COMPLETED", "output": {"n": 1}, "hints": []});
     assert_eq!(sent(&script), ["none"]);
+
+    // A step's own mistake is not put down to the step that was skipped.
+    for (more, status) in [
+        (json!({"when": "length(a.list) > `0`"}), "SKIPPED"),
+        (json!({"for_each": "reverse(a.list)"}), "SKIPPED"),
+        (json!({"bind": {"/data": "abs(a.n)"}}), "SKIPPED"),
+        (json!({"bind": {"/data": "a.n || d.count"}}), "FAILED"),
+        (json!({"bind": {"/data": "a.n || join(',', d)"}}), "FAILED"),
+        (json!({"for_each": "[a || d]", "bind": {"/data": "item.count"}}), "FAILED"),
+    ] {
+        let last = step(merged(json!({"id": "e"}), more.clone())).await;
+        let job = json!({"steps": [steps[0], steps[3], last], "data": {"wanted": false}});
+        assert_eq!(run(&account, job).await.ok()["steps"][2]["status"], status, "{more}");
+    }
+}
+
+#[tokio::test]
+async fn a_slip_in_what_chooses_or_fills_the_calls_makes_none_and_a_name_that_no_item_has_gets_a_hint() {
+    let people = json!({"people": [{"name": "Ann", "unsubscribed": true, "seats": "50", "keen": "false"}]});
+    let (account, list, write) = (account().await, replying(people), replying(json!({})));
+    let job = async |more: &Value| {
+        let send = merged(json!({"id": "send", "for_each": "list.people"}), more.clone());
+        let steps = [
+            call(&account, "mock.flat", &list, json!({"id": "list"})).await,
+            call(&account, "mock.write", &write, send).await,
+        ];
+        run(&account, json!({"steps": steps})).await.ok()
+    };
+    for (more, words) in [
+        (json!({"when": "!item.unsubscibed"}), "did you mean `unsubscribed`"),
+        (json!({"for_each": "list.people[?Name != 'Ann']"}), "did you mean `name`"),
+        (json!({"when": "item.seats != `50`"}), "compares text"),
+        (json!({"when": "item.keen"}), "not a boolean"),
+        (json!({"bind": {"/data": "join(', ', list.people[].title)"}}), "in vain for `title`"),
+    ] {
+        let failed = job(&more).await;
+        assert!(failed.str("/steps/1/errors/0/message").contains(words), "{}", failed.text());
+    }
+    assert!(write.seen().is_empty());
+    for more in [json!({"when": "!item.bounced"}), json!({"bind": {"/data": "[item.name, item.bounced]"}})] {
+        assert!(job(&more).await.str("/hints/0/message").contains("never found `bounced`"), "{more}");
+    }
+    assert_eq!(write.seen().len(), 2);
 }
 
 #[tokio::test]

@@ -16,7 +16,7 @@ use toolbooth_wire::{ApiError, Code, Hint, HintCode, limits::ROW_PAYLOAD_BYTES_M
 pub use self::account::JobAccount;
 use self::{account::Running, gather::Gathering};
 use crate::{
-    faults::as_run_error,
+    faults::{as_run_error, lacks_step},
     links::Links,
     plan::Plan,
     scope::{Field, Scope},
@@ -103,17 +103,16 @@ impl<A: JobAccount> Running<'_, A> {
         let field = Field::new("output", &plan.output)?;
         let scope = self.scope(&plan, &plan.output_reads, work).await?;
         // What a step has left out by failing or being skipped is no fault of the expression's.
-        let ends = || plan.output_reads.iter().filter_map(|read| self.end_of(*read));
-        let is_sound = ends().all(StepEnd::is_sound);
+        let is_sound = plan.output_reads.iter().filter_map(|read| self.end_of(*read)).all(StepEnd::is_sound);
         let (found, text) = match scope.output(&field, work).await {
-            Err(error) if error.code == Code::ExpressionFailed && ends().any(|end| end != StepEnd::Completed) => {
+            Err(error) if error.code == Code::ExpressionFailed && (!is_sound || lacks_step(&error)) => {
                 let hint = is_sound.then(|| Hint::new(HintCode::FixRequest, error.message));
                 return Ok(JobEnd { hint, ..JobEnd::default() });
             }
             other => other?,
         };
         let is_table = found.value.as_array().is_some_and(|rows| rows.iter().all(|row| row.kind() == Kind::Object));
-        let hint = found.miss.as_ref().filter(|_| is_sound).map(|miss| field.quoted().never_found(miss));
+        let hint = field.quoted().never_found(&found.lookups).filter(|_| is_sound);
         let end = JobEnd { output: Some(JobOutput { bytes: text.len(), is_table }), hint, ..JobEnd::default() };
         drop((found, scope));
         if text.len() <= ROW_PAYLOAD_BYTES_MAX {

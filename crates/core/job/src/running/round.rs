@@ -15,10 +15,10 @@ use super::{
 use crate::{
     bind::Binder,
     calls::{Calls, Wanted, Worked},
-    faults::as_run_error,
+    faults::{as_run_error, lacks_step},
     links::Links,
     plan::{Plan, Step},
-    scope::{Field, Items, items_in},
+    scope::Field,
     work::{TOOL_STEPS, Work},
 };
 
@@ -122,12 +122,10 @@ impl<A: JobAccount> Running<'_, A> {
     ) -> Result<Option<StepReport>, ApiError> {
         let follows_skipped = step.reads.iter().any(|read| self.end_of(*read) == Some(StepEnd::Skipped));
         let mut scope = self.scope(plan, &step.reads, work).await?;
-        let items = match Field::optional("for_each", step.for_each.as_deref())? {
-            None => Items::single(),
-            Some(for_each) => match scope.list(&for_each, work).await? {
-                found if found.value.is_null() && follows_skipped => return Ok(Some(StepEnd::Skipped.into())),
-                found => items_in(found, &for_each)?,
-            },
+        let for_each = Field::optional("for_each", step.for_each.as_deref())?;
+        let items = match scope.items(for_each.as_ref(), work).await {
+            Err(error) if lacks_step(&error) => return Ok(Some(StepEnd::Skipped.into())),
+            items => items?,
         };
         let binders = self.binders(plan, step, work).await?;
         let calls = Calls { binders: &binders, scope: &scope, items: &items, links };
@@ -164,6 +162,7 @@ impl<A: JobAccount> Running<'_, A> {
         }
         let (tries, skipped) =
             if is_first { (binders.len(), items.count().saturating_sub(round.items)) } else { (1, 0) };
+        let hint = hint.or_else(|| binders.first()?.hint());
         self.tell(JobCommand::BeginRound { items: round.items, tries, skipped, hint, used: work.used() }).await?;
         Ok(None)
     }
