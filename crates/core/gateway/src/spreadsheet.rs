@@ -1,6 +1,9 @@
 //! A JSON list of objects as CSV or JSON Lines. It is read as it is scanned, and never becomes a tree.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
 use toolbooth_wire::{
     ApiError, Hint, HintCode,
@@ -99,12 +102,15 @@ pub async fn json_lines(json: &[u8], pause: &impl AsyncFn()) -> Vec<u8> {
     lines
 }
 
-/// In the order in which they first appear. `None` if there are too many.
+/// In the order in which they first appear. `None` if there are too many, or if spreading gives two cells of a row one name.
 async fn columns(json: &[u8], spread_depth: usize, pause: &impl AsyncFn()) -> Option<Vec<String>> {
     let mut names: Vec<String> = Vec::new();
     let mut has_value: HashMap<String, bool> = HashMap::new();
+    let mut dotted: HashSet<String> = HashSet::new();
+    let mut has_clash = false;
     let add = |piece: Piece<'_>| {
-        let Piece::Cell(name, kind, _) = piece else { return };
+        let Piece::Cell(name, kind, _) = piece else { return dotted.clear() };
+        has_clash |= spread_depth > 1 && name.contains('.') && !dotted.insert(name.to_owned());
         if let Some(known) = has_value.get_mut(name) {
             *known |= kind != Kind::Null;
         } else if names.len() <= CSV_COLUMNS_MAX {
@@ -118,7 +124,7 @@ async fn columns(json: &[u8], spread_depth: usize, pause: &impl AsyncFn()) -> Op
         |name: &str| has_value.keys().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')));
     let is_within_limit = names.len() <= CSV_COLUMNS_MAX;
     names.retain(|name| has_value.get(name) == Some(&true) || !is_spread(name));
-    is_within_limit.then_some(names)
+    (is_within_limit && !has_clash).then_some(names)
 }
 
 fn cell(kind: Kind, text: &[u8]) -> String {
@@ -189,6 +195,7 @@ mod tests {
             String::from_utf8(json_lines(b"[{\"a\":\n[1]}, {}]", &async || ()).now_or_never().unwrap()).unwrap();
         assert_eq!(lines, "{\"a\":[1]}\n{}\n");
         assert_eq!(as_csv("[]").unwrap(), "");
+        assert_eq!(as_csv(r#"[{"b":{"c":1},"b.c":2}]"#).unwrap(), "b,b.c\r\n\"{\"\"c\"\":1}\",2\r\n");
     }
 
     #[test]
