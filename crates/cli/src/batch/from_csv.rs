@@ -71,6 +71,13 @@ fn find_header(text: &str, inputs: &Inputs, columns: Columns) -> Option<Header> 
                 named = named.into_iter().zip(&headings).map(own).collect();
                 likeness.1 = named.iter().flatten().count().min(2);
             }
+            // Where the job names few columns, a cell of data could pass for the only heading that it names.
+            let is_under_its_like = best.as_ref().is_some_and(|(_, above)| {
+                above.delimiter == delimiter && above.inputs.iter().flatten().count() >= named.iter().flatten().count()
+            });
+            if is_under_its_like && likeness.0 < 2 && likeness.1 == 2 {
+                continue;
+            }
             if likeness > best.as_ref().map_or((0, 0), |(most, _)| *most) {
                 best = Some((likeness, Header { columns, delimiter, place, headings, inputs: named }));
             }

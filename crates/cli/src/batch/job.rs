@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::{
     follow,
     from_csv::{self, Columns},
-    rows::{self, Format, JOB_ROWS_MAX, Table},
+    rows::{self, Format, JOB_ROWS_MAX, Table, letters},
     yaml,
 };
 use crate::{
@@ -89,36 +89,57 @@ pub fn data_file(job: &Value, job_file: &Path) -> Option<PathBuf> {
     DATA_EXTENSIONS.contains(&extension_of(name).as_str()).then(|| job_file.with_file_name("").join(name))
 }
 
-/// The names in an expression, with a quoted one whole.
-fn names_in(expression: &str) -> impl Iterator<Item = &str> {
-    let code = expression.split('\'').step_by(2);
-    let parts = code.flat_map(|code| code.split('"').enumerate());
-    let names = parts
-        .flat_map(|(place, part)| part.split(move |c: char| place % 2 == 0 && !c.is_ascii_alphanumeric() && c != '_'));
-    names.filter(|name| !name.is_empty())
+/// The members that an expression may read, each with whether it is one of `item`. A quoted name is whole.
+fn members_in(expression: &str) -> Vec<(&str, bool)> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut members = Vec::new();
+    let mut rest = expression;
+    while let Some(start) = rest.find(|c: char| is_in_name(c) || "\"'`".contains(c)) {
+        let before = &expression[..expression.len() - rest.len() + start];
+        let token = &rest[start..];
+        let quote = token.chars().next().filter(|c| !is_in_name(*c));
+        let name;
+        (name, rest) = match quote {
+            Some(quote) => token[1..].split_once(quote).unwrap_or_default(),
+            None => token.split_at(token.find(|c| !is_in_name(c)).unwrap_or(token.len())),
+        };
+        let is_literal = quote.is_some_and(|quote| quote != '"');
+        let is_key_or_function = rest.trim_start().starts_with([':', '(']);
+        let is_builtin = ["data", "item", "output"].contains(&name) && !before.ends_with("item.");
+        if !(is_literal || is_key_or_function || is_builtin) {
+            members.push((name, before.ends_with("item.")));
+        }
+    }
+    members
+}
+
+fn binds(call: &Value) -> impl Iterator<Item = (&String, &str)> {
+    call["bind"].as_object().into_iter().flatten().filter_map(|(pointer, text)| Some((pointer, text.as_str()?)))
 }
 
 /// The columns that the job may mean, as a schema. One that is bound straight to an input has that input's type.
 pub fn schema_of_data(job: &Value, contracts: &HashMap<String, Value>) -> Value {
-    let mut columns = Map::new();
+    let mut members = Vec::new();
     for call in calls(job).chain([job]) {
-        let binds = call["bind"].as_object().into_iter().flatten();
-        let expressions = ["for_each", "when", "output"]
-            .map(|field| &call[field])
-            .into_iter()
-            .chain(binds.clone().map(|(_, text)| text));
-        for name in expressions.filter_map(Value::as_str).flat_map(names_in) {
-            columns.entry(name).or_insert(json!({}));
+        let fields = ["for_each", "when", "output"].into_iter().filter_map(|field| call[field].as_str());
+        members.extend(fields.chain(binds(call).map(|(_, text)| text)).flat_map(members_in));
+    }
+    // Of two spellings of one name, that of an item is the column's. The other is in some reply.
+    members.sort_by_key(|(_, is_of_item)| !is_of_item);
+    let mut columns = Map::new();
+    for (name, is_of_item) in members {
+        if is_of_item || columns.keys().all(|known| letters(known) != letters(name)) {
+            columns.insert(name.to_owned(), json!({}));
         }
+    }
+    for call in calls(job) {
         let tool_id = call["tool_id"].as_str().or(job["tool_id"].as_str());
         let Some(contract) = tool_id.and_then(|id| contracts.get(id)) else { continue };
-        for (pointer, expression) in
-            binds.filter_map(|(pointer, text)| Some((pointer.strip_prefix('/')?, text.as_str()?.trim())))
-        {
-            let member = expression.trim_start_matches("item.");
-            let input = &contract["input_schema"]["properties"][pointer];
+        for (pointer, expression) in binds(call) {
+            let input = &contract["input_schema"]["properties"][pointer.trim_start_matches('/')];
+            let member = expression.trim().strip_prefix("item.").filter(|_| input.is_object());
             let column =
-                columns.get_mut(member.trim_matches('"')).filter(|_| member != expression && input.is_object());
+                member.and_then(|member| columns.get_mut(member.trim_start_matches("item.").trim_matches('"')));
             if let Some(column) = column.filter(|column| **column == json!({})) {
                 column.clone_from(input);
             }

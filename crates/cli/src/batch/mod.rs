@@ -222,6 +222,10 @@ fn prepare_job(mut body: Value, options: &Options, gateway: &Gateway) -> Outcome
     let Some(file) = options.data.clone().or_else(|| job::data_file(&body, &options.file)) else {
         return Ok((Table::default(), body));
     };
+    let output = options.destination.output.as_deref().and_then(|path| path.canonicalize().ok());
+    if output.is_some() && output == file.canonicalize().ok() {
+        return Err(bad_request("--output names the job's data, which would be lost. Give it another file."));
+    }
     let table;
     (body["data"], table) = job::read_data(&file, &job::schema_of_data(&body, &contracts))?;
     Ok((table, body))

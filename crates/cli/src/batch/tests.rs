@@ -257,6 +257,20 @@ fn a_jobs_data_has_every_column_under_the_name_and_type_that_the_job_gives_it() 
 }
 
 #[test]
+fn only_what_a_job_reads_of_its_data_names_a_column_or_marks_the_header() {
+    let read = |output: &str, text: &str| {
+        let schema = job::schema_of_data(&json!({"steps": [{"for_each": "data"}], "output": output}), &[].into());
+        rows_of(&said(from_csv::read(text, &schema, Columns::All)).unwrap())
+    };
+    let renamed = read("c[].{Email: item.email, Seats: output.Seats, n: item.item.seats}", "Email,Seats\na,1\n");
+    assert_eq!(renamed, json!([[2, {"email": "a", "seats": "1"}]]));
+    let teams = read("c[].[to_string(item), output.email]", "Name,Team\nAnn,Data\nBob,Email\n");
+    assert_eq!(teams, json!([[2, {"Name": "Ann", "Team": "Data"}], [3, {"Name": "Bob", "Team": "Email"}]]));
+    let titled = read("c[].[item.name, item.team]", "Exported,March\nName,Team\nAnn,Ops\n");
+    assert_eq!(titled, json!([[3, {"name": "Ann", "team": "Ops"}]]));
+}
+
+#[test]
 fn yaml_keeps_its_numbers_and_names_a_bad_line() {
     let text = "---\ntotal: 0.250\nids: &ids [12345678901234567890123, 007, no, '5', ~]\nagain: *ids\n";
     let ids = r#"[12345678901234567890123,"007","no","5",null]"#;

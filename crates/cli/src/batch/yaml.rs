@@ -71,8 +71,8 @@ fn as_json(node: &Yaml<'_>) -> Outcome<Value> {
         Yaml::Representation(text, ..) => text.as_ref().into(),
         Yaml::Sequence(items) => items.iter().map(as_json).collect::<Outcome<_>>()?,
         Yaml::Mapping(members) => {
-            let member = |(key, value)| match key {
-                &Yaml::Representation(ref name, ..) => Ok((name.to_string(), as_json(value)?)),
+            let member = |(key, value): (&Yaml<'_>, _)| match key {
+                Yaml::Representation(name, ..) => Ok((name.to_string(), as_json(value)?)),
                 _ => Err(bad_request("A key must be text. Put quotes around an expression that starts with `{`.")),
             };
             merged(members.iter().map(member).collect::<Outcome<_>>()?)

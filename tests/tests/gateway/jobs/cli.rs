@@ -38,6 +38,7 @@ async fn a_job_runs_from_a_file_with_a_table_as_its_data() {
     std::fs::write(&other, "first_name,seats\nEve,1\n\nMax,900\n").unwrap();
     let refused = batch(&["--data", text(&other)]).await;
     assert!(refused.err.contains("Line 4: "), "{}", refused.err);
+    assert!(batch(&["--output", text(&leads)]).await.err.contains("would be lost"));
     let id = done.err.split_whitespace().find(|word| word.starts_with("bat_")).unwrap();
     batch(&["--resume", id, "--max-total-usd", "0", "--output", text(&rows)]).await.ok();
     assert!(
