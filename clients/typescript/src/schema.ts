@@ -1536,7 +1536,7 @@ export interface components {
             data?: unknown;
             /** @description JMESPath. The default is the last step. */
             output?: string | null;
-            /** @description A failed job's batch_id. Its finished calls are free. */
+            /** @description An earlier job's batch_id. Its finished calls are free. */
             resume?: string | null;
             include_calls?: boolean | null;
             /** @description For all of them. */

@@ -20,8 +20,11 @@ async fn the_total_binds_all_steps_together_and_a_higher_one_buys_only_the_rest(
     let job = json!({"steps": [step("a").await, step("b").await], "data": (0..10).collect::<Vec<_>>(), "max_total_usd": "0.155"});
     let short = run(&account, job.clone()).await.ok();
     assert_has!(short, {"total_charge_usd": "0.15", "counts": {"COMPLETED": 15, "BLOCKED": 5}, "hints": [{"code": "RESUME_JOB"}]});
-    let rest = run(&account, merged(job, json!({"resume": short["batch_id"]}))).await.ok();
-    assert_has!(rest, {"status": "COMPLETED", "total_charge_usd": "0.05", "counts": {"COMPLETED": 20}, "hints": []});
+    // The same job can be named again and again, past the limit of a chain.
+    for charge in ["0.05"].into_iter().chain(["0"; 12]) {
+        let rest = run(&account, merged(job.clone(), json!({"resume": short["batch_id"]}))).await.ok();
+        assert_has!(rest, {"status": "COMPLETED", "total_charge_usd": charge, "counts": {"COMPLETED": 20}, "hints": []});
+    }
     assert_eq!((script.seen().len(), account.wallet().await), (20, ["4.8".into(), "0".into()]));
 
     let run_id = account.get(&format!("{}?offset=0", path(&short))).await.str("/calls/0/run_id").to_owned();
@@ -105,6 +108,18 @@ async fn a_job_with_more_calls_than_may_await_approval_asks_as_room_comes() {
         }
     }
     assert_has!(ended(&agent, &job).await, {"status": "COMPLETED", "counts": {"COMPLETED": 52}});
+}
+
+#[tokio::test]
+async fn a_job_that_waits_for_approval_ends_with_its_key() {
+    let (account, write) = (account().await, replying(json!({})));
+    let (agent, key_id) = account.agent(json!({"approval": {"writes": true}})).await;
+    let job = run(&agent, json!({"steps": [call(&account, "mock.write", &write, json!({"id": "send"})).await]})).await;
+    pending(&account, 1).await;
+    account.delete(&format!("/v1/keys/{key_id}")).await.ok();
+    let ended = account.get(&format!("{}?wait=30", path(&job))).await;
+    assert_has!(ended, {"status": "FAILED", "steps": [{"errors": [{"code": "UNAUTHORIZED"}]}]});
+    assert!(write.seen().is_empty());
 }
 
 #[tokio::test]

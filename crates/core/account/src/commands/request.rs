@@ -14,7 +14,7 @@ use crate::{
     purchases::Occasion,
     rules::{
         books::{changes, pages::Page},
-        purchases::retries,
+        purchases::{approve, retries},
     },
     transaction::Transaction,
     waiting::Awaited,
@@ -89,6 +89,7 @@ impl<'a> Request<'a> {
         }
         if self.switch.get().is_some() {
             tx.traffic.doubt_waiting_runs(&tx.state.purchases.runs);
+            approve::give_up_for_ended_callers(tx.state)?;
         }
         if let Outcome::Answer(answer) = &mut outcome {
             answer.changed_access = self.switch.get() == Some(Switch::Access);

@@ -25,7 +25,7 @@ pub struct BatchRequest {
     data: Option<Value>,
     /// JMESPath. The default is the last step.
     output: Option<String>,
-    /// A failed job's batch_id. Its finished calls are free.
+    /// An earlier job's batch_id. Its finished calls are free.
     resume: Option<String>,
     pub include_calls: Option<bool>,
     /// For all of them.

@@ -15,6 +15,9 @@ pub struct Job {
     plan_bytes: usize,
     /// The numbers of the batches that it resumes, the newest first.
     resumed: Vec<i64>,
+    /// The newest of the jobs that have resumed it, or one another. Only the first of such a line has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    successor: Option<i64>,
     /// How many times its calls have asked for approval.
     asks: usize,
     end: Option<JobEnd>,
@@ -104,7 +107,8 @@ impl Job {
             let round = Round::new(positions_of(number).start, 0, 0);
             Step { id: new.id.clone(), after: new.after.clone(), round, ..Step::default() }
         };
-        Self { steps: steps.iter().enumerate().map(step).collect(), used, plan_bytes, resumed, asks: 0, end: None }
+        let steps = steps.iter().enumerate().map(step).collect();
+        Self { steps, used, plan_bytes, resumed, successor: None, asks: 0, end: None }
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -121,6 +125,23 @@ impl Job {
 
     pub fn resumed(&self) -> &[i64] {
         &self.resumed
+    }
+
+    pub fn successor(&self) -> Option<i64> {
+        self.successor
+    }
+
+    pub fn set_successor(&mut self, batch: i64) {
+        self.successor = Some(batch);
+    }
+
+    /// Whether any of its calls became a run of its own.
+    pub fn has_run_something(&self) -> bool {
+        let unrun = [CallStatus::Skipped, CallStatus::Run(RunStatus::Blocked)].map(|status| json::name(&status));
+        self.steps.iter().any(|Step { tally, .. }| {
+            let runs = tally.counts.iter().filter(|(status, _)| !unrun.contains(status));
+            runs.map(|(_, calls)| *calls).fold(0, usize::saturating_add) > tally.reused
+        })
     }
 
     pub fn asks(&self) -> usize {

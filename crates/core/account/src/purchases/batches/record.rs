@@ -138,6 +138,12 @@ impl Batch {
         }
     }
 
+    /// The ids of the approvals that its calls wait for.
+    pub fn awaited_approvals(&self) -> impl Iterator<Item = &String> {
+        let set_aside = self.job.iter().flat_map(Job::steps).flat_map(|step| step.set_aside());
+        set_aside.filter(|call| !call.is_decided).map(|call| &call.approval_id)
+    }
+
     /// How many times it has set a call aside for an approval.
     pub fn asks(&self) -> usize {
         self.job.as_ref().map_or(0, Job::asks)
@@ -188,7 +194,11 @@ impl Batch {
         }
         let message =
             format!("The call may cost {needed}, and {left} is left of the batch's total of {}.", self.max_total);
-        let hint = Hint::new(HintCode::RaiseMaxCost, "To spend more, send the call in a new batch.");
+        let advice = match self.job {
+            Some(_) => "To spend more, resume the job with a new total.",
+            None => "To spend more, send the call in a new batch.",
+        };
+        let hint = Hint::new(HintCode::RaiseMaxCost, advice);
         let error = RunError::blocked(Code::BatchTotalExceeded, message, hint.with("required_usd", needed));
         Some(RunError { retryable: Some(needed <= left), ..error })
     }

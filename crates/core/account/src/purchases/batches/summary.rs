@@ -57,15 +57,15 @@ impl Batches {
             });
         }
         shown.error = job.end().and_then(|end| end.error.clone());
-        shown.hints.splice(0..0, approval_hint(job, batch));
+        shown.hints.splice(0..0, approval_hint(batch));
         shown.hints.extend(hints(job, batch));
         Ok(())
     }
 }
 
-fn approval_hint(job: &Job, batch: &Batch) -> Option<Hint> {
-    let mut waiting = job.steps().iter().flat_map(Step::set_aside).filter(|call| !call.is_decided);
-    let first = &waiting.next()?.approval_id;
+fn approval_hint(batch: &Batch) -> Option<Hint> {
+    let mut waiting = batch.awaited_approvals();
+    let first = waiting.next()?;
     let url = link_to(first, &batch.origin);
     let message = match waiting.count() {
         0 => format!("The job waits for the account's owner to approve a call. Give them this link: {url}"),

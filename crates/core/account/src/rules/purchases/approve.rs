@@ -89,6 +89,17 @@ pub fn decide(state: &mut State, who: &Who, id: &str, decision: Decision) -> Res
     Ok(decided)
 }
 
+/// The owner is no longer asked about the calls of a credential that has ended, so its jobs must stop waiting.
+pub fn give_up_for_ended_callers(state: &mut State) -> Result<(), SqlError> {
+    let mut approval_ids = Vec::new();
+    for batch in state.purchases.batches.all_open().map(|open| &open.batch).filter(|batch| batch.asks() > 0) {
+        if let Err(TransactionError::Refused(_)) = state.access.bearer_of(batch.into(), state.now()) {
+            approval_ids.extend(batch.awaited_approvals().cloned());
+        }
+    }
+    approval_ids.iter().try_for_each(|id| state.purchases.batches.hear_decision(id, &state.purchases.runs))
+}
+
 /// The id of the approval that a blocked call needs.
 pub fn awaited_by(block: &RunError) -> Option<&str> {
     block.details.as_ref().filter(|_| block.is(Code::ApprovalRequired))?.get("approval_id")?.as_str()

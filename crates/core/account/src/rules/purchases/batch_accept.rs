@@ -1,5 +1,7 @@
 //! Takes a batch in: checks every call, and stores them. Nothing runs yet.
 
+use std::collections::BTreeSet;
+
 use toolbooth_protocol::{AdmittedCalls, CallPlace, EndedRun, JobPart, NewBatch, NewJob, PlannedCall, Purchase};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
@@ -12,7 +14,7 @@ use crate::{
     access::{Bearer, Who},
     purchases::{
         Batch, Progress,
-        batches::{job::Job, round::positions_of},
+        batches::{job::Job, round::positions_of, table::Batches},
     },
     state::State,
 };
@@ -48,6 +50,7 @@ pub fn accept_batch(state: &mut State, who: &Who, new: &NewBatch, origin: &str) 
     if let Some(job) = &admitted.job {
         batch.job = Some(store_job(state, who, &batch, job)?);
     }
+    note_successor(&mut state.purchases.batches, &batch)?;
     state.purchases.batches.insert(batch.clone(), &state.purchases.runs)?;
     Ok(batch)
 }
@@ -90,19 +93,42 @@ fn earlier_run(state: &State, who: &Who, run_id: &str) -> Result<PlannedCall, Tr
     })
 }
 
-/// That job's number, and those of the jobs that it resumed in its turn.
+/// The numbers of the jobs whose runs it can use, the newest first: that job, those that it resumed in its turn, and
+/// those that have resumed any of them since. Without the last, naming one job twice would pay twice.
 fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, TransactionError> {
-    let batch = state.purchases.batches.readable(who, id)?;
-    let problem = match (&batch.job, batch.completed_at()) {
-        (None, _) => "must be a job, and that batch has no steps",
-        (_, None) => "must be a job that has ended. Wait for it, or stop it",
-        (_, Some(end)) if end.plus(state.settings.retention_ms) <= state.now() => "is a job whose results have expired",
-        (Some(job), _) if job.resumed().len() >= RESUMED_JOBS_MAX => {
-            &format!("is at the limit of {RESUMED_JOBS_MAX} jobs that resume one another")
+    let batches = &state.purchases.batches;
+    let named = batches.readable(who, id)?;
+    let first = named.job.as_ref().and_then(|job| job.resumed().last()).map_or(named.seq, |seq| *seq);
+    let successor = batches.by_seq(first)?.and_then(|batch| batch.job?.successor());
+    let newest = successor.map(|seq| batches.by_seq(seq)).transpose()?.flatten().filter(|batch| who.may_read(batch));
+    let newest = newest.as_ref().unwrap_or(&named);
+    let mut jobs = BTreeSet::from([first]);
+    for batch in [&named, newest] {
+        let job = batch.job.as_ref().ok_or_else(|| cannot_resume("must be a job, and that batch has no steps"))?;
+        if batch.completed_at().is_none() {
+            return Err(cannot_resume(&format!("must wait for {} to end, or stop it", batch.id)));
         }
-        (Some(job), _) => return Ok([&[batch.seq], job.resumed()].concat()),
-    };
-    Err(ApiError::invalid("resume", problem).into())
+        jobs.extend(job.resumed());
+        jobs.extend(job.has_run_something().then_some(batch.seq));
+    }
+    if newest.completed_at().is_some_and(|end| end.plus(state.settings.retention_ms) <= state.now()) {
+        return Err(cannot_resume("is a job whose results have expired"));
+    }
+    if jobs.len() > RESUMED_JOBS_MAX {
+        return Err(cannot_resume(&format!("is at the limit of {RESUMED_JOBS_MAX} jobs that resume one another")));
+    }
+    Ok(jobs.into_iter().rev().collect())
+}
+
+fn cannot_resume(problem: &str) -> TransactionError {
+    ApiError::invalid("resume", problem).into()
+}
+
+fn note_successor(batches: &mut Batches, new: &Batch) -> Result<(), SqlError> {
+    let Some(first) = new.job.as_ref().and_then(|job| job.resumed().last()) else { return Ok(()) };
+    let Some(mut first) = batches.by_seq(*first)? else { return Ok(()) };
+    first.job.iter_mut().for_each(|job| job.set_successor(new.seq));
+    batches.update(first)
 }
 
 fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Result<(), TransactionError> {
