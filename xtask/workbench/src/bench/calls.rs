@@ -83,6 +83,7 @@ impl Caller {
     }
 
     /// Two steps, each with a call for every item. The second reads the first, and the output reads the second.
+    /// It is small, because bare workerd has no R2.
     pub fn job(&self, number: u64) -> String {
         let data: Vec<String> = (0..BATCH_CALLS).map(|call| format!("question {number} {call}")).collect();
         let steps = json!([
@@ -91,7 +92,7 @@ impl Caller {
         ]);
         let body = json!({
             "tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "max_total_usd": "10",
-            "steps": steps, "data": data, "output": "second[].output",
+            "steps": steps, "data": data, "output": "second[].keys(output)[0]",
         });
         let headers = format!("{}idempotency-key: job-{number}\r\nprefer: wait=60\r\n", self.authorization);
         request("POST", "/v1/batches", &headers, &body.to_string())
