@@ -21,6 +21,9 @@ use crate::{
     store::Store,
 };
 
+/// A head keeps its call's row up to this size, which saves a statement for most calls.
+const HEAD_ROW_BYTES_MAX: i64 = 2 * 1024;
+
 pub struct Open {
     pub batch: Batch,
     /// By step, for those that have a call to begin.
@@ -35,6 +38,8 @@ pub struct Head {
     pub has_large_input: bool,
     /// It is waiting for holds to settle.
     pub rests_until: Millis,
+    /// The record and the input, if they are small.
+    row: Option<Row>,
 }
 
 /// What has come of a step's next call.
@@ -161,11 +166,15 @@ impl Batches {
             as usize)
     }
 
-    pub fn call(&self, batch: &Batch, position: usize) -> Result<(PlannedCall, Option<String>), SqlError> {
+    pub fn call_at(&self, batch: &Batch, head: &Head) -> Result<(PlannedCall, Option<String>), SqlError> {
+        let read = |row: &Row| Ok((row.json(0)?, row.text(1).map(String::from)));
+        if let Some(row) = &head.row {
+            return read(row);
+        }
+        let position = head.position;
         let select = "SELECT record, input FROM batch_calls WHERE batch = ? AND position = ?";
         let missing = || SqlError(format!("call {position} of {} is missing", batch.id));
-        let row = self.store.query(select, &place(batch, position))?.pop().ok_or_else(missing)?;
-        Ok((row.json(0)?, row.text(1).map(String::from)))
+        read(&self.store.query(select, &place(batch, position))?.pop().ok_or_else(missing)?)
     }
 
     pub(super) fn call_input(&self, batch: &Batch, position: usize) -> Result<Option<String>, SqlError> {
@@ -189,11 +198,17 @@ impl Batches {
             Passing::Ended(_) => (None, None, if is_only_copy { ROW_PAYLOAD_BYTES_MAX as i64 } else { 0 }),
             Passing::SetAside(id) => (None, Some(id), i32::MAX.into()),
         };
-        let update =
-            "UPDATE batch_calls SET run = ?, record = ?, input = iif(length(CAST(input AS BLOB)) <= ?, input, NULL)
-            WHERE batch = ? AND position = ?";
         let [seq, at] = place(&batch, position);
-        self.store.run(update, &[run.into(), Cell::json(call), kept_bytes.into(), seq, at])?;
+        if run.is_some() && batch.asks() == 0 {
+            // It has never been blocked, so its record is as it was.
+            let update = "UPDATE batch_calls SET run = ?, input = NULL WHERE batch = ? AND position = ?";
+            self.store.run(update, &[run.into(), seq, at])?;
+        } else {
+            let update =
+                "UPDATE batch_calls SET run = ?, record = ?, input = iif(length(CAST(input AS BLOB)) <= ?, input, NULL)
+                WHERE batch = ? AND position = ?";
+            self.store.run(update, &[run.into(), Cell::json(call), kept_bytes.into(), seq, at])?;
+        }
         batch.pass_call(position, approval_id);
         if let Passing::Ended(end) = passing {
             self.count_end(&mut batch, position, end)?;
@@ -265,8 +280,10 @@ impl Batches {
 
     fn find_heads(&mut self, seq: i64, steps: Range<usize>, runs: &Runs) -> Result<(), SqlError> {
         let select = format!(
-            "SELECT position, json_extract(record, '$.terms_id'), length(CAST(input AS BLOB)) FROM batch_calls
-            WHERE {AMONG} ORDER BY position LIMIT 1"
+            "SELECT iif(is_small, record, NULL), iif(is_small, input, NULL), position, json_extract(record, '$.terms_id'), bytes
+            FROM (SELECT *, length(CAST(input AS BLOB)) AS bytes,
+                length(record) + coalesce(length(input), 0) <= {HEAD_ROW_BYTES_MAX} AS is_small FROM batch_calls WHERE {AMONG})
+            ORDER BY position LIMIT 1"
         );
         let Some(Open { batch, heads }) = self.open.get_mut(&seq) else { return Ok(()) };
         for step in steps {
@@ -276,12 +293,11 @@ impl Batches {
                 continue;
             }
             let Some(row) = self.store.query(&select, &among(seq, positions))?.pop() else { continue };
-            let terms = row.int(2).map(|_| runs.terms().get(row.text(1).unwrap_or_default())).transpose()?;
-            let has_large_input = row.int(2) > Some(ROW_PAYLOAD_BYTES_MAX as i64);
-            heads.insert(
-                step,
-                Head { position: row.int(0).unwrap_or(0) as usize, terms, has_large_input, rests_until: Millis(0) },
-            );
+            let (position, input_bytes) = (row.int(2).unwrap_or(0) as usize, row.int(4));
+            let terms = input_bytes.map(|_| runs.terms().get(row.text(3).unwrap_or_default())).transpose()?;
+            let has_large_input = input_bytes > Some(ROW_PAYLOAD_BYTES_MAX as i64);
+            let row = Some(row).filter(|row| row.text(0).is_some());
+            heads.insert(step, Head { position, terms, has_large_input, rests_until: Millis(0), row });
         }
         Ok(())
     }

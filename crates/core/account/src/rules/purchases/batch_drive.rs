@@ -49,7 +49,7 @@ pub fn begin_next_call(tx: &mut Transaction<'_>, seq: i64, step: usize) -> Resul
         return Ok(());
     }
     let (batch, position) = (open.batch.clone(), head.position);
-    let (mut call, input) = batches.call(&batch, position)?;
+    let (mut call, input) = batches.call_at(&batch, head)?;
     let mut accepted = None;
     match (input, pace::rest_to_pass(open, head, &tx.state.access, tx.traffic, now)) {
         // It could not be made, or an earlier run stands for it.
