@@ -55,7 +55,8 @@ async fn archived_receipts_read_replay_refund_and_audit_as_before() {
         readings.push(all(&agent, "/v1/runs?", "/runs").await.into());
         readings.push(all(&account, "/v1/ledger?", "/entries").await.into());
         for path in &paths {
-            readings.push(account.get(path).await.ok().clone());
+            // A batch's links have the gateway's port, which a restart changes.
+            readings.push(account.get(path).await.ok().text().replace(&gateway.url, "").parse().unwrap());
         }
         readings
     };
