@@ -7,6 +7,7 @@ groups:
   communication: { name: Communication, aliases: [messaging] }
   commerce: { name: Commerce and Travel, aliases: [retail] }
   developer: { name: Developer, aliases: [infrastructure] }
+  productivity: { name: Productivity, aliases: [office] }
 
 categories:
   web-search: { name: Web Search, groups: [search], aliases: [search engine, serp] }
@@ -42,5 +43,9 @@ categories:
   travel: { name: Travel, groups: [commerce], aliases: [flights, hotels] }
   screenshots: { name: Screenshots, groups: [search, developer], aliases: [rendering] }
   packages: { name: Packages and Security, groups: [developer], aliases: [dependencies, vulnerabilities] }
+  code-hosting: { name: Code Hosting, groups: [developer], aliases: [git, issue tracker] }
+  team-chat: { name: Team Chat, groups: [communication, productivity] }
+  mailbox: { name: Mailbox, groups: [communication, productivity], aliases: [inbox] }
+  calendar: { name: Calendar, groups: [productivity], aliases: [meetings, scheduling] }
   code-execution: { name: Code Execution, groups: [developer] }
   testing: { name: Testing, groups: [developer] }

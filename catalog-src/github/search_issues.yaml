@@ -2,6 +2,7 @@ title: Search public GitHub issues and pull requests
 description: >-
   Finds bug reports and pull requests in public repositories by their text, state, label or repository.
 capability: issue.search
+categories: [packages]
 tags: [bugs, pull requests, error message]
 input_schema:
   type: object
@@ -21,6 +22,9 @@ output:
     total_count, and items, which lists number, title, state, body, html_url, labels and comments.
 limits: { max_results: 100 }
 request: { method: GET, path: /search/issues }
+response:
+  # A search that timed out is not a miss.
+  empty_when: [{ all: [{ at: /items, is: empty }, { not: { at: /incomplete_results, is: set } }] }]
 pagination: { style: page, input: page, items: /items, next_header: Link }
 replies:
   origin: constructed

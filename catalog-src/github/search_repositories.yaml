@@ -2,6 +2,7 @@ title: Search public GitHub repositories
 description: >-
   Finds open source projects by keyword, language, topic or owner, with their stars, licence and last push.
 capability: repository.search
+categories: [packages]
 tags: [repos, open source, stars]
 input_schema:
   type: object
@@ -21,6 +22,9 @@ output:
     total_count, and items, which lists full_name, html_url, description, stargazers_count, language, license and pushed_at.
 limits: { max_results: 100 }
 request: { method: GET, path: /search/repositories }
+response:
+  # A search that timed out is not a miss.
+  empty_when: [{ all: [{ at: /items, is: empty }, { not: { at: /incomplete_results, is: set } }] }]
 pagination: { style: page, input: page, items: /items, next_header: Link }
 replies:
   origin: constructed
