@@ -40,6 +40,10 @@ export interface components {
             /** @description With a credential: whether that credential can run it, budgets aside. */
             can_run?: boolean | null;
             cannot_run_reason?: string | null;
+            /** @description It runs only on a person's own account at the provider, or on one that is shared. */
+            needs_connection?: boolean;
+            /** @description With a credential: which of its connections a call would use. */
+            connection?: components["schemas"]["ToolConnection"] | null;
             price: components["schemas"]["PriceBrief"];
             health: components["schemas"]["HealthBrief"];
             /** @description Beside `alternatives`. See the contract's. */
@@ -50,6 +54,15 @@ export interface components {
         };
         /** @enum {string} */
         Effects: "read" | "write";
+        /** @description Which of the caller's connections a tool would use. */
+        ToolConnection: {
+            /** @description Absent if the call must name one of `choices`. */
+            name?: string | null;
+            identity?: string | null;
+            shared?: boolean;
+            /** @description What `connection` can be, if there are several. */
+            choices?: string[];
+        };
         PriceBrief: {
             summary: string;
             price_multiplier: components["schemas"]["Decimal"] | null;
@@ -96,6 +109,12 @@ export interface components {
             execution: components["schemas"]["Execution"];
             effects: components["schemas"]["Effects"];
             access: components["schemas"]["Access"];
+            /** @description It runs only on a person's own account at the provider, or on one that is shared. */
+            needs_connection?: boolean;
+            /** @description What it needs of that connection. */
+            scopes?: string[];
+            /** @description With a credential: which of its connections a call would use. */
+            connection?: components["schemas"]["ToolConnection"] | null;
             sandbox: boolean;
             limits: {
                 [key: string]: unknown;
@@ -330,7 +349,7 @@ export interface components {
             };
         };
         /** @enum {string} */
-        HintCode: "ASK_IN_ENGLISH" | "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_BATCH" | "POLL_RUN" | "RAISE_MAX_COST" | "RESUME_JOB" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
+        HintCode: "ASK_IN_ENGLISH" | "ASK_OPERATOR" | "ASK_OWNER" | "AUTHENTICATE" | "CHECK_BEFORE_RETRY" | "CONNECT" | "DESCRIBE_TOOL" | "FETCH_RESULT" | "FIND_TOOL" | "FIX_INPUT" | "FIX_REQUEST" | "LIST_RUNS" | "NEXT_PAGE" | "POLL_BATCH" | "POLL_RUN" | "RAISE_MAX_COST" | "RESUME_JOB" | "RETRY_LATER" | "RETRY_WITH_NEW_KEY" | "RETRY_WITH_SAME_KEY" | "SEND_FEEDBACK" | "TOP_UP" | "UNMATCHED_WORDS" | "USE_NEW_KEY" | "USE_OWN_KEY";
         /** @description The body of every refusal. */
         Refusal: {
             error: components["schemas"]["ApiError"];
@@ -347,13 +366,15 @@ export interface components {
          * @description Why a request was refused or a run was blocked.
          * @enum {string}
          */
-        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "EXPRESSION_FAILED" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "BATCH_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "FILE_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "BATCH_TOTAL_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "ALREADY_DECIDED" | "ALREADY_UPLOADED" | "ALREADY_EXISTS" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT" | "INTERNAL_ERROR";
+        Code: "INVALID_REQUEST" | "INPUT_INVALID" | "EXPRESSION_FAILED" | "PRICE_NOT_CLIENT_SETTABLE" | "PRICING_VERSION_REQUIRED" | "UNAUTHORIZED" | "INSUFFICIENT_BALANCE" | "FORBIDDEN" | "NOT_FOUND" | "ACCOUNT_NOT_FOUND" | "KEY_NOT_FOUND" | "TOOL_NOT_FOUND" | "RUN_NOT_FOUND" | "BATCH_NOT_FOUND" | "APPROVAL_NOT_FOUND" | "FILE_NOT_FOUND" | "NO_RESULT" | "METHOD_NOT_ALLOWED" | "IDEMPOTENCY_KEY_CONFLICT" | "REFERENCE_CONFLICT" | "TOOL_NOT_EXECUTABLE" | "TOOL_VERSION_CHANGED" | "PRICING_CHANGED" | "MAX_COST_EXCEEDED" | "BUDGET_EXCEEDED" | "BATCH_TOTAL_EXCEEDED" | "LOSS_LIMIT_REACHED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "CONNECTION_REQUIRED" | "CONNECTION_AMBIGUOUS" | "ALREADY_DECIDED" | "ALREADY_UPLOADED" | "ALREADY_EXISTS" | "RUN_NOT_STOPPABLE" | "RUN_STILL_OPEN" | "LIMIT_REACHED" | "REQUEST_TOO_LARGE" | "RATE_LIMITED" | "TOO_MANY_OPEN_RUNS" | "UNAVAILABLE" | "NOT_CONFIGURED" | "GATEWAY_TIMEOUT" | "INTERNAL_ERROR";
         /** @description What stands between one credential and one tool, budgets aside. */
         ToolAccess: {
             /** @description Null if it can run it. */
             cannot_run_reason: string | null;
             /** @description It could run it, if the account stored a provider key of its own. */
             own_key_would_help: boolean;
+            /** @description Which of the credential's connections a call would use. */
+            connection?: components["schemas"]["ToolConnection"] | null;
         };
         CatalogPage: {
             tools: components["schemas"]["Candidate"][];
@@ -443,7 +464,7 @@ export interface components {
             /** @description Under 5 runs. */
             thin: boolean;
         };
-        KeyOwner: ("operator" | "account") | "none";
+        KeyOwner: ("operator" | "account") | "none" | "person";
         Reliability: {
             status: components["schemas"]["HealthStatus"];
             /** Format: double */
@@ -591,6 +612,7 @@ export interface components {
             idempotency_key: string;
             caller: components["schemas"]["Caller"];
             channel: components["schemas"]["Channel"];
+            connection?: components["schemas"]["ConnectionUse"] | null;
             /** @description The W3C header that the call came with. */
             traceparent?: string | null;
             created_at: components["schemas"]["Time"];
@@ -598,7 +620,7 @@ export interface components {
             completed_at: components["schemas"]["Time"] | null;
             /** Format: int64 */
             latency_ms: number | null;
-            /** @description The idempotency key named an existing run. */
+            /** @description The idempotency key named an existing run, or `max_age_s` found one. */
             replayed: boolean;
             stoppable: boolean;
             provider_response: components["schemas"]["ProviderResponse"];
@@ -616,6 +638,13 @@ export interface components {
         RunStatus: "READY" | "RUNNING" | "STOPPING" | "COMPLETED" | "FAILED" | "BLOCKED" | "STOPPED" | "TIMED_OUT";
         /** @enum {string} */
         Channel: "http" | "cli" | "mcp" | "web";
+        /** @description The connection that a call is made with. */
+        ConnectionUse: {
+            connection_id: string;
+            name: string;
+            /** @description It is the account's, and not a person's. */
+            shared?: boolean;
+        };
         ProviderResponse: {
             /** Format: uint16 */
             http_status: number | null;
@@ -938,6 +967,8 @@ export interface components {
             /** @description When set, every call needs a `session_id`. */
             per_session_usd: components["schemas"]["Usd"] | null;
             budgets: components["schemas"]["BudgetStanding"][];
+            /** @description All that bind the caller: the account's, the member's, the key's and the app's. */
+            rules?: components["schemas"]["Rule"][];
             /** @description Which of the caller's calls need the owner's approval. */
             approval?: components["schemas"]["ApprovalRule"] | null;
         };
@@ -959,6 +990,20 @@ export interface components {
         };
         BudgetScope: ("account" | "key" | "session") | "app" | "member";
         Period: ("day" | "month" | "total") | "session";
+        Rule: {
+            /** @description Tool ids, in which `*` is any text. The default is every tool. */
+            tools?: string[] | null;
+            /** @description A JSON Schema that the input must fit, with its defaults filled in. Without one, no call passes. */
+            input?: unknown;
+            /**
+             * @description What happens to a call that does not pass. The default is `deny`.
+             * @default deny
+             */
+            otherwise: components["schemas"]["Otherwise"];
+            /** @description The agent reads it. Up to 1,000 characters. */
+            message?: string | null;
+        };
+        Otherwise: "deny" | "approve";
         /** @description Which of a key's or app's calls need approval. */
         ApprovalRule: {
             /** @description Calls of a tool that changes something. */
@@ -1099,6 +1144,9 @@ export interface components {
             approval?: components["schemas"]["ApprovalRule"] | null;
             allowed_tools: string[] | null;
             allowed_providers: string[] | null;
+            rules?: components["schemas"]["Rule"][];
+            /** @description About `rules`, in the reply that saves them. */
+            warnings?: string[];
             /** @description Who made it. It ends when they leave the account. */
             person_id?: string | null;
             /** @description The key itself, in the reply that creates it and never again. */
@@ -1113,6 +1161,11 @@ export interface components {
             per_call_usd?: components["schemas"]["Usd"] | null;
             /** @description On a key: a cap for each of its sessions, which makes `session_id` required. */
             per_session_usd?: components["schemas"]["Usd"] | null;
+        };
+        RuleList: {
+            rules: components["schemas"]["Rule"][];
+            /** @description Where they may not do what was meant. They have been saved all the same. */
+            warnings: string[];
         };
         /** @description Those that are pending, newest first. */
         ApprovalPage: {
@@ -1131,6 +1184,9 @@ export interface components {
             caller: components["schemas"]["Caller"];
             app_id: string | null;
             session_id: string | null;
+            connection?: components["schemas"]["ConnectionUse"] | null;
+            /** @description The message of the rule that asked for it. */
+            rule_message?: string | null;
             created_at: components["schemas"]["Time"];
             /** @description A day after it was asked for or decided. */
             expires_at: components["schemas"]["Time"];
@@ -1162,6 +1218,7 @@ export interface components {
             created_at: components["schemas"]["Time"];
             budget: components["schemas"]["Budget"];
             approval?: components["schemas"]["ApprovalRule"] | null;
+            rules?: components["schemas"]["Rule"][];
             standings: components["schemas"]["BudgetStanding"][];
         };
         /** @description The oldest first. */
@@ -1176,6 +1233,9 @@ export interface components {
             role: components["schemas"]["Role"];
             budget: components["schemas"]["Budget"];
             standings: components["schemas"]["BudgetStanding"][];
+            rules?: components["schemas"]["Rule"][];
+            /** @description About `rules`, in the reply that saves them. */
+            warnings?: string[];
             created_at: components["schemas"]["Time"];
             /** @description Null while they are only invited. */
             joined_at: components["schemas"]["Time"] | null;
@@ -1232,10 +1292,94 @@ export interface components {
             provider: string;
             secrets: components["schemas"]["CredentialField"][];
             variables: components["schemas"]["CredentialField"][];
+            /** @description If people connect it by OAuth. */
+            oauth?: components["schemas"]["OauthForm"] | null;
         };
         CredentialField: {
             name: string;
             required: boolean;
+        };
+        /** @description How a provider is connected by OAuth. */
+        OauthForm: {
+            /** @description The settings that the operator has yet to give. Nobody can connect until then. */
+            missing_settings: string[];
+            /** @description What the operator registers at the provider. */
+            redirect_uri: string;
+            /** @description They are always asked for. */
+            scopes: string[];
+            /** @description Those that only some of its tools need. */
+            other_scopes: string[];
+        };
+        /** @description Newest first: the caller's and the account's or, with `manage`, everyone's. */
+        ConnectionPage: {
+            connections: components["schemas"]["ConnectionInfo"][];
+            next_cursor: string | null;
+            /** @description On the first page: each provider that can be connected, or takes a key. */
+            providers?: components["schemas"]["CredentialForm"][];
+        };
+        ConnectionInfo: {
+            connection_id: string;
+            provider: string;
+            name: string;
+            kind: components["schemas"]["ConnectionKind"];
+            status: components["schemas"]["ConnectionStatus"];
+            /** @description Whose it is. Null for the account's, which all its keys and apps may use. */
+            person_id: string | null;
+            /** @description What the provider calls the account that was connected. Only those who may use it see this, and its scopes. */
+            identity: string | null;
+            scopes: string[];
+            created_at: components["schemas"]["Time"];
+            /** @description When it was last connected. */
+            updated_at: components["schemas"]["Time"];
+        };
+        ConnectionKind: ("oauth" | "key") | "token";
+        ConnectionStatus: "active" | "dead";
+        /** @description It has one of the two. */
+        Connecting: {
+            /** @description Open it within ten minutes, in the browser that got this answer and its cookie. */
+            authorization_url?: string | null;
+            /** @description The key that has been stored. */
+            connection?: components["schemas"]["ConnectionInfo"] | null;
+        };
+        WebhookList: {
+            webhooks: components["schemas"]["WebhookInfo"][];
+        };
+        WebhookInfo: {
+            webhook_id: string;
+            name: string;
+            /** @description Only the start of its address, since the rest can be a secret. */
+            origin: string;
+            format: components["schemas"]["WebhookFormat"];
+            events: components["schemas"]["WebhookEvent"][];
+            created_at: components["schemas"]["Time"];
+            /** @description What signs the `standard` format. It is in the reply that makes the webhook, and never again. */
+            secret?: string | null;
+        };
+        WebhookFormat: "standard" | "slack";
+        WebhookEvent: ("approval.requested" | "budget.nearly_spent" | "balance.low" | "connection.died") | "run.ended" | "batch.ended" | "webhook.test";
+        Delivery: {
+            /** @description It is sent as `webhook-id`, and is the same on every try. */
+            delivery_id: string;
+            event: components["schemas"]["WebhookEvent"];
+            status: components["schemas"]["DeliveryStatus"];
+            /** Format: uint32 */
+            tries: number;
+            /**
+             * Format: uint16
+             * @description Of the last try. Null if nothing answered.
+             */
+            http_status: number | null;
+            /** @description Why the last try failed. */
+            problem: string | null;
+            created_at: components["schemas"]["Time"];
+            next_try_at: components["schemas"]["Time"] | null;
+        };
+        /** @enum {string} */
+        DeliveryStatus: "pending" | "delivered" | "failed";
+        /** @description Newest first. */
+        DeliveryPage: {
+            deliveries: components["schemas"]["Delivery"][];
+            next_cursor: string | null;
         };
         /** @description Newest first. */
         AccountPage: {
@@ -1482,6 +1626,13 @@ export interface components {
             tool_version?: string | null;
             /** @description Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*\/url`. */
             select?: string[] | null;
+            /** @description Which of your accounts at the provider to use, if you have several. */
+            connection?: string | null;
+            /**
+             * Format: uint32
+             * @description For a tool that only reads: take, for free, an identical call's result of up to this age. That call must have given this too.
+             */
+            max_age_s?: number | null;
         };
         /** @description A field of an invoke that is given here stands for every call that lacks it. */
         BatchRequest: {
@@ -1509,6 +1660,9 @@ export interface components {
                 max_cost_usd?: string | number | null;
                 session_id?: string | null;
                 select?: string[] | null;
+                connection?: string | null;
+                /** Format: uint32 */
+                max_age_s?: number | null;
                 /** @description An expression that gives a list. The call is made for each `item` of it. */
                 for_each?: string | null;
                 /** @description An expression. If it is false, null or empty, the step or the item is skipped. */
@@ -1531,6 +1685,9 @@ export interface components {
                     max_cost_usd?: string | number | null;
                     session_id?: string | null;
                     select?: string[] | null;
+                    connection?: string | null;
+                    /** Format: uint32 */
+                    max_age_s?: number | null;
                 }[] | null;
             }[] | null;
             data?: unknown;
@@ -1548,6 +1705,9 @@ export interface components {
             /** @description For each call. */
             max_cost_usd?: string | number | null;
             session_id?: string | null;
+            connection?: string | null;
+            /** Format: uint32 */
+            max_age_s?: number | null;
             select?: string[] | null;
         };
     };

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use toolbooth_catalog::credentials::ProviderSettings;
+use toolbooth_catalog::credentials::{ConnectionSettings, ProviderSettings};
 use toolbooth_terms::{
-    connector::{Auth, Variable},
+    connector::{Auth, ClientAuth, Connector, OAuth2, Variable},
+    network::MayBePrivate,
     request::{is_header_text, placeholders},
 };
-use toolbooth_wire::json::pointer_to;
+use toolbooth_wire::{connection::is_scope, json::pointer_to};
 
 use crate::{
     address,
@@ -21,11 +22,17 @@ impl ProviderSource {
         self.auth.entries().iter().chain(self.other_auth.entries())
     }
 
-    pub fn settings(&self) -> ProviderSettings {
+    /// `connection` is that of one of its tools.
+    pub fn settings(&self, connection: Option<ConnectionSettings>) -> ProviderSettings {
         let required_secrets = self.auth.names();
         let mut other_secrets = self.other_auth.names();
         other_secrets.retain(|name| !required_secrets.contains(name));
-        ProviderSettings { required_secrets, other_secrets, variables: self.variables.clone() }
+        ProviderSettings {
+            required_secrets,
+            other_secrets,
+            variables: self.variables.clone(),
+            connection: connection.map(Box::new),
+        }
     }
 }
 
@@ -35,6 +42,9 @@ pub fn check(provider: &ProviderSource, findings: &mut Findings) {
             let at = if let AuthList::One(_) = list { format!("/{key}") } else { format!("/{key}/{index}") };
             check_entry(auth, &at, provider, findings);
         }
+    }
+    if provider.all_auth().filter_map(Auth::connection).count() > 1 {
+        findings.error("/other_auth", "A provider can have only one secret with `authorization_url`.");
     }
     for (name, variable) in &provider.variables {
         let at = pointer_to("/variables", name);
@@ -73,10 +83,56 @@ fn check_entry(auth: &Auth, at: &str, provider: &ProviderSource, findings: &mut 
     }
     let Some(oauth) = &auth.oauth2 else { return };
     check_name(&oauth.client_id, &format!("{at}/oauth2/client_id"), findings);
-    let url = &oauth.token_url;
-    if let Err(cause) = address::token_url(url, false).and_then(|()| address::declared(url, &provider.variables)) {
-        findings.error(&format!("{at}/oauth2/token_url"), cause);
+    for (key, url) in oauth_urls(oauth) {
+        if let Err(cause) = address::token_url(url, false).and_then(|()| address::declared(url, &provider.variables)) {
+            findings.error(&format!("{at}/oauth2/{key}"), cause);
+        }
     }
+    check_flow(oauth, &format!("{at}/oauth2"), findings);
+}
+
+/// Each with its key.
+pub fn oauth_urls(oauth: &OAuth2) -> impl Iterator<Item = (&'static str, &String)> {
+    let urls = [
+        ("token_url", Some(&oauth.token_url)),
+        ("authorization_url", oauth.authorization_url.as_ref()),
+        ("registration_url", oauth.registration_url.as_ref()),
+        ("revocation_url", oauth.revocation_url.as_ref()),
+    ];
+    urls.into_iter().filter_map(|(key, url)| Some((key, url?)))
+}
+
+fn check_flow(oauth: &OAuth2, at: &str, findings: &mut Findings) {
+    const OWN_FIELDS: [&str; 7] =
+        ["response_type", "client_id", "redirect_uri", "state", "code_challenge", "code_challenge_method", "scope"];
+
+    let OAuth2 { token_url, client_id, scopes, client_auth, parameters, .. } = oauth.clone();
+    let for_machines = OAuth2 { token_url, client_id, scopes, client_auth, parameters, ..OAuth2::default() };
+    if oauth.authorization_url.is_none() && (*oauth != for_machines || client_auth == Some(ClientAuth::None)) {
+        findings
+            .error(at, "Some of these keys are for a provider that people connect, which needs `authorization_url`.");
+    }
+    for name in oauth.authorization_parameters.keys().filter(|name| OWN_FIELDS.contains(&name.as_str())) {
+        findings.error(&format!("{at}/authorization_parameters"), format!("The gateway sets `{name}` itself."));
+    }
+    if oauth.identity.as_ref().is_some_and(|identity| !identity.path.starts_with('/')) {
+        findings.error(&format!("{at}/identity/path"), "The path starts with `/`.");
+    }
+}
+
+/// How people connect the provider of a tool that runs on a connection.
+pub fn connection_settings(
+    connector: &Connector,
+    provider: &ProviderSource,
+    overrides: &Overrides,
+    may_be_private: MayBePrivate,
+) -> Option<ConnectionSettings> {
+    let mut auth = connector.auth.clone().filter(|auth| auth.connection().is_some())?;
+    let usual = provider.all_auth().find_map(Auth::connection)?.scopes.clone();
+    let mut other_scopes = std::mem::replace(&mut auth.oauth2.as_mut()?.scopes, usual.clone());
+    other_scopes.retain(|scope| !usual.contains(scope));
+    let base_url = overrides.base_url.clone().or_else(|| provider.base_url.clone())?;
+    Some(ConnectionSettings { auth, other_scopes, base_url, may_be_private })
 }
 
 /// The entries that the tool sends, as its terms have them.
@@ -93,9 +149,7 @@ pub fn of_tool(
     };
     for auth in &mut entries {
         let Some(oauth) = &mut auth.oauth2 else { continue };
-        if let Some(url) = &overrides.token_url {
-            oauth.token_url.clone_from(url);
-        }
+        overrides.apply_to(oauth);
         if let Some(scopes) = &tool.scopes {
             oauth.scopes.clone_from(scopes);
         }
@@ -105,6 +159,15 @@ pub fn of_tool(
                 auth.prefix = "Bearer ".to_owned();
             }
         }
+    }
+    if entries.len() > 1 && entries.iter().any(|auth| auth.connection().is_some()) {
+        findings.error(
+            "/secrets",
+            "A tool that runs on a person's connection sends no other secret. Name one in `secrets`.",
+        );
+    }
+    if entries.iter().filter_map(Auth::connection).flat_map(|oauth| &oauth.scopes).any(|scope| !is_scope(scope)) {
+        findings.error("/scopes", "Write each scope as an item of its own, with no space in it.");
     }
     match entries.iter().filter(|auth| auth.oauth2.is_some()).count() {
         0 if tool.scopes.is_some() => findings.error("/scopes", "`scopes` needs a secret with `oauth2`."),
@@ -124,7 +187,8 @@ fn named(names: &[String], provider: &ProviderSource, findings: &mut Findings) -
 
 /// Only those that the tool's own addresses have, so that no other can keep it from running.
 pub fn variables(base_url: &str, entries: &[Auth], provider: &ProviderSource) -> BTreeMap<String, Variable> {
-    let token_urls = entries.iter().filter_map(|auth| auth.oauth2.as_ref()).map(|oauth| oauth.token_url.as_str());
+    let token_urls =
+        entries.iter().filter_map(|auth| auth.oauth2.as_ref()).flat_map(oauth_urls).map(|(_, url)| url.as_str());
     let names = token_urls.chain([base_url]).flat_map(placeholders);
     names.filter_map(|name| Some((name.to_owned(), provider.variables.get(name)?.clone()))).collect()
 }

@@ -10,6 +10,7 @@ use toolbooth_catalog::{
     rivals::{Rival, Rivals, TypicalPrice},
 };
 use toolbooth_search::{cards, keywords, postings::Postings, vector::Embedded};
+use toolbooth_wire::connection::add_scopes;
 use toolbooth_wire::{
     Usd,
     find::{Candidate, Topic},
@@ -128,9 +129,18 @@ fn manifest(tools: &[Compiled], taxonomy: Option<&TaxonomySource>, development: 
 }
 
 fn settings(tools: &[Compiled]) -> Settings {
-    let of_provider =
-        |tool: &Compiled| Some((tool.entry.contract.provider.id.clone(), tool.provider_settings.clone()?));
-    tools.iter().filter_map(of_provider).collect()
+    let mut all = Settings::new();
+    for tool in tools {
+        let Some(own) = &tool.provider_settings else { continue };
+        let known = all.entry(tool.entry.contract.provider.id.clone()).or_insert_with(|| own.clone());
+        if let Some(connection) = &own.connection {
+            add_scopes(
+                &mut known.connection.get_or_insert_with(|| connection.clone()).other_scopes,
+                &connection.other_scopes,
+            );
+        }
+    }
+    all
 }
 
 fn rows(tools: &[Compiled], requirements: &[Vec<String>]) -> Vec<u8> {
@@ -156,6 +166,8 @@ fn record(tool: &Compiled, jobs: &Jobs<'_>) -> String {
     let candidate = Candidate {
         can_run: None,
         cannot_run_reason: None,
+        needs_connection: contract.needs_connection,
+        connection: None,
         not_executable_reason: None,
         tool_id: contract.tool_id.clone(),
         title: contract.title.clone(),

@@ -3,7 +3,7 @@
 use toolbooth_terms::network::MayBePrivate;
 
 use crate::{
-    address,
+    address, credentials,
     report::Findings,
     settings::Options,
     source::{Overrides, ProviderSource, ToolSource},
@@ -43,10 +43,15 @@ impl Addresses<'_> {
         }
 
         let grants = provider.all_auth().filter_map(|auth| auth.oauth2.as_ref());
-        for url in grants.map(|grant| &grant.token_url).filter(|_| is_deployed && overrides.token_url.is_none()) {
-            let checked = address::token_url(url, options.is_strict_about(url));
-            let checked = checked.and_then(|()| self.check_chosen("token_url", url, private.token_url));
-            checked.unwrap_or_else(|cause| findings.error("", cause));
+        for mut oauth in grants.filter(|_| is_deployed).cloned() {
+            overrides.apply_to(&mut oauth);
+            for (key, url) in
+                credentials::oauth_urls(&oauth).filter(|own| overrides.oauth_urls().all(|other| other != *own))
+            {
+                let checked = address::token_url(url, options.is_strict_about(url));
+                let checked = checked.and_then(|()| self.check_chosen(key, url, private.token_url));
+                checked.unwrap_or_else(|cause| findings.error("", cause));
+            }
         }
     }
 

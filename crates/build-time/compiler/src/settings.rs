@@ -103,10 +103,10 @@ pub fn read_operator(
             {
                 findings.error(&format!("{at}/base_url"), cause);
             }
-            if let Some(Err(cause)) =
-                overrides.token_url.as_ref().map(|url| address::token_url(url, options.is_strict_about(url)))
-            {
-                findings.error(&format!("{at}/token_url"), cause);
+            for (key, url) in overrides.oauth_urls() {
+                if let Err(cause) = address::token_url(url, options.is_strict_about(url)) {
+                    findings.error(&format!("{at}/{key}"), cause);
+                }
             }
             if section == "/providers" && overrides.pricing.is_some() {
                 findings.error(&format!("{at}/pricing"), "`pricing` is for one tool, so it goes under `tools`.");
@@ -118,10 +118,16 @@ pub fn read_operator(
                 );
             }
             let Some(Some(Document { value: provider, .. })) = providers.get(provider_of(id)) else { continue };
-            if let Some(Err(cause)) =
-                overrides.token_url.as_ref().map(|url| address::declared(url, &provider.variables))
-            {
-                findings.error(&format!("{at}/token_url"), cause);
+            for (key, url) in overrides.oauth_urls() {
+                if let Err(cause) = address::declared(url, &provider.variables) {
+                    findings.error(&format!("{at}/{key}"), cause);
+                }
+                if section == "/tools" && provider.all_auth().any(|auth| auth.connection().is_some()) {
+                    findings.error(
+                        &format!("{at}/{key}"),
+                        format!("People connect the provider as a whole, so `{key}` goes under `providers`."),
+                    );
+                }
             }
             for name in overrides.rates.keys().filter(|name| !provider.rates.contains_key(*name)) {
                 let near = suggestion(name, provider.rates.keys().map(String::as_str));

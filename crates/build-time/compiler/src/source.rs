@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use toolbooth_terms::{
-    connector::{Auth, Fixed, Pace, RequestSpec, ResponseSpec, Task, Variable},
+    connector::{Auth, Fixed, OAuth2, Pace, RequestSpec, ResponseSpec, Task, Variable},
     one_or_many::OneOrMany,
     pagination::Pagination,
 };
@@ -65,8 +65,11 @@ pub struct Overrides {
     pub rates: BTreeMap<String, Exact>,
     pub multiplier: Option<Exact>,
     pub base_url: Option<String>,
-    /// In place of the one under `oauth2`.
+    /// These three take the place of those under `oauth2`.
+    /// Without `revocation_url`, it also turns revoking off, so that no token goes to a server that did not give it.
     pub token_url: Option<String>,
+    pub authorization_url: Option<String>,
+    pub revocation_url: Option<String>,
     pub access: Option<Access>,
     pub eligibility: Option<Eligibility>,
     pub pace: Option<Pace>,
@@ -79,6 +82,27 @@ pub struct Overrides {
 }
 
 impl Overrides {
+    pub fn apply_to(&self, oauth: &mut OAuth2) {
+        if let Some(url) = &self.token_url {
+            oauth.token_url.clone_from(url);
+            oauth.revocation_url = None;
+        }
+        if oauth.authorization_url.is_some() {
+            oauth.authorization_url = self.authorization_url.clone().or(oauth.authorization_url.take());
+            oauth.revocation_url = self.revocation_url.clone().or(oauth.revocation_url.take());
+        }
+    }
+
+    /// Those of an authorization server, each with its key.
+    pub fn oauth_urls(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let urls = [
+            ("token_url", &self.token_url),
+            ("authorization_url", &self.authorization_url),
+            ("revocation_url", &self.revocation_url),
+        ];
+        urls.into_iter().filter_map(|(key, url)| Some((key, url.as_ref()?)))
+    }
+
     /// Each key that `top` has takes the place of this one's.
     fn overlaid(self, top: Self) -> Self {
         Self {
@@ -87,6 +111,8 @@ impl Overrides {
             multiplier: top.multiplier.or(self.multiplier),
             base_url: top.base_url.or(self.base_url),
             token_url: top.token_url.or(self.token_url),
+            authorization_url: top.authorization_url.or(self.authorization_url),
+            revocation_url: top.revocation_url.or(self.revocation_url),
             access: top.access.or(self.access),
             eligibility: top.eligibility.or(self.eligibility),
             pace: top.pace.or(self.pace),
@@ -216,8 +242,9 @@ impl AuthList {
         }
     }
 
+    /// Of the secrets that an account can have its own values for.
     pub fn names(&self) -> Vec<String> {
-        self.entries().iter().flat_map(Auth::names).cloned().collect()
+        self.entries().iter().filter(|auth| auth.connection().is_none()).flat_map(Auth::names).cloned().collect()
     }
 }
 

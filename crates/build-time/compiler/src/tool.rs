@@ -180,6 +180,8 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
     });
     let contract = contract(source, shown_schema, context, &terms_of(&stretches.first), &offers.first)?;
     let entry = Entry { contract, settings: connector.required_settings().map(String::from).collect(), offers };
+    let connection =
+        credentials::connection_settings(&connector, context.provider, &context.overrides, context.may_be_private);
     let takes_settings = connector.auth.is_some() || !connector.variables.is_empty();
     let queries = source
         .found_by
@@ -196,7 +198,7 @@ pub fn compile(document: &Document<ToolSource>, context: &Context<'_>, findings:
         path: connector.request.path.clone(),
         server: connector.base_url.clone(),
         key_place: key_place(&connector),
-        provider_settings: takes_settings.then(|| context.provider.settings()),
+        provider_settings: takes_settings.then(|| context.provider.settings(connection)),
         found_by: queries.collect(),
         file: document.file.clone(),
     })
@@ -336,7 +338,9 @@ fn terms(
         endings,
         defaults
     ]);
-    let access = if connector.auth.is_some() || connector.x402.is_some() { Access::Granted } else { Access::Shared };
+    let spends_for_operator =
+        (connector.auth.is_some() && connector.connection().is_none()) || connector.x402.is_some();
+    let access = if spends_for_operator { Access::Granted } else { Access::Shared };
     Terms {
         tool_id: context.tool_id.to_owned(),
         provider: context.provider_id.to_owned(),
@@ -401,6 +405,9 @@ fn contract(
         },
         effects: connector.effects,
         access: terms.access,
+        needs_connection: connector.connection().is_some(),
+        scopes: connector.connection().map(|oauth| oauth.scopes.clone()).unwrap_or_default(),
+        connection: None,
         sandbox: source.sandbox || provider.sandbox,
         limits: source.limits.clone(),
         pagination: pagination.and_then(|value| value.as_object().cloned()),

@@ -298,11 +298,11 @@ impl Account {
         let Some(work) = self.agenda.next_work(state, &self.traffic, now) else { return false };
         let time = state.time(now);
         match work {
-            Work::Ship | Work::Delete | Work::AskStripe | Work::Archive => {
+            Work::Ship | Work::Delete | Work::AskStripe | Work::Archive | Work::Revoke | Work::Post => {
                 self.agenda.put_off(work.topic(), time.plus(CHORE_MS))
             }
             // Work that a crash has cut short is begun again by the alarm.
-            Work::Advance(_) => self.agenda.put_off(work.topic(), time.plus(HEARTBEAT_MS)),
+            Work::Advance(_) | Work::Renew(_) => self.agenda.put_off(work.topic(), time.plus(HEARTBEAT_MS)),
             Work::ReadDisabled => self.agenda.put_off(work.topic(), time.plus(2 * READ_DISABLED_MS)),
             _ => {}
         }

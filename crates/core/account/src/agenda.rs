@@ -29,6 +29,11 @@ pub enum Work {
     BatchCall(i64, usize),
     EndBatch(i64),
     Advance(Stage),
+    /// A connection's token, by the connection's number.
+    Renew(i64),
+    Revoke,
+    /// To one of the account's webhooks.
+    Post,
     ReadDisabled,
     AskPacer,
     AskStripe,
@@ -149,9 +154,13 @@ impl Agenda {
             };
             add(turn.at, traffic.rank(turn.party), work);
         }
+        traffic.awaited_connections().for_each(|number| add(now, Rank::default(), Work::Renew(number)));
+
         let chores = [
             (traffic.ask_due_at(runs, &pace.wishes(traffic), time), Work::AskPacer),
             (state.money.top_ups.enquiry_at(), Work::AskStripe),
+            (state.access.revocations.due_at(), Work::Revoke),
+            (state.books.webhooks.due_at(), Work::Post),
             (state.books.outbox.shipment_due_at(now), Work::Ship),
             (state.purchases.trash.has_blobs().then_some(now), Work::Delete),
             (state.purchases.retention.sweep_at(), Work::Sweep),

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use toolbooth_protocol::{Allotment, Answer, Ask, Enquiry, Message, PaymentNews, ProviderCall, Stage, Ticket};
+use toolbooth_protocol::{
+    Allotment, Answer, Ask, Enquiry, Message, PaymentNews, ProviderCall, Stage, Ticket,
+    connection::{HeldGrant, RenewalFault, Sealed},
+};
 use toolbooth_run::Report;
 use toolbooth_wire::ApiError;
 
 use crate::{
     agenda::Work,
     archive::{Parcel, Segments},
-    books::Shipment,
+    books::{Outgoing, Shipment},
 };
 
 /// For each place that the list is read from.
@@ -42,6 +45,20 @@ pub enum Chore {
     Shipped(Shipment),
     Deleted(Vec<String>),
     Advanced(Stage),
+    Renewed(Box<Renewal>, Result<Sealed, RenewalFault>),
+    /// With its number, and whether no further try is needed.
+    Revoked(i64, bool),
+    /// With the webhook's HTTP status, or why there was none.
+    Posted(Box<Outgoing>, Result<u16, &'static str>),
+}
+
+/// A connection's token that must be exchanged for a newer one.
+pub struct Renewal {
+    pub number: i64,
+    pub connection_id: String,
+    /// The number of the token.
+    pub token: u64,
+    pub grant: HeldGrant,
 }
 
 impl Chore {
@@ -52,6 +69,9 @@ impl Chore {
             Self::Shipped(_) => Work::Ship,
             Self::Deleted(_) => Work::Delete,
             Self::Advanced(stage) => Work::Advance(*stage),
+            Self::Renewed(renewal, _) => Work::Renew(renewal.number),
+            Self::Revoked(..) => Work::Revoke,
+            Self::Posted(..) => Work::Post,
         }
     }
 }
@@ -73,6 +93,10 @@ pub enum Effect {
     },
     /// Work on this stage of a job, unless that is under way. It has the account's id.
     Advance(String, Stage),
+    /// Unless that has been done for this token, or is under way.
+    Renew(Box<Renewal>),
+    Revoke(i64, HeldGrant),
+    Post(Box<Outgoing>),
     ReadDisabled,
     AskPacer(Ask),
     AskStripe(Enquiry),

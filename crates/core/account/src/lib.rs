@@ -29,7 +29,7 @@ mod work;
 pub use self::{
     account::{Account, Step},
     archive::{Parcel, Segments},
-    books::{Shipment, StatementLines, UsageLines},
-    event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS},
+    books::{Outgoing, Shipment, StatementLines, UsageLines},
+    event::{Chore, Effect, Event, MessageId, READ_DISABLED_MS, Renewal},
     settings::Settings,
 };

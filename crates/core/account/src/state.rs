@@ -7,12 +7,14 @@ use toolbooth_sql::{Cell, Row, Sql, SqlError};
 use toolbooth_wire::{Millis, ledger::Wallet};
 
 use crate::{
-    access::{Access, Approvals, Delegations, Keys, Members, Profile, ProviderKeys},
+    access::{
+        Access, Approvals, Attempts, CallRules, Connections, Delegations, Keys, Members, Profile, Revocations, Wishes,
+    },
     archive::{Archive, Series, Shelf},
     backup::export::Exports,
-    books::{Books, Changes, Outbox, Usage},
+    books::{Books, Changes, Outbox, Usage, Webhooks},
     money::{Budgets, Ledger, Losses, Money, Promotions, SessionCaps, Standings, TopUps},
-    purchases::{Batches, Purchases, Retention, Runs, Trash, Undelivered, Uploads},
+    purchases::{Batches, Purchases, Retention, Reusable, Runs, Trash, Undelivered, Uploads},
     settings::Settings,
     store::{Store, schema::MIGRATIONS},
     upgrade::{self, Format, Older},
@@ -58,6 +60,7 @@ impl Serialize for State {
             .and(Format::CURRENT)
             .and(self.access.keys.saved())
             .and(self.access.members.saved())
+            .and(self.access.call_rules.saved())
             .and(self.purchases.runs.saved())
             .and(self.purchases.runs.mark())
             .and(self.purchases.retention.saved())
@@ -112,7 +115,11 @@ impl State {
             members: Members::read(&store, &row)?,
             delegations: Delegations::new(&store),
             approvals: Approvals::read(&store)?,
-            provider_keys: ProviderKeys::read(&store)?,
+            call_rules: CallRules::read(&store, &row)?,
+            connections: Connections::read(&store)?,
+            attempts: Attempts::new(&store),
+            wishes: Wishes::new(&store),
+            revocations: Revocations::read(&store)?,
         };
         let purchases = Purchases {
             batches: Batches::read(&store, &runs, &row)?,
@@ -121,6 +128,7 @@ impl State {
             undelivered: Undelivered::read(&store, &row)?,
             retention: Retention::read(&store, &row)?,
             trash: Trash::read(&store)?,
+            reusable: Reusable::new(&store),
         };
         let money = Money {
             ledger: Ledger::read(&store, &archive, settings, &row)?,
@@ -134,6 +142,7 @@ impl State {
             usage: Usage::read(&store, &row)?,
             outbox: Outbox::read(&store, &row)?,
             changes: Changes::new(&store),
+            webhooks: Webhooks::read(&store)?,
             exports: Exports::read(&store)?,
             archive,
         };

@@ -1,4 +1,4 @@
-//! Moves what format 2 kept elsewhere into its present tables. It is no SQL migration, because the rows of a restored
+//! Moves what an older format kept elsewhere into its present tables. It is no SQL migration, because the rows of a restored
 //! export come after those have run. Doing it twice changes nothing.
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub struct Format {
 }
 
 impl Format {
-    pub const CURRENT: Self = Self { format: 3 };
+    pub const CURRENT: Self = Self { format: 4 };
 }
 
 /// What an older row has that matters here.
@@ -40,6 +40,13 @@ pub fn needed(account_row: &Row) -> Result<Option<Older>, SqlError> {
 
 impl Older {
     pub fn upgrade(self, purchases: &mut Purchases, access: &mut Access) -> Result<(), SqlError> {
+        if self.format < 3 {
+            self.leave_format_2(purchases, access)?;
+        }
+        access.connections.take_over_provider_keys()
+    }
+
+    fn leave_format_2(self, purchases: &mut Purchases, access: &mut Access) -> Result<(), SqlError> {
         let mut undelivered: Vec<Keyless> =
             purchases.batches.all_open().filter_map(|open| open.batch.keyless()).collect();
         for (seq, _) in self.unclaimed {

@@ -1,4 +1,4 @@
-//! The one way in which a message waits, be it for a run, a batch or an approval.
+//! The one way in which a message waits, be it for a run, a batch, an approval or a connection.
 //!
 //! Every step ends by looking at who waits, so there is no wake-up to lose. None of it is stored: a restart ends the
 //! requests too.
@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use toolbooth_auth::Holder;
 use toolbooth_sql::TransactionError;
-use toolbooth_wire::{Millis, approval::ApprovalStatus, json};
+use toolbooth_wire::{ApiError, Millis, approval::ApprovalStatus, json, webhook::DeliveryStatus};
 
 use crate::{
-    access::Who,
+    access::{Owner, Who},
     archive::Segments,
     purchases::{Batch, Keyless, Listeners, Occasion},
     rules::purchases::retries::Retries,
@@ -35,6 +35,14 @@ pub enum Awaited {
         answer: Box<RawValue>,
     },
     Approval(String),
+    /// Any that the person can use, and that is connected from that time on.
+    Connection {
+        person_id: Option<String>,
+        provider: String,
+        since: Millis,
+    },
+    /// Of a webhook's test, by its number.
+    Delivery(i64),
 }
 
 impl Awaited {
@@ -76,7 +84,15 @@ impl Wait {
             Awaited::Batch { seq, asks, .. } => {
                 state.purchases.batches.open(*seq).is_some_and(|open| open.batch.asks() == *asks)
             }
-            Awaited::Approval(_) if !is_new && !changed_access => true,
+            Awaited::Delivery(number) => {
+                let delivery = state.books.webhooks.delivery(*number).ok().flatten();
+                delivery.is_some_and(|delivery| delivery.status == DeliveryStatus::Pending)
+            }
+            Awaited::Approval(_) | Awaited::Connection { .. } if !is_new && !changed_access => true,
+            Awaited::Connection { person_id, provider, since } => {
+                let usable = state.access.connections.usable(Owner(person_id.as_deref()), Some(provider));
+                usable.is_ok_and(|all| all.iter().all(|connection| connection.info().updated_at < *since))
+            }
             Awaited::Approval(id) => {
                 let approval = state.access.approvals.by_id(id, now).ok().flatten();
                 approval.is_some_and(|approval| approval.status == ApprovalStatus::Pending)
@@ -110,7 +126,11 @@ impl Wait {
                 Ok(json::raw(&receipt))
             }
             Awaited::Batch { answer, .. } => Ok(answer),
-            Awaited::Approval(_) => Ok(json::raw(&())),
+            Awaited::Approval(_) | Awaited::Connection { .. } => Ok(json::raw(&())),
+            Awaited::Delivery(number) => {
+                let gone = || ApiError::unavailable("The webhook or its delivery is gone.");
+                Ok(json::raw(&state.books.webhooks.delivery(number)?.ok_or_else(gone)?))
+            }
         }
     }
 }

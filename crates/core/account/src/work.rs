@@ -9,7 +9,7 @@ use crate::{
     rules::{
         books::archiving,
         money::operator,
-        purchases::{batch_drive, drive, retries},
+        purchases::{batch_drive, drive, retries, tokens},
     },
     state::State,
     transaction::Transaction,
@@ -25,6 +25,10 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
         Work::BatchCall(seq, step) => batch_drive::begin_next_call(tx, seq, step)?,
         Work::EndBatch(seq) => batch_drive::end_batch(state, seq)?,
         Work::Advance(stage) => effects.push(Effect::Advance(account_id.to_owned(), stage)),
+        Work::Renew(number) => effects.extend(tokens::begin_renewal(tx, number)?.map(Box::new).map(Effect::Renew)),
+        Work::Revoke => effects
+            .extend(state.access.revocations.next(account_id)?.map(|(number, grant)| Effect::Revoke(number, grant))),
+        Work::Post => effects.extend(state.books.webhooks.next(account_id, now)?.map(Box::new).map(Effect::Post)),
         Work::ReadDisabled => effects.push(Effect::ReadDisabled),
         Work::AskPacer => {
             let of_batches = Pace::new(&state.purchases, &state.access).wishes(tx.traffic);
@@ -56,12 +60,20 @@ fn sweep(state: &mut State) -> Result<(), SqlError> {
 }
 
 pub fn book(tx: &mut Transaction<'_>, chore: &Chore) -> Result<(), TransactionError> {
+    let now = tx.state.now();
     match chore {
         Chore::AskedStripe(news) => drop(operator::learn_of_payment(tx, news)?),
         Chore::StoredSegment(parcel) => archiving::segment_stored(tx.state, parcel)?,
-        Chore::Shipped(shipment) => tx.state.books.outbox.shipped(shipment, tx.state.now())?,
+        Chore::Shipped(shipment) => tx.state.books.outbox.shipped(shipment, now)?,
         Chore::Deleted(blobs) => tx.state.purchases.trash.deleted(blobs)?,
         Chore::Advanced(_) => {}
+        Chore::Renewed(renewal, outcome) => {
+            for (seq, failure) in tokens::end_renewal(tx, renewal, outcome)? {
+                drive::apply(tx, seq, failure)?;
+            }
+        }
+        Chore::Revoked(number, is_done) => tx.state.access.revocations.tried(*number, *is_done, now)?,
+        Chore::Posted(sent, answer) => tx.state.books.webhooks.tried(sent, *answer, now)?,
     }
     Ok(())
 }

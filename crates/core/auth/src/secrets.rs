@@ -6,6 +6,7 @@ use chacha20poly1305::{
     aead::{Aead, Payload},
 };
 use hmac::{Hmac, KeyInit, Mac};
+use serde::{Serialize, de::DeserializeOwned};
 use sha2::Sha256;
 use toolbooth_wire::{account::NewCredential, json, text::digest};
 
@@ -26,6 +27,24 @@ pub enum Kind {
     Code,
     Access,
     Refresh,
+}
+
+/// The first two are sealed for their account and provider, and the last for its account and id.
+#[derive(Clone, Copy)]
+pub enum Sealable {
+    Grant,
+    Client,
+    Webhook,
+}
+
+impl Sealable {
+    fn purpose(self) -> &'static str {
+        match self {
+            Self::Grant => "connection grant",
+            Self::Client => "connection client",
+            Self::Webhook => "webhook endpoint",
+        }
+    }
 }
 
 /// What `<prefix>_<account>_<id>_<secret>_<signature>` stands for.
@@ -164,6 +183,28 @@ impl Secrets {
     ) -> Option<String> {
         let owner = format!("{account_id}/{provider}");
         Some(format!("2:{}", self.encrypt("provider keys", &owner, &json::text(own), nonce)?))
+    }
+
+    /// For a secret of an account's that is not a provider key. The prefix is the form's version.
+    pub fn seal_record(
+        &self,
+        what: Sealable,
+        owner: (&str, &str),
+        record: &impl Serialize,
+        nonce: [u8; NONCE_BYTES],
+    ) -> Option<String> {
+        let (account_id, id) = owner;
+        Some(format!("1:{}", self.encrypt(what.purpose(), &format!("{account_id}/{id}"), &json::text(record), nonce)?))
+    }
+
+    pub fn unseal_record<T: DeserializeOwned>(&self, what: Sealable, owner: (&str, &str), sealed: &str) -> Option<T> {
+        let (account_id, id) = owner;
+        serde_json::from_str(&self.decrypt(
+            what.purpose(),
+            &format!("{account_id}/{id}"),
+            sealed.strip_prefix("1:")?,
+        )?)
+        .ok()
     }
 
     /// Stored values may also have the first form, which holds a lone key.

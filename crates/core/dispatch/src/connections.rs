@@ -1,5 +1,5 @@
 //! Shares out an account's connections. Cloudflare lets an object await headers on six, and queues any more unseen,
-//! so an account uses five: two for its own calls to providers, one for handovers, and two for storage and chores.
+//! so an account has two for its own calls to providers, one for handovers, two for storage and chores, and one for notices.
 //!
 //! Further calls are handed to senders, unless the provider is quicker than a handover would be.
 
@@ -52,6 +52,10 @@ pub struct Connections {
     errands: Semaphore<2>,
     /// Chores may wait long for an object that is down, so they get only one of the errands' connections.
     chores: Semaphore<1>,
+    /// A provider's token endpoint may hang too, so renewals also get only one of those.
+    renewals: Semaphore<1>,
+    /// For webhooks and revocations, which nothing waits for.
+    notices: Semaphore<1>,
     queued: Cell<usize>,
     under_way: Cell<usize>,
     /// The calls that wait to be handed over, the oldest first.
@@ -69,6 +73,16 @@ impl Connections {
     pub async fn chore<T>(&self, request: impl Future<Output = T>) -> T {
         let _only_chore = self.chores.place().await;
         self.errand(request).await
+    }
+
+    pub async fn renewal<T>(&self, request: impl Future<Output = T>) -> T {
+        let _only_renewal = self.renewals.place().await;
+        self.errand(request).await
+    }
+
+    pub async fn notice<T>(&self, request: impl Future<Output = T>) -> T {
+        let _connection = self.notices.place().await;
+        request.await
     }
 
     pub fn capacity(&self) -> usize {

@@ -2,10 +2,12 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
+use toolbooth_auth::secrets::Sealable;
 use toolbooth_platform::{Env, Network, settings};
 use toolbooth_protocol::{Credential, DEADLINE_MS, Object, ProviderCall, transport};
 use toolbooth_run::Unsent;
 use toolbooth_terms::{
+    grant::{Grant, server_of},
     keyring::Keyring,
     token::{Token, TokenFault, TokenRequest},
 };
@@ -13,7 +15,7 @@ use toolbooth_wire::json;
 
 use crate::{
     network,
-    token_keeper::{self, Fetched, Wanted},
+    token_keeper::{self, Fetched, ToKeeper, Wanted},
 };
 
 const TOKENS_CACHED_MAX: usize = 128;
@@ -29,6 +31,12 @@ pub fn keyring(env: &Env, call: &ProviderCall) -> Option<Keyring> {
         Credential::Own(sealed) => {
             let own = settings::secrets(env).ok()?.unseal(&call.account_id, &call.terms.provider, sealed.as_ref()?)?;
             Keyring::of_account(connector, &own)
+        }
+        Credential::Grant(sealed) => {
+            let owner = (call.account_id.as_str(), call.terms.provider.as_str());
+            let grant: Grant = settings::secrets(env).ok()?.unseal_record(Sealable::Grant, owner, sealed)?;
+            let keyring = Keyring::of_connection(connector, &grant, |name| env.setting(name))?;
+            (server_of(&keyring.address(&connector.connection()?.token_url)) == grant.server).then_some(keyring)
         }
     }
 }
@@ -55,7 +63,8 @@ pub async fn add_token(env: &Env, call: &ProviderCall, keyring: &mut Keyring) ->
 
 async fn from_keeper(env: &Env, name: String, wanted: Wanted<&TokenRequest>) -> Fetched {
     let deadline_ms = DEADLINE_MS + token_keeper::FETCH_MS;
-    let answer = transport::call::<Fetched>(env, Object::TokenKeeper(&name), &wanted, deadline_ms).await;
+    let answer =
+        transport::call::<Fetched>(env, Object::TokenKeeper(&name), &ToKeeper::Token(wanted), deadline_ms).await;
     let token = answer.unwrap_or(Err(TokenFault::Unavailable))?;
     let copies = env.local::<Tokens>();
     let mut tokens = copies.0.borrow_mut();

@@ -3,11 +3,13 @@
 
 mod connections;
 mod credentials;
+pub mod grants;
 mod handover;
 mod network;
 mod parts;
 mod provider;
 mod receive;
+mod registration;
 mod request;
 mod send;
 mod sender;
@@ -17,8 +19,10 @@ pub mod stripe;
 #[cfg(test)]
 mod tests;
 mod tidying;
+mod token_endpoint;
 mod token_keeper;
 mod upstream;
+pub mod webhook;
 mod x402;
 
 pub use self::{

@@ -23,7 +23,7 @@ fn is_accounts_host(call: &ProviderCall, template: &str) -> bool {
 
 /// `None` if the request must not go at all. The hosts are read anew, because a run can outlast the setting that it was
 /// accepted under.
-fn choose(env: &Env, url: &str, may_be_private: bool) -> Option<Network> {
+pub fn choose(env: &Env, url: &str, may_be_private: bool) -> Option<Network> {
     let is_allowed = || {
         let hosts: PrivateHosts = settings::parsed(env, ALLOW_PRIVATE_SETTING).ok().flatten().unwrap_or_default();
         url.parse().is_ok_and(|url| hosts.allows(&url))

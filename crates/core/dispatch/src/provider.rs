@@ -55,7 +55,9 @@ async fn attempt(env: &Env, call: &ProviderCall, tidying: &Tidying, wait: &Cell<
     let mut keyring = credentials::keyring(env, call).ok_or(Report::NotSent(Unsent::NoCredential))?;
     let (mut arrival, mut upstream) = ask(env, call, &mut keyring, tidying, wait).await?;
     // The provider did no work for a token that it refused, so the request can go once more with a new one.
-    if arrival.exchange.status == 401 && !arrival.was_redirected && keyring.token().is_some() {
+    // A connection's token is renewed by its account.
+    let fetches_tokens = keyring.token().is_some() && call.terms.connector.connection().is_none();
+    if arrival.exchange.status == 401 && !arrival.was_redirected && fetches_tokens {
         drop(arrival);
         (arrival, upstream) = ask(env, call, &mut keyring, tidying, wait).await?;
     }

@@ -1,19 +1,28 @@
-//! An object that holds the OAuth token of one client, so that it is fetched once however many calls race for it.
+//! An object that holds the OAuth token of one client, so that it is fetched once however many calls race for it. For a server
+//! at which the gateway registers itself, one holds that registration instead.
 
 use std::cell::Cell;
 
 use futures::lock::Mutex;
-use serde::{Deserialize, Serialize};
-use toolbooth_platform::{Body, Env, Network, Outgoing, Request, runtime::ObjectState, settings};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use toolbooth_platform::{Env, Network, Request, Response, runtime::ObjectState, settings};
 use toolbooth_protocol::transport;
-use toolbooth_terms::{
-    request::HttpRequest,
-    token::{Token, TokenFault, TokenRequest},
+use toolbooth_terms::token::{Client, Token, TokenFault, TokenRequest};
+use toolbooth_wire::{SECOND_MS, json};
+
+use crate::{
+    registration::{self, Registration, WantedClient},
+    token_endpoint,
 };
-use toolbooth_wire::{ApiError, SECOND_MS, json, limits::TOKEN_REPLY_BYTES_MAX};
 
 pub const FETCH_MS: i64 = 10 * SECOND_MS;
 const PURPOSE: &str = "token";
+
+#[derive(Serialize, Deserialize)]
+pub enum ToKeeper<T = TokenRequest> {
+    Token(Wanted<T>),
+    Client(Box<WantedClient>),
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Wanted<T> {
@@ -29,11 +38,31 @@ pub type Fetched = Result<Token, TokenFault>;
 pub struct TokenKeeper {
     last: Mutex<Option<Fetched>>,
     fetches: Cell<u64>,
+    registering: Mutex<()>,
 }
 
 impl TokenKeeper {
-    pub async fn serve(&self, state: &dyn ObjectState, env: &Env, request: &dyn Request) -> Result<Fetched, ApiError> {
-        let Wanted::<TokenRequest> { request, network, refused } = transport::receive(env, request).await?;
+    pub async fn serve(&self, state: &dyn ObjectState, env: &Env, request: &dyn Request) -> Response {
+        match transport::receive(env, request).await {
+            Ok(ToKeeper::Token(wanted)) => transport::answer(&Ok(self.token(state, env, wanted).await)),
+            Ok(ToKeeper::Client(wanted)) => transport::answer(&Ok(self.client(state, env, &wanted).await)),
+            Err(refusal) => transport::answer(&Err::<(), _>(refusal)),
+        }
+    }
+
+    async fn client(&self, state: &dyn ObjectState, env: &Env, wanted: &WantedClient) -> Option<Client> {
+        let _only_one = self.registering.lock().await;
+        let known = stored::<Registration>(state, env).and_then(|known| known.client_for(wanted, env.now()));
+        if known.is_some() {
+            return known;
+        }
+        let new = registration::register(env, wanted).await?;
+        store(state, env, &new)?;
+        Some(new.into_client())
+    }
+
+    async fn token(&self, state: &dyn ObjectState, env: &Env, wanted: Wanted<TokenRequest>) -> Fetched {
+        let Wanted { request, network, refused } = wanted;
         let fetches_before = self.fetches.get();
         let mut last = self.last.lock().await;
         if last.is_none() {
@@ -41,11 +70,14 @@ impl TokenKeeper {
         }
         let waited_for_it = self.fetches.get() != fetches_before;
         match &*last {
-            Some(Ok(token)) if token.is_usable(refused.as_deref(), env.now()) => return Ok(Ok(token.clone())),
-            Some(fetched) if waited_for_it => return Ok(fetched.clone()),
+            Some(Ok(token)) if token.is_usable(refused.as_deref(), env.now()) => return Ok(token.clone()),
+            Some(fetched) if waited_for_it => return fetched.clone(),
             _ => {}
         }
-        let fetched = env.within(FETCH_MS, fetch(&request, network, env)).await.unwrap_or(Err(TokenFault::Unavailable));
+        let fetched = env
+            .within(FETCH_MS, token_endpoint::ask(env, request.attempts(), network, Token::read))
+            .await
+            .unwrap_or(Err(TokenFault::Unavailable));
         let earlier = match last.take() {
             Some(Ok(token)) => Some(token),
             _ => stored(state, env),
@@ -58,38 +90,18 @@ impl TokenKeeper {
         {
             env.log_failure("token_not_stored", "it will be fetched again after a restart");
         }
-        Ok(fetched)
+        fetched
     }
 }
 
-fn stored(state: &dyn ObjectState, env: &Env) -> Option<Token> {
+fn stored<T: DeserializeOwned>(state: &dyn ObjectState, env: &Env) -> Option<T> {
     let encrypted = state.kept()?;
     let text = settings::secrets(env).ok()?.decrypt(PURPOSE, &state.id(), &encrypted)?;
     serde_json::from_str(&text).ok()
 }
 
-fn store(state: &dyn ObjectState, env: &Env, token: &Token) -> Option<()> {
+fn store(state: &dyn ObjectState, env: &Env, value: &impl Serialize) -> Option<()> {
     let secrets = settings::secrets(env).ok()?;
-    let encrypted = secrets.encrypt(PURPOSE, &state.id(), &json::text(token), env.random().ok()?)?;
+    let encrypted = secrets.encrypt(PURPOSE, &state.id(), &json::text(value), env.random().ok()?)?;
     state.keep(&encrypted).ok()
-}
-
-async fn fetch(request: &TokenRequest, network: Network, env: &Env) -> Fetched {
-    let mut first_refusal = None;
-    for attempt in request.attempts(&settings::user_agent(env)) {
-        match ask(env, attempt, network).await {
-            Err(refusal @ TokenFault::Refused(_)) => drop(first_refusal.get_or_insert(refusal)),
-            other => return other,
-        }
-    }
-    Err(first_refusal.unwrap_or(TokenFault::Unavailable))
-}
-
-/// A redirect is not followed, since the request holds the secret.
-async fn ask(env: &Env, request: HttpRequest, network: Network) -> Fetched {
-    let asked_at = env.now();
-    let outgoing = Outgoing::new("POST", request.url.as_str(), &request.headers, request.body.map(Body::Bytes));
-    let mut exchange = env.send(outgoing.on(network)).await.map_err(|_| TokenFault::Unavailable)?;
-    let body = exchange.body.read_up_to(TOKEN_REPLY_BYTES_MAX).await.unwrap_or_default();
-    Token::read(exchange.status, &body, asked_at)
 }

@@ -7,7 +7,7 @@ use crate::{
     auth::rates,
     body,
     gateway::Gateway,
-    http::{api, console_sign_in, encode, identity_sign_in, metrics, oauth, pages},
+    http::{api, connecting, console_sign_in, encode, identity_sign_in, metrics, oauth, pages},
     incoming::Incoming,
     mcp::{self, Door},
     operations::{files, top_ups, uploads},
@@ -55,6 +55,7 @@ async fn route(gateway: &Gateway) -> Reply {
         "/session" | "/session/account" | "/session/operator-token" => {
             console_sign_in::serve(gateway).await.unwrap_or_else(Reply::from)
         }
+        _ if path.starts_with("/connections/") => connecting::serve(gateway).await.unwrap_or_else(Reply::from),
         _ if path.starts_with("/sign-in/") => identity_sign_in::serve(gateway).await.unwrap_or_else(Reply::from),
         _ if path.starts_with("/oauth/") || path.starts_with("/.well-known/") => oauth::serve(gateway).await,
         _ => {

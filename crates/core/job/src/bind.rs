@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use serde_json::{Value as Json, value::RawValue};
 use toolbooth_catalog::{InputCheck, counting_steps};
 use toolbooth_jmespath::{Found, Lookups, Miss, Reader, Value};
-use toolbooth_protocol::{CallPlace, PlannedCall};
+use toolbooth_protocol::{CallOptions, CallPlace, PlannedCall};
 use toolbooth_terms::{Terms, files::StoredFile, pointer::Pointer};
 use toolbooth_wire::{
     ApiError, Hint, Usd,
@@ -163,9 +163,11 @@ impl Binder {
     pub fn price(&self, bound: &Bound, place: CallPlace, files: &[StoredFile]) -> (Result<Priced, ApiError>, usize) {
         let (priced, steps) = counting_steps(|| {
             let input = json::parse(bound.text.get()).map_err(|cause| ApiError::invalid("input", cause))?;
-            let likeness = digest([self.request.tool_id.as_str(), &json::canonical(&input)].concat(), 32);
+            let connection = self.request.connection.as_ref().map(json::text).unwrap_or_default();
+            let likeness = digest([self.request.tool_id.as_str(), &connection, &json::canonical(&input)].concat(), 32);
             let request = InvokeRequest { input, ..self.request.clone() };
             let fingerprint = request.fingerprint();
+            let options = CallOptions::of(&request);
             let (plan, maximum) =
                 self.check.price(&self.terms, request.input, files).map_err(|error| self.with_source(error, bound))?;
             let (max_cost, session_id, select) = (request.max_cost_usd, request.session_id, request.select);
@@ -175,6 +177,7 @@ impl Binder {
                 max_cost,
                 session_id,
                 select,
+                options,
                 ..self.unpriced(CallPlace { likeness, ..place })
             };
             Ok(Priced { call, maximum })

@@ -4,7 +4,8 @@ use std::{cell::Cell, rc::Rc};
 
 use futures::{future::join_all, lock::Mutex};
 use serde_json::value::RawValue;
-use toolbooth_operator::OperatorRecords;
+use toolbooth_dispatch::webhook::post;
+use toolbooth_operator::{OperatorRecords, webhook::Outgoing};
 use toolbooth_platform::{Env, Request, runtime::ObjectState};
 use toolbooth_protocol::{OperatorCommand, directory::DISABLED_COPY_KEY, transport};
 use toolbooth_sql::{SqlError, TransactionError};
@@ -69,14 +70,16 @@ impl DirectoryObject {
 
         self.copy_disabled(&records).await?;
         let due = records.take_due(self.env.now())?;
-        for (alert, taken) in due.iter().zip(join_all(due.iter().map(|alert| webhook::post(&self.env, alert))).await) {
-            match taken {
-                Some(200..300) => records.sent(alert)?,
-                Some(status) => self.env.log_failure("webhook_failed", format!("it answered {status}")),
-                None if !webhook::is_set_up(&self.env) => records.sent(alert)?,
-                None => self.env.log_failure("webhook_failed", "it did not answer, or its secret is not valid"),
+        let endpoint = webhook::endpoint(&self.env);
+        let send = async |alert: &Outgoing| Some(post(&self.env, endpoint.as_ref()?, &alert.id, &alert.body).await);
+        for (alert, answer) in due.iter().zip(join_all(due.iter().map(|alert| send(alert))).await) {
+            match answer {
+                Some(Ok(200..300)) | None => records.sent(alert)?,
+                Some(Ok(status)) => self.env.log_failure("webhook_failed", format!("it answered {status}")),
+                Some(Err(problem)) => self.env.log_failure("webhook_failed", problem),
             }
         }
+
         let next_copy = records.version_to_copy()?.map(|_| self.env.now().plus(COPY_MS));
         self.is_copy_planned.set(next_copy.is_some());
         self.state.set_alarm(records.next_due()?.into_iter().chain(next_copy).min())

@@ -57,7 +57,7 @@ impl Object {
         match &self.class {
             Class::Account(account) => account.serve(request).await,
             Class::Sender(sender) => sender.take(env, state, request).await,
-            Class::TokenKeeper(keeper) => answer(&keeper.serve(state, env, request).await),
+            Class::TokenKeeper(keeper) => keeper.serve(state, env, request).await,
             Class::Pacer(pacer) => answer(&pacer.serve(env, state, request).await),
             Class::Directory(directory) => answer(&directory.serve(request).await.map_err(|fault| self.refusal(fault))),
             Class::Health(health) => answer(&health.serve(request).await.map_err(|fault| self.refusal(fault))),

@@ -1,28 +1,39 @@
-//! The way of an alert to the operator: to the directory, and from there to the webhook.
+//! Finds the webhook that an event is for. An alert for the operator goes by way of the directory.
 
-use toolbooth_operator::webhook;
-use toolbooth_platform::{Env, Outgoing};
+use toolbooth_account::Outgoing;
+use toolbooth_auth::secrets::Sealable;
+use toolbooth_dispatch::webhook::post;
+use toolbooth_platform::{Env, settings};
 use toolbooth_protocol::{OperatorCommand, directory};
-use toolbooth_wire::alert::Alert;
+use toolbooth_webhook::Endpoint;
+use toolbooth_wire::{alert::Alert, webhook::WebhookFormat};
 
-const POST_MS: i64 = 10_000;
-
-fn url_and_secret(env: &Env) -> Option<(String, String)> {
-    env.setting("TOOLBOOTH_WEBHOOK_URL").zip(env.setting("TOOLBOOTH_WEBHOOK_SECRET"))
-}
-
-pub fn is_set_up(env: &Env) -> bool {
-    url_and_secret(env).is_some()
+/// `None` until it has been set up.
+pub fn endpoint(env: &Env) -> Option<Endpoint> {
+    let (url, secret) = (env.setting("TOOLBOOTH_WEBHOOK_URL")?, env.setting("TOOLBOOTH_WEBHOOK_SECRET"));
+    let format = match env.setting("TOOLBOOTH_WEBHOOK_FORMAT") {
+        Some(name) => serde_json::from_value(name.to_lowercase().into()).ok(),
+        None => Some(WebhookFormat::for_address(&url)),
+    };
+    let Some(format) = format else {
+        env.log_failure("setting_invalid", "TOOLBOOTH_WEBHOOK_FORMAT is neither `standard` nor `slack`");
+        return None;
+    };
+    (format == WebhookFormat::Slack || secret.is_some()).then_some(Endpoint { url, format, secret })
 }
 
 /// Returns whether the alerts are taken care of. With no webhook set, they are dropped.
 pub async fn raise(env: &Env, alerts: Vec<Alert>) -> bool {
-    alerts.is_empty() || !is_set_up(env) || directory::ask::<()>(env, OperatorCommand::Raise(alerts)).await.is_ok()
+    alerts.is_empty()
+        || endpoint(env).is_none()
+        || directory::ask::<()>(env, OperatorCommand::Raise(alerts)).await.is_ok()
 }
 
-/// Returns the status that the webhook answers with.
-pub async fn post(env: &Env, alert: &webhook::Outgoing) -> Option<u16> {
-    let (url, secret) = url_and_secret(env)?;
-    let request = Outgoing::new("POST", &url, &alert.headers(&secret, env.now())?, Some(alert.body.clone().into()));
-    Some(env.within(POST_MS, env.send(request)).await?.ok()?.status)
+pub async fn post_for_account(env: &Env, outgoing: &Outgoing) -> Result<u16, &'static str> {
+    let owner = (outgoing.account_id.as_str(), outgoing.webhook_id.as_str());
+    let endpoint = settings::secrets(env)
+        .ok()
+        .and_then(|secrets| secrets.unseal_record(Sealable::Webhook, owner, &outgoing.sealed));
+    let endpoint = endpoint.ok_or("It was stored under another secret key. Add it again.")?;
+    post(env, &endpoint, &outgoing.delivery_id, &outgoing.body).await
 }

@@ -1,23 +1,14 @@
-//! Alerts for the operator, signed as the Standard Webhooks specification describes.
+//! The alerts that wait for the operator's webhook.
 
-use base64::{
-    Engine, alphabet,
-    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
-    prelude::BASE64_STANDARD,
-};
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
-use sha2::Sha256;
+
 use toolbooth_sql::SqlError;
-use toolbooth_wire::{HOUR_MS, Millis, SECOND_MS, alert::Alert, text::digest};
+use toolbooth_wire::{HOUR_MS, Millis, alert::Alert, text::digest};
 
 use crate::OperatorRecords;
 
 /// An alert about the same thing is not sent again for this long.
 const QUIET_MS: i64 = HOUR_MS;
-/// Waits double from 15 s, so the last try comes about half an hour after the first.
-const TRIES_MAX: i64 = 8;
-const FIRST_RETRY_MS: i64 = 15 * SECOND_MS;
 const SENT_AT_ONCE_MAX: i64 = 5;
 
 pub struct Outgoing {
@@ -27,36 +18,11 @@ pub struct Outgoing {
     topic: String,
 }
 
-/// The official libraries decode a secret from base64, with or without `whsec_` and padding. They refuse any other, so
-/// one that has no prefix and is not base64 signs as the text that it is.
-fn key(secret: &str) -> Option<Vec<u8>> {
-    let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    let base64 = GeneralPurpose::new(&alphabet::STANDARD, lenient.with_decode_allow_trailing_bits(true));
-    match secret.strip_prefix("whsec_") {
-        Some(encoded) => base64.decode(encoded).ok(),
-        None => Some(base64.decode(secret).unwrap_or_else(|_| secret.into())),
-    }
-}
-
-impl Outgoing {
-    pub fn headers(&self, secret: &str, now: Millis) -> Option<[(&'static str, String); 4]> {
-        let seconds = (now.0 / SECOND_MS).to_string();
-        let signed = format!("{}.{seconds}.{}", self.id, self.body);
-        let mac = Hmac::<Sha256>::new_from_slice(&key(secret)?).ok()?.chain_update(signed);
-        Some([
-            ("content-type", "application/json".to_owned()),
-            ("webhook-id", self.id.clone()),
-            ("webhook-timestamp", seconds),
-            ("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))),
-        ])
-    }
-}
-
 impl OperatorRecords {
     pub(crate) fn raise(&self, alert: &Alert, now: Millis) -> Result<(), SqlError> {
         self.sql.run("DELETE FROM alerts WHERE raised_at < ? AND due_at IS NULL", &[now.minus(QUIET_MS).into()])?;
         let topic = json!([alert.kind, alert.subject]).to_string();
-        let body = json!({"type": alert.kind, "timestamp": now, "data": alert.data}).to_string();
+        let body = toolbooth_webhook::event(alert.kind, &alert.data, now);
         self.sql.run(
             "INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, 0, ?)",
             &[(&topic).into(), now.into(), now.into(), (&body).into()],
@@ -73,10 +39,8 @@ impl OperatorRecords {
         let take = |row: &toolbooth_sql::Row| {
             let topic = row.text(0).unwrap_or_default();
             let body = row.text(1).unwrap_or_default();
-            let tries = row.int(2).unwrap_or(0);
-            let made = tries.saturating_add(1);
-            let wait_ms = FIRST_RETRY_MS << tries.clamp(0, TRIES_MAX);
-            let again = if made < TRIES_MAX { Some(now.plus(wait_ms)) } else { None };
+            let made = row.int(2).unwrap_or(0).saturating_add(1);
+            let again = toolbooth_webhook::next_try(made.try_into().unwrap_or(u32::MAX), now);
             self.sql.run(
                 "UPDATE alerts SET due_at = ?, tries = ? WHERE topic = ?",
                 &[again.into(), made.into(), topic.into()],

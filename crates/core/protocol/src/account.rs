@@ -14,9 +14,11 @@ use toolbooth_wire::{
     query,
     routes::{Guard, Operation},
     upload::NewFile,
+    webhook::WebhookInfo,
 };
 
 use crate::{
+    connection::{ConnectionCommand, Sealed},
     purchase::{BatchView, Invoke, NewBatch},
     stage::{JobCommand, Stage},
 };
@@ -145,8 +147,16 @@ pub enum Command {
         hash: String,
         consent: Option<Consent>,
     },
+    /// `id` is for the connection, if it is new.
     SetCredential {
+        id: String,
         provider: String,
+        sealed: Sealed,
+    },
+    Connection(Box<ConnectionCommand>),
+    /// `sealed` is its endpoint.
+    AddWebhook {
+        webhook: WebhookInfo,
         sealed: String,
     },
     /// Answers with the account's name.

@@ -50,6 +50,8 @@ pub enum Credential {
     Operator(String),
     /// The account's own, sealed. If it has been removed the call fails: the operator's never stands in.
     Own(Option<String>),
+    /// A connection's grant, sealed.
+    Grant(String),
 }
 
 /// Where the pieces of a reply may lie until they are joined as `blob`.

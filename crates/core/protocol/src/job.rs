@@ -31,6 +31,7 @@ pub struct NewStep {
 pub struct ToolUse {
     pub terms_id: String,
     pub session_id: Option<String>,
+    pub connection: Option<String>,
     pub lacks_operator_key: bool,
 }
 

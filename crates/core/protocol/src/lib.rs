@@ -3,6 +3,7 @@
 
 mod account;
 mod call;
+pub mod connection;
 pub mod directory;
 pub mod health;
 mod job;

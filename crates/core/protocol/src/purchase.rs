@@ -9,6 +9,7 @@ use toolbooth_terms::{Plan, reply::Content};
 use toolbooth_wire::{
     ApiError, RunError, RunStatus, Usd,
     batch::{Batch, BatchMode},
+    invoke::{InvokeRequest, Reuse},
     run::Channel,
 };
 
@@ -41,6 +42,25 @@ impl Purchase {
     }
 }
 
+/// What few calls ask for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CallOptions {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Reuse>,
+}
+
+impl CallOptions {
+    pub fn of(request: &InvokeRequest) -> Self {
+        Self { connection: request.connection.clone(), reuse: request.reuse() }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.connection.is_none() && self.reuse.is_none()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invoke {
     pub purchase: Purchase,
@@ -48,6 +68,7 @@ pub struct Invoke {
     pub input: Box<RawValue>,
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
+    pub options: CallOptions,
     /// An async tool is waited for only until its provider has the task.
     pub until_submitted: bool,
     /// It has no idempotency key of the caller's, and has waited for this approval. If another such request has used
@@ -151,6 +172,8 @@ pub struct PlannedCall {
     pub max_cost: Option<Usd>,
     pub session_id: Option<String>,
     pub select: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "CallOptions::is_empty")]
+    pub options: CallOptions,
     /// Only the newest blocked runs are kept, so the batch has its own copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked: Option<Blocked>,

@@ -39,6 +39,8 @@ pub enum Unsent {
     Storage,
     NoCredential,
     NoToken(TokenFault),
+    /// Its connection has ended, or must be made again.
+    NoConnection(Box<RunError>),
     FileGone,
     BadRequest,
     /// Its time was up before it could leave.
@@ -71,6 +73,8 @@ pub enum Event {
     /// A step had begun, and whoever was carrying it out is gone.
     Lost,
     Overdue,
+    /// The provider has refused a connection's token, and a newer one can be had.
+    TokenRefused,
     Stop,
     /// What allowed the run no longer does. It ends a run that has not been sent, for this reason.
     Withdrawn(Box<RunError>),

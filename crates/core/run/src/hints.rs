@@ -3,7 +3,7 @@
 use serde_json::json;
 use toolbooth_terms::{Terms, verdict::CREDENTIAL_REFUSED};
 use toolbooth_wire::{
-    Hint, HintCode, RunError, RunStatus,
+    Code, Hint, HintCode, RunError, RunStatus,
     run::{Origin, RunResult},
 };
 
@@ -18,8 +18,8 @@ pub fn hints(run: &Run, terms: &Terms, result: &RunResult) -> Vec<Hint> {
     let mut hints = Vec::new();
     if let Some(error) = &run.error {
         hints.extend(error.hints.iter().cloned());
-        // These two never reached the provider, and their own hints say why.
-        if !matches!(run.status, RunStatus::Blocked | RunStatus::Stopped) {
+        // These have hints of their own.
+        if !matches!(run.status, RunStatus::Blocked | RunStatus::Stopped) && !error.is(Code::ConnectionRequired) {
             hints.push(after_failure(run, terms, error));
         }
     }

@@ -14,6 +14,8 @@ pub use self::{
     inner_file::InnerFile,
     machine::advance,
     receipt::{Receipt, View},
-    record::{Order, Output, Progress, Run, Step, WATCHDOG_MS, account_prefix_of, nonce_in_account, seq_of},
+    record::{
+        Order, Output, Progress, Run, RunConnection, Step, WATCHDOG_MS, account_prefix_of, nonce_in_account, seq_of,
+    },
     sequel::Sequel,
 };

@@ -76,6 +76,7 @@ impl Run {
             idempotency_key: self.idempotency_key,
             caller: self.caller,
             channel: self.channel,
+            connection: self.connection.map(|connection| connection.used),
             traceparent: self.traceparent,
             provider_response: self.provider,
         };
@@ -143,6 +144,7 @@ impl Run {
                 (None, _) if terms.connector.x402.is_some() => KeyOwner::Operator,
                 (None, _) => KeyOwner::None,
                 (Some(_), false) => KeyOwner::Operator,
+                (Some(_), true) if self.connection.as_ref().is_some_and(|own| !own.used.shared) => KeyOwner::Person,
                 (Some(_), true) => KeyOwner::Account,
             },
         }

@@ -14,6 +14,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis, RunError, RunStatus, SECOND_MS, Usd,
+    connection::ConnectionUse,
     limits::ROW_PAYLOAD_BYTES_MAX,
     run::{Caller, Channel, Origin, ProviderResponse},
 };
@@ -51,6 +52,14 @@ pub struct Run {
     /// The owner allowed this very call.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_approved: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Box<RunConnection>>,
+    /// The account's rules as they were when it passed them. `None` if the account had never had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules_version: Option<u64>,
+    /// If it gave a `max_age_s`: what is equal for the calls that it can stand for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reuse_key: Option<String>,
     /// The number of the batch that it is a call of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<i64>,
@@ -90,6 +99,16 @@ pub struct Run {
     /// Where a step that was given up may yet store a reply, or a job its files. It is emptied when the result expires.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stray_folder: Option<String>,
+}
+
+/// The connection that a run was accepted with. No other takes its place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunConnection {
+    pub used: ConnectionUse,
+    /// The gateway's, for the link to connect again.
+    pub origin: String,
+    /// The number of the token that its latest step was given.
+    pub token: u64,
 }
 
 /// Who asked for a run, and at what price.
@@ -161,6 +180,9 @@ pub struct Progress {
     /// The gateway, and not the provider, is why that send or the task's latest step came to nothing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_platforms_fault: bool,
+    /// The step goes once more, because the provider refused the connection's token and so did nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_token_refused: bool,
     /// The provider has answered a cancel, and whether with a refusal.
     pub cancelled: bool,
     pub cancel_refused: bool,
@@ -210,6 +232,9 @@ impl Run {
             app_id: order.app_id,
             app_client: None,
             is_approved: false,
+            connection: None,
+            rules_version: None,
+            reuse_key: None,
             batch: None,
             was_resent: false,
             traceparent: None,
@@ -255,7 +280,7 @@ impl Run {
         let progress = self.progress.as_mut()?;
         progress.begun = true;
         progress.attempt = progress.attempt.saturating_add(1);
-        if progress.step == Step::Send {
+        if progress.step == Step::Send && !progress.was_token_refused {
             // The request that only asked for the price does not count.
             self.was_resent |=
                 self.payment.as_ref().map_or(self.started_at.is_some(), |payment| payment.owed().is_some());

@@ -41,6 +41,10 @@ pub enum TransactionError {
 }
 
 impl TransactionError {
+    pub fn reworded(self, reword: impl FnOnce(ApiError) -> ApiError) -> Self {
+        if let Self::Refused(refusal) = self { Self::Refused(reword(refusal)) } else { self }
+    }
+
     /// What a caller is told of it. Storage's own words go only to the log.
     pub fn refusal(self, log: impl FnOnce(&SqlError)) -> ApiError {
         let error = match self {

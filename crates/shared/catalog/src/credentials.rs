@@ -3,10 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_terms::{connector::Variable, request::is_header_text};
+use toolbooth_terms::{
+    authorizer::redirect_uri,
+    connector::{Auth, Variable},
+    network::MayBePrivate,
+    request::is_header_text,
+};
 use toolbooth_wire::{
     ApiError,
     account::{CredentialField, CredentialForm, NewCredential},
+    connection::OauthForm,
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
 };
 
@@ -17,24 +23,59 @@ pub struct ProviderSettings {
     /// Those that only some of its tools take.
     pub other_secrets: Vec<String>,
     pub variables: BTreeMap<String, Variable>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Box<ConnectionSettings>>,
+}
+
+/// How people connect a provider by OAuth.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConnectionSettings {
+    /// With the provider's own scopes, and the operator's addresses.
+    pub auth: Auth,
+    /// Those that only some of its tools need.
+    pub other_scopes: Vec<String>,
+    pub base_url: String,
+    pub may_be_private: MayBePrivate,
+}
+
+impl ConnectionSettings {
+    pub fn scopes(&self) -> &[String] {
+        self.auth.oauth2.as_ref().map_or(&[], |oauth| &oauth.scopes)
+    }
+
+    fn form(&self, provider: &str, origin: &str, has_setting: &dyn Fn(&str) -> bool) -> OauthForm {
+        OauthForm {
+            missing_settings: self.auth.required_names().filter(|name| !has_setting(name)).cloned().collect(),
+            redirect_uri: redirect_uri(origin, provider),
+            scopes: self.scopes().to_vec(),
+            other_scopes: self.other_scopes.clone(),
+        }
+    }
 }
 
 impl ProviderSettings {
     /// Of every secret and variable that the operator can set.
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.secrets().chain(self.variables.values().map(|variable| &variable.setting))
+        let client = self.connection.iter().flat_map(|connection| connection.auth.names());
+        self.secrets().chain(client).chain(self.variables.values().map(|variable| &variable.setting))
+    }
+
+    /// If so, a `secret` that is stored for it is a token that was made by hand.
+    pub fn takes_only_tokens(&self) -> bool {
+        self.connection.is_some() && self.secrets().next().is_none()
     }
 
     fn secrets(&self) -> impl Iterator<Item = &String> {
         self.required_secrets.iter().chain(&self.other_secrets)
     }
 
-    pub fn form(&self, provider: &str) -> CredentialForm {
+    pub fn form(&self, provider: &str, origin: &str, has_setting: &dyn Fn(&str) -> bool) -> CredentialForm {
         let field = |name: &String, required: bool| CredentialField { name: name.clone(), required };
         CredentialForm {
             provider: provider.to_owned(),
             secrets: self.secrets().map(|name| field(name, self.required_secrets.contains(name))).collect(),
             variables: self.variables.iter().map(|(name, variable)| field(name, variable.default.is_none())).collect(),
+            oauth: self.connection.as_ref().map(|connection| connection.form(provider, origin, has_setting)),
         }
     }
 
@@ -57,12 +98,9 @@ impl ProviderSettings {
         let named = own.secrets.iter().map(|(name, text)| (format!("secrets.{name}"), text, Some(name) == first));
         for (field, text, is_first) in shorthand.into_iter().chain(named) {
             // The others can be ids, which are often short.
-            let chars_min = if is_first { PROVIDER_KEY_CHARS_MIN } else { 1 };
-            if !(chars_min..=PROVIDER_KEY_CHARS_MAX).contains(&text.len()) || !is_header_text(text) {
-                let rule = format!("must have {chars_min} to {PROVIDER_KEY_CHARS_MAX} printable ASCII characters");
-                return Err(ApiError::invalid(&field, rule));
-            }
+            check_secret(&field, text, if is_first { PROVIDER_KEY_CHARS_MIN } else { 1 })?;
         }
+
         let is_given = |name: &String| own.secrets.contains_key(name) || (Some(name) == first && own.secret.is_some());
         match &self.required_secrets[..] {
             [only] if !is_given(only) => Err(ApiError::invalid("secret", "is required")),
@@ -88,6 +126,16 @@ impl ProviderSettings {
         }
         Ok(())
     }
+}
+
+pub fn check_secret(field: &str, text: &str, chars_min: usize) -> Result<(), ApiError> {
+    if (chars_min..=PROVIDER_KEY_CHARS_MAX).contains(&text.len()) && is_header_text(text) {
+        return Ok(());
+    }
+    Err(ApiError::invalid(
+        field,
+        format!("must have {chars_min} to {PROVIDER_KEY_CHARS_MAX} printable ASCII characters"),
+    ))
 }
 
 fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {

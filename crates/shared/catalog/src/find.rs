@@ -124,7 +124,7 @@ impl Catalog {
         if let Some(rights) = rights {
             // A tool that was asked for by its id stays first, to say why it cannot run.
             let is_named = |found: &Found| found.record.schedule.tool_id.eq_ignore_ascii_case(request.query.trim());
-            found.sort_by_cached_key(|found| !is_named(found) && found.record.obstacle(rights, live).is_some());
+            found.sort_by_cached_key(|found| !is_named(found) && found.record.is_out_of_reach(rights, live));
             found.truncate(limit);
         }
         let confidence = reading.confidence(found.first());
@@ -204,7 +204,7 @@ impl Catalog {
         let listed = self.facets()?.get(&Facet::General.term("")).iter().map(|(tool, _)| tool);
         let mut tools = self.preferred(listed.filter(|tool| selection.has(*tool)).collect(), RUNNERS_UP, live)?;
         if let Some(rights) = rights {
-            tools.sort_by_cached_key(|(_, record)| record.obstacle(rights, live).is_some());
+            tools.sort_by_cached_key(|(_, record)| record.is_out_of_reach(rights, live));
         }
         let found =
             |(tool, record)| Found { tool, record, score: rounded(f32::MIN_POSITIVE), matched_words: Vec::new() };

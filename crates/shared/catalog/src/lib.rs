@@ -35,7 +35,7 @@ use toolbooth_wire::{
     contract::{Contract, ToolAccess},
     json::Input,
     rights::Rights,
-    text::shorten,
+    text::{matches, shorten},
 };
 
 use self::{
@@ -205,14 +205,19 @@ impl Catalog {
     }
 
     fn contract(&self, ordinal: Ordinal, live: &Live<'_>) -> Result<Contract, ApiError> {
-        let text = self.record(ordinal)?.to_json(View::Contract, live).ok_or_else(damaged)?;
+        let text = self.record(ordinal)?.to_json(View::Contract(None), live).ok_or_else(damaged)?;
         serde_json::from_str(&text).map_err(|_| damaged())
     }
 
     /// A tool's contract, as JSON.
     pub fn describe(&self, tool_id: &str, live: &Live<'_>) -> Result<String, ApiError> {
+        self.describe_for(tool_id, None, live)
+    }
+
+    /// With `rights`, it says which of their connections the tool would use.
+    pub fn describe_for(&self, tool_id: &str, rights: Option<&Rights>, live: &Live<'_>) -> Result<String, ApiError> {
         let ordinal = self.ordinal(tool_id).ok_or_else(|| self.not_found(tool_id))?;
-        self.record(ordinal)?.to_json(View::Contract, live).ok_or_else(damaged)
+        self.record(ordinal)?.to_json(View::Contract(rights), live).ok_or_else(damaged)
     }
 
     /// The ceiling over all of a tool's inputs, if it has one.
@@ -256,14 +261,16 @@ impl Catalog {
 
     /// Whether `id` names a tool or a provider.
     pub fn knows(&self, id: &str) -> bool {
-        self.ordinal(id).is_some() || self.ids_starting(&format!("{id}."), 1).len() == 1
+        self.ordinal(id).is_some()
+            || (!id.contains('*') && self.ids_like(&format!("{id}.*"), 1).iter().any(|known| known.starts_with(id)))
     }
 
-    fn ids_starting(&self, prefix: &str, most: usize) -> Vec<String> {
-        let mut stream = self.ids.search(Str::new(prefix).starts_with()).into_stream();
-        std::iter::from_fn(|| stream.next().map(|(id, _)| String::from_utf8_lossy(id).into_owned()))
-            .take(most)
-            .collect()
+    /// The first ids that fit a pattern, in which `*` is any text.
+    pub fn ids_like(&self, pattern: &str, most: usize) -> Vec<String> {
+        let start = pattern.trim().split('*').next().unwrap_or_default().to_ascii_lowercase();
+        let mut stream = self.ids.search(Str::new(&start).starts_with()).into_stream();
+        let ids = std::iter::from_fn(|| stream.next().map(|(id, _)| String::from_utf8_lossy(id).into_owned()));
+        ids.filter(|id| matches(pattern, id)).take(most).collect()
     }
 
     fn not_found(&self, tool_id: &str) -> ApiError {
@@ -271,10 +278,11 @@ impl Catalog {
         let typed = shorten(tool_id, toolbooth_wire::limits::TOOL_ID_CHARS_MAX);
         let lower = typed.trim().to_lowercase();
         // Comparing with every id of a large catalog would be slow: take the same provider's and the best matches.
-        let mut known = self.ids_starting(&format!("{}.", lower.split('.').next().unwrap_or_default()), COMPARED_MAX);
+        let mut known =
+            self.ids_like(&format!("{}.*", lower.split(['.', '*']).next().unwrap_or_default()), COMPARED_MAX);
         known.extend(self.ids_matching(&lower, 10));
         if self.tool_count() <= COMPARED_MAX {
-            known = self.ids_starting("", COMPARED_MAX);
+            known = self.ids_like("*", COMPARED_MAX);
         }
         known.retain(|id| is_near(id, &lower));
         let likeness = |id: &String| std::cmp::Reverse((strsim::sorensen_dice(id, &lower) * 1000.0) as u32);

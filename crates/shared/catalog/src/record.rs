@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolbooth_terms::x402;
 use toolbooth_wire::{
+    connection::ToolConnection,
     contract::Access,
     contract::ToolAccess,
     find::Candidate,
     json,
-    rights::{Needs, Rights},
+    rights::{Needs, Obstacle, Rights},
 };
 
 use crate::{
@@ -31,6 +32,8 @@ pub(crate) const DISABLED: &str = "The operator has disabled it.";
 pub(crate) struct Schedule {
     pub tool_id: String,
     settings: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    needs_connection: bool,
     /// Each offer's number, and why it cannot be run, if it cannot.
     pub offers: Timeline<(usize, Option<String>)>,
 }
@@ -46,8 +49,8 @@ pub struct Record {
 pub(crate) enum View<'a> {
     /// A [`Candidate`]. It has a relevance in find, and none when browsing.
     Candidate(Option<Relevance<'a>>),
-    /// A [`toolbooth_wire::contract::Contract`].
-    Contract,
+    /// A [`toolbooth_wire::contract::Contract`], for a caller with these rights.
+    Contract(Option<&'a Rights>),
 }
 
 /// What find adds to a candidate.
@@ -79,7 +82,12 @@ impl Record {
         let mut numbers = 0..usize::MAX;
         let numbered = offers.map(|offer| (numbers.next().unwrap_or(0), offer.terms.as_ref().err().cloned()));
         let mut lines = vec![
-            json::text(&Schedule { tool_id: contract.tool_id.clone(), settings: settings.clone(), offers: numbered }),
+            json::text(&Schedule {
+                tool_id: contract.tool_id.clone(),
+                settings: settings.clone(),
+                needs_connection: contract.needs_connection,
+                offers: numbered,
+            }),
             without(candidate, &["executable", "price", "health"]),
             json::text(listing),
             without(
@@ -148,22 +156,43 @@ impl Record {
     }
 
     /// Why a credential with these rights cannot run it, if it cannot.
-    pub(crate) fn obstacle(&self, rights: &Rights, live: &Live<'_>) -> Option<&str> {
+    pub(crate) fn obstacle(&self, rights: &Rights, live: &Live<'_>) -> Option<Obstacle<'_>> {
         #[derive(Deserialize)]
         struct Terms {
             access: Access,
         }
         let (offer, obstacle) = self.schedule.offers.at(live.now);
         if obstacle.is_some() {
-            return obstacle.as_deref();
+            return obstacle.as_deref().map(Obstacle::Other);
         }
         let Terms { access } = serde_json::from_str(self.terms(*offer)?).ok()?;
         if self.missing_secret(live) == Some(x402::KEY_SETTING) {
-            return Some(NO_WALLET);
+            return Some(Obstacle::Other(NO_WALLET));
         }
-        let takes_key = self.schedule.settings.iter().any(|name| name != x402::KEY_SETTING);
+        let (takes_key, needs_connection) = (self.takes_key(), self.schedule.needs_connection);
         let lacks_operator_key = self.missing_secret(live).is_some();
-        rights.obstacle(&Needs { tool_id: &self.schedule.tool_id, access, takes_key, lacks_operator_key })
+        rights.obstacle(&Needs {
+            tool_id: &self.schedule.tool_id,
+            access,
+            takes_key,
+            needs_connection,
+            lacks_operator_key,
+        })
+    }
+
+    /// Whether find puts it behind the tools that can run. One that only lacks a connection stays, since a call of it is
+    /// how an agent gets the link.
+    pub(crate) fn is_out_of_reach(&self, rights: &Rights, live: &Live<'_>) -> bool {
+        !matches!(self.obstacle(rights, live), None | Some(Obstacle::Connection(_)))
+    }
+
+    fn takes_key(&self) -> bool {
+        self.schedule.settings.iter().any(|name| name != x402::KEY_SETTING)
+    }
+
+    fn connection(&self, rights: &Rights) -> Option<ToolConnection> {
+        let Schedule { tool_id, needs_connection, .. } = &self.schedule;
+        (*needs_connection || self.takes_key()).then(|| rights.choices(tool_id, *needs_connection).shown())?
     }
 
     /// The tool as it is now, as JSON: what serde would write for the view's wire type, but for the order of the
@@ -188,17 +217,21 @@ impl Record {
                         self.add_whether_it_can_run(&mut object, rights, live);
                     }
                     if relevance.with_contract {
-                        object.add_written("contract", &self.to_json(View::Contract, live)?);
+                        object.add_written("contract", &self.to_json(View::Contract(None), live)?);
                     }
                 }
             }
-            View::Contract => {
+            View::Contract(rights) => {
                 let reason = self.not_executable_reason(live);
                 object = Object::reopen(self.contract()?)?;
                 object.add("executable", &reason.is_none());
                 object.add("not_executable_reason", &reason);
                 object.add_written("pricing", self.offer_line(offer, 1)?);
                 object.add("health", &live.health.in_full(tool_id, live.now));
+                rights
+                    .and_then(|rights| self.connection(rights))
+                    .iter()
+                    .for_each(|used| object.add("connection", used));
                 let rivals = self.rivals()?;
                 object.add("cost_per_success_usd", &rivals.own_cost(tool_id, live));
                 object.add("alternatives", &rivals.cheapest_first(live));
@@ -222,18 +255,18 @@ impl Record {
     fn add_whether_it_can_run(&self, candidate: &mut Object, rights: &Rights, live: &Live<'_>) {
         let obstacle = self.obstacle(rights, live);
         candidate.add("can_run", &obstacle.is_none());
-        obstacle.iter().for_each(|reason| candidate.add("cannot_run_reason", reason));
+        obstacle.iter().for_each(|obstacle| candidate.add("cannot_run_reason", &obstacle.reason()));
+        self.connection(rights).iter().for_each(|used| candidate.add("connection", used));
     }
 
     pub(crate) fn access(&self, rights: &Rights, live: &Live<'_>) -> ToolAccess {
-        if live.is_disabled(&self.schedule.tool_id) {
-            return ToolAccess { cannot_run_reason: Some(DISABLED.to_owned()), own_key_would_help: false };
+        let is_disabled = live.is_disabled(&self.schedule.tool_id);
+        let obstacle = if is_disabled { Some(Obstacle::Other(DISABLED)) } else { self.obstacle(rights, live) };
+        ToolAccess {
+            cannot_run_reason: obstacle.map(|obstacle| obstacle.reason().to_owned()),
+            own_key_would_help: matches!(obstacle, Some(Obstacle::Key(_))),
+            connection: self.connection(rights),
         }
-        let obstacle = self.obstacle(rights, live);
-        let provider = self.schedule.tool_id.split('.').take(1).map(String::from);
-        let with_own_key = Rights { providers_with_own_key: provider.collect(), ..rights.clone() };
-        let own_key_would_help = obstacle.is_some() && self.obstacle(&with_own_key, live).is_none();
-        ToolAccess { cannot_run_reason: obstacle.map(String::from), own_key_would_help }
     }
 
     fn add_alternatives(&self, candidate: &mut Object, live: &Live<'_>) -> Option<()> {

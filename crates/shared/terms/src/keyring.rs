@@ -6,6 +6,7 @@ use toolbooth_wire::account::NewCredential;
 
 use crate::{
     connector::{Auth, Connector, Variable},
+    grant::Grant,
     text::{is_header_text, placeholders},
 };
 
@@ -38,16 +39,37 @@ impl Keyring {
         Self::gather(connector, secret, |name, _| own.variables.get(name).cloned())
     }
 
+    /// For a connection's token, which goes to the operator's host. The client's secret is never sent with it.
+    pub fn of_connection(
+        connector: &Connector,
+        grant: &Grant,
+        setting: impl Fn(&str) -> Option<String>,
+    ) -> Option<Self> {
+        let mut keyring = Self::with_variables(&connector.variables, |_, variable| setting(&variable.setting))?;
+        let client_id = &connector.connection()?.client_id;
+        keyring.secrets.extend(setting(client_id).filter(|id| is_header_text(id)).map(|id| (client_id.clone(), id)));
+        grant.tokens().for_each(|token| keyring.add_token(token.to_owned()));
+        Some(keyring)
+    }
+
     fn gather(
         connector: &Connector,
         secret: impl Fn(&str) -> Option<String>,
         value_of: impl Fn(&str, &Variable) -> Option<String>,
     ) -> Option<Self> {
-        let mut keyring = Self::default();
+        let mut keyring = Self::with_variables(&connector.variables, value_of)?;
         for name in connector.all_auth().flat_map(Auth::names) {
             keyring.secrets.insert(name.clone(), secret(name).filter(|text| is_header_text(text))?);
         }
-        for (name, variable) in &connector.variables {
+        Some(keyring)
+    }
+
+    pub fn with_variables(
+        variables: &BTreeMap<String, Variable>,
+        value_of: impl Fn(&str, &Variable) -> Option<String>,
+    ) -> Option<Self> {
+        let mut keyring = Self::default();
+        for (name, variable) in variables {
             let value = match value_of(name, variable) {
                 Some(given) if variable.allows(&given) => given,
                 Some(_) => return None,

@@ -1,11 +1,13 @@
 //! A tool's terms: what it costs, what is sent for it and how the reply is read. No I/O.
 
+pub mod authorizer;
 pub mod bill;
 pub mod condition;
 pub mod connector;
 pub mod defaults;
 mod fault;
 pub mod files;
+pub mod grant;
 pub mod keyring;
 pub mod mcp;
 pub mod network;

@@ -52,10 +52,69 @@ pub enum TokenFault {
     Unavailable,
 }
 
+impl TokenFault {
+    pub(crate) const DEAD_GRANT: &str = "invalid_grant";
+
+    pub fn is_dead_grant(&self) -> bool {
+        matches!(self, Self::Refused(reason) if reason == Self::DEAD_GRANT)
+    }
+
+    pub fn may_be_about_grant(&self) -> bool {
+        matches!(self, Self::Refused(_)) && !self.is_unknown_client()
+    }
+
+    pub fn is_unknown_client(&self) -> bool {
+        matches!(self, Self::Refused(reason) if reason == "invalid_client")
+    }
+}
+
+/// The gateway, as an authorization server knows it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Client {
+    pub id: String,
+    pub secret: Option<String>,
+    /// Without it, each way that has a secret is tried.
+    pub auth: Option<ClientAuth>,
+}
+
+impl Client {
+    /// The requests that post a form in its name. They are to be tried in turn, while the server refuses.
+    pub fn posts(&self, url: &str, fields: &[(&str, &str)]) -> Vec<HttpRequest> {
+        let ways = match (&self.secret, self.auth) {
+            (None, _) => vec![ClientAuth::None],
+            (_, Some(way)) => vec![way],
+            (_, None) => vec![ClientAuth::Basic, ClientAuth::Body],
+        };
+        ways.into_iter().filter_map(|way| self.post(url, fields, way)).collect()
+    }
+
+    fn post(&self, url: &str, fields: &[(&str, &str)], way: ClientAuth) -> Option<HttpRequest> {
+        let fixed = [("accept", "application/json"), ("content-type", "application/x-www-form-urlencoded")];
+        let mut headers = fixed.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+        let mut form = form_urlencoded::Serializer::new(String::new());
+        form.extend_pairs(fields);
+        match way {
+            ClientAuth::Basic => headers.push(self.basic_auth()),
+            ClientAuth::Body => {
+                drop(form.append_pair("client_id", &self.id).append_pair("client_secret", self.secret.as_ref()?))
+            }
+            ClientAuth::None => drop(form.append_pair("client_id", &self.id)),
+        }
+        Some(HttpRequest::new(Method::Post, Url::parse(url).ok()?, headers, Some(form.finish().into_bytes())))
+    }
+
+    /// RFC 6749 has each part form-encoded first.
+    pub fn basic_auth(&self) -> (String, String) {
+        let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let pair = format!("{}:{}", encoded(&self.id), encoded(self.secret.as_deref().unwrap_or_default()));
+        ("authorization".to_owned(), format!("Basic {}", BASE64_STANDARD.encode(pair)))
+    }
+}
+
 impl TokenRequest {
-    /// `None` if the connector needs no token.
+    /// `None` if the connector needs no token, or has a connection's.
     pub fn of(connector: &Connector, keyring: &Keyring) -> Option<Self> {
-        let auth = connector.all_auth().find(|auth| auth.oauth2.is_some())?;
+        let auth = connector.all_auth().find(|auth| auth.oauth2.is_some() && auth.connection().is_none())?;
         let grant = auth.oauth2.clone()?;
         Some(Self {
             url: keyring.address(&grant.token_url),
@@ -71,50 +130,25 @@ impl TokenRequest {
     }
 
     /// To be tried in turn, while the server refuses.
-    pub fn attempts(&self, user_agent: &str) -> Vec<HttpRequest> {
-        let ways = match self.grant.client_auth {
-            Some(way) => vec![way],
-            None => vec![ClientAuth::Basic, ClientAuth::Body],
-        };
-        ways.into_iter().filter_map(|way| self.attempt(way, user_agent)).collect()
-    }
-
-    fn attempt(&self, way: ClientAuth, user_agent: &str) -> Option<HttpRequest> {
-        let fixed = [
-            ("user-agent", user_agent),
-            ("accept", "application/json"),
-            ("content-type", "application/x-www-form-urlencoded"),
-        ];
-        let mut headers = fixed.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
-        let mut form = form_urlencoded::Serializer::new(String::new());
-        if !self.grant.parameters.contains_key("grant_type") {
-            form.append_pair("grant_type", "client_credentials");
-        }
-        if !self.grant.scopes.is_empty() {
-            form.append_pair("scope", &self.grant.scopes.join(" "));
-        }
-        form.extend_pairs(&self.grant.parameters);
-        match way {
-            ClientAuth::Basic => headers.push(("authorization".to_owned(), self.basic_auth())),
-            ClientAuth::Body => {
-                form.append_pair("client_id", &self.client_id).append_pair("client_secret", &self.client_secret);
-            }
-        }
-        let body = Some(form.finish().into_bytes());
-        Some(HttpRequest::new(Method::Post, Url::parse(&self.url).ok()?, headers, body))
-    }
-
-    /// RFC 6749 has each part form-encoded first.
-    fn basic_auth(&self) -> String {
-        let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
-        let pair = format!("{}:{}", encoded(&self.client_id), encoded(&self.client_secret));
-        format!("Basic {}", BASE64_STANDARD.encode(pair))
+    pub fn attempts(&self) -> Vec<HttpRequest> {
+        let OAuth2 { scopes, parameters, client_auth, .. } = &self.grant;
+        let scope = scopes.join(" ");
+        let mut fields = Vec::new();
+        fields.extend((!parameters.contains_key("grant_type")).then_some(("grant_type", "client_credentials")));
+        fields.extend((!scope.is_empty()).then_some(("scope", scope.as_str())));
+        fields.extend(parameters.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        let client =
+            Client { id: self.client_id.clone(), secret: Some(self.client_secret.clone()), auth: *client_auth };
+        client.posts(&self.url, &fields)
     }
 }
 
 impl Token {
     pub fn read(status: u16, body: &[u8], asked_at: Millis) -> Result<Self, TokenFault> {
-        let answer = json::parse_body(body).unwrap_or_default();
+        Self::of_answer(status, &json::parse_body(body).unwrap_or_default(), asked_at)
+    }
+
+    pub fn of_answer(status: u16, answer: &Value, asked_at: Millis) -> Result<Self, TokenFault> {
         let field = |name: &str| answer.get(name).and_then(Value::as_str);
         let is_2xx = (200..300).contains(&status);
         let usable = |text: &&str| (1..=TOKEN_CHARS_MAX).contains(&text.len()) && is_header_text(text);

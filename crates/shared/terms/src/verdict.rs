@@ -3,17 +3,20 @@
 use serde_json::{Map, Value};
 use toolbooth_wire::{
     RunError,
+    connection::add_scopes,
     contract::Effects,
     run::{BillingReason, Origin},
 };
 
 use crate::{
+    authorizer::challenge_parameter,
     bill::Ending,
     connector::Connector,
     reply::{Content, Reply},
 };
 
 pub const CREDENTIAL_REFUSED: &str = "PROVIDER_CREDENTIAL_REFUSED";
+const CONNECTION_REQUIRED: &str = "CONNECTION_REQUIRED";
 pub const RATE_LIMITED: &str = "PROVIDER_RATE_LIMITED";
 
 /// The error that a reply amounts to, if any.
@@ -72,6 +75,36 @@ pub fn error(connector: &Connector, reply: &Reply, own_key: bool) -> Option<RunE
     })
 }
 
+/// What a reply says is wrong with a connection.
+pub enum GrantFault {
+    Token,
+    /// With the scopes to ask for.
+    Scope(Vec<String>),
+}
+
+/// `granted` are the scopes that the provider says it gave.
+pub fn grant_fault(connector: &Connector, reply: &Reply, granted: &[String]) -> Option<GrantFault> {
+    let oauth = connector.connection().filter(|_| !reply.is_secondhand)?;
+    let rule = connector.response.errors.iter().find(|rule| rule.when.holds(reply));
+    let code = rule.and_then(|rule| rule.code.as_deref());
+    let challenge = |name: &str| challenge_parameter(reply.header("www-authenticate")?, name);
+
+    let was_withheld = !granted.is_empty() && oauth.scopes.iter().any(|scope| !granted.contains(scope));
+    let lacks_scope = match reply.status {
+        _ if code == Some(CONNECTION_REQUIRED) => true,
+        401 | 403 if challenge("error") == Some("insufficient_scope") => true,
+        status => status == 403 && code.is_none() && was_withheld,
+    };
+    if lacks_scope {
+        // Other servers list every scope that would do, the widest among them.
+        let named = challenge("scope").filter(|_| connector.request.mcp.is_some()).unwrap_or_default();
+        let mut scopes = oauth.scopes.clone();
+        add_scopes(&mut scopes, named.split(' '));
+        return Some(GrantFault::Scope(scopes));
+    }
+    code.map_or(reply.status == 401, |code| code == CREDENTIAL_REFUSED).then_some(GrantFault::Token)
+}
+
 /// The start of the provider's reply, for a run's `error.details`.
 pub fn evidence(reply: &Reply) -> Option<Map<String, Value>> {
     // The page of a redirect repeats its address, which may open what was not paid for.
@@ -95,7 +128,7 @@ pub fn evidence(reply: &Reply) -> Option<Map<String, Value>> {
 pub fn error_ending(error: &RunError) -> Ending {
     match error.origin {
         Origin::Platform => Ending::Unbilled(BillingReason::WaivedPlatformError),
-        _ if [CREDENTIAL_REFUSED, RATE_LIMITED].contains(&error.code.as_str()) => {
+        _ if [CREDENTIAL_REFUSED, CONNECTION_REQUIRED, RATE_LIMITED].contains(&error.code.as_str()) => {
             Ending::Unbilled(BillingReason::WaivedProviderError)
         }
         _ => Ending::Error,

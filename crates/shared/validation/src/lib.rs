@@ -18,12 +18,12 @@ use toolbooth_wire::{
     text::shorten,
 };
 
-pub use self::meter::counting_steps;
 use self::{
     meter::Tariff,
     node::{Metered, Node},
     pattern::Pattern,
 };
+pub use self::{meter::counting_steps, pattern::automaton_bytes};
 
 /// For finding the faults of an input that has some. The library gathers them all before it returns any.
 const EXPLAINING_STEPS_MAX: usize = 500_000;
@@ -119,15 +119,20 @@ impl Validator {
         }
     }
 
-    /// The error has at least one fault.
-    pub fn check(&self, input: &Value) -> Result<(), Vec<InputFault>> {
+    /// Whether the input fits. `None` if finding out takes too many steps.
+    pub fn decide(&self, input: &Value) -> Option<bool> {
         let (is_valid, is_decided) = meter::run(self.checking, || self.compiled.is_valid(Node::root(input)));
         let has_matched_names =
             self.name_patterns.is_empty() || meter::run(self.checking, || self.can_match_names(input)).0;
-        if !is_decided || !has_matched_names {
+        (is_decided && has_matched_names).then_some(is_valid)
+    }
+
+    /// The error has at least one fault.
+    pub fn check(&self, input: &Value) -> Result<(), Vec<InputFault>> {
+        let Some(is_valid) = self.decide(input) else {
             let message = format!("takes more than the limit of {VALIDATION_STEPS_MAX} steps to check; send less");
             return Err(vec![InputFault::whole(message)]);
-        }
+        };
         if is_valid {
             return Ok(());
         }

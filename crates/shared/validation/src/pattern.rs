@@ -85,6 +85,17 @@ impl Pattern {
     }
 }
 
+/// The memory that a pattern compiles to. `None` if it is not valid, is too large or needs to backtrack.
+pub fn automaton_bytes(source: &str) -> Option<usize> {
+    let mut bytes = 0usize;
+    for (part, _) in conditions(source) {
+        bytes = bytes
+            .checked_add(Automaton::new(&part)?.dfa.get_nfa().memory_usage())
+            .filter(|sum| *sum <= AUTOMATON_BYTES_MAX)?;
+    }
+    Some(bytes)
+}
+
 pub fn backtracker(source: &str, backtracks_max: usize) -> Option<jsonschema::Validator> {
     let engine = PatternOptions::fancy_regex().backtrack_limit(backtracks_max);
     jsonschema::options().with_pattern_options(engine).build(&json!({"pattern": source})).ok()

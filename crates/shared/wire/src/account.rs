@@ -6,7 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
 
-use crate::{Millis, Usd, approval::ApprovalRule, run::Caller};
+use crate::{
+    Millis, Usd,
+    approval::ApprovalRule,
+    connection::OauthForm,
+    rule::Rule,
+    run::Caller,
+    text::{matches, provider_of},
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -129,7 +136,9 @@ pub struct NewKey {
     pub budget: Option<Budget>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<ApprovalRule>,
-    /// With either list, the key runs only these tools and these providers' tools.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<Rule>>,
+    /// With either list, the key runs only these tools and these providers' tools. A `*` is any text.
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
 }
@@ -148,6 +157,11 @@ pub struct KeyInfo {
     pub approval: Option<ApprovalRule>,
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    /// About `rules`, in the reply that saves them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Who made it. It ends when they leave the account.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person_id: Option<String>,
@@ -156,12 +170,17 @@ pub struct KeyInfo {
     pub key: Option<String>,
 }
 
-/// Replaces both lists. With neither, the key may run any tool.
+/// Replaces both lists. With neither, the key may run any tool. A `*` is any text.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AllowList {
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
+}
+
+pub fn is_allowed(tools: Option<&[String]>, providers: Option<&[String]>, tool_id: &str) -> bool {
+    let lists = |list: Option<&[String]>, id: &str| list.unwrap_or_default().iter().any(|entry| matches(entry, id));
+    (tools.is_none() && providers.is_none()) || lists(tools, tool_id) || lists(providers, provider_of(tool_id))
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -207,6 +226,9 @@ pub struct Whoami {
     /// When set, every call needs a `session_id`.
     pub per_session_usd: Option<Usd>,
     pub budgets: Vec<BudgetStanding>,
+    /// All that bind the caller: the account's, the member's, the key's and the app's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
     /// Which of the caller's calls need the owner's approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<ApprovalRule>,
@@ -228,6 +250,8 @@ pub struct AppInfo {
     pub created_at: Millis,
     pub budget: Budget,
     pub approval: Option<ApprovalRule>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
     pub standings: Vec<BudgetStanding>,
 }
 
@@ -257,6 +281,9 @@ pub struct CredentialForm {
     pub provider: String,
     pub secrets: Vec<CredentialField>,
     pub variables: Vec<CredentialField>,
+    /// If people connect it by OAuth.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<OauthForm>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Millis, Usd, contract::Effects, run::Caller};
+use crate::{Millis, Usd, connection::ConnectionUse, contract::Effects, run::Caller};
 
 /// Which of a key's or app's calls need approval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +59,11 @@ pub struct Approval {
     pub caller: Caller,
     pub app_id: Option<String>,
     pub session_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ConnectionUse>,
+    /// The message of the rule that asked for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule_message: Option<String>,
     pub created_at: Millis,
     /// A day after it was asked for or decided.
     pub expires_at: Millis,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::{Exact, Millis, Usd, health::Health};
+use crate::{Exact, Millis, Usd, connection::ToolConnection, health::Health};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +37,15 @@ pub struct Contract {
     pub execution: Execution,
     pub effects: Effects,
     pub access: Access,
+    /// It runs only on a person's own account at the provider, or on one that is shared.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_connection: bool,
+    /// What it needs of that connection.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    /// With a credential: which of its connections a call would use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ToolConnection>,
     pub sandbox: bool,
     pub limits: Option<Map<String, Value>>,
     pub pagination: Option<Map<String, Value>>,
@@ -59,6 +68,9 @@ pub struct ToolAccess {
     pub cannot_run_reason: Option<String>,
     /// It could run it, if the account stored a provider key of its own.
     pub own_key_would_help: bool,
+    /// Which of the credential's connections a call would use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ToolConnection>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -39,6 +39,8 @@ pub enum Code {
     LossLimitReached,
     ApprovalRequired,
     ApprovalDenied,
+    ConnectionRequired,
+    ConnectionAmbiguous,
     AlreadyDecided,
     AlreadyUploaded,
     AlreadyExists,
@@ -76,6 +78,8 @@ impl Code {
             | LossLimitReached
             | ApprovalRequired
             | ApprovalDenied
+            | ConnectionRequired
+            | ConnectionAmbiguous
             | AlreadyDecided
             | AlreadyUploaded
             | AlreadyExists
@@ -99,6 +103,7 @@ pub enum HintCode {
     AskOwner,
     Authenticate,
     CheckBeforeRetry,
+    Connect,
     DescribeTool,
     FetchResult,
     FindTool,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApiError, Exact, Hint, Usd,
+    connection::ToolConnection,
     contract::{Contract, Effects, Pricing},
     health::HealthBrief,
     limits::QUERY_CHARS_MAX,
@@ -104,6 +105,12 @@ pub struct Candidate {
     /// With a credential: whether that credential can run it, budgets aside.
     pub can_run: Option<bool>,
     pub cannot_run_reason: Option<String>,
+    /// It runs only on a person's own account at the provider, or on one that is shared.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_connection: bool,
+    /// With a credential: which of its connections a call would use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ToolConnection>,
     pub price: PriceBrief,
     pub health: HealthBrief,
     /// Beside `alternatives`. See the contract's.

@@ -26,6 +26,10 @@ pub struct InvokeRequest {
     pub tool_version: Option<String>,
     /// Answer with only these JSON Pointers of the output, in which `*` is every item, such as `/results/*/url`.
     pub select: Option<Vec<String>>,
+    /// Which of your accounts at the provider to use, if you have several.
+    pub connection: Option<String>,
+    /// For a tool that only reads: take, for free, an identical call's result of up to this age. That call must have given this too.
+    pub max_age_s: Option<u32>,
 }
 
 impl InvokeRequest {
@@ -34,7 +38,11 @@ impl InvokeRequest {
             refuse_prices(fields)?;
             require_pricing_version(fields)?;
         }
-        let request: Self = json::decode(body)?;
+        let mut request: Self = json::decode(body)?;
+        request.connection.take_if(|name| name.trim().is_empty());
+        if let Some(name) = &request.connection {
+            check_name("connection", name)?;
+        }
         check_name("tool_id", &request.tool_id)?;
         check_name("pricing_version", &request.pricing_version)?;
         if let Some(id) = &request.session_id {
@@ -49,8 +57,21 @@ impl InvokeRequest {
     /// Equal for the same request as sent, before defaults. The prefix is the hash's version.
     pub fn fingerprint(&self) -> String {
         let terms = json!([self.tool_id, self.pricing_version, self.max_cost_usd, self.session_id, self.tool_version]);
-        format!("1:{}", digest(json::canonical(&terms) + &json::canonical(&self.input), 64))
+        let connection = self.connection.as_ref().map(json::text).unwrap_or_default();
+        format!("1:{}", digest(json::canonical(&terms) + &connection + &json::canonical(&self.input), 64))
     }
+
+    /// `None` unless it has a `max_age_s`.
+    pub fn reuse(&self) -> Option<Reuse> {
+        Some(Reuse { max_age_s: self.max_age_s?, input_digest: digest(json::canonical(&self.input), 64) })
+    }
+}
+
+/// What is needed to find an earlier run that may stand for a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reuse {
+    pub max_age_s: u32,
+    pub input_digest: String,
 }
 
 fn refuse_prices(fields: &Map<String, Value>) -> Result<(), ApiError> {

@@ -143,6 +143,30 @@ pub const PENDING_APPROVALS_MAX: i64 = 200;
 /// So that one key cannot take them all.
 pub const PENDING_APPROVALS_PER_KEY_MAX: i64 = 50;
 pub const REASON_CHARS_MAX: usize = 1_000;
+/// Of one key, app, member or account.
+pub const RULES_MAX: usize = 50;
+/// Of their text, with each `$ref` written out.
+pub const RULE_BYTES_MAX: usize = 32 * KIB;
+/// The regular expressions in them, each of which takes time and memory to compile.
+pub const RULE_PATTERNS_MAX: usize = 50;
+pub const RULE_PATTERN_CHARS_MAX: usize = 1_000;
+/// Of all the rules in one account. Members who are not owners can fill only half.
+pub const ACCOUNT_RULE_BYTES_MAX: usize = 2 * MIB;
+/// Of one person.
+pub const CONNECTIONS_MAX: i64 = 50;
+/// Of the account itself, with its provider keys.
+pub const SHARED_CONNECTIONS_MAX: i64 = 500;
+/// The time that a person has at a provider, to allow a connection.
+pub const CONNECTING_MS: i64 = 10 * crate::MINUTE_MS;
+pub const CONNECTION_NAME_CHARS_MAX: usize = 60;
+/// Of all the scopes of one connection.
+pub const SCOPE_BYTES_MAX: usize = 4 * KIB;
+pub const WEBHOOKS_MAX: usize = 10;
+pub const WEBHOOK_URL_CHARS_MAX: usize = 2_000;
+/// That wait for one webhook. Past it a `run.ended` fails at once, and past twice as many any event does.
+pub const PENDING_DELIVERIES_MAX: i64 = 1_000;
+/// Of one webhook, beside those that wait.
+pub const DELIVERIES_KEPT: i64 = 100;
 pub const GRANTS_MAX: usize = 1_000;
 /// Stripe takes no less.
 pub const TOP_UP_CENTS_MIN: u32 = 50;

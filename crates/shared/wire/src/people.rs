@@ -7,6 +7,7 @@ use crate::{
     ApiError, Millis,
     account::{Budget, BudgetChange, BudgetStanding, Scope},
     error::check_name,
+    rule::Rule,
 };
 
 pub const PERSON_ID_PREFIX: &str = "per_";
@@ -81,6 +82,8 @@ pub struct NewMember {
     pub role: Option<Role>,
     /// It covers all of their keys, apps and sign-ins together. An owner has none.
     pub budget: Option<Budget>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<Rule>>,
 }
 
 impl NewMember {
@@ -120,6 +123,9 @@ pub struct MemberChange {
     /// It changes only the caps that it names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget_change: Option<BudgetChange>,
+    /// They replace those that are there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<Rule>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +137,11 @@ pub struct MemberInfo {
     pub role: Role,
     pub budget: Budget,
     pub standings: Vec<BudgetStanding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    /// About `rules`, in the reply that saves them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     pub created_at: Millis,
     /// Null while they are only invited.
     pub joined_at: Option<Millis>,

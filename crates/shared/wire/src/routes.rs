@@ -4,9 +4,9 @@ use schemars::{Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ApiError, Code, Hint, HintCode, account::*, admin::*, approval::*, backup::*, batch::*, change::*, contract::*,
-    desk::*, discover::*, find::*, invoke::*, ledger::*, people::*, retrieve::*, run::*, statement::*, text::nearest,
-    top_up::*, upload::*,
+    ApiError, Code, Hint, HintCode, account::*, admin::*, approval::*, backup::*, batch::*, change::*, connection::*,
+    contract::*, desk::*, discover::*, find::*, invoke::*, ledger::*, people::*, retrieve::*, rule::*, run::*,
+    statement::*, text::nearest, top_up::*, upload::*, webhook::*,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,6 +120,11 @@ operations! {
     SetAllowList PUT "/v1/keys/{key_id}/allow-list" MANAGE (AllowList) -> KeyInfo, "Limit a key to some tools";
     SetApprovalRule PUT "/v1/keys/{key_id}/approval" MANAGE (ApprovalRule) -> KeyInfo,
         "Say which of a key's calls need approval";
+    GetRules GET "/v1/rules" MANAGE () -> RuleList, "The account's own rules";
+    SetRules PUT "/v1/rules" MANAGE (NewRules) -> RuleList, "Replace the rules that bind every call in the account";
+    SetKeyRules PUT "/v1/keys/{key_id}/rules" MANAGE (NewRules) -> RuleList, "Replace a key's rules";
+    SetAppRules PUT "/v1/apps/{app_id}/rules" MANAGE (NewRules) -> RuleList, "Replace an app's rules";
+    SetMemberRules PUT "/v1/members/{member_id}/rules" MANAGE (NewRules) -> RuleList, "Replace a member's rules";
     ListApprovals GET "/v1/approvals" MANAGE (PageQuery) -> ApprovalPage, "List the calls that wait for approval";
     GetApproval GET "/v1/approvals/{approval_id}" ANY_KEY (WaitQuery) -> Approval,
         "Read an approval, or wait for the decision";
@@ -149,6 +154,15 @@ operations! {
     ListCredentials GET "/v1/credentials" MANAGE () -> CredentialList, "List the account's own provider keys";
     SetCredential PUT "/v1/credentials/{provider}" MANAGE (NewCredential) -> CredentialList, "Store a provider key";
     RemoveCredential DELETE "/v1/credentials/{provider}" MANAGE () -> CredentialList, "Remove a provider key";
+    ListConnections GET "/v1/connections" ANY_KEY (PageQuery) -> ConnectionPage, "List connections, and the providers that take one";
+    Connect POST "/v1/connections" MANAGE (NewConnection) -> Connecting, "Connect an account at a provider, or store a key for it";
+    Disconnect DELETE "/v1/connections/{connection_id}" MANAGE () -> ConnectionInfo, "End a connection, and revoke it at its provider";
+    ListWebhooks GET "/v1/webhooks" MANAGE () -> WebhookList, "List the account's webhooks";
+    CreateWebhook POST "/v1/webhooks" MANAGE (NewWebhook) -> WebhookInfo, "Add a webhook";
+    ChangeWebhook PATCH "/v1/webhooks/{webhook_id}" MANAGE (WebhookChange) -> WebhookInfo, "Change a webhook's events or name";
+    RemoveWebhook DELETE "/v1/webhooks/{webhook_id}" MANAGE () -> WebhookInfo, "Remove a webhook";
+    TestWebhook POST "/v1/webhooks/{webhook_id}/test" MANAGE () -> Delivery, "Send a test event, and wait for the answer";
+    ListDeliveries GET "/v1/webhooks/{webhook_id}/deliveries" MANAGE (PageQuery) -> DeliveryPage, "List a webhook's recent deliveries";
 
     ListAccounts GET "/admin/v1/accounts" ADMIN (AccountQuery) -> AccountPage, "List or search accounts";
     CreateAccount POST "/admin/v1/accounts" ADMIN (NewAccount) -> AccountListing, "Make an account";

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::{ApiError, Code, Exact, Hint, Millis, Usd, json};
+use crate::{ApiError, Code, Exact, Hint, Millis, Usd, connection::ConnectionUse, json};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
@@ -23,6 +23,8 @@ pub struct Run {
     pub idempotency_key: String,
     pub caller: Caller,
     pub channel: Channel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ConnectionUse>,
     /// The W3C header that the call came with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<String>,
@@ -30,7 +32,7 @@ pub struct Run {
     pub started_at: Option<Millis>,
     pub completed_at: Option<Millis>,
     pub latency_ms: Option<i64>,
-    /// The idempotency key named an existing run.
+    /// The idempotency key named an existing run, or `max_age_s` found one.
     pub replayed: bool,
     pub stoppable: bool,
     pub provider_response: ProviderResponse,
@@ -237,6 +239,8 @@ pub enum KeyOwner {
     None,
     Operator,
     Account,
+    /// The caller's own connection.
+    Person,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,19 @@ pub fn provider_of(id: &str) -> &str {
     id.split('.').next().unwrap_or(id)
 }
 
+/// Whether `id` fits a pattern in which `*` is any text. Ids are in lower case, and a pattern need not be.
+pub fn matches(pattern: &str, id: &str) -> bool {
+    let pattern = pattern.trim().to_ascii_lowercase();
+    let mut parts = pattern.split('*');
+    let Some(mut rest) = id.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    rest.ends_with(last)
+}
+
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = shorten(typed, crate::limits::NAME_CHARS_MAX).to_lowercase();
@@ -54,4 +67,28 @@ impl<'a> UnknownName<'a> {
 pub fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     message.split(" at line ").next().unwrap_or(&message).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    fn slowly(pattern: &[u8], id: &[u8]) -> bool {
+        match pattern {
+            [] => id.is_empty(),
+            [b'*', rest @ ..] => (0..=id.len()).any(|skipped| slowly(rest, &id[skipped..])),
+            [first, rest @ ..] => id.first() == Some(first) && slowly(rest, &id[1..]),
+        }
+    }
+
+    #[test]
+    fn a_star_is_any_text() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text =
+            |letters: &[char]| (0..random.usize(..7)).map(|_| letters[random.usize(..letters.len())]).collect();
+        for _ in 0..20_000 {
+            let (pattern, id): (String, String) = (text(&['a', 'b', '.', '*']), text(&['a', 'b', '.']));
+            assert_eq!(matches(&pattern, &id), slowly(pattern.as_bytes(), id.as_bytes()), "{pattern} {id}");
+        }
+    }
 }

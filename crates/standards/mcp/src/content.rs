@@ -65,6 +65,8 @@ pub struct Brief<'a> {
     charge_usd: Usd,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     replayed: bool,
+    /// Its name.
+    connection: Option<&'a str>,
     output: Option<&'a RawValue>,
     output_preview: Option<&'a ResultPart>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -86,6 +88,7 @@ impl<'a> Brief<'a> {
             run_id: &run.run_id,
             charge_usd: run.billing.net_charge_usd,
             replayed: run.replayed,
+            connection: run.connection.as_ref().map(|used| used.name.as_str()),
             output: run.output.as_deref(),
             output_preview: run.output_preview.as_ref(),
             cut_short: run.result.cut_short,

@@ -19,6 +19,8 @@ const OLDEST: &str = "2025-03-26";
 const BATCH_MAX: usize = 20;
 const VERSIONS: [&str; 4] = [STATELESS, WITH_HANDSHAKE[0], WITH_HANDSHAKE[1], OLDEST];
 const META: &str = "io.modelcontextprotocol/";
+/// The name of the only input that is ever asked for.
+const VISIT: &str = "visit";
 const CACHE_MS: u32 = 3_600_000;
 
 const PARSE_ERROR: i32 = -32700;
@@ -44,6 +46,16 @@ pub struct Envelope {
     id: Option<Value>,
     is_stateless: bool,
     knows_links: bool,
+    /// Its host has declared URL elicitation.
+    opens_links: bool,
+    /// If the request comes back from a visit.
+    returned: Option<Returned>,
+}
+
+/// What a host sends once it has offered its user a link.
+pub struct Returned {
+    pub state: String,
+    pub has_gone: bool,
 }
 
 fn server_info() -> Value {
@@ -77,7 +89,7 @@ impl Envelope {
         if self.is_stateless
             && let Some(fields) = fields.as_object_mut()
         {
-            fields.insert("resultType".to_owned(), "complete".into());
+            fields.entry("resultType").or_insert("complete".into());
             fields.insert("_meta".to_owned(), json!({format!("{META}serverInfo"): server_info()}));
         }
         let built = fields.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), Member::Built(value)));
@@ -91,6 +103,28 @@ impl Envelope {
                 json::text(&result)
             )),
         }
+    }
+
+    pub fn opens_links(&self) -> bool {
+        self.opens_links
+    }
+
+    pub fn returned(&self) -> Option<&Returned> {
+        self.returned.as_ref()
+    }
+
+    /// Asks the host to offer its user a link, and then to send the call again with `state`.
+    pub fn visit(&self, url: &str, message: &str, state: &str) -> Response {
+        let request =
+            json!({"method": "elicitation/create", "params": {"mode": "url", "url": url, "message": message}});
+        self.result(
+            json!({"resultType": "input_required", "inputRequests": {VISIT: request}, "requestState": state}),
+            None,
+        )
+    }
+
+    pub fn bad_state(&self) -> Response {
+        self.error(200, INVALID_PARAMS, "`requestState` is not one that was given for this caller and tool.", None)
     }
 
     /// The text repeats the structured content, because many hosts show the model only the text.
@@ -142,7 +176,7 @@ pub fn read(message: Value, header: &dyn Fn(&str) -> Option<String>, takes_cards
     let is_id = |id: &Value| id.is_string() || id.is_i64() || id.is_u64();
     let is_well_formed =
         message.get("jsonrpc").is_some_and(|version| version == "2.0") && id.as_ref().is_none_or(is_id);
-    let mut envelope = Envelope { id: id.filter(is_id), is_stateless: false, knows_links: !is_oldest(header) };
+    let mut envelope = Envelope { id: id.filter(is_id), knows_links: !is_oldest(header), ..Envelope::default() };
     let is_response = message.contains_key("result") || message.contains_key("error");
     let method = match (method, &envelope.id) {
         (Some(Value::String(method)), Some(_)) if is_well_formed => method,
@@ -208,6 +242,12 @@ fn check_version(
         return Err(mismatch("Mcp-Name"));
     }
     envelope.is_stateless = true;
+    envelope.opens_links =
+        meta("clientCapabilities").and_then(|all| all.pointer("/elicitation/url")).is_some_and(Value::is_object);
+    let action = params.get("inputResponses").and_then(|all| all.get(VISIT)?.get("action"));
+    let has_gone = action.is_none_or(|action| action == "accept");
+    envelope.returned =
+        params.get("requestState").and_then(Value::as_str).map(|state| Returned { state: state.to_owned(), has_gone });
     Ok(())
 }
 

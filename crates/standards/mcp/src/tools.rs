@@ -24,7 +24,7 @@ pub const FIRST_PART_BYTES: u32 = 6_000;
 /// A larger input is not repeated in the run: the model has just written it.
 pub const ECHOED_INPUT_BYTES_MAX: usize = 2_000;
 /// The official SDKs give up on a request after 60 s.
-const WAIT_S_MAX: u32 = 50;
+pub const WAIT_S_MAX: u32 = 50;
 const LISTED_RUNS_DEFAULT: u32 = 10;
 
 pub struct Tool {
@@ -98,6 +98,7 @@ const TOOLS: &[Tool] = &[
                 "idempotency_key": {"type": "string", "description": "Names this call, in letters, digits and ._:-"},
                 "input_json": input_json(),
                 "wait": {"type": "integer", "description": "Seconds, up to 50."},
+            "max_age_s": {"type": "integer", "description": "Reuse a read this recent, free."},
             }));
             describing(&["max_cost_usd", "session_id", "select", "idempotency_key", "input_json", "wait"], schema)
         },

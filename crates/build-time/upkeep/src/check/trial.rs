@@ -48,6 +48,8 @@ impl<'a> Trial<'a> {
             session_id: None,
             tool_version: None,
             select: None,
+            connection: None,
+            max_age_s: None,
         }
     }
 

@@ -105,7 +105,14 @@ impl Approvals {
     }
 
     /// `run` is the one that is being blocked.
-    pub fn ask(&mut self, run: &Run, terms: &Terms, input: &str, now: Millis) -> Result<Approval, SqlError> {
+    pub fn ask(
+        &mut self,
+        run: &Run,
+        terms: &Terms,
+        input: &str,
+        rule_message: Option<&str>,
+        now: Millis,
+    ) -> Result<Approval, SqlError> {
         let approval = Approval {
             approval_id: run.id.replacen("run_", "apr_", 1),
             status: ApprovalStatus::Pending,
@@ -116,6 +123,8 @@ impl Approvals {
             caller: run.caller.clone(),
             app_id: run.app_id.clone(),
             session_id: run.session_id.clone(),
+            connection: run.connection.as_ref().map(|connection| connection.used.clone()),
+            rule_message: rule_message.map(String::from),
             created_at: now,
             expires_at: now.plus(LIFE_MS),
             reason: None,

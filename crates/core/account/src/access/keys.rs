@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_sql::{Cell, Paging, Row, SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode, Millis,
-    account::{AllowList, Budget, KeyInfo, KeyPage, KeyQuery, NewKey, Scope},
+    account::{AllowList, Budget, KeyInfo, KeyPage, KeyQuery, NewKey, Scope, is_allowed},
     approval::ApprovalRule,
     error::check_name,
     limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX, UNUSED_KEYS_KEPT},
@@ -64,10 +64,9 @@ impl Key {
         self.info.allowed_tools.is_some() || self.info.allowed_providers.is_some()
     }
 
-    pub fn check_allowed(&self, tool_id: &str, provider: &str) -> Result<(), ApiError> {
+    pub fn check_allowed(&self, tool_id: &str) -> Result<(), ApiError> {
         let KeyInfo { allowed_tools, allowed_providers, .. } = &self.info;
-        let lists = |list: &Option<Vec<String>>, id: &str| list.iter().flatten().any(|allowed| allowed == id);
-        if !self.has_allow_list() || lists(allowed_tools, tool_id) || lists(allowed_providers, provider) {
+        if is_allowed(allowed_tools.as_deref(), allowed_providers.as_deref(), tool_id) {
             return Ok(());
         }
         Err(forbidden(format!("This key may not run `{tool_id}`."), "Use an allowed tool, or ask the account's owner.")
@@ -218,7 +217,7 @@ impl Keys {
         person_id: Option<&str>,
         now: Millis,
     ) -> Result<KeyInfo, TransactionError> {
-        let NewKey { name, mut scopes, expires_at, budget, approval, allowed_tools, allowed_providers } = new;
+        let NewKey { name, mut scopes, expires_at, budget, approval, allowed_tools, allowed_providers, rules: _ } = new;
         check_name("name", &name)?;
         scopes.sort();
         scopes.dedup();
@@ -240,6 +239,8 @@ impl Keys {
             approval: approval.and_then(ApprovalRule::unless_empty),
             allowed_tools,
             allowed_providers,
+            rules: Vec::new(),
+            warnings: Vec::new(),
             person_id: person_id.map(String::from),
             key: None,
         };

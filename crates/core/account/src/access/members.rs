@@ -15,7 +15,7 @@ use crate::store::{Recent, Saved, Spend, Store};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Member {
-    /// Without its standings.
+    /// Without its standings and rules.
     info: MemberInfo,
     /// It may be behind: read [`Members::spend`].
     spend: Spend,
@@ -97,7 +97,7 @@ impl Members {
         invited_by_operator: bool,
         now: Millis,
     ) -> Result<Member, TransactionError> {
-        let NewMember { email, person_id, role, budget } = new.checked()?;
+        let NewMember { email, person_id, role, budget, rules: _ } = new.checked()?;
         let (role, budget) = (role.unwrap_or_default(), budget.unwrap_or_default());
         let select = "SELECT record FROM members WHERE email = ? OR person_id = ?";
         if let Some(mut known) =
@@ -126,6 +126,8 @@ impl Members {
             role,
             budget,
             standings: Vec::new(),
+            rules: Vec::new(),
+            warnings: Vec::new(),
             created_at: now,
             joined_at: None,
             invited_by_operator,

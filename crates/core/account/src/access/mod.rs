@@ -1,28 +1,33 @@
 //! Who is calling, and what they may do.
 
 pub mod approvals;
+mod call_rules;
+pub mod connections;
 mod delegations;
 pub mod keys;
 mod maker;
 mod members;
 mod profile;
-mod provider_keys;
+
 pub mod who;
 
 pub use self::{
     approvals::Approvals,
+    call_rules::{CallRules, Ruled},
+    connections::{Attempts, Connection, Connections, Owner, Revocations, Wishes},
     delegations::{Delegation, Delegations},
     keys::{Key, Keys},
     maker::Maker,
     members::{Member, Members},
     profile::Profile,
-    provider_keys::ProviderKeys,
     who::{Bearer, Who},
 };
 
-use toolbooth_sql::TransactionError;
+use std::rc::Rc;
+
+use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::Terms;
-use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract, text::provider_of};
+use toolbooth_wire::{ApiError, Code, Hint, HintCode, Millis, contract, rule::Rule, text::provider_of};
 
 pub struct Access {
     pub profile: Profile,
@@ -30,23 +35,47 @@ pub struct Access {
     pub members: Members,
     pub delegations: Delegations,
     pub approvals: Approvals,
-    pub provider_keys: ProviderKeys,
+    pub call_rules: CallRules,
+    pub connections: Connections,
+    pub attempts: Attempts,
+    pub wishes: Wishes,
+    pub revocations: Revocations,
 }
 
 impl Access {
-    /// Whether the tool would be called with the account's own provider key.
-    pub fn has_own_key(&self, terms: &Terms) -> bool {
-        terms.connector.auth.is_some() && self.provider_keys.has(&terms.provider)
+    /// Whether the owner's calls of the tool are likely to be made with a connection, and not the operator's key.
+    pub fn has_own_key(&self, owner: Owner<'_>, terms: &Terms) -> bool {
+        terms.connector.connection().is_some()
+            || (terms.connector.auth.is_some() && self.connections.has_usable(owner, &terms.provider))
     }
 
     /// For a tool whose provider the operator has set no key for.
-    pub fn check_own_key(&self, tool_id: &str) -> Result<(), ApiError> {
+    pub fn check_own_key(&self, key: &Key, tool_id: &str) -> Result<(), ApiError> {
         let provider = provider_of(tool_id);
-        if self.provider_keys.has(provider) {
+        if self.connections.has_usable(Owner(key.person_id()), provider) {
             return Ok(());
         }
         let message = format!("`{tool_id}` cannot run: the operator has set no key for `{provider}`.");
         Err(ApiError::new(Code::ToolNotExecutable, message, bring_a_key(provider)).with("tool_id", tool_id))
+    }
+
+    /// The lists of rules that bind the caller, and that were saved after that version.
+    pub fn rules_on(&self, bearer: &Bearer, after_version: Option<u64>) -> Result<Vec<Rc<[Rule]>>, SqlError> {
+        if self.call_rules.is_empty() {
+            return Ok(Vec::new());
+        }
+        let key = bearer.key();
+        let member = self.members.of_person(key.person_id().filter(|_| self.call_rules.has_any_of_members()))?;
+        let all = [
+            Some(Ruled::Account),
+            member.as_ref().map(|member| Ruled::Member(&member.info().member_id)),
+            Some(Ruled::Key(key.id())),
+            bearer.app().and_then(Delegation::client).map(|client| Ruled::App(key.id(), client)),
+        ];
+        all.into_iter()
+            .flatten()
+            .filter_map(|ruled| self.call_rules.newer_than(ruled, after_version).transpose())
+            .collect()
     }
 
     pub fn check_not_suspended(&self) -> Result<(), ApiError> {

@@ -12,6 +12,7 @@ use toolbooth_wire::{
 };
 
 use super::{
+    connections::Owner,
     delegations::{Delegation, Delegations},
     keys::{Key, Keys, forbidden},
     maker::Maker,
@@ -109,6 +110,10 @@ impl Who {
         }
     }
 
+    pub fn manages(&self) -> bool {
+        self.check(Guard::Scope(Scope::Manage)).is_ok()
+    }
+
     /// The person, if it is the sign-in of a member who is not an owner.
     pub fn member_at_console(&self) -> Option<&str> {
         self.bearer().ok()?.member_at_console()
@@ -148,6 +153,11 @@ impl Bearer {
     fn member_at_console(&self) -> Option<&str> {
         let is_member = self.key.is_personal() && self.kind() == CallerKind::Session && !self.has(Scope::Manage);
         self.key.person_id().filter(|_| is_member)
+    }
+
+    /// Whose connections it uses, beside the account's.
+    pub fn owner(&self) -> Owner<'_> {
+        Owner(self.key.person_id())
     }
 
     pub fn key(&self) -> &Key {

@@ -5,6 +5,7 @@ mod changes;
 mod outbox;
 mod statement;
 mod usage;
+mod webhooks;
 
 pub use self::{
     audit::Recount,
@@ -12,6 +13,7 @@ pub use self::{
     outbox::{Outbox, Shipment},
     statement::{Reading, StatementLines},
     usage::{Sums, Usage, UsageLines},
+    webhooks::{Outgoing, Webhooks},
 };
 
 use std::rc::Rc;
@@ -22,6 +24,7 @@ pub struct Books {
     pub usage: Usage,
     pub outbox: Outbox,
     pub changes: Changes,
+    pub webhooks: Webhooks,
     pub exports: Exports,
     pub archive: Rc<Archive>,
 }

@@ -1,5 +1,6 @@
 //! Finds out who a message is from, and has it answered.
 
+mod connections;
 mod operations;
 mod prepared;
 mod request;
@@ -20,7 +21,7 @@ pub fn obey(
 ) -> Result<Outcome, TransactionError> {
     let access = &tx.state.access;
     let who = Who::authenticate(&message.actor, &access.keys, &access.delegations, tx.state.now())?;
-    if who.member_at_console().is_none() || !is_about_own_keys(&message.command) {
+    if who.member_at_console().is_none() || !is_about_their_own(&message.command) {
         who.check(message.guard)?;
     }
     let request = Request::new(who, message);
@@ -29,11 +30,16 @@ pub fn obey(
     Ok(request.finish(tx, outcome)?)
 }
 
-/// A member at the console may give these without `manage`, for their own keys. They cannot loosen a key, but can make
-/// another, so only their own budget binds them.
-fn is_about_own_keys(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::CreateKey { .. } | Command::Perform { operation: Operation::ListKeys | Operation::RevokeKey, .. }
-    )
+/// A member at the console may give these without `manage`, for their own keys and connections. They cannot loosen a
+/// key, but can make another, so only their own budget and rules bind them. Their agents may not: one that could connect an
+/// account would choose where the others' calls go.
+fn is_about_their_own(command: &Command) -> bool {
+    use Operation::*;
+    match command {
+        Command::Perform { operation, .. } => {
+            [ListKeys, RevokeKey, ListCredentials, RemoveCredential, Disconnect].contains(operation)
+        }
+        Command::CreateKey { .. } | Command::SetCredential { .. } | Command::Connection(_) | Command::Check => true,
+        _ => false,
+    }
 }

@@ -10,15 +10,17 @@ use toolbooth_wire::{
     approval::Decision,
     people::MemberList,
     routes::{Guard, Operation},
+    rule::{NewRules, RuleList},
     statement::month_start,
 };
 
 use super::request::{Outcome, Request, Switch};
 use crate::{
+    access::Ruled,
     purchases::{Occasion, runs::retention},
     rules::{
-        access::{callers, keys, members},
-        books::pages,
+        access::{call_rules, callers, connections, keys, members},
+        books::{notices, pages},
         money::{budgets, operator},
         purchases::{
             approve, batch_drive, drive,
@@ -83,9 +85,7 @@ pub fn perform(
             let WhoamiQuery { session_id } = arguments.decode()?;
             Outcome::done(&callers::whoami(state, who.bearer()?, session_id.as_deref())?)
         }
-        ListKeys | ListAccountKeys => {
-            Outcome::done(&state.access.keys.list(&arguments.decode()?, who.member_at_console(), now)?)
-        }
+        ListKeys | ListAccountKeys => Outcome::done(&keys::list_keys(state, who, &arguments.decode()?)?),
         RevokeKey | RevokeAccountKey => {
             state.access.keys.check_listed(id, who.member_at_console())?;
             request.log("revoke_key", json!({"key_id": id})).switch(Switch::Access);
@@ -102,6 +102,16 @@ pub fn perform(
             state.access.keys.check_listed(id, None)?;
             request.log("set_approval_rule", json!({"key_id": id, "rule": rule})).switch(Switch::Limit);
             Outcome::done(&state.access.keys.set_approval_rule(id, rule)?)
+        }
+        GetRules => {
+            Outcome::done(&RuleList { rules: state.access.call_rules.of(Ruled::Account)?, warnings: Vec::new() })
+        }
+        SetRules | SetKeyRules | SetAppRules | SetMemberRules => {
+            let NewRules { rules } = arguments.decode()?;
+            request
+                .log("set_rules", json!({"id": Some(id).filter(|id| !id.is_empty()), "rules": rules}))
+                .switch(Switch::Access);
+            Outcome::done(&call_rules::replace(state, who, (operation, id), rules)?)
         }
         ListApprovals => Outcome::done(&state.access.approvals.list_pending(&arguments.decode()?, now)?),
         GetApproval => {
@@ -120,26 +130,41 @@ pub fn perform(
             Outcome::done(&callers::revoke_app(state, who, id)?)
         }
         ListMembers | ListAccountMembers => {
-            let members =
-                state.access.members.all()?.iter().map(|member| members::member_info(state, member)).collect();
+            let members = state
+                .access
+                .members
+                .all()?
+                .iter()
+                .map(|member| members::member_info(state, member))
+                .collect::<Result<_, _>>()?;
             Outcome::done(&MemberList { members })
         }
         ChangeMember | ChangeAccountMember => {
             let change = arguments.decode()?;
             request.log("change_member", json!({"member_id": id, "change": change})).switch(Switch::Access);
             let member = members::change_member(state, who, id, &change)?;
-            Outcome::done(&members::member_info(state, &member))
+            Outcome::done(&members::member_info(state, &member)?)
         }
         RemoveMember | RemoveAccountMember => {
             request.log("remove_member", json!({"member_id": id})).switch(Switch::Access);
             let member = members::remove_member(state, who, id)?;
-            Outcome::done(&members::member_info(state, &member))
+            Outcome::done(&members::member_info(state, &member)?)
         }
-        ListCredentials => Outcome::done(&state.access.provider_keys.list()?),
+        ListCredentials => Outcome::done(&connections::list_credentials(state, who)?),
         RemoveCredential => {
             request.log("remove_credential", json!({"provider": id})).switch(Switch::Access);
-            state.access.provider_keys.remove(id)?;
-            Outcome::done(&state.access.provider_keys.list()?)
+            connections::remove_credential(state, who, id)?;
+            Outcome::done(&connections::list_credentials(state, who)?)
+        }
+        ListConnections => {
+            Outcome::done(&state.access.connections.list(who.bearer()?.owner(), who.manages(), &arguments.decode()?)?)
+        }
+        Disconnect => {
+            let ended = connections::disconnect(state, who, id)?;
+            let details =
+                json!({"provider": ended.provider, "connection": ended.in_brief(), "person_id": ended.person_id});
+            request.log("disconnect", details).switch(Switch::Access);
+            Outcome::done(&ended)
         }
         GetAccount => Outcome::done(&operator::inspect(state)),
         ChangeAccount => {
@@ -199,6 +224,19 @@ pub fn perform(
         GetStatement | GetAccountStatement => Outcome::page(pages::statement(state, month_start(id)?, request.page())?),
         AuditAccount => Outcome::page(pages::audit(state, request.page())?),
         ListChanges | ListAccountChanges => Outcome::done(&state.books.changes.list(&arguments.decode()?)?),
+        ListWebhooks => Outcome::done(&state.books.webhooks.list()),
+        ChangeWebhook => {
+            let change = arguments.decode()?;
+            request.log("change_webhook", json!({"webhook_id": id, "change": change}));
+            Outcome::done(&state.books.webhooks.change(id, change, request.origin())?)
+        }
+        RemoveWebhook => {
+            let removed = state.books.webhooks.remove(id)?;
+            request.log("remove_webhook", json!({"webhook_id": id, "name": removed.name}));
+            Outcome::done(&removed)
+        }
+        TestWebhook => Outcome::Wait(Awaited::Delivery(notices::test(state, id)?)),
+        ListDeliveries => Outcome::done(&state.books.webhooks.deliveries(id, &arguments.decode()?)?),
         EndExport => Outcome::done(&state.books.exports.end_log()?),
         other => return Err(ApiError::internal(&format!("nothing answers {other:?}")).into()),
     })

@@ -10,10 +10,9 @@ use super::{
     stages,
 };
 use crate::{
-    access::Who,
     purchases::Occasion,
     rules::{
-        access::{callers, keys, members},
+        access::{callers, connections, keys, members},
         books::reopening,
         money::{budgets, operator},
         purchases::{
@@ -42,7 +41,7 @@ pub fn carry_out(
         // Purchases.
         Command::Invoke(call) => invoke(tx, request, retries, call)?,
         Command::StartBatch(new) => {
-            let (batch, replayed) = retries.buy_once(tx, who, &new.purchase, |tx, _| {
+            let (batch, replayed) = retries.buy_once(tx, who, &new.purchase, |tx| {
                 tx.traffic.check_takes_purchases()?;
                 batch_accept::accept_batch(tx.state, who, new, request.origin())
             })?;
@@ -123,18 +122,20 @@ pub fn carry_out(
         }
         Command::InviteMember { member_id, new } => {
             request.log("add_member", json!({"member_id": member_id, "member": new}));
-            let member = state.access.members.invite(member_id.clone(), new.clone(), matches!(who, Who::Admin), now)?;
-            Outcome::done(&members::member_info(state, &member))
+            request.switch(Switch::Access);
+            let member = members::invite(state, who, member_id.clone(), new)?;
+            Outcome::done(&members::member_info(state, &member)?)
         }
         Command::SignIn { person, id, hash } => {
             let member = members::sign_in(state, person, id.clone(), hash.clone())?;
-            Outcome::done(&members::member_info(state, &member))
+            Outcome::done(&members::member_info(state, &member)?)
         }
-        Command::SetCredential { provider, sealed } => {
+        Command::SetCredential { id, provider, sealed } => {
             request.log("set_credential", json!({"provider": provider})).switch(Switch::Access);
-            state.access.provider_keys.set(provider.clone(), sealed, now)?;
-            Outcome::done(&state.access.provider_keys.list()?)
+            connections::store(state, who, (id, &connections::credential_name(who, provider)), sealed, Vec::new())?;
+            Outcome::done(&connections::list_credentials(state, who)?)
         }
+        Command::Connection(command) => super::connections::answer(state, request, command)?,
 
         // Money.
         Command::CapSession { session_id, budget } => {
@@ -152,6 +153,10 @@ pub fn carry_out(
         Command::LearnOfPayment(news) => Outcome::done(&operator::learn_of_payment(tx, news)?),
 
         // Books.
+        Command::AddWebhook { webhook, sealed } => {
+            request.log("add_webhook", json!(webhook));
+            Outcome::done(&state.books.webhooks.add(webhook.clone(), sealed, request.origin())?)
+        }
         Command::Export { cursor, secret_check } => {
             let account_id = state.access.profile.id();
             Outcome::done(&state.books.exports.part(account_id, cursor.as_deref(), secret_check.clone(), now)?)
@@ -170,10 +175,14 @@ fn invoke(
     call: &Invoke,
 ) -> Result<Outcome, TransactionError> {
     let who = &request.who;
-    let (run, is_repeat) = match approve::run_approved_meanwhile(tx.state, who.bearer()?, call)? {
-        Some(run) => (run, true),
-        None => retries
-            .buy_once(tx, who, &call.purchase, |tx, bearer| accept::accept(tx, bearer, call, request.origin()))?,
+    let newest_run = tx.state.purchases.runs.last_seq();
+    let run = match approve::run_approved_meanwhile(tx.state, who.bearer()?, call)? {
+        Some(run) => run,
+        None => retries.buy_once(tx, who, &call.purchase, |tx| accept::accept(tx, who, call, request.origin()))?.0,
     };
-    Ok(request.wait_for(&run, if is_repeat { Occasion::Replay } else { Occasion::NewCall }, call.until_submitted))
+    Ok(request.wait_for(
+        &run,
+        if run.seq <= newest_run { Occasion::Replay } else { Occasion::NewCall },
+        call.until_submitted,
+    ))
 }

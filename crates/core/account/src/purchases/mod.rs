@@ -14,6 +14,7 @@ pub use self::{
         listeners::Listeners,
         reading::Occasion,
         retention::Retention,
+        reusable::Reusable,
         table::Runs,
         traffic::{Due, Flight, Outbound, Traffic},
         trash::Trash,
@@ -29,4 +30,5 @@ pub struct Purchases {
     pub undelivered: Undelivered,
     pub retention: Retention,
     pub trash: Trash,
+    pub reusable: Reusable,
 }

@@ -1,7 +1,9 @@
 //! What involves several of the account's subjects. Each is filed under the one that it is about.
 
 pub mod access {
+    pub mod call_rules;
     pub mod callers;
+    pub mod connections;
     pub mod keys;
     pub mod members;
 }
@@ -9,6 +11,7 @@ pub mod access {
 pub mod books {
     pub mod archiving;
     pub mod changes;
+    pub mod notices;
     pub mod pages;
     pub mod reopening;
 }
@@ -25,6 +28,7 @@ pub mod purchases {
     pub mod approve;
     pub mod batch_accept;
     pub mod batch_drive;
+    pub mod connect;
     pub mod drive;
     pub mod files;
     mod new_run;
@@ -32,4 +36,5 @@ pub mod purchases {
     mod recheck;
     pub mod retries;
     mod settle;
+    pub mod tokens;
 }

@@ -98,4 +98,22 @@ pub const MIGRATIONS: &[&[&str]] = &[
         "CREATE TABLE batch_expiry (batch INTEGER PRIMARY KEY, ends_at INTEGER NOT NULL, blob TEXT)",
         "CREATE INDEX batch_expiry_by_end ON batch_expiry (ends_at)",
     ],
+    // The rows of `credentials` move to `connections` when the account opens.
+    &[
+        "CREATE TABLE connections (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL,
+            provider TEXT NOT NULL, record TEXT NOT NULL, sealed TEXT NOT NULL)",
+        "CREATE INDEX connections_by_owner ON connections (owner, provider)",
+        "CREATE TABLE connection_attempts (id TEXT PRIMARY KEY, owner TEXT NOT NULL, provider TEXT NOT NULL,
+            ends_at INTEGER NOT NULL, record TEXT NOT NULL)",
+        "CREATE TABLE connection_wishes (owner TEXT, provider TEXT, record TEXT NOT NULL, PRIMARY KEY (owner, provider))",
+        "CREATE TABLE revocations (seq INTEGER PRIMARY KEY, due_at INTEGER NOT NULL, tries INTEGER NOT NULL,
+            provider TEXT NOT NULL, sealed TEXT NOT NULL)",
+        "CREATE TABLE call_rules (name TEXT PRIMARY KEY, version INTEGER NOT NULL, bytes INTEGER NOT NULL, record TEXT NOT NULL)",
+        "CREATE TABLE reusable (reuse_key TEXT, key_id TEXT, app_id TEXT, seq INTEGER NOT NULL, ended_at INTEGER NOT NULL,
+            PRIMARY KEY (reuse_key, key_id, app_id)) WITHOUT ROWID",
+        "CREATE TABLE webhooks (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, sealed TEXT NOT NULL)",
+        "CREATE TABLE deliveries (seq INTEGER PRIMARY KEY, webhook_id TEXT NOT NULL, due_at INTEGER, is_bulk INTEGER NOT NULL,
+            record TEXT NOT NULL, body TEXT)",
+        "CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, due_at)",
+    ],
 ];

@@ -24,6 +24,8 @@ pub enum Cookie {
     Person,
     /// While they are away at their identity provider.
     Attempt,
+    /// While they are away at a provider that they connect.
+    Connecting,
 }
 
 impl Cookie {
@@ -34,6 +36,7 @@ impl Cookie {
             Self::Operator => "operator",
             Self::Person => "person",
             Self::Attempt => "attempt",
+            Self::Connecting => "connecting",
         };
         match gateway.request.url.scheme() {
             "https" => format!("__Host-toolbooth-{role}"),
@@ -62,6 +65,8 @@ impl Cookie {
         // The way back from the provider starts on another site, and a strict cookie would not come along.
         let (life_s, same_site) = match self {
             Self::Attempt => (ATTEMPT_S, "Lax"),
+            // It outlasts its flow, so that one which is too old is not taken for another browser's.
+            Self::Connecting => (SIGN_IN_MS / 1_000, "Lax"),
             Self::Account | Self::Operator | Self::Person => (SIGN_IN_MS / 1_000, "Strict"),
         };
         let seconds = if value.is_empty() { 0 } else { life_s };

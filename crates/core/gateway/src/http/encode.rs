@@ -21,6 +21,7 @@ pub fn reply(env: &Env, operation: Operation, output: Output) -> Result<Reply, A
     };
     let reply = match output {
         Output::Json(text) => Reply::text(200, "application/json", text),
+        Output::WithCookie(text, cookie) => Reply::text(200, "application/json", text).with_cookie(cookie),
         Output::Found(found) => Reply::text(200, "application/json", found.to_json()),
         Output::Run(run) => Reply::json(if operation.buys() { run.http_status() } else { 200 }, &run),
         Output::Runs(page) => Reply::json(200, &page),

@@ -1,6 +1,7 @@
 //! `/mcp` and `/mcp/connect`: a thin adapter from tool calls to [`crate::operations`].
 
 mod tool_call;
+mod visit;
 
 use serde_json::Value;
 use toolbooth_dispatch::stripe;
@@ -136,7 +137,15 @@ async fn answer_one(caller: &Caller<'_>, message: Value, input: InputText) -> Re
     if tool.operation.route().guard != Guard::Open && matches!(caller.principal, Principal::Anonymous) {
         return Err(credential_missing());
     }
-    let outcome = match caller.call(tool, arguments, input).await {
+    let visit_state = || visit::state(&gateway.env, caller.principal, tool.operation);
+    if let Some(returned) = envelope.returned()
+        && returned.state != visit_state()?
+    {
+        return Ok(envelope.bad_state());
+    }
+    let awaits_visit = envelope.returned().is_some_and(|returned| returned.has_gone);
+
+    let outcome = match caller.call(tool, arguments, input, awaits_visit).await {
         Ok(outcome) => outcome,
         // These two tell the host, not the model, to get a token or a wider one.
         Err(error) if error.code == Code::Unauthorized => return Err(error),
@@ -149,5 +158,8 @@ async fn answer_one(caller: &Caller<'_>, message: Value, input: InputText) -> Re
             caller.refusal(tool.operation, error)?
         }
     };
+    if let Some(visit) = outcome.visit.filter(|_| envelope.opens_links() && envelope.returned().is_none()) {
+        return Ok(envelope.visit(&visit.url, &visit.message, &visit_state()?));
+    }
     Ok(envelope.tool_result(&outcome.content, outcome.files, outcome.is_error))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json, value::RawValue};
 use toolbooth_mcp::{
     batch,
     content::{self, Attachment, Brief},
-    tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Outside, Tool},
+    tools::{ECHOED_INPUT_BYTES_MAX, FIRST_PART_BYTES, OUTPUT_BYTES_MAX, Outside, Tool, WAIT_S_MAX},
 };
 use toolbooth_protocol::Arguments;
 use toolbooth_terms::reply::{Content, part};
@@ -17,6 +17,7 @@ use toolbooth_wire::{
     run::{Channel, PartQuery, Run},
 };
 
+use super::visit::Visit;
 use crate::{
     gateway::Gateway,
     operations::{self, Call, Output, files, refusal_as_json},
@@ -60,11 +61,13 @@ pub struct Outcome {
     pub content: Box<RawValue>,
     pub files: Vec<Attachment>,
     pub is_error: bool,
+    /// What a person must open before the call can go on.
+    pub visit: Option<Visit>,
 }
 
 impl Outcome {
     fn plain(content: Box<RawValue>) -> Self {
-        Self { content, files: Vec::new(), is_error: false }
+        Self { content, files: Vec::new(), is_error: false, visit: None }
     }
 }
 
@@ -101,8 +104,16 @@ impl Caller<'_> {
         self.perform(operation, outside, arguments, InputText::default()).await
     }
 
-    pub async fn call(&self, tool: &Tool, mut arguments: Value, mut input: InputText) -> Result<Outcome, ApiError> {
+    /// With `awaits_visit` a person is at its link, so it waits for them unless it names a wait of its own.
+    pub async fn call(
+        &self,
+        tool: &Tool,
+        mut arguments: Value,
+        mut input: InputText,
+        awaits_visit: bool,
+    ) -> Result<Outcome, ApiError> {
         let mut outside = tool.take_outside(&mut arguments)?;
+        outside.wait_s = outside.wait_s.or(awaits_visit.then_some(WAIT_S_MAX));
         if let Some(text) = outside.input_json.take() {
             input = input.or_json(text)?;
         }
@@ -130,7 +141,7 @@ impl Caller<'_> {
             }
             Output::Part(part) => Ok(Outcome::plain(json::raw(&part))),
             Output::Json(text) => self.as_written(text),
-            Output::Usage(..) | Output::Statement(..) | Output::Download { .. } => {
+            Output::WithCookie(..) | Output::Usage(..) | Output::Statement(..) | Output::Download { .. } => {
                 Err(self.gateway.env.bug(format!("MCP cannot show what {:?} gives", tool.operation)))
             }
         }
@@ -180,6 +191,7 @@ impl Caller<'_> {
         let has_job_failed = !batch.steps.is_empty() && batch.status == RunStatus::Failed;
         Outcome {
             is_error: has_job_failed && operation == Operation::StartBatch,
+            visit: Visit::among(&batch.hints).filter(|_| operation == Operation::StartBatch && batch.status.is_open()),
             ..Outcome::plain(batch::in_brief(batch, preview.as_ref()))
         }
     }
@@ -208,7 +220,9 @@ impl Caller<'_> {
         content::reword_run(&mut run);
         let has_failed = matches!(run.status, RunStatus::Failed | RunStatus::Blocked | RunStatus::TimedOut);
         let content = if is_brief { json::raw(&Brief::of(&run)) } else { json::raw(&run) };
-        Outcome { content, files, is_error: has_failed && operation == Operation::Invoke }
+        let visit =
+            Visit::among(&run.hints).filter(|_| operation == Operation::Invoke && run.status == RunStatus::Blocked);
+        Outcome { content, files, is_error: has_failed && operation == Operation::Invoke, visit }
     }
 
     /// Puts the output's outline and first part in its place.

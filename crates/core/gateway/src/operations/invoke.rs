@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 use toolbooth_catalog::{Admitted, Live};
 use toolbooth_platform::Env;
-use toolbooth_protocol::{Admission, Invoke};
+use toolbooth_protocol::{Admission, CallOptions, Invoke};
 use toolbooth_run::Receipt;
 use toolbooth_terms::{files::StoredFile, reply::select::Selection};
 use toolbooth_wire::{
@@ -66,6 +66,7 @@ fn prepare(
     let input = json::raw(&request.input);
     let max_cost_usd = request.max_cost_usd;
     let session_id = request.session_id.clone();
+    let options = CallOptions::of(&request);
     let mut unkeyed_tool = None;
     // A refusal goes to the account too, which may find that this is a retry of a run that it accepted.
     let admission = catalog.tool(&request.tool_id).and_then(|tool| {
@@ -81,6 +82,7 @@ fn prepare(
         input,
         max_cost_usd,
         session_id,
+        options,
         until_submitted,
         awaited_approval: None,
         unkeyed_tool,

@@ -14,7 +14,7 @@ use toolbooth_wire::{
     people::{MemberInfo, Person},
 };
 
-use super::{call::Call, output::Output};
+use super::{call::Call, output::Output, rules};
 use crate::{auth::bearer::mint, gateway::Gateway};
 
 fn new_member_id(gateway: &Gateway) -> Result<String, ApiError> {
@@ -23,13 +23,19 @@ fn new_member_id(gateway: &Gateway) -> Result<String, ApiError> {
 
 /// If the directory cannot be told, the caller gets a 503 and can send the same invitation again.
 pub async fn invite(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
+    let warnings = rules::check(gateway, call).await?;
     let member_id = new_member_id(gateway)?;
     let new = call.checked(gateway, call.arguments()).await?;
     let member: MemberInfo = call.ask(gateway, Command::InviteMember { member_id, new }).await?;
     let account_id = call.account()?.0.to_owned();
     directory::ask::<()>(&gateway.env, OperatorCommand::IndexMembers { account_id, members: vec![member.clone()] })
         .await?;
-    Ok(Output::of(&member))
+    Ok(Output::of(&MemberInfo { warnings, ..member }))
+}
+
+pub async fn change(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
+    let warnings = rules::check(gateway, call).await?;
+    Ok(Output::of(&MemberInfo { warnings, ..call.ask(gateway, call.as_command()).await? }))
 }
 
 pub async fn remove(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {

@@ -5,6 +5,7 @@ mod approvals;
 mod backup;
 mod batches;
 mod call;
+pub mod connections;
 mod desk;
 pub mod files;
 mod invoke;
@@ -14,10 +15,12 @@ mod output;
 mod owner;
 mod purchase;
 mod reports;
+mod rules;
 mod runs;
 mod tools;
 pub mod top_ups;
 pub mod uploads;
+mod webhooks;
 
 use toolbooth_protocol::OperatorCommand;
 use toolbooth_wire::{ApiError, batch::BATCH_ID_PREFIX, json::InputText, routes::Operation, run::Channel};
@@ -69,8 +72,14 @@ async fn carry_out(gateway: &Gateway, call: &Call, input: InputText) -> Result<O
         SetSessionBudget if call.channel == Channel::Mcp => owner::cap_session(gateway, call).await,
         AddMember | AddAccountMember => members::invite(gateway, call).await,
         RemoveMember | RemoveAccountMember => members::remove(gateway, call).await,
-        ListCredentials => owner::list_credentials(gateway, call).await,
-        SetCredential => owner::set_credential(gateway, call).await,
+        ChangeMember | ChangeAccountMember => members::change(gateway, call).await,
+        SetRules | SetKeyRules | SetAppRules | SetMemberRules => rules::replace(gateway, call).await,
+        ListCredentials => connections::list_credentials(gateway, call).await,
+        SetCredential => connections::set_credential(gateway, call).await,
+        ListConnections => connections::list(gateway, call).await,
+        Connect => connections::connect(gateway, call).await,
+        CreateWebhook => webhooks::create(gateway, call).await,
+        TestWebhook => webhooks::test(gateway, call).await,
 
         CreateAccount => admin::create_account(gateway, call).await,
         Grant => admin::grant(gateway, call).await,

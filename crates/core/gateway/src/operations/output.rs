@@ -20,6 +20,8 @@ use toolbooth_wire::{
 pub enum Output {
     /// What reads the same by every way in. The catalog or an account may have written it, and it is not parsed here.
     Json(String),
+    /// The same, with a `Set-Cookie`.
+    WithCookie(String, String),
     Found(FindResult),
     Run(Box<Run>),
     Runs(RunPage),

@@ -24,7 +24,10 @@ pub async fn find(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
 pub async fn describe(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let by_path = call.operation == Operation::GetTool;
     let tool_id = if by_path { call.subject() } else { call.arguments::<DescribeRequest>()?.tool_id };
-    snapshots::for_reading(gateway, |catalog, live| catalog.describe(&tool_id, live)).await.map(Output::Json)
+    let rights = gateway.rights_of(&call.principal).await;
+    let describing =
+        snapshots::for_reading(gateway, |catalog, live| catalog.describe_for(&tool_id, rights.as_deref(), live));
+    describing.await.map(Output::Json)
 }
 
 pub async fn browse(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {

@@ -103,6 +103,7 @@ fn new_step(step: &Step, run_id: Option<String>, tools: &BTreeMap<String, Resolv
     let uses = step.calls.iter().map(|call| ToolUse {
         terms_id: call.terms_id.clone(),
         session_id: call.request.session_id.clone(),
+        connection: call.request.connection.clone(),
         lacks_operator_key: tools.get(&call.terms_id).is_some_and(|tool| tool.lacks_operator_key),
     });
     NewStep { id: step.id.clone(), after: step.reads.clone(), run_id, tools: uses.collect() }

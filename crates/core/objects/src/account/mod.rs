@@ -2,6 +2,7 @@
 
 mod answers;
 mod deferred;
+mod renewals;
 mod roster;
 mod stages;
 
@@ -14,7 +15,7 @@ use std::{
 
 use futures::channel::oneshot;
 use toolbooth_account::{Account, Chore, Effect, Event, MessageId, READ_DISABLED_MS, Settings};
-use toolbooth_dispatch::{Connections, News, stripe};
+use toolbooth_dispatch::{Connections, News, grants, stripe};
 use toolbooth_platform::{
     Env, Lease, Pending, Request, Response, Semaphore,
     runtime::ObjectState,
@@ -25,9 +26,9 @@ use toolbooth_run::Report;
 use toolbooth_terms::x402;
 use toolbooth_wire::{ApiError, Millis, SECOND_MS};
 
-use self::deferred::Deferred;
 pub use self::roster::Roster;
-use crate::{pacer, shipping};
+use self::{deferred::Deferred, renewals::Renewals};
+use crate::{pacer, shipping, webhook};
 
 /// Set before an alarm does any work, so that there is another even if this one dies.
 const FALLBACK_ALARM_MS: i64 = 10 * SECOND_MS;
@@ -66,6 +67,7 @@ pub struct AccountObject {
     /// Each gets the one effect that ends its message.
     askers: RefCell<HashMap<MessageId, oneshot::Sender<Effect>>>,
     connections: Rc<Connections>,
+    renewals: Renewals,
     stages_under_way: RefCell<BTreeSet<Stage>>,
     /// There are two, so that a stage with many results to read does not hold up all the others.
     stage_places: Semaphore<2>,
@@ -112,6 +114,7 @@ impl AccountObject {
             last_message: Cell::default(),
             askers: RefCell::default(),
             connections: Rc::default(),
+            renewals: Renewals::default(),
             stages_under_way: RefCell::default(),
             stage_places: Semaphore::default(),
         })
@@ -196,6 +199,7 @@ impl AccountObject {
                 return drop(self.askers.borrow_mut().remove(&id).map(|asker| asker.send(effect)));
             }
             Effect::Advance(account_id, stage) => return self.advance(account_id, stage),
+            Effect::Renew(renewal) => return self.renew(renewal),
             Effect::Call(call) => {
                 let tell = Rc::new(move |news: News| this.hear(news));
                 return self.state.spawn(self.connections.call(&self.env, call, tell));
@@ -230,6 +234,14 @@ impl AccountObject {
             Effect::AskStripe(enquiry) => Box::pin(async move {
                 let news = this.connections.chore(stripe::enquire(&this.env, enquiry)).await;
                 Event::ChoreEnded(Chore::AskedStripe(Box::new(news)), true)
+            }),
+            Effect::Revoke(number, grant) => Box::pin(async move {
+                let is_done = this.connections.notice(grants::revoke(&this.env, &grant)).await;
+                Event::ChoreEnded(Chore::Revoked(number, is_done), true)
+            }),
+            Effect::Post(outgoing) => Box::pin(async move {
+                let answer = this.connections.notice(webhook::post_for_account(&this.env, &outgoing)).await;
+                Event::ChoreEnded(Chore::Posted(outgoing, answer), true)
             }),
             Effect::Delete(blobs) => Box::pin(async move {
                 let worked = this.connections.chore(this.env.try_storage(this.env.delete(&blobs))).await.is_some();

@@ -1,5 +1,5 @@
 use serde_json::json;
-use toolbooth_wire::{HOUR_MS, Millis, SECOND_MS};
+use toolbooth_wire::{HOUR_MS, SECOND_MS};
 
 use super::Directory;
 
@@ -53,27 +53,4 @@ fn alerts_leave_five_at_a_time_and_none_is_dropped_for_its_age() {
     }
     assert_eq!([(); 3].map(|()| directory.send_alerts().len()), [5, 2, 0]);
     assert_eq!(directory.records.next_due().unwrap(), None);
-}
-
-#[test]
-fn a_webhook_has_one_signature() {
-    let directory = Directory::new();
-    raise(&directory, "tool.outage", "a");
-    let mut alert = directory.records.take_due(directory.now).unwrap().remove(0);
-    (alert.id, alert.body) = ("msg_1".to_owned(), "{}".to_owned());
-    // HMAC-SHA256 of `msg_1.1700000000.{}`, from Python's `hmac`.
-    const BY_SECRET_KEY: &str = "v1,TpMXpgJuEDtGUWHqKf6XWi0wxEzYiEcb+5b+I3hEmU4=";
-    const BY_HOOK_SECRET: &str = "v1,9p69y0/gE+Vxz+huwys+rNEkv53MLFDgEM3yMeUkg9A=";
-    let cases = [
-        ("whsec_c2VjcmV0LWtleQ==", Some(BY_SECRET_KEY)),
-        ("whsec_c2VjcmV0LWtleQ", Some(BY_SECRET_KEY)),
-        ("c2VjcmV0LWtleQ==", Some(BY_SECRET_KEY)),
-        ("c2VjcmV0LWtleQ", Some(BY_SECRET_KEY)),
-        ("hook secret", Some(BY_HOOK_SECRET)),
-        ("whsec_hook secret", None),
-    ];
-    for (secret, expected) in cases {
-        let signature = alert.headers(secret, Millis(1_700_000_000_999)).map(|[.., (_, signature)]| signature);
-        assert_eq!(signature.as_deref(), expected, "{secret}");
-    }
 }

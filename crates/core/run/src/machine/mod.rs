@@ -45,12 +45,13 @@ struct Machine<'a> {
 pub fn advance(run: &mut Run, terms: &Terms, event: Event, now: Millis) -> Option<String> {
     let progress = run.progress.clone()?;
     let mut machine = Machine { run, progress, terms, now, output_text: None, continues: true };
-    if matches!(event, Event::Report(_) | Event::Lost) {
+    if matches!(event, Event::Report(_) | Event::Lost | Event::TokenRefused) {
         machine.progress.begun = false;
     }
     match (event, machine.progress.step) {
         (Event::Stop, _) => machine.stop(),
         (Event::Withdrawn(reason), _) => machine.withdraw(*reason),
+        (Event::TokenRefused, step) => machine.token_refused(step),
         (event, Step::Reconcile) => machine.reconciled(event),
         (Event::Overdue, _) => machine.overdue(),
         (Event::Report(Report::InputStored), Step::StoreInput) => machine.next(Step::Send, 0),
@@ -73,6 +74,11 @@ impl Machine<'_> {
     fn next(&mut self, step: Step, wait_ms: u32) {
         self.progress.step = step;
         self.progress.due_at = self.now.plus(wait_ms);
+    }
+
+    fn token_refused(&mut self, step: Step) {
+        self.progress.was_token_refused = true;
+        self.next(step, 0);
     }
 
     fn rest(&mut self) {

@@ -81,6 +81,7 @@ impl Machine<'_> {
                 let message = "The provider's token endpoint gave no usable answer, so the call was not made.";
                 RunError::new("PROVIDER_UNREACHABLE", message, Origin::Provider, true)
             }
+            Unsent::NoConnection(reason) => (**reason).clone(),
             Unsent::FileGone => {
                 let message = "A file in the input was deleted or expired while the run waited. Nothing was sent.";
                 RunError::new("FILE_NOT_FOUND", message, Origin::Client, false)
@@ -131,6 +132,7 @@ impl Machine<'_> {
     }
 
     fn send_again(&mut self) {
+        self.progress.was_token_refused = false;
         self.next(Step::Send, backoff_ms(self.progress.failures));
         self.progress.failures = self.progress.failures.saturating_add(1);
     }

@@ -117,7 +117,7 @@ fn every_view_is_what_serde_writes_for_its_wire_type() {
             ])),
             ..contract()
         };
-        check(View::Contract, &live, &contract);
+        check(View::Contract(None), &live, &contract);
 
         let listed = Candidate { executable, price: pricing(now).brief(), health: measured.brief(), ..candidate() };
         check(View::Candidate(None), &live, &listed);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::{is_default, pointer::Pointer};
 
 const VARIABLE_CHARS_MAX: usize = 63;
 
@@ -27,7 +27,8 @@ pub struct Auth {
     pub oauth2: Option<OAuth2>,
 }
 
-/// The client credentials grant of OAuth 2.
+/// OAuth 2: the client credentials grant or, with `authorization_url`, a connection that each person makes.
+#[serde_with::apply(Option => #[serde(default, skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OAuth2 {
@@ -37,11 +38,59 @@ pub struct OAuth2 {
     #[serde(default, skip_serializing_if = "is_default")]
     pub scopes: Vec<String>,
     /// Without it, `basic` is tried and then `body`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_auth: Option<ClientAuth>,
     /// More fields for the token request, such as `audience`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parameters: BTreeMap<String, String>,
+    /// Where a person is sent to allow the connection. The keys after this one need it.
+    pub authorization_url: Option<String>,
+    /// More fields for that address, such as `access_type`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub authorization_parameters: BTreeMap<String, String>,
+    /// The name of the field that has the scopes there. The default is `scope`.
+    pub scope_parameter: Option<String>,
+    /// The default is a space.
+    pub scope_separator: Option<String>,
+    /// `false` for a server that refuses PKCE from a client which has a secret.
+    pub pkce: Option<bool>,
+    /// Where the reply to a code has the token, if not at its top.
+    pub token_at: Option<Pointer>,
+    /// A code that comes back with another `iss` is refused.
+    pub issuer: Option<String>,
+    /// So is one that comes with no `iss`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub always_sends_iss: bool,
+    /// What the token is for, by RFC 8707. For an MCP server that is its address.
+    pub resource: Option<String>,
+    /// Where the gateway registers itself, by RFC 7591, if the operator has set no client.
+    pub registration_url: Option<String>,
+    /// The server takes the address of a metadata document as a client's id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub takes_client_document: bool,
+    pub revocation_url: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub revocation_style: RevocationStyle,
+    /// Without it, the `email` of an ID token says which account is connected.
+    pub identity: Option<IdentitySpec>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RevocationStyle {
+    /// RFC 7009.
+    #[default]
+    Standard,
+    /// A DELETE of `CLIENT_ID/token` below the address.
+    Github,
+}
+
+/// How to ask the provider which account a token is of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IdentitySpec {
+    /// Follows the provider's base URL.
+    pub path: String,
+    pub at: Pointer,
 }
 
 /// Where a token request has the client's id and secret.
@@ -50,6 +99,8 @@ pub struct OAuth2 {
 pub enum ClientAuth {
     Basic,
     Body,
+    /// The client has no secret. Only a connection can do without one.
+    None,
 }
 
 /// A part of an address that the operator sets, or that an account stores with its own key.
@@ -65,7 +116,27 @@ pub struct Variable {
     pub values: Vec<String>,
 }
 
+impl OAuth2 {
+    pub fn registers_itself(&self) -> bool {
+        self.registration_url.is_some() || self.takes_client_document
+    }
+}
+
 impl Auth {
+    /// Its OAuth keys, if each person connects it.
+    pub fn connection(&self) -> Option<&OAuth2> {
+        self.oauth2.as_ref().filter(|oauth| oauth.authorization_url.is_some())
+    }
+
+    /// Those of [`Auth::names`] that the operator must set.
+    pub fn required_names(&self) -> impl Iterator<Item = &String> {
+        self.names().filter(|name| match self.connection() {
+            Some(oauth) if oauth.registers_itself() => false,
+            Some(oauth) if oauth.client_auth == Some(ClientAuth::None) => **name != self.secret,
+            _ => true,
+        })
+    }
+
     /// Its secret's name, and the client id's if it has one.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.secret].into_iter().chain(self.oauth2.iter().map(|oauth| &oauth.client_id))

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolbooth_wire::{contract::Effects, run::Origin};
 
-pub use self::auth::{Auth, ClientAuth, OAuth2, Variable};
+pub use self::auth::{Auth, ClientAuth, IdentitySpec, OAuth2, RevocationStyle, Variable};
 pub use self::request_spec::{BodyFormat, BodySpec, Fixed, McpCall, Method, Parameter, Place, RequestSpec, Style};
 pub use self::task::{TASK_ID, Task, TaskEnd};
 use crate::{
@@ -64,10 +64,15 @@ impl Connector {
         self.auth.iter().chain(&self.more_auth)
     }
 
+    /// The OAuth keys of a tool that runs only on a connection.
+    pub fn connection(&self) -> Option<&OAuth2> {
+        self.auth.as_ref()?.connection()
+    }
+
     /// The names of all that the operator must set before it can run on the operator's key.
     pub fn required_settings(&self) -> impl Iterator<Item = &str> {
         let variables = self.variables.values().filter(|variable| variable.default.is_none());
-        let names = self.all_auth().flat_map(Auth::names).chain(variables.map(|variable| &variable.setting));
+        let names = self.all_auth().flat_map(Auth::required_names).chain(variables.map(|variable| &variable.setting));
         names.map(String::as_str).chain(self.x402.as_ref().map(|_| x402::KEY_SETTING))
     }
 }

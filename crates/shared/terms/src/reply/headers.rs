@@ -37,7 +37,9 @@ pub fn kept(terms: &Terms, redactor: &Redactor, header: impl Fn(&str) -> Option<
     });
     let paging = terms.connector.pagination.iter().filter_map(|pagination| pagination.next_header.as_deref());
     let receipts = terms.connector.x402.iter().flat_map(|_| RECEIPT_HEADERS);
-    let names = ["content-type"].into_iter().chain(REQUEST_ID).chain(metered).chain(paging).chain(receipts);
+    let challenge = terms.connector.connection().map(|_| "www-authenticate");
+    let names =
+        ["content-type"].into_iter().chain(REQUEST_ID).chain(metered).chain(paging).chain(receipts).chain(challenge);
     let present = names.chain(shown(&terms.connector.response)).filter_map(|name| Some((name, header(name)?)));
     let short = present.filter(|(_, value)| value.len() <= SHOWN_HEADERS_BYTES_MAX);
     short.map(|(name, value)| (name.to_owned(), redactor.text(&value))).collect()

@@ -27,6 +27,8 @@ pub struct Step {
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
     pub select: Option<Vec<String>>,
+    pub connection: Option<String>,
+    pub max_age_s: Option<u32>,
     /// An expression that gives a list. The call is made for each `item` of it.
     pub for_each: Option<String>,
     /// An expression. If it is false, null or empty, the step or the item is skipped.
@@ -50,14 +52,26 @@ pub struct StepCall {
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
     pub select: Option<Vec<String>>,
+    pub connection: Option<String>,
+    pub max_age_s: Option<u32>,
 }
 
 impl Step {
     /// Its own, and then its fallbacks.
     pub fn calls(&self) -> Vec<StepCall> {
-        let Self { tool_id, pricing_version, tool_version, input, bind, max_cost_usd, session_id, select, .. } =
-            self.clone();
-        let own = StepCall { tool_id, pricing_version, tool_version, input, bind, max_cost_usd, session_id, select };
+        let step = self.clone();
+        let own = StepCall {
+            tool_id: step.tool_id,
+            pricing_version: step.pricing_version,
+            tool_version: step.tool_version,
+            input: step.input,
+            bind: step.bind,
+            max_cost_usd: step.max_cost_usd,
+            session_id: step.session_id,
+            select: step.select,
+            connection: step.connection,
+            max_age_s: step.max_age_s,
+        };
         let mut calls = vec![own];
         for mut fallback in self.fallbacks.iter().flatten().cloned() {
             if fallback.input.is_none() && fallback.bind.is_none() {
@@ -67,6 +81,7 @@ impl Step {
             // A step's cap and session hold whichever tool does its work.
             fallback.max_cost_usd = fallback.max_cost_usd.or(self.max_cost_usd);
             fallback.session_id = fallback.session_id.or_else(|| self.session_id.clone());
+            fallback.max_age_s = fallback.max_age_s.or(self.max_age_s);
             calls.push(fallback);
         }
         calls

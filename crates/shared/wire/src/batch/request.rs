@@ -37,6 +37,8 @@ pub struct BatchRequest {
     /// For each call.
     max_cost_usd: Option<Usd>,
     session_id: Option<String>,
+    connection: Option<String>,
+    max_age_s: Option<u32>,
     pub select: Option<Vec<String>>,
 }
 
@@ -109,7 +111,8 @@ impl BatchRequest {
             self.tool_version,
             self.max_cost_usd,
             self.session_id,
-            self.select
+            self.select,
+            self.connection
         ]);
         let digest = digest(json::canonical(&json!([steps, output, resume, shared])) + &json::canonical(&data), 64);
         Ok(Some(JobRequest { steps, data: json::text(&data), output, resume, digest }))
@@ -162,12 +165,17 @@ impl BatchRequest {
     }
 
     fn fill_in(&self, call: &mut Map<String, Value>) {
-        let mut shared = vec![("max_cost_usd", json!(self.max_cost_usd)), ("session_id", json!(self.session_id))];
-        // The versions are of the tool that is named beside them.
+        let mut shared = vec![
+            ("max_cost_usd", json!(self.max_cost_usd)),
+            ("session_id", json!(self.session_id)),
+            ("max_age_s", json!(self.max_age_s)),
+        ];
+        // The versions and the connection are of the tool that is named beside them.
         if self.tool_id.is_none() || call.get("tool_id").is_none_or(|own| own.as_str() == self.tool_id.as_deref()) {
             shared.push(("tool_id", json!(self.tool_id)));
             shared.push(("pricing_version", json!(self.pricing_version)));
             shared.push(("tool_version", json!(self.tool_version)));
+            shared.push(("connection", json!(self.connection)));
         }
         for (name, value) in shared.into_iter().filter(|(_, value)| !value.is_null()) {
             call.entry(name).or_insert(value);

@@ -18,7 +18,7 @@ pub struct Job {
     /// The newest of the jobs that have resumed it, or one another. Only the first of such a line has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     successor: Option<i64>,
-    /// How many times its calls have asked for approval.
+    /// How many times its calls have asked for an approval or a connection.
     asks: usize,
     end: Option<JobEnd>,
 }
@@ -43,8 +43,20 @@ pub struct Step {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SetAside {
     pub position: usize,
-    pub approval_id: String,
+    pub awaits: Question,
     pub is_decided: bool,
+}
+
+/// What a person must do before a call can be made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    /// By its id.
+    Approval(String),
+    Connection {
+        provider: String,
+        url: String,
+    },
 }
 
 /// Of the calls that have ended.
@@ -190,21 +202,21 @@ impl Job {
         self.end = Some(end);
     }
 
-    /// With `approval_id`, the call is set aside until that is decided.
-    pub fn pass_call(&mut self, position: usize, approval_id: Option<&str>) {
+    /// With a question, the call is set aside until that is answered.
+    pub fn pass_call(&mut self, position: usize, question: Option<Question>) {
         let Some(step) = self.steps.get_mut(step_of(position)) else { return };
         step.round = step.round.passed_to(position.saturating_add(1));
         step.set_aside.retain(|call| call.position != position);
-        if let Some(id) = approval_id {
-            step.set_aside.push(SetAside { position, approval_id: id.to_owned(), is_decided: false });
+        if let Some(awaits) = question {
+            step.set_aside.push(SetAside { position, awaits, is_decided: false });
             self.asks = self.asks.saturating_add(1);
         }
     }
 
     /// Returns whether any call was waiting for it.
-    pub fn hear_decision(&mut self, approval_id: &str) -> bool {
+    pub fn hear_answer(&mut self, is_answered: impl Fn(&Question) -> bool) -> bool {
         let waiting =
-            self.steps.iter_mut().flat_map(|step| &mut step.set_aside).filter(|call| call.approval_id == approval_id);
+            self.steps.iter_mut().flat_map(|step| &mut step.set_aside).filter(|call| is_answered(&call.awaits));
         waiting.map(|call| call.is_decided = true).count() > 0
     }
 

@@ -141,7 +141,7 @@ pub fn line(batch: &Batch, index: usize, Listed { position, call, run }: &Listed
     {
         line.run_id = Some(run_id);
         line.status = CallStatus::Run(status);
-        line.charge_usd = charge;
+        line.charge_usd = if call.reused.is_some() { Usd::ZERO } else { charge };
         line.empty = is_empty;
         line.error = error;
     }

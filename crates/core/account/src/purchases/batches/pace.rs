@@ -14,7 +14,7 @@ use super::{
     table::{Head, Open},
 };
 use crate::{
-    access::Access,
+    access::{Access, Owner},
     purchases::{Active, Outbound, Purchases, Traffic},
 };
 
@@ -65,7 +65,8 @@ fn party_of(open: &Open) -> Party {
 
 fn request_of<'a>(open: &Open, head: &'a Head, access: &Access) -> Option<Outbound<'a>> {
     let terms = head.terms.as_ref()?;
-    Some(Outbound { terms, party: party_of(open), has_own_key: access.has_own_key(terms), is_first: true })
+    let has_own_key = access.has_own_key(Owner(open.batch.caller.person_id.as_deref()), terms);
+    Some(Outbound { terms, party: party_of(open), has_own_key, is_first: true })
 }
 
 /// The end of the rest for which a call is passed over. An item's last call waits.

@@ -1,17 +1,21 @@
 //! A batch and its calls as they are stored, and the rules that need nothing else.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use toolbooth_protocol::{EndedRun, is_made_up};
 use toolbooth_run::Sequel;
+use toolbooth_terms::Terms;
 use toolbooth_wire::{
     Code, DAY_MS, Hint, HintCode, Millis, RunError, RunStatus, Usd,
     batch::{BatchMode, CallStatus},
     run::{Caller, Channel},
 };
 
-use super::{job::Job, round::Round};
+use super::{
+    job::{Job, Question},
+    round::Round,
+};
 use crate::{access::Maker, purchases::Keyless};
 
 /// Its calls keep the prices that it was accepted under, so none begins later than this.
@@ -40,6 +44,10 @@ pub struct Batch {
     pub progress: Progress,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job: Option<Job>,
+    /// The ids of the connections that its calls have been given, by what they asked for. If one ends, the calls that are
+    /// left must not go to another account.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub connections: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -110,6 +118,12 @@ impl<'a> From<&'a Batch> for Maker<'a> {
 }
 
 impl Batch {
+    /// Equal for the calls that must get the same connection.
+    pub fn connection_key(terms: &Terms, wanted: Option<&str>) -> String {
+        let kind = if terms.connector.connection().is_some() { "token" } else { "key" };
+        format!("{} {kind} {}", terms.provider, wanted.unwrap_or_default().trim().to_lowercase())
+    }
+
     pub fn keyless(&self) -> Option<Keyless> {
         let is_keyless = is_made_up(&self.idempotency_key, self.channel);
         is_keyless.then(|| Keyless::new(&self.fingerprint, self.into(), true, self.seq))
@@ -128,7 +142,7 @@ impl Batch {
         Round::new(0, items, tries).passed_to(self.progress.next)
     }
 
-    /// Where the step's next call is: one whose approval has been decided, or else the first that has not been passed.
+    /// Where the step's next call is: one whose question has been answered, or else the first that has not been passed.
     pub fn next_among(&self, step: usize) -> Range<usize> {
         let set_aside = self.job.iter().filter_map(|job| job.steps().get(step)).flat_map(|step| step.set_aside());
         match set_aside.filter(|call| call.is_decided).map(|call| call.position).min() {
@@ -138,13 +152,13 @@ impl Batch {
         }
     }
 
-    /// The ids of the approvals that its calls wait for.
-    pub fn awaited_approvals(&self) -> impl Iterator<Item = &String> {
+    /// Those that its calls wait for.
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
         let set_aside = self.job.iter().flat_map(Job::steps).flat_map(|step| step.set_aside());
-        set_aside.filter(|call| !call.is_decided).map(|call| &call.approval_id)
+        set_aside.filter(|call| !call.is_decided).map(|call| &call.awaits)
     }
 
-    /// How many times it has set a call aside for an approval.
+    /// How many times it has set a call aside.
     pub fn asks(&self) -> usize {
         self.job.as_ref().map_or(0, Job::asks)
     }
@@ -203,12 +217,12 @@ impl Batch {
         Some(RunError { retryable: Some(needed <= left), ..error })
     }
 
-    /// The call has become a run, has ended without one or, with `approval_id`, is set aside.
-    pub fn pass_call(&mut self, position: usize, approval_id: Option<&str>) {
+    /// The call has become a run, has ended without one or, with a question, is set aside.
+    pub fn pass_call(&mut self, position: usize, question: Option<Question>) {
         match &mut self.job {
             Some(job) => {
-                job.pass_call(position, approval_id);
-                self.size = self.size.saturating_add(approval_id.is_none().into());
+                self.size = self.size.saturating_add(question.is_none().into());
+                job.pass_call(position, question);
             }
             None => self.progress.next = position.saturating_add(1),
         }

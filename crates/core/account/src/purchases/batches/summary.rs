@@ -8,7 +8,7 @@ use toolbooth_wire::{
 };
 
 use super::{
-    job::{Job, Step, Tally},
+    job::{Job, Question, Step, Tally},
     record::Batch,
     round::{position_of, step_of},
     table::Batches,
@@ -57,23 +57,34 @@ impl Batches {
             });
         }
         shown.error = job.end().and_then(|end| end.error.clone());
-        shown.hints.splice(0..0, approval_hint(batch));
+        shown.hints.splice(0..0, question_hints(batch));
         shown.hints.extend(hints(job, batch));
         Ok(())
     }
 }
 
-fn approval_hint(batch: &Batch) -> Option<Hint> {
-    let mut waiting = batch.awaited_approvals();
-    let first = waiting.next()?;
-    let url = link_to(first, &batch.origin);
-    let message = match waiting.count() {
-        0 => format!("The job waits for the account's owner to approve a call. Give them this link: {url}"),
-        more => format!(
-            "The job waits for the account's owner to approve a call, and {more} more. Give them this link: {url}"
-        ),
-    };
-    Some(Hint::new(HintCode::AskOwner, message).with("url", url).with("approval_id", first))
+/// One for the approvals, and one for each provider.
+fn question_hints(batch: &Batch) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    let mut approval_ids = Vec::new();
+    for question in batch.questions() {
+        match question {
+            Question::Approval(id) => approval_ids.push(id),
+            Question::Connection { provider, url } => {
+                let message =
+                    format!("The job waits for a connection to `{provider}`. Give your person this link: {url}");
+                hints.push(Hint::new(HintCode::Connect, message).with("url", url).with("provider", provider));
+            }
+        }
+    }
+    if let [first, others @ ..] = &approval_ids[..] {
+        let url = link_to(first, &batch.origin);
+        let more = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
+        let message =
+            format!("The job waits for the account's owner to approve a call{more}. Give them this link: {url}");
+        hints.insert(0, Hint::new(HintCode::AskOwner, message).with("url", url).with("approval_id", first));
+    }
+    hints
 }
 
 fn hints(job: &Job, batch: &Batch) -> Vec<Hint> {

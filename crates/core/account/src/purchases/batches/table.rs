@@ -11,6 +11,7 @@ use toolbooth_wire::{Millis, Usd, batch::check_ended, limits::ROW_PAYLOAD_BYTES_
 
 use super::{
     expiry::Expiry,
+    job::Question,
     parts::Parts,
     record::{Batch, CallEnd},
     round::{position_of, positions_of, step_of},
@@ -43,12 +44,14 @@ pub struct Head {
 }
 
 /// What has come of a step's next call.
-pub enum Passing<'a> {
+pub enum Passing {
     /// With the number of its run.
     Began(i64),
     Ended(CallEnd),
-    /// It keeps its input until the approval with this id is decided.
-    SetAside(&'a str),
+    /// With the number of the earlier run that stands for it.
+    Replayed(i64, CallEnd),
+    /// It keeps its input until this is answered.
+    SetAside(Question),
 }
 
 pub struct Batches {
@@ -188,18 +191,18 @@ impl Batches {
         &mut self,
         mut batch: Batch,
         (position, call): (usize, &PlannedCall),
-        passing: Passing<'_>,
+        passing: Passing,
         runs: &Runs,
     ) -> Result<(), SqlError> {
         // A batch's rows show each call's input, and one that never became a run has no other copy.
         let is_only_copy = batch.job.is_none() && call.blocked.as_ref().is_some_and(|blocked| blocked.run_id.is_none());
-        let (run, approval_id, kept_bytes) = match passing {
-            Passing::Began(run) => (Some(run), None, 0),
+        let (run, question, kept_bytes) = match &passing {
+            Passing::Began(run) | Passing::Replayed(run, _) => (Some(*run), None, 0),
             Passing::Ended(_) => (None, None, if is_only_copy { ROW_PAYLOAD_BYTES_MAX as i64 } else { 0 }),
-            Passing::SetAside(id) => (None, Some(id), i32::MAX.into()),
+            Passing::SetAside(question) => (None, Some(question.clone()), i32::MAX.into()),
         };
         let [seq, at] = place(&batch, position);
-        if run.is_some() && batch.asks() == 0 {
+        if matches!(passing, Passing::Began(_)) && batch.asks() == 0 {
             // It has never been blocked, so its record is as it was.
             let update = "UPDATE batch_calls SET run = ?, input = NULL WHERE batch = ? AND position = ?";
             self.store.run(update, &[run.into(), seq, at])?;
@@ -209,8 +212,8 @@ impl Batches {
                 WHERE batch = ? AND position = ?";
             self.store.run(update, &[run.into(), Cell::json(call), kept_bytes.into(), seq, at])?;
         }
-        batch.pass_call(position, approval_id);
-        if let Passing::Ended(end) = passing {
+        batch.pass_call(position, question);
+        if let Passing::Ended(end) | Passing::Replayed(_, end) = passing {
             self.count_end(&mut batch, position, end)?;
         }
         self.update_step(batch, step_of(position), runs)
@@ -248,11 +251,17 @@ impl Batches {
         self.update(batch)
     }
 
-    /// The calls that wait for this approval go next.
-    pub fn hear_decision(&mut self, approval_id: &str, runs: &Runs) -> Result<(), SqlError> {
+    /// The calls whose question has been answered go next.
+    pub fn hear_answer(
+        &mut self,
+        is_answered: impl Fn(&Batch, &Question) -> bool,
+        runs: &Runs,
+    ) -> Result<(), SqlError> {
         let jobs = self.open.values().map(|open| &open.batch).filter(|batch| batch.asks() > 0);
         for mut batch in jobs.cloned().collect::<Vec<Batch>>() {
-            if batch.job.as_mut().is_some_and(|job| job.hear_decision(approval_id)) {
+            let answered: Vec<Question> =
+                batch.questions().filter(|asked| is_answered(&batch, asked)).cloned().collect();
+            if batch.job.as_mut().is_some_and(|job| job.hear_answer(|asked| answered.contains(asked))) {
                 let (seq, steps) = (batch.seq, batch.steps());
                 self.update(batch)?;
                 self.find_heads(seq, steps, runs)?;
@@ -302,9 +311,8 @@ impl Batches {
         Ok(())
     }
 
-    /// What it keeps beside its runs lasts until `expires_at`. `blob` is where a job's output may be.
+    /// For one that has ended. What it keeps beside its runs lasts until `expires_at`. `blob` is where a job's output may be.
     pub fn close(&mut self, mut batch: Batch, now: Millis, (expires_at, blob): (Millis, &str)) -> Result<(), SqlError> {
-        batch.end(now);
         if batch.job.is_some() {
             self.clear_job(&mut batch)?;
         } else {

@@ -8,6 +8,7 @@ pub mod listing;
 mod permits;
 pub mod reading;
 pub mod retention;
+pub mod reusable;
 pub mod table;
 pub mod terms_cache;
 pub mod traffic;

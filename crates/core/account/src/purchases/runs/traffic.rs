@@ -42,6 +42,8 @@ pub struct Traffic {
     doubted: BTreeSet<i64>,
     /// Waiting runs for which the bounds on losses have no room yet.
     parked: BTreeSet<i64>,
+    /// Runs whose connection's token must be renewed first, each with that connection's number.
+    awaiting_token: BTreeMap<i64, i64>,
     disabled: DisabledCopy,
     excused_payments: ExcusedPayments,
 }
@@ -106,6 +108,7 @@ impl Traffic {
             permits: BTreeMap::new(),
             doubted: BTreeSet::new(),
             parked: BTreeSet::new(),
+            awaiting_token: BTreeMap::new(),
             excused_payments: ExcusedPayments::default(),
             disabled: DisabledCopy::default(),
         }
@@ -115,6 +118,25 @@ impl Traffic {
     pub fn doubt_waiting_runs(&mut self, runs: &Runs) {
         self.doubted = runs.in_memory().ready().map(|active| active.run.seq).collect();
         self.parked.clear();
+        self.awaiting_token.clear();
+    }
+
+    pub fn await_token(&mut self, run: i64, connection: i64) {
+        self.awaiting_token.insert(run, connection);
+    }
+
+    pub fn stop_awaiting_token(&mut self, run: i64) {
+        self.awaiting_token.remove(&run);
+    }
+
+    /// The numbers of the connections that runs wait for, perhaps several times each.
+    pub fn awaited_connections(&self) -> impl Iterator<Item = i64> {
+        self.awaiting_token.values().copied()
+    }
+
+    /// Returns the runs that waited for the connection.
+    pub fn end_wait_for(&mut self, connection: i64) -> Vec<i64> {
+        self.awaiting_token.extract_if(.., |_, awaited| *awaited == connection).map(|(run, _)| run).collect()
     }
 
     pub fn excused_payments(&self) -> &ExcusedPayments {
@@ -297,7 +319,8 @@ impl Traffic {
 
     fn own_opening_of(&self, run: &Run, request: Outbound<'_>, runs: &ActiveRuns) -> Option<Millis> {
         let progress = run.progress.as_ref().filter(|progress| !progress.begun)?;
-        if !self.can_carry(run, request.party) || self.parked.contains(&run.seq) {
+        let is_held_back = self.parked.contains(&run.seq) || self.awaiting_token.contains_key(&run.seq);
+        if is_held_back || !self.can_carry(run, request.party) {
             return None;
         }
         Some(self.own_opening(request, runs)?.max(progress.due_at))

@@ -4,12 +4,14 @@ use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::{AllowList, AppInfo, AppList, Scope, Whoami},
+    connection::ConnectionInfo,
     limits::APPS_LISTED_MAX,
     rights::Rights,
+    rule::Rule,
 };
 
 use crate::{
-    access::{Bearer, Delegation, Who},
+    access::{Bearer, Connection, Delegation, Ruled, Who},
     state::State,
 };
 
@@ -29,13 +31,17 @@ pub fn whoami(state: &State, bearer: &Bearer, session_id: Option<&str>) -> Resul
         per_call_usd: limits.per_call,
         per_session_usd: key.budget.per_session_usd,
         budgets: limits.standings,
+        rules: state.access.rules_on(bearer, None)?.concat(),
         approval: bearer.approval_rule().unless_empty(),
     })
 }
 
 pub fn rights(state: &State, bearer: &Bearer) -> Result<Rights, SqlError> {
     let key = bearer.key().info();
-    let own_keys = state.access.provider_keys.list()?.credentials;
+    let bans = state.access.rules_on(bearer, None)?.concat().into_iter().filter(Rule::is_ban);
+    let connections = state.access.connections.usable(bearer.owner(), None)?;
+    // Every isolate keeps a copy, and has no use for the scopes.
+    let in_brief = |connection: &Connection| ConnectionInfo { scopes: Vec::new(), ..connection.info().clone() };
     Ok(Rights {
         has_scope: bearer.has(Scope::Invoke),
         is_suspended: state.access.profile.is_suspended(),
@@ -44,7 +50,8 @@ pub fn rights(state: &State, bearer: &Bearer) -> Result<Rights, SqlError> {
             allowed_providers: key.allowed_providers.clone(),
         },
         grants: state.access.profile.grants(),
-        providers_with_own_key: own_keys.into_iter().map(|key| key.provider).collect(),
+        banned_tools: bans.flat_map(|rule| rule.tools.unwrap_or_else(|| vec!["*".to_owned()])).collect(),
+        connections: connections.iter().map(in_brief).collect(),
     })
 }
 
@@ -72,17 +79,27 @@ fn app_info(state: &State, app: &Delegation) -> Option<AppInfo> {
         created_at: app.created_at(),
         budget: consent.budget,
         approval: consent.approval,
+        rules: state.access.call_rules.of(Ruled::App(app.key_id(), &consent.client)).ok()?,
         standings: state.standings().of_app(app),
     })
 }
 
-/// Returns the apps that are left.
-pub fn revoke_app(state: &mut State, who: &Who, id: &str) -> Result<AppList, TransactionError> {
+pub fn visible_app(state: &State, who: &Who, id: &str) -> Result<Delegation, TransactionError> {
     let found = state.access.delegations.find(id)?;
     let Some(app) = found.filter(|app| app.consent().is_some() && who.may_see(app.key_id(), Some(id))) else {
         let hint = Hint::new(HintCode::FixRequest, "GET /v1/apps lists the connected apps.");
         return Err(ApiError::new(Code::NotFound, "There is no such app.", hint).into());
     };
+    Ok(app)
+}
+
+/// Returns the apps that are left.
+pub fn revoke_app(state: &mut State, who: &Who, id: &str) -> Result<AppList, TransactionError> {
+    let app = visible_app(state, who, id)?;
+    // An app must not shed its rules by disconnecting itself.
+    if who.manages() {
+        state.access.call_rules.remove(Ruled::App(app.key_id(), app.client().unwrap_or_default()))?;
+    }
     state.access.delegations.disconnect(&app)?;
     Ok(list_apps(state, who)?)
 }

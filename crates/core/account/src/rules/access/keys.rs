@@ -3,16 +3,21 @@
 use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    account::{KeyInfo, NewKey, Scope},
+    account::{KeyInfo, KeyPage, KeyQuery, NewKey, Scope},
     limits::LIVE_KEYS_PER_MEMBER_MAX,
 };
 
-use crate::{access::Who, state::State};
+use super::call_rules;
+use crate::{
+    access::{Ruled, Who},
+    state::State,
+};
 
 pub fn revoke_key(state: &mut State, key_id: &str) -> Result<KeyInfo, TransactionError> {
     let now = state.now();
     state.access.delegations.end_all_of_key(key_id)?;
     state.money.session_caps.remove_unused(key_id, now)?;
+    state.access.call_rules.remove_with_apps(key_id)?;
     state.access.keys.revoke(key_id, now)
 }
 
@@ -29,14 +34,25 @@ pub fn create_key(
         check_members_key(state, person_id, &new)?;
     }
     let person_id = who.bearer().ok().and_then(|bearer| bearer.key().person_id());
+    let rules = new.rules.clone().unwrap_or_default();
     let created = state.access.keys.create(key_id, hash, new, person_id, now)?;
+    call_rules::set(state, who, Ruled::Key(&created.key_id), &rules)?;
     let active_runs = state.purchases.runs.all_active();
     let in_use: Vec<&str> = active_runs.map(|active| active.run.caller.key_id.as_str()).collect();
     for key_id in state.access.keys.sweep(&in_use, now)? {
         state.access.delegations.end_all_of_key(&key_id)?;
         state.money.session_caps.remove_unused(&key_id, now)?;
+        state.access.call_rules.remove_with_apps(&key_id)?;
     }
-    Ok(created)
+    Ok(KeyInfo { rules, ..created })
+}
+
+pub fn list_keys(state: &State, who: &Who, query: &KeyQuery) -> Result<KeyPage, TransactionError> {
+    let mut page = state.access.keys.list(query, who.member_at_console(), state.now())?;
+    for key in &mut page.keys {
+        key.rules = state.access.call_rules.of(Ruled::Key(&key.key_id))?;
+    }
+    Ok(page)
 }
 
 fn check_members_key(state: &State, person_id: &str, new: &NewKey) -> Result<(), TransactionError> {

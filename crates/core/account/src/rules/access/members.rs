@@ -1,6 +1,6 @@
 //! Members: how they join, change and leave, and what that does to their keys.
 
-use toolbooth_sql::TransactionError;
+use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     Usd,
     account::{KeyInfo, Scope},
@@ -8,15 +8,25 @@ use toolbooth_wire::{
     people::{MemberChange, MemberInfo, NewMember, Person, Role},
 };
 
-use super::keys;
+use super::{call_rules, connections, keys};
 use crate::{
-    access::{Delegation, Member, Who, keys::forbidden},
+    access::{Delegation, Member, Ruled, Who, keys::forbidden},
     money::Posting,
     state::State,
 };
 
-pub fn member_info(state: &State, member: &Member) -> MemberInfo {
-    MemberInfo { standings: state.standings().of_member(member), ..member.info().clone() }
+pub fn member_info(state: &State, member: &Member) -> Result<MemberInfo, SqlError> {
+    let rules = state.access.call_rules.of(Ruled::Member(&member.info().member_id))?;
+    Ok(MemberInfo { standings: state.standings().of_member(member), rules, ..member.info().clone() })
+}
+
+pub fn invite(state: &mut State, who: &Who, member_id: String, new: &NewMember) -> Result<Member, TransactionError> {
+    let now = state.now();
+    let member = state.access.members.invite(member_id, new.clone(), matches!(who, Who::Admin), now)?;
+    new.rules
+        .iter()
+        .try_for_each(|rules| call_rules::set(state, who, Ruled::Member(&member.info().member_id), rules))?;
+    Ok(member)
 }
 
 /// Repeating it changes nothing.
@@ -70,6 +80,7 @@ pub fn change_member(
         check_another_owner_stays(state, who, &before)?;
     }
     let member = state.access.members.change(before, change)?;
+    change.rules.iter().try_for_each(|rules| call_rules::set(state, who, Ruled::Member(id), rules))?;
     keep_personal_key(state, &member)?;
     if is_demoted {
         end_keys_of(state, &member, |key| key.scopes.contains(&Scope::Manage))?;
@@ -81,6 +92,8 @@ pub fn remove_member(state: &mut State, who: &Who, id: &str) -> Result<Member, T
     let member = state.access.members.get(id)?;
     check_another_owner_stays(state, who, &member)?;
     end_keys_of(state, &member, |_| true)?;
+    member.info().person_id.iter().try_for_each(|person_id| connections::end_all_of(state, person_id))?;
+    state.access.call_rules.remove(Ruled::Member(id))?;
     state.access.members.remove(&member)?;
     Ok(member)
 }

@@ -3,10 +3,8 @@
 use serde_json::Value;
 use toolbooth_sql::SqlError;
 use toolbooth_wire::{
-    account::Scope,
     change::{Author, Change},
     people::Person,
-    routes::Guard,
 };
 
 use crate::{access::Who, state::State};
@@ -20,7 +18,7 @@ pub fn log(
     action: &str,
     details: Value,
 ) -> Result<(), SqlError> {
-    let is_agent = who.check(Guard::Scope(Scope::Manage)).is_err() && who.member_at_console().is_none();
+    let is_agent = !who.manages() && who.member_at_console().is_none();
     // The account was made just before its first event.
     let is_creation = action == "create_account" && state.books.changes.is_empty()?;
     if is_agent || !(state.has_changes() || is_creation) {

@@ -9,11 +9,14 @@ use toolbooth_wire::{
     Code, Hint, HintCode, RunError,
     alert::{Alert, AlertKind},
     approval::{Approval, ApprovalStatus, Decision},
+    webhook::WebhookEvent,
 };
 
 use super::new_run::NewRun;
 use crate::{
     access::{Bearer, Who, approvals::link_to},
+    purchases::{Batch, batches::job::Question},
+    rules::books::notices,
     state::State,
 };
 
@@ -22,12 +25,20 @@ pub fn needs_approval(bearer: &Bearer, run: &Run, terms: &Terms) -> bool {
 }
 
 /// For a run that needs approval, and that nothing else blocks. Returns why it is blocked, if it is.
-pub fn seek_approval(state: &mut State, run: &mut Run, new: &NewRun<'_>) -> Result<Option<RunError>, SqlError> {
+pub fn seek_approval(
+    state: &mut State,
+    run: &mut Run,
+    new: &NewRun<'_>,
+    rule_message: Option<&str>,
+) -> Result<Option<RunError>, SqlError> {
     let earlier = state.access.approvals.of_request(run, state.now())?;
-    // The same request can come to cost more than the owner was shown, as when a promotion is used up.
-    let earlier =
-        earlier.filter(|found| found.status == ApprovalStatus::Denied || run.hold.amount <= found.maximum_usd);
-    let Some(approval) = earlier else { return ask_owner(state, run, new).map(Some) };
+    // The same request can come to cost more than the owner was shown, as when a promotion is used up, or
+    // come to use another connection.
+    let connection = run.connection.as_ref().map(|own| &own.used);
+    let is_as_shown =
+        |found: &Approval| run.hold.amount <= found.maximum_usd && found.connection.as_ref() == connection;
+    let earlier = earlier.filter(|found| found.status == ApprovalStatus::Denied || is_as_shown(found));
+    let Some(approval) = earlier else { return ask_owner(state, run, new, rule_message).map(Some) };
     match approval.status {
         ApprovalStatus::Approved => {
             state.access.approvals.use_up(approval, run)?;
@@ -39,22 +50,20 @@ pub fn seek_approval(state: &mut State, run: &mut Run, new: &NewRun<'_>) -> Resu
     }
 }
 
-/// Whether the run needs a new approval, and its key or account has as many pending as it may.
-pub fn has_no_room_to_ask(state: &State, bearer: &Bearer, run: &Run, terms: &Terms) -> Result<bool, SqlError> {
+/// Whether nobody has been asked about the run, and its key or account has as many pending as it may.
+pub fn has_no_room_to_ask(state: &State, run: &Run) -> Result<bool, SqlError> {
     let (approvals, now) = (&state.access.approvals, state.now());
-    Ok(needs_approval(bearer, run, terms)
-        && approvals.of_request(run, now)?.is_none()
-        && approvals.reached_limit(&run.caller.key_id, now)?.is_some())
+    Ok(approvals.of_request(run, now)?.is_none() && approvals.reached_limit(&run.caller.key_id, now)?.is_some())
 }
 
-fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>) -> Result<RunError, SqlError> {
+fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>, rule_message: Option<&str>) -> Result<RunError, SqlError> {
     let now = state.now();
     if let Some(limit) = state.access.approvals.reached_limit(&run.caller.key_id, now)? {
         let message = format!("The call needs approval, and the limit of {limit} pending approvals is reached.");
         let hint = Hint::new(HintCode::AskOwner, "Ask the account's owner to decide those that are pending.");
         return Ok(RunError::blocked(Code::LimitReached, message, hint));
     }
-    let approval = state.access.approvals.ask(run, &new.terms, new.input, now)?;
+    let approval = state.access.approvals.ask(run, &new.terms, new.input, rule_message, now)?;
     // The webhook is the operator's, so it is not told the input.
     let data = json!({
         "account_id": state.access.profile.id(),
@@ -66,7 +75,8 @@ fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>) -> Result<RunError,
         "url": link_to(&approval.approval_id, new.origin),
     });
     let alert = Alert { kind: AlertKind::ApprovalRequested, subject: approval.approval_id.clone(), data };
-    state.books.outbox.raise(alert, now)?;
+    let own = json!({"rule_message": rule_message, "connection": approval.connection});
+    notices::alert(state, alert, WebhookEvent::ApprovalRequested, "approvals", own)?;
     Ok(required(&approval, new.origin, false))
 }
 
@@ -85,24 +95,29 @@ pub fn decide(state: &mut State, who: &Who, id: &str, decision: Decision) -> Res
     let approval = approvals.readable(who, id, now)?;
     let decided = approvals.decide(approval, decision, now)?;
     let decided = approvals.with_input(decided)?;
-    state.purchases.batches.hear_decision(id, &state.purchases.runs)?;
+    let is_it = |_: &Batch, asked: &Question| matches!(asked, Question::Approval(own) if own == id);
+    state.purchases.batches.hear_answer(is_it, &state.purchases.runs)?;
     Ok(decided)
 }
 
-/// The owner is no longer asked about the calls of a credential that has ended, so its jobs must stop waiting.
+/// Nobody is asked any longer about the calls of a credential that has ended, so its jobs must stop waiting.
 pub fn give_up_for_ended_callers(state: &mut State) -> Result<(), SqlError> {
-    let mut approval_ids = Vec::new();
+    let mut forsaken = Vec::new();
     for batch in state.purchases.batches.all_open().map(|open| &open.batch).filter(|batch| batch.asks() > 0) {
         if let Err(TransactionError::Refused(_)) = state.access.bearer_of(batch.into(), state.now()) {
-            approval_ids.extend(batch.awaited_approvals().cloned());
+            forsaken.push(batch.seq);
         }
     }
-    approval_ids.iter().try_for_each(|id| state.purchases.batches.hear_decision(id, &state.purchases.runs))
+    if forsaken.is_empty() {
+        return Ok(());
+    }
+    state.purchases.batches.hear_answer(|batch, _| forsaken.contains(&batch.seq), &state.purchases.runs)
 }
 
-/// The id of the approval that a blocked call needs.
-pub fn awaited_by(block: &RunError) -> Option<&str> {
-    block.details.as_ref().filter(|_| block.is(Code::ApprovalRequired))?.get("approval_id")?.as_str()
+/// The approval that a blocked call needs.
+pub fn awaited_by(block: &RunError) -> Option<Question> {
+    let id = block.details.as_ref().filter(|_| block.is(Code::ApprovalRequired))?.get("approval_id")?.as_str()?;
+    Some(Question::Approval(id.to_owned()))
 }
 
 fn required(approval: &Approval, origin: &str, was_asked_before: bool) -> RunError {
@@ -110,7 +125,8 @@ fn required(approval: &Approval, origin: &str, was_asked_before: bool) -> RunErr
     let ask = Hint::new(HintCode::AskOwner, format!("Give the account's owner this link: {url}"))
         .with("url", url)
         .with("approval_id", &approval.approval_id);
-    let message = "The account's owner must approve this call. Nothing was held or sent.";
+    let said = approval.rule_message.as_ref().map(|message| format!(" A rule says: {message}")).unwrap_or_default();
+    let message = format!("The account's owner must approve this call. Nothing was held or sent.{said}");
     let mut error = RunError::blocked(Code::ApprovalRequired, message, ask);
     let advice = "Then send the same call again. With `Prefer: wait=60`, it waits for the decision.";
     error.hints.push(Hint::new(HintCode::RetryWithSameKey, advice));

@@ -1,8 +1,10 @@
 //! Takes a batch in: checks every call, and stores them. Nothing runs yet.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use toolbooth_protocol::{AdmittedCalls, CallPlace, EndedRun, JobPart, NewBatch, NewJob, PlannedCall, Purchase};
+use toolbooth_protocol::{
+    AdmittedCall, AdmittedCalls, CallPlace, EndedRun, JobPart, NewBatch, NewJob, PlannedCall, Purchase,
+};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
@@ -23,7 +25,7 @@ pub fn accept_batch(state: &mut State, who: &Who, new: &NewBatch, origin: &str) 
     let bearer = who.bearer()?;
     let admitted = new.admission.as_ref().map_err(ApiError::clone)?;
     let Purchase { idempotency_key, fingerprint, nonce, channel, traceparent } = new.purchase.clone();
-    check_calls(state, bearer, admitted)?;
+    let connections = check_calls(state, bearer, admitted)?;
     let seq = state.purchases.batches.last_seq()?.saturating_add(1);
     let mut batch = Batch {
         seq,
@@ -43,6 +45,7 @@ pub fn accept_batch(state: &mut State, who: &Who, new: &NewBatch, origin: &str) 
         created_at: state.now(),
         progress: Progress::default(),
         job: None,
+        connections,
     };
     for (position, admitted) in admitted.calls.iter().enumerate() {
         state.purchases.batches.add_call(&batch, position, &admitted.call, Some(admitted.input.get()))?;
@@ -61,11 +64,11 @@ fn store_job(state: &State, who: &Who, batch: &Batch, new: &NewJob) -> Result<Jo
     let mut earlier_runs = Vec::new();
     for (number, step) in new.steps.iter().enumerate() {
         let Some(run_id) = &step.run_id else { continue };
-        match earlier_run(state, who, run_id) {
-            Err(TransactionError::Refused(refusal)) => return Err(refusal.of_step(&step.id).into()),
-            call => earlier_runs.push((number, call?)),
-        }
+        let call =
+            earlier_run(state, who, run_id).map_err(|fault| fault.reworded(|refusal| refusal.of_step(&step.id)))?;
+        earlier_runs.push((number, call));
     }
+
     let mut job = Job::new(&new.steps, new.used, new.plan.get().len(), resumed.unwrap_or_default());
     let batches = &state.purchases.batches;
     for (number, call) in earlier_runs {
@@ -131,7 +134,12 @@ fn note_successor(batches: &mut Batches, new: &Batch) -> Result<(), SqlError> {
     batches.update(first)
 }
 
-fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Result<(), TransactionError> {
+/// Returns the connections that they would use.
+fn check_calls(
+    state: &State,
+    bearer: &Bearer,
+    admitted: &AdmittedCalls,
+) -> Result<BTreeMap<String, String>, TransactionError> {
     state.access.check_not_suspended()?;
     if state.purchases.batches.all_open().len() >= OPEN_BATCHES_MAX {
         let message = format!("The account is at its limit of {OPEN_BATCHES_MAX} open batches.");
@@ -141,21 +149,31 @@ fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Resu
     for (id, text) in &admitted.terms {
         state.purchases.runs.terms().learn(id, text.get())?;
     }
-    let check = |terms_id: &str, session_id: Option<&str>, lacks_operator_key: bool| {
+    let mut connections = BTreeMap::new();
+    let mut checked = BTreeSet::new();
+    let mut check = |terms_id: &str, session_id: Option<&str>, wanted: Option<&str>, lacks_operator_key: bool| {
+        if !checked.insert((terms_id.to_owned(), session_id.is_some(), wanted.map(String::from))) {
+            return Ok(());
+        }
         let terms = state.purchases.runs.terms().get(terms_id)?;
-        let has_key = if lacks_operator_key { state.access.check_own_key(&terms.tool_id) } else { Ok(()) };
-        Ok::<_, SqlError>(has_key.and_then(|()| permit::deal_for(state, bearer.key(), session_id, &terms)))
+        if lacks_operator_key {
+            state.access.check_own_key(bearer.key(), &terms.tool_id)?;
+        }
+        if let Ok(Some(connection)) = permit::permit(state, bearer, session_id, wanted, &terms)?.connection {
+            connections.insert(Batch::connection_key(&terms, wanted), connection.id().to_owned());
+        }
+        Ok::<_, TransactionError>(())
     };
-    for (index, new) in admitted.calls.iter().enumerate() {
-        check(&new.call.terms_id, new.call.session_id.as_deref(), new.lacks_operator_key)?
-            .map_err(|refusal| refusal.of_call(index))?;
+    for (index, AdmittedCall { call, lacks_operator_key, .. }) in admitted.calls.iter().enumerate() {
+        check(&call.terms_id, call.session_id.as_deref(), call.options.connection.as_deref(), *lacks_operator_key)
+            .map_err(|fault| fault.reworded(|refusal| refusal.of_call(index)))?;
     }
     for step in admitted.job.iter().flat_map(|job| &job.steps) {
-        permit::check_storage(state)?;
         for tool in &step.tools {
-            check(&tool.terms_id, tool.session_id.as_deref(), tool.lacks_operator_key)?
-                .map_err(|refusal| refusal.of_step(&step.id))?;
+            check(&tool.terms_id, tool.session_id.as_deref(), tool.connection.as_deref(), tool.lacks_operator_key)
+                .map_err(|fault| fault.reworded(|refusal| refusal.of_step(&step.id)))?;
         }
     }
-    Ok(())
+    permit::check_storage(state)?;
+    Ok(connections)
 }

@@ -1,17 +1,19 @@
 //! Moves a batch along. A call is passed in the same write that stores its run, so none begins twice.
 
-use toolbooth_protocol::{Blocked, PlannedCall, Purchase, job_output_key};
+use toolbooth_protocol::{Blocked, EndedRun, PlannedCall, Purchase, job_output_key};
 use toolbooth_run::{Event, Run};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::verdict::RATE_LIMITED;
 use toolbooth_wire::{Code, Hint, HintCode, RunError, RunStatus, SECOND_MS, Usd, run::Origin, text::digest};
 
-use super::{accept, approve, drive, new_run::NewRun};
+use super::{accept, approve, connect, drive, new_run::NewRun};
 use crate::{
+    access::Who,
     purchases::{
         Batch, CallEnd, Halt, Passing,
-        batches::{pace, round::call_key},
+        batches::{job::Question, pace, round::call_key},
     },
+    rules::books::notices,
     state::State,
     transaction::Transaction,
 };
@@ -35,7 +37,9 @@ pub fn end_batch(state: &mut State, seq: i64) -> Result<(), TransactionError> {
         return Ok(batches.update(batch)?);
     }
     let blob = job_output_key(state.access.profile.id(), &batch.id);
-    Ok(batches.close(batch, now, (expires_at, &blob))?)
+    batch.end(now);
+    batches.close(batch.clone(), now, (expires_at, &blob))?;
+    Ok(notices::batch_ended(state, &batch)?)
 }
 
 pub fn begin_next_call(tx: &mut Transaction<'_>, seq: i64, step: usize) -> Result<(), TransactionError> {
@@ -48,18 +52,24 @@ pub fn begin_next_call(tx: &mut Transaction<'_>, seq: i64, step: usize) -> Resul
         tx.state.purchases.batches.rest(seq, step, now.plus(CLOSED_REST_MS));
         return Ok(());
     }
-    let (batch, position) = (open.batch.clone(), head.position);
+    let (mut batch, position) = (open.batch.clone(), head.position);
     let (mut call, input) = batches.call_at(&batch, head)?;
     let mut accepted = None;
+    let newest_run = tx.state.purchases.runs.last_seq();
     match (input, pace::rest_to_pass(open, head, &tx.state.access, tx.traffic, now)) {
         // It could not be made, or an earlier run stands for it.
         (None, _) => {}
         (_, Some(rest_end)) => {
             call.blocked = Some(Blocked { run_id: None, error: provider_is_resting(rest_end.since(now)) })
         }
-        (Some(input), None) => match buy(tx, (&batch, position), &call, &input) {
+        (Some(input), None) => match buy(tx, (&mut batch, position), &call, &input) {
             Ok(Some(Run { status: RunStatus::Blocked, id, error: Some(error), .. })) => {
                 call.blocked = Some(Blocked { run_id: Some(id), error });
+            }
+            Ok(Some(run)) if run.seq <= newest_run => {
+                let sequel = run.sequel(&*tx.state.purchases.runs.terms().get(&run.terms_id)?);
+                (accepted, call.blocked) = (Some(run.seq), None);
+                call.reused = Some(EndedRun { id: run.id, status: run.status, sequel });
             }
             Ok(Some(run)) => (accepted, call.blocked) = (Some(run.seq), None),
             Err(TransactionError::Refused(refusal)) if refusal.code != Code::TooManyOpenRuns => {
@@ -87,16 +97,17 @@ fn pass(
     mut call: PlannedCall,
     accepted: Option<i64>,
 ) -> Result<(), TransactionError> {
-    // Only a job waits for an approval, as its later steps need the call's result.
-    let approval_id =
-        call.blocked.as_ref().filter(|_| batch.job.is_some()).and_then(|blocked| approve::awaited_by(&blocked.error));
-    if accepted.is_none() && approval_id.is_none() {
+    // Only a job waits for an approval or a connection, as its later steps need the call's result.
+    let block = call.blocked.as_ref().filter(|_| batch.job.is_some()).map(|blocked| &blocked.error);
+    let question = block.and_then(|error| approve::awaited_by(error).or_else(|| connect::awaited_by(error)));
+    if accepted.is_none() && question.is_none() {
         // A call that did not run costs nothing, so it is kept small.
         call.select = None;
     }
-    let passing = match (accepted, approval_id, &call.reused, &call.blocked) {
+    let passing = match (accepted, question, &call.reused, &call.blocked) {
+        (Some(seq), _, Some(run), _) => Passing::Replayed(seq, CallEnd::reused(run)),
         (Some(run), ..) => Passing::Began(run),
-        (_, Some(id), ..) => Passing::SetAside(id),
+        (_, Some(question), ..) => Passing::SetAside(question),
         (.., Some(run), _) => Passing::Ended(CallEnd::reused(run)),
         (.., Some(blocked)) => Passing::Ended(CallEnd::blocked(&blocked.error)),
         _ => return Err(SqlError(format!("call {position} of {} has no input", batch.id)).into()),
@@ -104,14 +115,19 @@ fn pass(
     Ok(state.purchases.batches.pass_call(batch, (position, &call), passing, &state.purchases.runs)?)
 }
 
-/// Stores the call's run, open or blocked. `None` if it has to wait for holds to settle, or for room to ask the owner.
+/// Stores the call's run, open or blocked, unless an earlier one stands for it. `None` if it has to wait: for holds to
+/// settle, for room to ask the owner, or for a connection that another call has asked for.
 fn buy(
     tx: &mut Transaction<'_>,
-    (batch, position): (&Batch, usize),
+    (batch, position): (&mut Batch, usize),
     call: &PlannedCall,
     input: &str,
 ) -> Result<Option<Run>, TransactionError> {
-    let bearer = tx.state.access.bearer_of(batch.into(), tx.state.now())?;
+    let who = Who::Bearer(Box::new(tx.state.access.bearer_of((&*batch).into(), tx.state.now())?));
+    let bearer = who.bearer()?;
+    let terms = tx.state.purchases.runs.terms().get(&call.terms_id)?;
+    let wanted = call.options.connection.as_deref();
+    let pinned = batch.connections.get(&Batch::connection_key(&terms, wanted)).cloned();
     let idempotency_key = call_key(&batch.id, position);
     let new = NewRun {
         purchase: &Purchase {
@@ -124,12 +140,21 @@ fn buy(
         session_id: call.session_id.as_deref(),
         max_cost: call.max_cost,
         terms_id: &call.terms_id,
-        terms: tx.state.purchases.runs.terms().get(&call.terms_id)?,
+        connection: pinned.as_deref().or(wanted),
+        reuse: call.options.reuse.as_ref(),
+        terms,
         plan: &call.plan,
         input,
         origin: &batch.origin,
     };
-    let mut draft = accept::draft(tx, &bearer, &new)?;
+    let mut draft = accept::draft(tx, bearer, &new)?;
+    if let Some(own) = &draft.run.connection {
+        batch.connections.insert(Batch::connection_key(&new.terms, wanted), own.used.connection_id.clone());
+    }
+    if let Some(earlier) = accept::earlier_run(tx.state, &who, &new, &draft)? {
+        return Ok(Some(earlier));
+    }
+
     draft.run.batch = Some(batch.seq);
     draft.run.caller = batch.caller.clone();
 
@@ -140,13 +165,16 @@ fn buy(
     if draft.block.as_ref().map_or(draft.must_wait, may_pass) {
         return Ok(None);
     }
-    if batch.job.is_some()
-        && draft.block.is_none()
-        && approve::has_no_room_to_ask(tx.state, &bearer, &draft.run, &new.terms)?
+    if batch.job.is_some() && draft.asks_owner(bearer, &new.terms) && approve::has_no_room_to_ask(tx.state, &draft.run)?
     {
         return Ok(None);
     }
-    Ok(Some(accept::book(tx, &bearer, &new, draft)?))
+    let is_same =
+        |asked: &Question| matches!(asked, Question::Connection { provider, .. } if *provider == new.terms.provider);
+    if draft.lack.is_some() && batch.questions().any(is_same) {
+        return Ok(None);
+    }
+    Ok(Some(accept::book(tx, bearer, &new, draft)?))
 }
 
 fn open_runs_of<'a>(state: &'a State, batch: &Batch) -> impl Iterator<Item = &'a Run> {

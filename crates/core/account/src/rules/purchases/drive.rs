@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
-use toolbooth_protocol::{CallInput, Credential, ProviderCall, Ticket};
+use toolbooth_protocol::{CallInput, ProviderCall, Ticket};
 use toolbooth_run::{Event, OnChain, Report, Run, Step, WATCHDOG_MS, advance};
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::{Terms, files::StoredFile};
 use toolbooth_wire::{ApiError, Code, Hint, HintCode, RunError, RunStatus, json};
 
-use super::{files, recheck, settle};
+use super::{
+    files, recheck, settle,
+    tokens::{self, Readiness},
+};
 use crate::{
     access::Who,
     event::Effect,
@@ -34,6 +37,14 @@ pub fn attend_run(tx: &mut Transaction<'_>, seq: i64, due: Due) -> Result<(), Tr
                 return Ok(());
             }
             let Some(Active { mut run, terms }) = tx.state.purchases.runs.active(seq).cloned() else { return Ok(()) };
+            match tokens::readiness(tx.state, &run, &terms)? {
+                Readiness::Ready => {}
+                Readiness::AwaitsRenewal(connection) => {
+                    tx.traffic.await_token(seq, connection);
+                    return Ok(());
+                }
+                Readiness::Never(reason) => return apply(tx, seq, tokens::not_sent(reason)),
+            }
             let is_first = run.started_at.is_none();
             begin_step(tx, &mut run, &terms, None)?;
             tx.state.purchases.runs.update(&run, None)?;
@@ -106,6 +117,7 @@ pub fn begin_step(
         return Ok(());
     }
     tx.traffic.depart(request, now);
+    let credential = tokens::credential(tx.state, run, terms)?;
     let account_id = tx.state.access.profile.id();
     let call = ProviderCall {
         ticket,
@@ -115,7 +127,7 @@ pub fn begin_step(
         step,
         input: call_input(tx.state, run, step, input)?,
         files: call_files(tx.state, run, step)?,
-        credential: credential(tx.state, run, terms)?,
+        credential,
         payment: run.payment.clone(),
         traceparent: run.traceparent.clone().filter(|_| terms.takes_traceparent),
         hold: run.hold.base,
@@ -148,17 +160,6 @@ fn call_files(state: &State, run: &Run, step: Step) -> Result<Option<Vec<StoredF
     Ok((files.len() == handles.len()).then_some(files))
 }
 
-fn credential(state: &State, run: &Run, terms: &Terms) -> Result<Credential, SqlError> {
-    let connector = &terms.connector;
-    // A tool that takes no key still calls the host that the account has stored with its own.
-    let has_own_host =
-        connector.auth.is_none() && !connector.variables.is_empty() && state.access.provider_keys.has(&terms.provider);
-    if run.hold.own_key || has_own_host {
-        return Ok(Credential::Own(state.access.provider_keys.sealed(&terms.provider)?));
-    }
-    Ok(connector.auth.as_ref().map_or(Credential::None, |auth| Credential::Operator(auth.secret.clone())))
-}
-
 /// Puts an event through the state machine, and stores and settles what comes of it.
 pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), TransactionError> {
     let now = tx.state.now();
@@ -174,7 +175,10 @@ pub fn apply(tx: &mut Transaction<'_>, seq: i64, event: Event) -> Result<(), Tra
         tx.traffic.pause(Outbound::of(&run, &terms), rest_ms, now);
     }
 
+    tx.traffic.stop_awaiting_token(seq);
+    let (event, lack) = tokens::screen(tx.state, &mut run, &terms, event)?;
     let output = advance(&mut run, &terms, event, now);
+    lack.iter().filter(|_| was_open).for_each(|lack| tokens::blame_connection(&mut run, &terms, lack));
 
     if may_have_stored && let Some(blob) = step_blob {
         discard_unless_result(tx.state, Some(&run), &blob)?;

@@ -1,28 +1,89 @@
-//! Whether a caller may run a tool at all, and on whose provider key.
+//! Whether a caller may make a call at all, and on whose provider key.
 
+use toolbooth_rules::{Verdict, judge};
+use toolbooth_sql::TransactionError;
 use toolbooth_terms::{Terms, bill::Deal};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    limits::{ACCOUNT_BYTES_MAX, OPEN_RUNS_MAX},
+    limits::{ACCOUNT_BYTES_MAX, OPEN_RUNS_MAX, REASON_CHARS_MAX},
+    rule::Rule,
+    text::shorten,
 };
 
-use crate::{access::Key, state::State};
+use super::connect::{self, Chosen};
+use crate::{
+    access::{Bearer, keys::forbidden},
+    state::State,
+};
 
-pub fn deal_for(state: &State, key: &Key, session_id: Option<&str>, terms: &Terms) -> Result<Deal, ApiError> {
-    state.access.check_not_suspended()?;
-    key.check_allowed(&terms.tool_id, &terms.provider)?;
-    if key.info().budget.per_session_usd.is_some() && session_id.is_none() {
-        return Err(ApiError::invalid("session_id", "is required, because this key has a cap for each session"));
+pub struct Permit {
+    pub deal: Deal,
+    pub connection: Chosen,
+}
+
+/// It looks at everything but the input. `connection` is the name or id that the call gives.
+pub fn permit(
+    state: &State,
+    bearer: &Bearer,
+    session_id: Option<&str>,
+    connection: Option<&str>,
+    terms: &Terms,
+) -> Result<Permit, TransactionError> {
+    let (access, key) = (&state.access, bearer.key());
+    access.check_not_suspended()?;
+    key.check_allowed(&terms.tool_id)?;
+    let lists = access.rules_on(bearer, None)?;
+    if let Some(ban) =
+        lists.iter().flat_map(|rules| rules.iter()).find(|rule| rule.is_ban() && rule.covers(&terms.tool_id))
+    {
+        return Err(denied_by(ban, terms).into());
     }
-    let has_own_key = state.access.has_own_key(terms);
+    if key.info().budget.per_session_usd.is_some() && session_id.is_none() {
+        return Err(ApiError::invalid("session_id", "is required, because this key has a cap for each session").into());
+    }
+
+    let connection = connect::choose(access, bearer.owner(), connection, terms)?;
+    let has_own_key = terms.connector.auth.is_some() && !matches!(connection, Ok(None));
     if !has_own_key {
-        state.access.check_grant(terms)?;
+        access.check_grant(terms)?;
     }
     check_capacity(state)?;
-    if has_own_key {
-        return Ok(Deal::OwnKey);
+    let deal =
+        if has_own_key { Deal::OwnKey } else { state.money.promotions.deal(terms, &state.purchases.runs, state.now()) };
+    Ok(Permit { deal, connection })
+}
+
+/// Refuses a call that a rule denies, and returns the message if rules ask for approval. It passes over those that are no
+/// newer than `passed_version`. `input` is asked for only if a rule reads it.
+pub fn check_rules<T: AsRef<str>>(
+    state: &State,
+    bearer: &Bearer,
+    terms: &Terms,
+    passed_version: Option<u64>,
+    input: impl FnOnce() -> Result<T, TransactionError>,
+) -> Result<Option<String>, TransactionError> {
+    let lists = state.access.rules_on(bearer, passed_version)?;
+    let rules: Vec<&Rule> =
+        lists.iter().flat_map(|rules| rules.iter()).filter(|rule| rule.covers(&terms.tool_id)).collect();
+    let input = if rules.iter().any(|rule| rule.input.is_some()) { Some(input()?) } else { None };
+    match judge(&rules, &terms.connector, input.as_ref().map(T::as_ref)) {
+        Verdict::Pass => Ok(None),
+        Verdict::Deny(rule) => Err(denied_by(rule, terms).into()),
+        Verdict::Approve(asking) => {
+            let messages: Vec<&str> = asking.iter().filter_map(|rule| rule.message.as_deref()).collect();
+            Ok(Some(shorten(&messages.join(" "), REASON_CHARS_MAX)))
+        }
     }
-    Ok(state.money.promotions.deal(terms, &state.purchases.runs, state.now()))
+}
+
+fn denied_by(rule: &Rule, terms: &Terms) -> ApiError {
+    let said = rule.message.as_ref().map_or(".".to_owned(), |message| format!(": {message}"));
+    let advice = if rule.is_ban() {
+        "Use another tool, or ask the account's owner."
+    } else {
+        "Change the input to fit `details.rule`, or ask the account's owner."
+    };
+    forbidden(format!("A rule forbids this call of `{}`{said}", terms.tool_id), advice).with("rule", rule)
 }
 
 fn check_capacity(state: &State) -> Result<(), ApiError> {

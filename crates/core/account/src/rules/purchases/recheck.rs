@@ -5,7 +5,7 @@ use toolbooth_sql::TransactionError;
 use toolbooth_terms::Terms;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode};
 
-use super::approve::needs_approval;
+use super::{approve::needs_approval, connect, permit};
 use crate::{
     access::Bearer,
     money::{Fit, Risk},
@@ -35,17 +35,31 @@ fn check_still_allowed(
         let hint = Hint::new(HintCode::FindTool, "Use another tool for the task.");
         return Err(ApiError::new(Code::ToolNotExecutable, message, hint).into());
     }
-    bearer.key().check_allowed(&terms.tool_id, &terms.provider)?;
+    bearer.key().check_allowed(&terms.tool_id)?;
+    let rule_message = permit::check_rules(tx.state, bearer, terms, run.rules_version, || input_of(tx.state, run))?;
+    if let Some(own) = &run.connection {
+        tx.state.access.connections.find(&own.used.connection_id)?.ok_or_else(connect::disconnected)?;
+    }
     if !run.hold.own_key {
         tx.state.access.check_grant(terms)?;
     }
-    if needs_approval(bearer, run, terms) {
+    if needs_approval(bearer, run, terms) || (rule_message.is_some() && !run.is_approved) {
         let hint = Hint::new(HintCode::RetryWithNewKey, "Send the call again with a new key, which asks the owner.");
-        return Err(ApiError::new(Code::ApprovalRequired, "The call now needs the owner's approval.", hint).into());
+        let message = format!("The call now needs the owner's approval. {}", rule_message.unwrap_or_default());
+        return Err(ApiError::new(Code::ApprovalRequired, message.trim_end(), hint).into());
     }
     check_not_in_debt(tx.state, run)?;
     let limits = tx.state.standings().up_to(run.seq).limits(bearer, run.session_id.as_deref())?;
     Ok(limits.check_still_covers(run)?)
+}
+
+/// A transaction cannot wait for R2, so a large input cannot be held to a new rule.
+fn input_of(state: &State, run: &Run) -> Result<String, TransactionError> {
+    if run.input_blob.is_none() {
+        return Ok(state.purchases.runs.input(run.seq)?);
+    }
+    let hint = Hint::new(HintCode::RetryWithNewKey, "Send the call again with a new key, which checks it anew.");
+    Err(ApiError::new(Code::Forbidden, "The rules on the call's input changed while it waited.", hint).into())
 }
 
 fn check_not_in_debt(state: &State, run: &Run) -> Result<(), ApiError> {

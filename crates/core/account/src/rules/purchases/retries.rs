@@ -108,7 +108,7 @@ impl<'a> Retries<'a> {
         tx: &mut Transaction<'_>,
         who: &Who,
         purchase: &Purchase,
-        buy: impl FnOnce(&mut Transaction<'_>, &Bearer) -> Result<T, TransactionError>,
+        buy: impl FnOnce(&mut Transaction<'_>) -> Result<T, TransactionError>,
     ) -> Result<(T, bool), TransactionError> {
         let bearer = who.bearer()?;
         if let Some(original) = under_key(tx.state, who, purchase)? {
@@ -116,7 +116,7 @@ impl<'a> Retries<'a> {
         }
         let (bought, is_repeat) = match self.undelivered(tx.state, bearer, purchase)? {
             Some(joined) => (joined, true),
-            None => (buy(tx, bearer)?, false),
+            None => (buy(tx)?, false),
         };
         if let Some(work) = bought.keyless() {
             if is_repeat || T::IS_BATCH {
@@ -199,5 +199,6 @@ pub fn owed_to(who: &Who, bought: &impl Bought) -> Option<Keyless> {
 
 pub fn forget_expired(state: &mut State) -> Result<(), SqlError> {
     let oldest = state.now().minus(state.settings.retention_ms).minus(WORK_MS_MAX);
+    state.purchases.reusable.forget_ended_before(oldest)?;
     state.purchases.undelivered.forget_asked_before(oldest)
 }

@@ -12,6 +12,7 @@ use toolbooth_wire::{
     alert::{Alert, AlertKind},
     ledger::EntryKind,
     run::{BillingReason, Channel, Origin, Outcome},
+    webhook::WebhookEvent,
 };
 
 use crate::{
@@ -20,7 +21,10 @@ use crate::{
     event::Effect,
     money::{Posting, standings::period_start},
     purchases::CallEnd,
-    rules::money::{losses, spend},
+    rules::{
+        books::notices,
+        money::{losses, spend},
+    },
     state::State,
     transaction::Transaction,
 };
@@ -30,6 +34,8 @@ const BUDGET_ALERT_PERCENT: u64 = 80;
 pub fn settle(tx: &mut Transaction<'_>, run: &Run, terms: &Terms) -> Result<(), TransactionError> {
     let now = tx.state.now();
     tx.state.purchases.undelivered.note_ended(run)?;
+    tx.state.purchases.reusable.note_ended(run)?;
+    notices::run_ended(tx.state, run, &terms.tool_id)?;
     let Some(bill) = &run.bill else { return Ok(()) };
     if !bill.charge().is_zero() {
         charge(tx.state, run, terms, bill.charge())?;
@@ -68,7 +74,8 @@ fn charge(state: &mut State, run: &Run, terms: &Terms, amount: Usd) -> Result<()
     if balance < low && balance_before >= low {
         let account_id = state.access.profile.id().to_owned();
         let data = json!({"account_id": account_id, "balance_usd": balance});
-        state.books.outbox.raise(Alert { kind: AlertKind::BalanceLow, subject: account_id, data }, now)?;
+        let alert = Alert { kind: AlertKind::BalanceLow, subject: account_id, data };
+        notices::alert(state, alert, WebhookEvent::BalanceLow, "wallet", json!({}))?;
     }
     Ok(())
 }
@@ -85,7 +92,7 @@ fn warn_of_budgets(state: &mut State, run: &Run, spent: Usd, spender: &Bearer) -
         let subject = json!([account_id, budget.scope, budget.id, budget.period, budget.limit_usd, budget.resets_at]);
         let data = json!({"account_id": account_id, "budget": budget});
         let alert = Alert { kind: AlertKind::BudgetNearlySpent, subject: subject.to_string(), data };
-        state.books.outbox.raise(alert, now)?;
+        notices::alert(state, alert, WebhookEvent::BudgetNearlySpent, "budgets", json!({}))?;
     }
     Ok(())
 }

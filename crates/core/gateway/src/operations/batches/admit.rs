@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use toolbooth_catalog::{Admitted, Catalog, Live, counting_steps};
 use toolbooth_job::admission::Purpose;
-use toolbooth_protocol::{AdmittedCall, AdmittedCalls, Detail, NewBatch, PlannedCall};
+use toolbooth_protocol::{AdmittedCall, AdmittedCalls, CallOptions, Detail, NewBatch, PlannedCall};
 use toolbooth_terms::{files::StoredFile, reply::select::Selection};
 use toolbooth_wire::{
     ApiError,
@@ -145,6 +145,7 @@ fn admit_call(
     let max_cost = request.max_cost_usd;
     let session_id = request.session_id.clone();
     let select = request.select.take();
+    let options = CallOptions::of(&request);
     let Admitted { priced, plan, .. } = tool.admit(request, files, live)?;
 
     if !admitted.terms.contains_key(&priced.id) {
@@ -154,8 +155,17 @@ fn admit_call(
         }
     }
     let terms_id = priced.id.clone();
-    let call =
-        PlannedCall { tool_id, terms_id, plan, fingerprint, max_cost, session_id, select, ..PlannedCall::default() };
+    let call = PlannedCall {
+        tool_id,
+        terms_id,
+        plan,
+        fingerprint,
+        max_cost,
+        session_id,
+        select,
+        options,
+        ..PlannedCall::default()
+    };
     admitted.calls.push(AdmittedCall { call, input, lacks_operator_key });
     Ok(())
 }

@@ -1,0 +1,52 @@
+//! Sets the rules of the account, a member, a key or an app.
+
+use toolbooth_sql::TransactionError;
+use toolbooth_wire::{
+    ApiError,
+    account::Scope,
+    limits::ACCOUNT_RULE_BYTES_MAX,
+    routes::Operation,
+    rule::{Rule, RuleList},
+};
+
+use super::callers;
+use crate::{
+    access::{Ruled, Who},
+    state::State,
+};
+
+pub fn set(state: &mut State, who: &Who, ruled: Ruled<'_>, rules: &[Rule]) -> Result<(), TransactionError> {
+    if let Ruled::Key(id) = ruled
+        && !rules.is_empty()
+        && state.access.keys.get(id)?.info().scopes.contains(&Scope::Manage)
+    {
+        return Err(ApiError::invalid("rules", "cannot be on a key with `manage`, which could lift them").into());
+    }
+    let bytes_max = if who.manages() { ACCOUNT_RULE_BYTES_MAX } else { ACCOUNT_RULE_BYTES_MAX / 2 };
+    state.access.call_rules.set(ruled, rules, bytes_max)
+}
+
+/// `id` is what the operation's path names.
+pub fn replace(
+    state: &mut State,
+    who: &Who,
+    (operation, id): (Operation, &str),
+    rules: Vec<Rule>,
+) -> Result<RuleList, TransactionError> {
+    match operation {
+        Operation::SetKeyRules => {
+            state.access.keys.check_listed(id, None)?;
+            set(state, who, Ruled::Key(id), &rules)?;
+        }
+        Operation::SetMemberRules => {
+            state.access.members.get(id)?;
+            set(state, who, Ruled::Member(id), &rules)?;
+        }
+        Operation::SetAppRules => {
+            let app = callers::visible_app(state, who, id)?;
+            set(state, who, Ruled::App(app.key_id(), app.client().unwrap_or_default()), &rules)?;
+        }
+        _ => set(state, who, Ruled::Account, &rules)?,
+    }
+    Ok(RuleList { rules, warnings: Vec::new() })
+}

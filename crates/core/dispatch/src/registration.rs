@@ -1,0 +1,68 @@
+//! The gateway's registration at an authorization server. Everyone who connects there shares it.
+
+use serde::{Deserialize, Serialize};
+use toolbooth_platform::{Env, Network, settings};
+use toolbooth_protocol::{DEADLINE_MS, Object, transport};
+use toolbooth_terms::{
+    authorizer::{registered_client, registration_request},
+    connector::OAuth2,
+    token::Client,
+};
+use toolbooth_wire::{Millis, connection::add_scopes, json, limits::CONNECTING_MS};
+
+use crate::{token_endpoint, token_keeper::ToKeeper};
+
+#[derive(Serialize, Deserialize)]
+pub struct WantedClient {
+    pub oauth: OAuth2,
+    pub network: Network,
+    pub redirect_uri: String,
+    pub scopes: Vec<String>,
+    /// The server may have forgotten the one that there is.
+    pub is_doubted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Registration {
+    client: Client,
+    scopes: Vec<String>,
+    made_at: Millis,
+    ends_at: Option<Millis>,
+}
+
+impl Registration {
+    /// `None` if it will not do. A grant keeps the client that it was given to, so a new one ends no connection.
+    pub fn client_for(self, wanted: &WantedClient, now: Millis) -> Option<Client> {
+        let is_live = self.ends_at.is_none_or(|end| now.plus(CONNECTING_MS) < end);
+        let is_trusted = !wanted.is_doubted || now.since(self.made_at) < CONNECTING_MS;
+        let has_scopes = wanted.scopes.iter().all(|scope| self.scopes.contains(scope));
+        (is_live && is_trusted && has_scopes).then_some(self.client)
+    }
+
+    pub fn into_client(self) -> Client {
+        self.client
+    }
+}
+
+pub async fn register(env: &Env, wanted: &WantedClient) -> Option<Registration> {
+    let mut scopes = wanted.oauth.scopes.clone();
+    add_scopes(&mut scopes, &wanted.scopes);
+    let request = registration_request(&wanted.oauth, &wanted.redirect_uri, &scopes)?;
+    let (status, body) = token_endpoint::fetch(env, request, wanted.network).await?;
+    if !(200..300).contains(&status) {
+        env.log_failure(
+            "registration_refused",
+            format!("{} answered HTTP {status}", wanted.oauth.registration_url.as_ref()?),
+        );
+        return None;
+    }
+    let (client, ends_at) = registered_client(&body)?;
+    Some(Registration { client, scopes, made_at: env.now(), ends_at })
+}
+
+pub async fn client(env: &Env, wanted: WantedClient) -> Option<Client> {
+    let server = json::text(&(&wanted.oauth.issuer, &wanted.oauth.registration_url, &wanted.redirect_uri));
+    let name = settings::secrets(env).ok()?.signature("client keeper", &server);
+    let message: ToKeeper = ToKeeper::Client(Box::new(wanted));
+    transport::call(env, Object::TokenKeeper(&name), &message, DEADLINE_MS).await.ok()?
+}
