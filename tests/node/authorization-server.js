@@ -1,22 +1,14 @@
 // A real OAuth server at which people connect their accounts. It needs PKCE, rotates refresh tokens and can revoke.
-// Its login page takes any name, which is then the account. `/stats` says what it has done, and
-// `/withdraw?account=NAME` ends an account's tokens.
-import { once } from "node:events";
-import { createServer } from "node:http";
+// Its login page takes any name, which is then the account. `/stats` says what it has done, `/expire` ends
+// every access token, and `/withdraw?account=NAME` ends all of one account's tokens.
 import Provider from "oidc-provider";
+import { listen } from "./listen.js";
 
 const DAY_S = 86_400;
 
-/** A server with no handler yet, on loopback, and its address. Port 0 is any that is free. */
-export async function listen(port = 0) {
-  const server = createServer().listen(Number(port), "127.0.0.1");
-  await once(server, "listening");
-  return [server, `http://127.0.0.1:${server.address().port}`];
-}
-
 /** To a browser, the `host` localhost is another site than a gateway at 127.0.0.1. */
-export async function startAuthorizationServer({ host = "127.0.0.1", features, ...settings }) {
-  const [server] = await listen();
+export async function startAuthorizationServer({ host = "127.0.0.1", port, features, ...settings }) {
+  const [server] = await listen(port);
   const issuer = `http://${host}:${server.address().port}`;
   // A browser sends a host's cookies to all its ports, so each server has names of its own.
   const names = ["session", "interaction", "resume"].map((name) => [name, `oauth_${server.address().port}_${name}`]);
@@ -52,10 +44,13 @@ export async function startAuthorizationServer({ host = "127.0.0.1", features, .
   const serveOAuth = provider.callback();
   server.on("request", async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, issuer);
-    if (!["/stats", "/withdraw"].includes(pathname)) return serveOAuth(request, response);
-    // As when a person removes the gateway in their settings at the provider.
-    const withdrawn = (await live()).filter((token) => token.accountId === searchParams.get("account"));
-    if (pathname === "/withdraw") await Promise.all(withdrawn.map((token) => token.destroy()));
+    const isEnded = {
+      "/stats": () => false,
+      "/expire": (token) => token.kind === "AccessToken",
+      "/withdraw": (token) => token.accountId === searchParams.get("account"),
+    }[pathname];
+    if (!isEnded) return serveOAuth(request, response);
+    await Promise.all((await live()).filter(isEnded).map((token) => token.destroy()));
     const accounts = [...new Set((await live()).map((token) => token.accountId))].sort();
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ ...counts, accounts }));
   });

@@ -12,7 +12,8 @@ export async function openPage(options = {}) {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
   const executablePath = [process.env.CHROMIUM, ...onPath, MACOS].find((path) => path && existsSync(path));
   assert.ok(executablePath, "Install Chromium or Chrome, or set CHROMIUM to its path.");
-  const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"];
+  const hosts = "MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXCLUDE localhost";
+  const args = ["--disable-gpu", "--disable-quic", `--host-resolver-rules=${hosts}`];
   const browser = await chromium.launch({ executablePath, args });
   const context = await browser.newContext({
     baseURL: process.env.TOOLBOOTH_URL,
@@ -42,6 +43,11 @@ export async function signIn(page, credential) {
 
 export async function signInAtProvider(page, login) {
   await page.getByRole("link", { name: "Sign in with Example ID" }).click();
+  await logInAndAllow(page, login);
+}
+
+/** On the pages of `oidc-provider`. */
+export async function logInAndAllow(page, login) {
   await page.getByPlaceholder("Enter any login").fill(login);
   await page.getByPlaceholder("and password").fill("any");
   await page.getByRole("button", { name: "Sign-in" }).click();

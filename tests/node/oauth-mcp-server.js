@@ -11,7 +11,8 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import express from "express";
 import { errors } from "oidc-provider";
 import { z } from "zod";
-import { listen, startAuthorizationServer } from "./authorization-server.js";
+import { startAuthorizationServer } from "./authorization-server.js";
+import { listen } from "./listen.js";
 
 const SCOPE = "notes";
 

@@ -52,6 +52,14 @@ const rotated = saved.Tokens.refresh_token !== first.refresh_token;
 await page.goto("/#/apps");
 await page.getByText("$0.03 left of $0.10 a day").waitFor();
 await inspect(page, "connected-apps");
+await page.getByRole("link", { name: "Notebook" }).click();
+await page.getByText("Add a rule").click();
+await page.getByLabel("For these tools").fill("mock.*");
+await page.getByRole("button", { name: "Add the rule" }).click();
+await page.getByText("The rules of Notebook are saved.").waitFor();
+await inspect(page, "app");
+const ruledOut = await invoke();
+await page.goBack();
 await page.getByRole("button", { name: "Disconnect Notebook" }).click();
 await page.getByRole("button", { name: "Disconnect it" }).click();
 await page.getByText("No app is connected.").waitFor();
@@ -62,4 +70,6 @@ const after = await fetch(`${process.env.TOOLBOOTH_URL}/mcp`, {
 
 await Promise.all([client.close(), close()]);
 callback.close();
-console.log(JSON.stringify({ challenged, scope: first.scope, paid, overBudget, rotated, disconnected: after.status }));
+console.log(
+  JSON.stringify({ challenged, scope: first.scope, paid, overBudget, rotated, ruledOut, disconnected: after.status }),
+);

@@ -64,8 +64,9 @@ function read(path, response, text) {
     const { input, output } = parseExact(text);
     return { ...answer, input, output };
   }
-  // An owner must see the very digits that they approve. An approval has no other numbers.
-  if (response.ok && path.startsWith("/v1/approvals")) return parseExact(text);
+  // An owner must see the very digits that they approve, and a rule must be saved again with its own. These answers
+  // have no other numbers.
+  if (response.ok && /^\/v1\/(approvals|rules|keys|apps|members)/.test(path)) return parseExact(text);
   if (response.ok) return answer;
   throw new Refusal(
     response.status,

@@ -46,9 +46,9 @@ async function load(name, visit) {
   if (!Object.hasOwn(ROUTES, name)) {
     return { title: "No such page", body: empty("Start from ", link("#/tools", "the tools"), ".") };
   }
-  const { needs, list, one } = ROUTES[name];
+  const { needs, list, one, whySignIn } = ROUTES[name];
   if (may(needs)) return (visit.id && one ? one : list)(visit);
-  return signInPage(visit, `This page needs ${CREDENTIALS[needs] ?? `a key with the ${needs} scope`}.`);
+  return signInPage(visit, whySignIn ?? `This page needs ${CREDENTIALS[needs] ?? `a key with the ${needs} scope`}.`);
 }
 
 /**

@@ -52,11 +52,21 @@ function useAnother({ params }) {
     : link("#/tools", "Find another tool");
 }
 
+/**
+ * @param {Schemas["Hint"]} hint
+ * @returns {Child}
+ */
+function connect({ params }) {
+  const form = /#\/connections\?.*$/.exec(String(params?.url))?.[0];
+  return [link(form ?? "#/connections", "Connect your account"), ", then run it again."];
+}
+
 /** @type {Partial<Record<Schemas["HintCode"], (hint: Schemas["Hint"]) => Child>>} */
 const STEPS = {
   ASK_OPERATOR: ({ message }) => withCode(message),
   ASK_OWNER: askOwner,
   CHECK_BEFORE_RETRY: () => "The provider may have acted. Check that before you run it again.",
+  CONNECT: connect,
   FIND_TOOL: useAnother,
   FIX_INPUT: () => "Correct the input, and run it again.",
   NEXT_PAGE: ({ params }) => ["There is more. Run it again with ", h("code", {}, JSON.stringify(params?.input)), "."],
@@ -65,7 +75,7 @@ const STEPS = {
   RETRY_WITH_NEW_KEY: () => "You can run it again. That is a new purchase.",
   RETRY_WITH_SAME_KEY: () => "Wait a little, then try again.",
   TOP_UP: () => [link("#/wallet", "Add money"), ", then run it again."],
-  USE_OWN_KEY: () => link("#/provider-keys", "Use a provider key of your own"),
+  USE_OWN_KEY: () => link("#/connections", "Use a provider key of your own"),
 };
 
 /**
@@ -73,7 +83,9 @@ const STEPS = {
  * @returns {Child[]}
  */
 export function stepsFor(hints) {
-  return hints.map((hint) => STEPS[hint.code]?.(hint)).filter(Boolean);
+  // An agent waits for its person to connect. Here the person is the one who reads it.
+  const toConnect = hints.find((hint) => hint.code === "CONNECT");
+  return (toConnect ? [toConnect] : hints).map((hint) => STEPS[hint.code]?.(hint)).filter(Boolean);
 }
 
 /**

@@ -47,6 +47,13 @@ export function personalKeyId() {
 }
 
 /**
+ * @returns {string | null} The person whose connections this sign-in uses.
+ */
+export function ownPersonId() {
+  return shown.account?.caller.person_id ?? null;
+}
+
+/**
  * @returns {Subject} The account that is signed in to.
  */
 export function ownAccount() {

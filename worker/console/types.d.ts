@@ -44,6 +44,8 @@ interface Page {
 interface Route {
   needs: Need;
   menu?: [group: string, label: string];
+  /** Said to a visitor who must sign in first, in place of the credential that it needs. */
+  whySignIn?: string;
   list(visit: Visit): Promise<Page>;
   /** For an address with an id. */
   one?(visit: Visit): Promise<Page>;

@@ -4,9 +4,9 @@ import { words } from "./format.js";
 
 /** @type {Record<string, string[]>} */
 const TONES = {
-  good: ["COMPLETED", "healthy", "active", "approved", "paid", "owner"],
-  warn: ["BLOCKED", "STOPPING", "degraded", "writes", "pending", "invited"],
-  bad: ["FAILED", "TIMED_OUT", "outage", "revoked", "expired", "suspended", "denied"],
+  good: ["COMPLETED", "healthy", "active", "approved", "paid", "owner", "delivered"],
+  warn: ["BLOCKED", "STOPPING", "degraded", "writes", "pending", "invited", "asks_an_owner"],
+  bad: ["FAILED", "TIMED_OUT", "outage", "revoked", "expired", "suspended", "denied", "failed", "ended"],
 };
 
 /**

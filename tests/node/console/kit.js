@@ -1,11 +1,16 @@
 // What the console's tests share: the API, to set things up and to check them, and short words for using a page.
 import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
 
 export const ADMIN = process.env.TOOLBOOTH_ADMIN_TOKEN;
 
-export async function api(token, method, path, body, headers = {}) {
+async function answerTo(token, method, path, body, headers = {}) {
   const request = { method, headers: { authorization: `Bearer ${token}`, ...headers }, body: JSON.stringify(body) };
-  const answer = await (await fetch(process.env.TOOLBOOTH_URL + path, request)).json();
+  return (await fetch(process.env.TOOLBOOTH_URL + path, request)).json();
+}
+
+export async function api(token, method, path, body, headers) {
+  const answer = await answerTo(token, method, path, body, headers);
   assert.ok(!answer.error || answer.object === "run", `${method} ${path}: ${JSON.stringify(answer)}`);
   return answer;
 }
@@ -23,6 +28,9 @@ export function holder(key) {
     call,
     get: (path) => send("GET", path),
     invoke: async (tool_id, input, more) => send("POST", "/v1/invoke", { ...(await call(tool_id, input)), ...more }),
+    /** Like `invoke`, but it may be refused. */
+    attempt: async (tool_id, input, more) =>
+      answerTo(key, "POST", "/v1/invoke", { ...(await call(tool_id, input)), ...more }),
     makeKey: (settings) => send("POST", "/v1/keys", { name: "agent", scopes: ["invoke"], ...settings }),
   };
 }
@@ -40,6 +48,19 @@ export async function runBatch(account, tool_id, inputs, more = {}) {
   let batch = await account.send("POST", "/v1/batches", { ...tool, inputs, max_total_usd: "5", ...more });
   while (!batch.completed_at) batch = await account.get(`/v1/batches/${batch.batch_id}?wait=30`);
   return batch;
+}
+
+/** Tries `check` until it no longer throws. */
+export async function eventually(check) {
+  const deadline = Date.now() + 30_000;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await setTimeout(100);
+    }
+  }
 }
 
 export function using(page) {

@@ -4,7 +4,8 @@ import { ADMIN, api, holder, newAccount, runBatch, using } from "./kit.js";
 
 const LOOKS = [375, 1280].flatMap((width) => ["light", "dark"].map((scheme) => [width, scheme]));
 const PAGES = `start tools runs batches approvals spend spend?by=key wallet?ledger=all budgets keys apps members
-  provider-keys changes contact accounts all-runs availability margin feedback change-log`.split(/\s+/);
+  connections connections?provider=github rules webhooks changes contact accounts all-runs availability margin feedback
+  change-log`.split(/\s+/);
 
 const { page, close } = await openPage();
 const { open, signInAs } = using(page);

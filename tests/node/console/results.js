@@ -66,7 +66,6 @@ await open("#/tools?q=exa.search");
 await see("It needs the account's own provider key.", exa);
 await exa.getByRole("link").click();
 await follow("Add a provider key of your own");
-await page.getByLabel("Provider", { exact: true }).selectOption("exa");
 await type("Its API key", "an-own-key");
 await press("Save the key");
 await see("Your key for exa is saved.");

@@ -85,7 +85,7 @@ await page.getByRole("button", { name: "Revoke Research agent" }).click();
 await agree("Revoke it");
 await see("Research agent of Tour is revoked.");
 assert.equal(await whoami(agent.key), 401);
-for (const name of ["Runs", "Spend", "Provider keys"]) {
+for (const name of ["Runs", "Spend", "Connections"]) {
   await go(name);
   await inspect(page, name.toLowerCase().replace(" ", "-"));
 }

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 use toolbooth_tests::{
     Client, Reply, Script, Setup, assert_has,
-    catalog::Sources,
+    catalog::{Sources, merged},
     gateway::{ADMIN_TOKEN, account},
     identity::WithSignIn,
-    process::{Finished, finished, root, scratch},
+    process::{Finished, Group, finished, free_port, node, root, scratch},
     provider,
     stripe::Stripe,
 };
@@ -45,6 +45,68 @@ fn sources() -> Sources {
     sources
 }
 
+/// A gateway whose providers take connections: `diary` is an API and `notes` an MCP server, each behind a real OAuth
+/// server. The operator has a client only at the first.
+struct Connectable {
+    site: WithSignIn,
+    diary_issuer: String,
+    notes_issuer: String,
+    _servers: [Group; 2],
+}
+
+static CONNECTABLE: LazyLock<Connectable> = LazyLock::new(|| {
+    const SECRET: &str = "the diary's client secret";
+    let mut notes = Group::start(&node(), &["tests/node/oauth-mcp-server.js"], &[]);
+    let (notes_url, notes_issuer) = (notes.wait_for("listening on"), notes.wait_for("its issuer is"));
+    let [api_port, issuer_port] = [free_port(), free_port()].map(|port| port.to_string());
+    let diary_issuer = format!("http://localhost:{issuer_port}");
+
+    let mut setup =
+        Setup::new("console-connectable").env("DIARY_CLIENT_ID", "gateway").env("DIARY_CLIENT_SECRET", SECRET);
+    let sources = &mut setup.sources;
+    let known = json!({"scopes": ["diary:read", "offline_access"], "identity": {"path": "/me", "at": "/account"}});
+    add_oauth_provider(sources, "diary", &format!("http://127.0.0.1:{api_port}"), &diary_issuer, known);
+    let open = json!({"scopes": ["notes"], "registration_url": format!("{notes_issuer}/reg"), "resource": notes_url});
+    add_oauth_provider(sources, "notes", &notes_url, &notes_issuer, open);
+    add_oauth_provider(sources, "unregistered", &provider::URL, &provider::URL, json!({}));
+    sources.tool("unregistered.flat", json!({}));
+    let tool = json!({
+        "title": "Whose account is this?", "description": "Says whose token came.", "effects": "read", "pricing": "free",
+        "input_schema": {"type": "object", "additionalProperties": false, "properties": {}},
+    });
+    let tools = [
+        ("diary/whoami", json!({"request": {"method": "GET", "path": "/me"}})),
+        (
+            "diary/write",
+            json!({"title": "Write an entry", "effects": "write", "scopes": ["diary:write"], "request": {"method": "POST", "path": "/entries"}}),
+        ),
+        ("notes/whoami", json!({"request": {"method": "POST", "path": "", "mcp": {"tool": "whoami"}}})),
+    ];
+    sources.0.extend(tools.map(|(name, keys)| (format!("{name}.json"), merged(tool.clone(), keys).to_string())));
+
+    let site = WithSignIn::start(setup);
+    let redirect = format!("{}/connections/diary/callback", site.gateway.url);
+    let mut diary =
+        Group::start(&node(), &["tests/node/oauth-api.js", &api_port, &issuer_port, SECRET, &redirect], &[]);
+    diary.wait_for("listening on");
+    Connectable { site, diary_issuer, notes_issuer, _servers: [diary, notes] }
+});
+
+fn add_oauth_provider(sources: &mut Sources, id: &str, base_url: &str, issuer: &str, keys: Value) {
+    let prefix = id.to_uppercase();
+    let oauth = json!({
+        "client_id": format!("{prefix}_CLIENT_ID"),
+        "issuer": issuer,
+        "authorization_url": format!("{issuer}/auth"),
+        "token_url": format!("{issuer}/token"),
+        "revocation_url": format!("{issuer}/token/revocation"),
+    });
+    let auth = json!({"secret": format!("{prefix}_CLIENT_SECRET"), "oauth2": merged(oauth, keys)});
+    sources
+        .0
+        .insert(format!("{id}/provider.json"), json!({"name": id, "base_url": base_url, "auth": auth}).to_string());
+}
+
 async fn browse(client: &Client, pictures: &str, arguments: &[&str]) -> Finished {
     let mut command = client.command("node", arguments);
     command.env("SCREENSHOTS", scratch(pictures)).env("TOOLBOOTH_ADMIN_TOKEN", ADMIN_TOKEN);
@@ -53,8 +115,12 @@ async fn browse(client: &Client, pictures: &str, arguments: &[&str]) -> Finished
 
 /// The script asserts what it sees.
 async fn play(script: &str, arguments: &[&str]) -> Finished {
+    play_at(&SITE, script, arguments).await
+}
+
+async fn play_at(site: &WithSignIn, script: &str, arguments: &[&str]) -> Finished {
     let path = format!("tests/node/console/{script}.js");
-    browse(&SITE.gateway.anonymous(), &format!("console-{script}"), &[&[path.as_str()], arguments].concat()).await
+    browse(&site.gateway.anonymous(), &format!("console-{script}"), &[&[path.as_str()], arguments].concat()).await
 }
 
 #[tokio::test]
@@ -101,6 +167,34 @@ async fn a_new_person_connects_an_agent_and_invites_a_member() {
 }
 
 #[tokio::test]
+async fn two_people_connect_an_api_and_each_agent_reaches_only_their_own() {
+    play_at(&CONNECTABLE.site, "connections", &[&CONNECTABLE.diary_issuer]).await;
+}
+
+#[tokio::test]
+async fn two_people_connect_an_mcp_server_at_which_the_gateway_registers_once() {
+    play_at(&CONNECTABLE.site, "mcp-connections", &[&CONNECTABLE.notes_issuer]).await;
+}
+
+#[tokio::test]
+async fn a_member_keeps_a_key_and_a_token_of_their_own() {
+    let script = Script::new([Reply::ok()]);
+    play_at(&CONNECTABLE.site, "own-keys", &[&script.input().to_string()]).await;
+    let sent: Vec<_> = script.seen().into_iter().map(|seen| seen.headers["authorization"].clone()).collect();
+    assert_eq!(sent, ["Bearer a-members-own-key", "Bearer a-token-made-by-hand"]);
+}
+
+#[tokio::test]
+async fn rules_are_saved_with_their_warnings() {
+    play("rules", &[]).await;
+}
+
+#[tokio::test]
+async fn a_webhook_is_tested_and_shows_its_deliveries() {
+    play("webhooks", &[]).await;
+}
+
+#[tokio::test]
 async fn over_https_the_cookies_are_bound_to_the_host() {
     play("https", &[]).await;
 }
@@ -120,6 +214,7 @@ async fn the_official_mcp_client_gets_consent_pays_and_refreshes() {
         "paid": {"status": "COMPLETED", "channel": "mcp", "caller": {"type": "oauth", "name": "Notebook"}, "billing": {"customer_charge_usd": "0.07"}},
         "overBudget": {"status": "BLOCKED", "error": {"code": "BUDGET_EXCEEDED"}},
         "rotated": true,
+        "ruledOut": {"error": {"code": "FORBIDDEN"}},
         "disconnected": 401,
     });
 }

@@ -5,6 +5,7 @@ import { input } from "../fields.js";
 import { usd, when } from "../format.js";
 import { action } from "../forms.js";
 import { fromApi, paged } from "../lists.js";
+import { connectionInWords } from "../parts/connection.js";
 import { badge, code, empty, facts, toolLink } from "../widgets.js";
 
 /** Characters that are invisible, or that reorder the text around them. */
@@ -66,6 +67,8 @@ function card(approval, done) {
     facts([
       ["Costs at most", usd(approval.maximum_usd)],
       ["Asked by", [h("bdi", {}, caller.name), caller.type === "oauth" ? ", an app" : ", a key"]],
+      ["Connection", approval.connection && connectionInWords(approval.connection)],
+      ["The rule says", approval.rule_message],
       ["Session", approval.session_id],
       ["Asked", when(approval.created_at)],
       ["Lapses", !run_id && when(approval.expires_at)],

@@ -6,6 +6,7 @@ import { allowListField, allowListInWords, allowListOf } from "../parts/allow-li
 import { approvalFields, approvalInWords, approvalOf } from "../parts/approval-rule.js";
 import { budgetEditor, budgetInWords } from "../parts/budget.js";
 import { keySections, revokeButton, statusOf } from "../parts/keys.js";
+import { ruleList, rulesEditor, rulesInBrief } from "../parts/rules.js";
 import { may, ownAccount } from "../session.js";
 import { badge, facts, quiet, section } from "../widgets.js";
 
@@ -69,9 +70,11 @@ async function limits(visit, key) {
     await send("PUT", `${path}/approval`, approvalOf(values));
     await visit.done(`The approval rule of ${key.name} is saved.`);
   });
+  const latest = () => keyWithId(key.key_id);
   return [
     section("Budget", budget),
     h("div", { class: "columns even" }, section("Tools", tools), section("Approvals", approval)),
+    section("Rules", rulesEditor(visit, { path: `${path}/rules`, name: key.name, rules: key.rules, latest })),
   ];
 }
 
@@ -89,6 +92,7 @@ export async function keyPage(visit) {
     ["Budget", budgetInWords(key.budget)],
     ["Tools", allowListInWords(key)],
     ["Asks first", approvalInWords(key.approval)],
+    ["Rules", rulesInBrief(key.rules)],
   ]);
   const byline = h(
     "div",
@@ -97,5 +101,6 @@ export async function keyPage(visit) {
     badge(statusOf(key)),
     revokeButton(visit, ownAccount(), key),
   );
-  return { title: key.name, body: [byline, section("The key", about), canBeLimited && (await limits(visit, key))] };
+  const rest = canBeLimited ? await limits(visit, key) : key.rules && section("Rules", ruleList(key.rules));
+  return { title: key.name, body: [byline, section("The key", about), rest] };
 }

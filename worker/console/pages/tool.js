@@ -4,13 +4,14 @@ import { h } from "../dom.js";
 import { counted, when, withPrices } from "../format.js";
 import { action } from "../forms.js";
 import { table } from "../lists.js";
+import { connectionInWords, connectLink } from "../parts/connection.js";
 import { takesFile } from "../parts/file-input.js";
 import { snippets } from "../parts/snippets.js";
 import { switchOff, switchOn } from "../parts/switch.js";
 import { trial } from "../parts/trial.js";
 import { contactLink, nextSteps } from "../problems.js";
 import { may } from "../session.js";
-import { badge, code, facts, link, notice, outside, quiet, section, withCode } from "../widgets.js";
+import { badge, code, facts, notice, outside, quiet, section, withCode } from "../widgets.js";
 
 /** @type {Record<string, string>} */
 const ENDINGS = { empty: "an empty result", error: "an error", timeout: "a timeout", stop: "a stop" };
@@ -101,21 +102,50 @@ function inputs(schema) {
 }
 
 /**
- * Why it cannot run: for whoever is signed in or, without a key, for anyone.
  * @param {Schemas["Contract"]} tool
- * @returns {Promise<Child>}
+ * @returns {Promise<Schemas["ToolAccess"]>} For whoever is signed in or, without a key, for anyone.
  */
-async function obstacle({ tool_id, not_executable_reason }) {
-  /** @type {Schemas["ToolAccess"]} */
-  const access = may("key")
-    ? await get(at`/v1/tools/${tool_id}/access`)
-    : { cannot_run_reason: not_executable_reason, own_key_would_help: false };
-  if (!access.cannot_run_reason) return false;
-  const steps = [
-    access.own_key_would_help && may("manage") && link("#/provider-keys", "Add a provider key of your own"),
-    !may("operator") && contactLink({ tool_id }),
-  ];
-  return notice("warn", h("p", {}, withCode(access.cannot_run_reason)), nextSteps(steps.filter(Boolean)));
+async function accessTo({ tool_id, not_executable_reason }) {
+  if (may("key")) return get(at`/v1/tools/${tool_id}/access`);
+  return { cannot_run_reason: not_executable_reason, own_key_would_help: false };
+}
+
+/**
+ * @param {Schemas["Contract"]} tool
+ * @param {Schemas["ToolAccess"]} access
+ * @returns {Child} Why it cannot run.
+ */
+function obstacle({ tool_id, provider, needs_connection }, { cannot_run_reason, own_key_would_help, connection }) {
+  if (!cannot_run_reason) return false;
+  const wanted = { provider: provider.id, name: connection?.name, shared: connection?.shared };
+  // With a connection in place, the obstacle can be another, such as a rule.
+  const isToConnect = needs_connection && (!connection || cannot_run_reason.includes("connection"));
+  const steps = isToConnect
+    ? [connectLink(wanted, `${connection ? "Reconnect" : "Connect"} your ${provider.name} account`)]
+    : [
+        own_key_would_help && may("make keys") && connectLink(wanted, "Add a provider key of your own"),
+        !may("operator") && contactLink({ tool_id }),
+      ];
+  return notice("warn", h("p", {}, withCode(cannot_run_reason)), nextSteps(steps.filter(Boolean)));
+}
+
+/**
+ * @param {Schemas["Contract"]} tool
+ * @param {Schemas["ToolAccess"]} access
+ * @returns {Child}
+ */
+function connectionUsed({ provider, needs_connection, scopes }, { connection }) {
+  if (!needs_connection && !connection) return false;
+  return section(
+    "Connection",
+    needs_connection && h("p", {}, `It runs on your own account at ${provider.name}, or on one that is shared.`),
+    facts([
+      ["Uses", connection?.name && connectionInWords(connection)],
+      ["Choices", connection?.choices?.join(", ")],
+      ["Needs", scopes?.map((scope, index) => [index > 0 && ", ", h("code", {}, scope)])],
+    ]),
+    h("p", {}, connectLink({ provider: provider.id }, connection ? "Connect another account" : "Connect an account")),
+  );
 }
 
 /**
@@ -139,17 +169,17 @@ async function operatorsSwitch(visit, { tool_id, provider }) {
 export async function toolPage(visit) {
   /** @type {Schemas["Contract"]} */
   const tool = await get(at`/v1/tools/${visit.id}`);
+  const access = await accessTo(tool);
   const { provider, alternatives } = tool;
-  const [trying, warning, toggle] = await Promise.all([
-    trial(visit, tool),
-    obstacle(tool),
+  const [trying, toggle] = await Promise.all([
+    trial(visit, tool, access.connection),
     may("operator") && operatorsSwitch(visit, tool),
   ]);
   const marks = [
     tool.sandbox && "sandbox",
     tool.effects === "write" && "writes",
     tool.execution.mode === "async" && "async",
-    tool.access === "granted" && "needs_a_grant",
+    tool.access === "granted" && !tool.needs_connection && "needs_a_grant",
   ];
   const others = alternatives.map((other) =>
     h("li", {}, h("a", { href: at`#/tools/${other.tool_id}` }, other.title), ` from ${other.provider}`),
@@ -165,7 +195,7 @@ export async function toolPage(visit) {
     ),
     h("p", { class: "about" }, tool.description),
     provider.attribution && quiet(provider.attribution),
-    warning,
+    obstacle(tool, access),
     h(
       "div",
       { class: "columns" },
@@ -179,10 +209,11 @@ export async function toolPage(visit) {
       h(
         "div",
         {},
+        connectionUsed(tool, access),
         section("Price", price(tool.pricing)),
         section("Health", health(tool.health)),
         others.length > 0 && section("Alternatives", h("ul", {}, others)),
-        section("Call it", snippets(tool)),
+        section("Call it", snippets(tool, access.connection)),
       ),
     ),
   ];

@@ -35,7 +35,7 @@ export function allowListField(list = {}) {
     "allowed_tools",
     "Only these tools or providers",
     attributes,
-    "Ids such as exa.search or exa, with commas between them.",
+    "Ids such as exa.search or exa, or patterns such as github.list_*, with commas between them.",
   );
 }
 
@@ -44,6 +44,9 @@ export function allowListField(list = {}) {
  * @returns {Promise<string | undefined>} Why it is not the id of a tool or provider, if it is not.
  */
 async function faultOf(id) {
+  // Of a pattern, only a provider that it names in full can be checked.
+  const [provider] = id.split(".");
+  if (id.includes("*")) return provider.includes("*") ? undefined : faultOf(provider);
   const isTool = id.includes(".");
   try {
     const found = await (isTool ? get(at`/v1/tools/${id}`) : get("/v1/catalog", { provider: id, limit: 1 }));
@@ -74,8 +77,6 @@ export async function allowListOf(values, earlier = {}) {
   if (ids.length === 0) return {};
   const faults = await Promise.all(ids.filter((id) => !idsIn(earlier).includes(id)).map(faultOf));
   if (faults.some(Boolean)) throw new FieldError("allowed_tools", faults.filter(Boolean).join(" "));
-  return {
-    allowed_tools: ids.filter((id) => id.includes(".")),
-    allowed_providers: ids.filter((id) => !id.includes(".")),
-  };
+  const isProvider = (/** @type {string} */ id) => earlier.allowed_providers?.includes(id) || !/[.*]/.test(id);
+  return { allowed_tools: ids.filter((id) => !isProvider(id)), allowed_providers: ids.filter(isProvider) };
 }

@@ -14,7 +14,10 @@ import { badge, link } from "../widgets.js";
 function described(name, value, isLiftable = false) {
   const label = words(name.replace(/_usd$/, ""));
   if (value === null) return isLiftable ? [`${label}: lifted`] : [];
-  if (Array.isArray(value)) return [`${label}: ${value.join(", ") || "none"}`];
+  if (Array.isArray(value)) {
+    const items = value.map((item) => (typeof item === "object" ? JSON.stringify(item) : item));
+    return [`${label}: ${items.join(", ") || "none"}`];
+  }
   if (typeof value === "object")
     return Object.entries(value).flatMap(([inner, part]) =>
       described(inner, part, name.endsWith("change") && inner.endsWith("_usd")),

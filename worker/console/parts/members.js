@@ -8,6 +8,7 @@ import { fromRows, paged } from "../lists.js";
 import { session } from "../session.js";
 import { badge, disclosure, empty, notice, section } from "../widgets.js";
 import { budgetBars, budgetChangeOf, budgetFields, budgetInWords, budgetOf } from "./budget.js";
+import { ruleList, rulesEditor, rulesInBrief } from "./rules.js";
 
 /**
  * @param {Schemas["MemberInfo"]} member
@@ -41,7 +42,7 @@ function item(visit, subject, member) {
   const remove = async () => {
     await askFirst({
       title: `Remove ${name}?`,
-      consequence: "Their keys, apps and sign-ins end at once.",
+      consequence: "Their keys, apps, connections and sign-ins end at once.",
       yes: "Remove them",
     });
     await send("DELETE", path);
@@ -56,6 +57,14 @@ function item(visit, subject, member) {
     await send("PATCH", path, { budget_change: budgetChangeOf(values) });
     await visit.done(`The budget of ${name} in ${subject.name} is saved.`);
   };
+  const latest = async () => {
+    /** @type {Schemas["MemberList"]} */
+    const { members } = await get(`${subject.path}/members`);
+    return members.find(({ member_id }) => member_id === member.member_id);
+  };
+  const rules = subject.isOperators
+    ? member.rules && ruleList(member.rules)
+    : rulesEditor(visit, { path: `${path}/rules`, name, rules: member.rules, latest });
   const controls = isOwner
     ? h("div", { class: "buttons" }, buttons)
     : [
@@ -69,8 +78,10 @@ function item(visit, subject, member) {
     " ",
     !member.joined_at && badge("invited"),
     !isOwner && ` ${budgetInWords(member.budget)}`,
+    member.rules && ` · ${rulesInBrief(member.rules)}`,
   ];
-  return h("div", { class: "item" }, disclosure(member.member_id, summary, controls));
+  const ofRules = rules && h("div", { class: "inner" }, h("h3", {}, "Rules"), rules);
+  return h("div", { class: "item" }, disclosure(member.member_id, summary, controls, ofRules));
 }
 
 /**

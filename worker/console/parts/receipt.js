@@ -2,12 +2,13 @@
 
 import { at, get, queryString, send, watch } from "../api.js";
 import { fill, h } from "../dom.js";
-import { usd, when, words } from "../format.js";
+import { usd, when } from "../format.js";
 import { action } from "../forms.js";
 import { redraw } from "../keeping.js";
 import { contactLink, inWords, nextSteps, stepsFor } from "../problems.js";
 import { may } from "../session.js";
 import { badge, code, facts, link, notice, quiet, toolLink } from "../widgets.js";
+import { connectionInWords } from "./connection.js";
 import { result } from "./result.js";
 
 /** @type {Record<Schemas["BillingReason"], string>} */
@@ -24,6 +25,9 @@ const REASONS = {
   waived_unknown_cost: "waived: the cost is not known",
   blocked_before_execution: "blocked before it ran",
 };
+
+/** @type {Record<Schemas["KeyOwner"], string>} */
+const KEY_OWNERS = { none: "", operator: "Operator's", account: "Account's", person: "The caller's own" };
 
 /** A run only moves forward through these, and then ends. */
 const OPEN = ["READY", "RUNNING", "STOPPING"];
@@ -50,13 +54,13 @@ function progressOf(run) {
  * @param {boolean} isOwn
  * @returns {Child}
  */
-function advice({ error, hints, billing, run_id, tool_id }, isOwn) {
+function advice({ error, hints, billing, connection, run_id, tool_id }, isOwn) {
   const steps = isOwn ? stepsFor(hints) : [];
   if (!error) return nextSteps(steps);
-  if (isOwn && error.code === "PROVIDER_CREDENTIAL_REFUSED" && billing.credential === "account") {
-    steps.unshift(link("#/provider-keys", "Replace or remove your own key for this provider"));
+  if (isOwn && error.code === "PROVIDER_CREDENTIAL_REFUSED" && (connection || billing.credential === "account")) {
+    steps.unshift(link("#/connections", "Replace or remove your own key for this provider"));
   }
-  if (isOwn) steps.push(contactLink({ tool_id, run_id }));
+  if (isOwn && error.code !== "CONNECTION_REQUIRED") steps.push(contactLink({ tool_id, run_id }));
   return notice("bad", h("p", {}, inWords(error)), nextSteps(steps));
 }
 
@@ -91,7 +95,8 @@ export function receiptDetails(run, isOwn) {
         billing.customer_refund_usd !== "0" &&
           `${usd(billing.customer_refund_usd)} of ${usd(billing.customer_charge_usd)}`,
       ],
-      ["Provider key", billing.credential !== "none" && `${words(billing.credential)}'s`],
+      ["Provider key", error?.code !== "CONNECTION_REQUIRED" && KEY_OWNERS[billing.credential]],
+      ["Connection", run.connection && connectionInWords(run.connection)],
       ["Caller", `${run.caller.name}, by ${run.channel}`],
       ["Session", session_id && isOwn ? link(`#/runs${queryString({ session_id })}`, session_id) : session_id],
       ["Trace", run.traceparent],

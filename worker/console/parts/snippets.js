@@ -11,11 +11,13 @@ function quoted(text) {
 
 /**
  * @param {Schemas["Contract"]} tool
+ * @param {Schemas["ToolConnection"] | null} [usable]
  * @returns {Child}
  */
-export function snippets({ tool_id, pricing, examples }) {
+export function snippets({ tool_id, pricing, examples }, usable) {
+  const connection = usable?.name ? undefined : usable?.choices?.[0];
   const input = examples[0]?.input ?? {};
-  const call = { tool_id, pricing_version: pricing.pricing_version ?? "pending", input };
+  const call = { tool_id, pricing_version: pricing.pricing_version ?? "pending", input, connection };
   const curl = [
     `curl ${location.origin}/v1/invoke`,
     '-H "Authorization: Bearer $TOOLBOOTH_API_KEY"',
@@ -23,6 +25,7 @@ export function snippets({ tool_id, pricing, examples }) {
     `-d ${quoted(JSON.stringify(call))}`,
   ];
   const cli = [`toolbooth invoke ${quoted(tool_id)}`, `--input ${quoted(JSON.stringify(input))}`];
+  if (connection) cli.push(`--connection ${quoted(connection)}`);
   return [
     code("curl", curl.join(" \\\n  ")),
     code("CLI", cli.join(" \\\n  ")),

@@ -2,6 +2,7 @@
 
 import { get, send } from "../api.js";
 import { fill, h } from "../dom.js";
+import { FieldError, select } from "../fields.js";
 import { usd } from "../format.js";
 import { action, askFirst, form } from "../forms.js";
 import { may, session } from "../session.js";
@@ -88,22 +89,42 @@ async function stillOpen(toolId) {
 }
 
 /**
+ * @param {Schemas["ToolConnection"] | null} [usable]
+ * @returns {{field: Child, read: () => string | undefined}} No field, unless there is a choice.
+ */
+function connectionChoice(usable) {
+  if (!usable?.choices) return { field: false, read: () => undefined };
+  // A tool can have an input that is called `connection`.
+  const name = "toolbooth connection";
+  const options = Object.fromEntries([["", "Choose one"], ...usable.choices.map((choice) => [choice, choice])]);
+  const field = select(name, "Connection", options, usable.name);
+  const read = () => {
+    const chosen = field.querySelector("select")?.value;
+    if (!chosen) throw new FieldError(name, "Choose which account the call uses.");
+    return chosen;
+  };
+  return { field, read };
+}
+
+/**
  * @param {Visit} visit
  * @param {Schemas["Contract"]} tool
+ * @param {Schemas["ToolConnection"] | null} [usable]
  * @returns {Promise<Child>}
  */
-export async function trial(visit, { tool_id, input_schema, examples, effects, pricing }) {
+export async function trial(visit, { tool_id, input_schema, examples, effects, pricing }, usable) {
   if (pricing.status === "pending") return quiet("It can be tried once the operator has given it a price.");
   const { fields, read } = schemaForm(/** @type {InputSchema} */ (input_schema), examples[0]?.input);
   const [offer, purchases] = [h("div", { role: "status" }), new Purchases()];
   for (const run of await stillOpen(tool_id)) purchases.add(Promise.resolve(run));
+  const choice = connectionChoice(usable);
   let edits = 0;
 
-  /** @type {(input: unknown, quote: Schemas["Quote"]) => HTMLElement} */
-  const offerOf = (input, { maximum_usd, pricing_version }) => {
+  /** @type {(call: {input: unknown, connection?: string}, quote: Schemas["Quote"]) => HTMLElement} */
+  const offerOf = (call, { maximum_usd, pricing_version }) => {
     const session_id = session().account?.per_session_usd ? "console" : undefined;
     const run = async () => {
-      await purchases.buy({ tool_id, pricing_version, input, max_cost_usd: maximum_usd, session_id });
+      await purchases.buy({ tool_id, pricing_version, ...call, max_cost_usd: maximum_usd, session_id });
       if (!shown.isConnected) return;
       shown.remove();
       purchases.element.focus();
@@ -124,12 +145,13 @@ export async function trial(visit, { tool_id, input_schema, examples, effects, p
   };
   const quote = async () => {
     const quotedAt = edits;
+    const connection = choice.read();
     const input = await read();
     const answer = await send("POST", "/v1/quote", { tool_id, input });
-    if (quotedAt === edits) fill(offer, offerOf(input, answer));
+    if (quotedAt === edits) fill(offer, offerOf({ input, connection }, answer));
   };
 
-  const inputs = form("Get a quote", fields, quote, { keepsValues: true });
+  const inputs = form("Get a quote", [choice.field, fields], quote, { keepsValues: true });
   inputs.addEventListener("input", () => {
     edits++;
     fill(offer);
