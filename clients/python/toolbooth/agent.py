@@ -6,6 +6,7 @@ from typing import Any
 from .client import Toolbooth
 from .errors import ToolboothError
 from .exact import dumps
+from .types import InvokeOptions
 
 OUTPUT_CHARS_MAX = 20_000
 
@@ -30,11 +31,17 @@ def agent_tools(client: Toolbooth, *, max_cost_usd: str = "0.5") -> list[Callabl
         """Gives a tool's input schema, examples and price. Free."""
         return _answer(lambda: client.describe(tool_id))
 
-    def invoke_tool(tool_id: str, input_json: str, idempotency_key: str) -> str:
-        """Runs a tool, which costs money. Give each new call its own idempotency_key, and reuse it if no run came."""
+    def invoke_tool(tool_id: str, input_json: str, idempotency_key: str, connection: str = "") -> str:
+        """Runs a tool, which costs money. Give each new call its own idempotency_key, and reuse it if no run came.
+
+        Leave connection empty, unless the user has several accounts at the provider and you must name one.
+        """
+        options: InvokeOptions = {"max_cost_usd": max_cost_usd, "idempotency_key": idempotency_key}
+        if connection:
+            options["connection"] = connection
 
         def run_in_brief() -> dict[str, Any]:
-            run = client.invoke(tool_id, input_json, max_cost_usd=max_cost_usd, idempotency_key=idempotency_key)
+            run = client.invoke(tool_id, input_json, **options)
             brief = {"status": run["status"], "run_id": run["run_id"], "charge_usd": run["billing"]["net_charge_usd"]}
             output = dumps(run["output"])
             if run["result"]["available"] and (not run["result"]["inline"] or len(output) > OUTPUT_CHARS_MAX):

@@ -15,6 +15,7 @@ from .types import (
     BatchOptions,
     BatchQuery,
     BudgetInfo,
+    ConnectionPage,
     Contract,
     FileInfo,
     FindOptions,
@@ -122,6 +123,10 @@ class Toolbooth:
     def cap_session(self, session_id: str, total_usd: str) -> BudgetInfo:
         """Caps what this key spends in a session. Unless the key has `manage`, the total can only be lowered."""
         return cast(BudgetInfo, self._send(flows.session_cap(session_id, total_usd)))
+
+    def list_connections(self, **page: Unpack[PageQuery]) -> ConnectionPage:
+        """Yours and the account's or, with `manage`, everyone's."""
+        return cast(ConnectionPage, self._send(Request("/v1/connections", query=page)))
 
     def list_approvals(self, **page: Unpack[PageQuery]) -> ApprovalPage:
         """Those that are pending. It needs `manage`."""
@@ -237,6 +242,10 @@ class AsyncToolbooth:
     async def cap_session(self, session_id: str, total_usd: str) -> BudgetInfo:
         """Caps what this key spends in a session. Unless the key has `manage`, the total can only be lowered."""
         return cast(BudgetInfo, await self._send(flows.session_cap(session_id, total_usd)))
+
+    async def list_connections(self, **page: Unpack[PageQuery]) -> ConnectionPage:
+        """Yours and the account's or, with `manage`, everyone's."""
+        return cast(ConnectionPage, await self._send(Request("/v1/connections", query=page)))
 
     async def list_approvals(self, **page: Unpack[PageQuery]) -> ApprovalPage:
         """Those that are pending. It needs `manage`."""

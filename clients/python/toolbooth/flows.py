@@ -3,9 +3,10 @@
 import copy
 import os
 import random
+import time
 import uuid
-from collections.abc import Generator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -17,6 +18,9 @@ from .exact import dumps, loads
 from .types import Batch, BatchOptions, InvokeOptions, Run
 
 BACKOFF_S_MAX = 60.0
+WAIT_S = 25
+#: The gateway answers at once when it asks a person a new question.
+REPEAT_PAUSE_S = 1.0
 
 
 @dataclass
@@ -122,16 +126,45 @@ def _pricing_version(tool_id: str, given_key: str | None, retries: int) -> Flow[
     return str(contract["pricing"]["pricing_version"] or "pending")
 
 
+def _awaited_link(run: Run) -> str | None:
+    """Where a person can approve or connect what a blocked call lacks."""
+    code = run["error"]["code"] if run["status"] == "BLOCKED" and run["error"] else None
+    if code not in ("APPROVAL_REQUIRED", "CONNECTION_REQUIRED"):
+        return None
+    links = (hint.get("params", {}).get("url") for hint in run["hints"])
+    return next(filter(None, links), None)
+
+
+def _until_unblocked(
+    request: Request, patience_s: float, on_link: Callable[[str, Run], object] | None, retries: int
+) -> Flow[Run]:
+    """Sends the call, and again for as long as only a person is lacking. The gateway holds a repeat until they act."""
+    run: Run = yield from send(request, retries)
+    until = time.monotonic() + patience_s
+    told = None
+    while (link := _awaited_link(run)) and time.monotonic() < until:
+        if on_link and link != told:
+            on_link(link, run)
+        told = link
+        yield REPEAT_PAUSE_S
+        wait_s = int(max(1, min(until - time.monotonic(), WAIT_S)))
+        run = yield from send(replace(request, headers={**request.headers, "prefer": f"wait={wait_s}"}), retries)
+    return run
+
+
 def invoke(tool_id: str, tool_input: Any, options: InvokeOptions, retries: int) -> Flow[Run]:
     body: dict[str, Any] = {"tool_id": tool_id, "input": tool_input, **options}
     given_key = body.pop("idempotency_key", None)
     wait = body.pop("wait", True)
+    patience_s = body.pop("wait_for_person_s", None) or 0
+    on_link = body.pop("on_link", None)
     key = given_key or f"py-{uuid.uuid4()}"
     try:
         if body.get("pricing_version") is None:
             body["pricing_version"] = yield from _pricing_version(tool_id, given_key, retries)
-        request = Request("/v1/invoke", body, headers={"idempotency-key": key, "prefer": f"wait={25 if wait else 0}"})
-        first: Run = yield from send(request, retries)
+        headers = {"idempotency-key": key, "prefer": f"wait={WAIT_S if wait else 0}"}
+        request = Request("/v1/invoke", body, headers=headers)
+        first = yield from _until_unblocked(request, patience_s, on_link, retries)
         run = first
         while wait and run["completed_at"] is None:
             run = yield from send(Request(run_path(run["run_id"]), query={"wait": 30}), retries)
@@ -170,7 +203,7 @@ def batch(max_total_usd: str, options: BatchOptions, retries: int) -> Flow[Batch
     wait = body.pop("wait", True)
     try:
         yield from _set_current_prices(body, retries)
-        headers = {"idempotency-key": key, "prefer": f"wait={25 if wait else 0}"}
+        headers = {"idempotency-key": key, "prefer": f"wait={WAIT_S if wait else 0}"}
         answer: Batch = yield from send(Request("/v1/batches", body, headers=headers), retries)
         replayed = answer["replayed"]
         path = batch_path(answer["batch_id"])

@@ -1,13 +1,63 @@
 """The fields of answers that most programs read. `/openapi.json` has them all. Amounts are exact decimal strings."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
 RunStatus = Literal["READY", "RUNNING", "STOPPING", "COMPLETED", "FAILED", "BLOCKED", "STOPPED", "TIMED_OUT"]
 
 
-class Hint(TypedDict):
+class _Hint(TypedDict):
     code: str
     message: str
+
+
+class Hint(_Hint, total=False):
+    #: For `CONNECT` and `ASK_OWNER`, `url` is the link to give a person.
+    params: dict[str, Any]
+
+
+class Connection(TypedDict):
+    connection_id: str
+    provider: str
+    name: str
+    kind: Literal["oauth", "token", "key"]
+    status: Literal["active", "dead"]
+    #: None for the account's.
+    person_id: str | None
+    identity: str | None
+    scopes: list[str]
+
+
+class ConnectionPage(TypedDict):
+    connections: list[Connection]
+    next_cursor: str | None
+
+
+class _ConnectionUse(TypedDict):
+    connection_id: str
+    name: str
+
+
+class ConnectionUse(_ConnectionUse, total=False):
+    shared: bool
+
+
+class ToolConnection(TypedDict, total=False):
+    #: Absent if the call must name one of `choices`.
+    name: str
+    identity: str
+    shared: bool
+    choices: list[str]
+
+
+class _OnConnection(TypedDict, total=False):
+    needs_connection: bool
+    #: Which of yours a call would use.
+    connection: ToolConnection
+
+
+class _UsedConnection(TypedDict, total=False):
+    connection: ConnectionUse
 
 
 class FileInfo(TypedDict):
@@ -25,7 +75,7 @@ class Price(TypedDict):
     pricing_version: str | None
 
 
-class Candidate(TypedDict):
+class Candidate(_OnConnection):
     tool_id: str
     title: str
     description: str
@@ -41,7 +91,7 @@ class FindResponse(TypedDict):
     hints: list[Hint]
 
 
-class Contract(TypedDict):
+class Contract(_OnConnection):
     tool_id: str
     title: str
     description: str
@@ -86,7 +136,7 @@ class RunResult(_StoredResult, total=False):
     link: str
 
 
-class Run(TypedDict):
+class Run(_UsedConnection):
     run_id: str
     status: RunStatus
     tool_id: str
@@ -174,7 +224,12 @@ class Batch(_BatchParts):
     hints: list[Hint]
 
 
-class Approval(TypedDict):
+class _ApprovalParts(_UsedConnection, total=False):
+    #: Of the rule that asked for it.
+    rule_message: str
+
+
+class Approval(_ApprovalParts):
     approval_id: str
     status: Literal["pending", "approved", "denied", "used"]
     tool_id: str
@@ -210,20 +265,31 @@ class FindOptions(TypedDict, total=False):
     include_contract: bool
 
 
-class InvokeOptions(TypedDict, total=False):
+class _CallOptions(TypedDict, total=False):
     #: Without it, the tool's current price is accepted.
     pricing_version: str
     max_cost_usd: str
     session_id: str
     tool_version: str
     select: list[str]
+    #: Which of your accounts at the provider to use, if you have several.
+    connection: str
+    #: For a tool that only reads: take, for free, the result of an identical call of up to this age that gave it too.
+    max_age_s: int
     #: The default is a new one. Give your own to make a retry safe across restarts.
     idempotency_key: str
     #: With False, the run or batch is returned as soon as it is accepted.
     wait: bool
 
 
-class BatchOptions(InvokeOptions, total=False):
+class InvokeOptions(_CallOptions, total=False):
+    #: How long to wait for an approval or a connection that the call lacks. The default is to return it blocked.
+    wait_for_person_s: float
+    #: Called before that wait, once for each link that a person must open.
+    on_link: Callable[[str, Run], object]
+
+
+class BatchOptions(_CallOptions, total=False):
     """Give `calls`, a `tool_id` and its `inputs`, or `steps`. An invoke's fields stand for each call without them."""
 
     calls: list[dict[str, Any]]

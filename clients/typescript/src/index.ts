@@ -16,6 +16,8 @@ export type ResultPart = Schemas["ResultPart"];
 export type Batch = Schemas["Batch"];
 export type FileInfo = Schemas["FileInfo"];
 export type Approval = Schemas["Approval"];
+export type Connection = Schemas["ConnectionInfo"];
+export type Rule = Schemas["Rule"];
 
 export interface RunFilter {
   status?: Schemas["RunStatus"][];
@@ -73,6 +75,13 @@ export interface InvokeOptions extends CallOptions {
   wait?: boolean;
 }
 
+export interface PersonOptions {
+  /** How long to wait for an approval or a connection that the call lacks. The default is to return it blocked. */
+  waitForPersonS?: number;
+  /** Called before that wait, once for each link that a person must open. */
+  onLink?: (url: string, run: Run) => unknown;
+}
+
 /** A refusal, or a gateway that could not be reached. A blocked or failed run is returned, not thrown. */
 export class ToolboothError extends Error {
   override readonly name = "ToolboothError";
@@ -113,6 +122,9 @@ const environment = (globalThis as { process?: { env: Record<string, string | un
 const REQUEST_MS = 90_000;
 const UPLOAD_MS = 900_000;
 const BACKOFF_MS_MAX = 60_000;
+const WAIT_S = 25;
+/** The gateway answers at once when it asks a person a new question. */
+const REPEAT_PAUSE_MS = 1_000;
 
 function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -129,6 +141,13 @@ function pause(ms: number, signal?: AbortSignal): Promise<void> {
 function queryOf(fields: object): string {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
   return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+/** Where a person can approve or connect what a blocked call lacks. */
+function awaitedLink(run: Run): string | undefined {
+  const code = run.status === "BLOCKED" ? run.error?.code : undefined;
+  if (code !== "APPROVAL_REQUIRED" && code !== "CONNECTION_REQUIRED") return undefined;
+  return run.hints.map((hint) => hint.params?.url).find((url) => typeof url === "string");
 }
 
 function runPath(runId: string): string {
@@ -215,23 +234,20 @@ export class Toolbooth {
   }
 
   /** Runs a tool and waits for it to end. Every retry carries the same idempotency key. */
-  async invoke(request: InvokeRequest, options: InvokeOptions = {}): Promise<Run> {
+  async invoke(request: InvokeRequest, options: InvokeOptions & PersonOptions = {}): Promise<Run> {
     const { signal, wait = true, idempotencyKey = `ts-${crypto.randomUUID()}` } = options;
     try {
       const version = request.pricing_version ?? (await this.#pricingVersion(request.tool_id, options));
-      const headers = { "idempotency-key": idempotencyKey, prefer: `wait=${wait ? 25 : 0}` };
-      const first = await this.#send<Run>("/v1/invoke", {
-        signal,
-        headers,
-        body: { ...request, pricing_version: version },
-      });
+      const headers = { "idempotency-key": idempotencyKey, prefer: `wait=${wait ? WAIT_S : 0}` };
+      const call = { signal, headers, body: { ...request, pricing_version: version } };
+      const first = await this.#untilUnblocked(call, options);
       let run = first;
       while (wait && run.completed_at === null) {
         run = await this.#send(`/v1/runs/${run.run_id}?wait=30`, { signal });
       }
       if (run !== first && request.select?.length && run.result.available) {
         // A poll brings the whole output. A replay is free, and selects.
-        run = await this.#send("/v1/invoke", { signal, headers, body: { ...request, pricing_version: version } });
+        run = await this.#send("/v1/invoke", call);
       }
       // A poll charges nothing, but the call as a whole may have.
       return {
@@ -249,7 +265,7 @@ export class Toolbooth {
   async batch(request: BatchRequest, options: InvokeOptions = {}): Promise<Batch> {
     const { signal, wait = true, idempotencyKey = `ts-${crypto.randomUUID()}` } = options;
     try {
-      const headers = { "idempotency-key": idempotencyKey, prefer: `wait=${wait ? 25 : 0}` };
+      const headers = { "idempotency-key": idempotencyKey, prefer: `wait=${wait ? WAIT_S : 0}` };
       const body = await this.#atCurrentPrices(request, { signal });
       let batch = await this.#send<Batch>("/v1/batches", { signal, headers, body });
       const { batch_id, replayed } = batch;
@@ -287,6 +303,14 @@ export class Toolbooth {
     return this.#send(path, { ...options, method: "PUT", body: { total_usd: totalUsd } });
   }
 
+  /** Yours and the account's or, with `manage`, everyone's. */
+  listConnections({
+    signal,
+    ...page
+  }: CallOptions & { limit?: number; cursor?: string } = {}): Promise<Schemas["ConnectionPage"]> {
+    return this.#send(`/v1/connections?${queryOf(page)}`, { signal });
+  }
+
   /** Those that are pending. It needs `manage`. */
   listApprovals({
     signal,
@@ -307,6 +331,21 @@ export class Toolbooth {
     { reason, ...options }: CallOptions & { reason?: string } = {},
   ): Promise<Approval> {
     return this.#send(approvalPath(approvalId), { ...options, body: { decision, reason } });
+  }
+
+  /** Sends an invoke, and again for as long as only a person is lacking. The gateway holds a repeat until they act. */
+  async #untilUnblocked(call: Call, { waitForPersonS = 0, onLink }: PersonOptions): Promise<Run> {
+    let run = await this.#send<Run>("/v1/invoke", call);
+    const until = performance.now() + waitForPersonS * 1000;
+    let told: string | undefined;
+    for (let link = awaitedLink(run); link && performance.now() < until; link = awaitedLink(run)) {
+      if (link !== told) await onLink?.(link, run);
+      told = link;
+      await pause(REPEAT_PAUSE_MS, call.signal);
+      const waitS = Math.floor(Math.max(1, Math.min((until - performance.now()) / 1000, WAIT_S)));
+      run = await this.#send("/v1/invoke", { ...call, headers: { ...call.headers, prefer: `wait=${waitS}` } });
+    }
+    return run;
   }
 
   /** Gives each tool that is named without a `pricing_version` its current one. */

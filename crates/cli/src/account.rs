@@ -11,6 +11,7 @@ use crate::{
     gateway::{ApiRequest, Gateway},
     members,
     page::Page,
+    rules::RulesFile,
     runs,
     show::{self, Column, Screen},
     statement,
@@ -112,6 +113,9 @@ pub struct NewKey {
     #[command(flatten)]
     #[serde(skip_serializing_if = "Rule::is_empty")]
     approval: Rule,
+    #[command(flatten)]
+    #[serde(skip)]
+    rules: RulesFile,
 }
 
 #[derive(Subcommand)]
@@ -210,7 +214,11 @@ pub fn keys(command: Option<Keys>, base: &[&str], gateway: &Gateway, screen: &Sc
         Keys::List { query, page } => {
             screen.list(&gateway.call("GET", &path, page.with("query", query))?, "keys", KEYS)
         }
-        Keys::Create(key) => screen.record(&gateway.call("POST", &path, key)?, KEY),
+        Keys::Create(key) => {
+            let mut body = json!(key);
+            body["rules"] = json!(key.rules.read()?);
+            screen.record(&gateway.call("POST", &path, body)?, KEY)
+        }
         Keys::Revoke { key_id } => screen.record(&gateway.call("DELETE", &[&path[..], &[&key_id]].concat(), ())?, KEY),
     }
 }
@@ -294,6 +302,9 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
                     ("Providers", "/allowed_providers"),
                 ];
                 show::fields(who, &caller)?;
+                for rule in who["rules"].as_array().into_iter().flatten() {
+                    show::line(&format!("Rule: {rule}"))?;
+                }
                 if who["budgets"][0].is_null() {
                     return Ok(());
                 }

@@ -7,3 +7,10 @@ pub struct Answer {
     pub json: Value,
     pub text: String,
 }
+
+impl Answer {
+    /// One that is put together here.
+    pub fn of(json: Value) -> Self {
+        Self { text: json.to_string(), json }
+    }
+}

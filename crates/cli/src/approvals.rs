@@ -26,6 +26,8 @@ const APPROVAL: &[Column] = &[
     ("Effects", "/effects"),
     ("At most, in USD", "/maximum_usd"),
     ("Asked by", "/caller/name"),
+    ("Connection", "/connection/name"),
+    ("Rule", "/rule_message"),
     ("Lapses", "/expires_at"),
     ("Reason", "/reason"),
     ("Run", "/run_id"),

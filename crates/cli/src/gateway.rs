@@ -38,7 +38,7 @@ pub struct Gateway {
 pub struct ApiRequest<'a> {
     pub method: &'a str,
     pub path: &'a [&'a str],
-    /// The query for GET, and otherwise the body. Nulls and empty lists at the top are left out.
+    /// The query for GET, and otherwise the body. What [`is_sent`] passes over is left out.
     pub fields: Value,
     pub idempotency_key: Option<&'a str>,
     pub wait_s: Option<u32>,
@@ -51,6 +51,16 @@ pub fn random_text() -> Outcome<String> {
     getrandom::fill(&mut bytes).map_err(|error| Failure::new(Exit::Unexpected, error))?;
     // It goes on command lines, where it must not look like a flag.
     Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes).replace('-', "."))
+}
+
+/// A flag that was not given is null or an empty list. But an input can be anything, and an empty list of
+/// rules lifts them.
+fn is_sent(name: &str, value: &Value) -> bool {
+    match name {
+        "input" => true,
+        "rules" => !value.is_null(),
+        _ => !(value.is_null() || value.as_array().is_some_and(Vec::is_empty)),
+    }
 }
 
 fn query_value(value: &Value) -> String {
@@ -120,9 +130,7 @@ impl Gateway {
         let mut url = Url::parse(&self.url).expect("it was parsed before");
         url.path_segments_mut().expect("an HTTP address has a path").pop_if_empty().extend(request.path);
         let fields = request.fields.as_object().into_iter().flatten();
-        let fields = fields.filter(|(name, value)| {
-            *name == "input" || !(value.is_null() || value.as_array().is_some_and(Vec::is_empty))
-        });
+        let fields = fields.filter(|(name, value)| is_sent(name, value));
         let mut body = String::new();
         if matches!(request.method, "GET" | "DELETE") || request.file.is_some() {
             for (name, value) in fields {

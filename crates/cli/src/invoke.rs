@@ -3,6 +3,7 @@
 use std::{io::Read, path::PathBuf};
 
 use clap::Args;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
     files,
     gateway::{ApiRequest, Gateway},
     interrupt::resumable,
-    runs,
+    person, runs,
     show::Screen,
 };
 
@@ -24,6 +25,17 @@ pub struct Input {
     /// JSON, @FILE, or - for standard input
     #[arg(long, short, value_name = "JSON|@FILE|-", allow_hyphen_values = true)]
     input: Option<String>,
+}
+
+/// For a call on its own, or each call of a batch.
+#[derive(Args, Serialize)]
+pub struct CallOptions {
+    /// Which of your accounts at the provider to use, if you have several
+    #[arg(long, value_name = "NAME|ID")]
+    connection: Option<String>,
+    /// For a tool that only reads: take, for free, the result of an identical call of up to this age that gave it too
+    #[arg(long = "max-age", visible_alias = "max-age-s", value_name = "SECONDS")]
+    max_age_s: Option<u32>,
 }
 
 #[derive(Args)]
@@ -45,6 +57,11 @@ pub struct Options {
     tool_version: Option<String>,
     #[arg(long)]
     session_id: Option<String>,
+    #[command(flatten)]
+    call: CallOptions,
+    /// If the call needs an approval or a connection, print the link and wait this long for it
+    #[arg(long, value_name = "SECONDS", conflicts_with = "no_wait")]
+    wait_for_person: Option<u32>,
     /// Give the same one again to get the same run [default: a new one]
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
@@ -96,15 +113,25 @@ pub fn run(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
     // With no price, the gateway's refusal says why.
     let version = known_version.or(contract["pricing"]["pricing_version"].as_str()).unwrap_or("pending").to_owned();
     files::attach(&options.file, &mut input, &contract["input_schema"], &earlier["input"], gateway)?;
-    let Options { tool_id, max_cost_usd, tool_version, session_id, idempotency_key, no_wait, .. } = options;
+    let Options { tool_id, max_cost_usd, tool_version, session_id, call, idempotency_key, no_wait, .. } = options;
     let (key, advise) = resumable("call", idempotency_key)?;
-    let body = json!({"tool_id": tool_id, "pricing_version": version, "input": input, "max_cost_usd": max_cost_usd, "session_id": session_id, "tool_version": tool_version});
+    let body = json!({
+        "tool_id": tool_id,
+        "pricing_version": version,
+        "input": input,
+        "max_cost_usd": max_cost_usd,
+        "session_id": session_id,
+        "tool_version": tool_version,
+        "connection": call.connection,
+        "max_age_s": call.max_age_s,
+    });
     let request = ApiRequest {
         idempotency_key: Some(&key),
         wait_s: Some(if no_wait { 0 } else { FIRST_WAIT_S }),
         ..ApiRequest::new("POST", &["v1", "invoke"], body)
     };
-    let run = gateway.ask(&request).and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
+    let run = person::invoke(request, options.wait_for_person.unwrap_or(0), gateway);
+    let run = run.and_then(|run| if no_wait { Ok(run) } else { runs::wait(run, gateway) });
     let run = run.inspect_err(advise)?;
     runs::show(&run, screen)?;
     runs::verdict(&run)

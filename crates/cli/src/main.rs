@@ -7,6 +7,7 @@ mod approvals;
 mod backup;
 mod batch;
 mod budget;
+mod connections;
 mod failure;
 mod files;
 mod gateway;
@@ -15,13 +16,18 @@ mod invoke;
 mod login;
 mod members;
 mod page;
+mod person;
+mod rules;
 mod runs;
 mod saved;
 mod show;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod text_file;
 mod tools;
+mod webhooks;
+mod yaml;
 
 use std::process::ExitCode;
 
@@ -33,18 +39,19 @@ use crate::{
     show::Screen,
 };
 
-const AFTER_HELP: &str = "Exit codes: 0 done, 1 unexpected, 2 bad request, 3 not allowed, 4 blocked for money or approval, 5 the run did not \
-    complete, 6 not found, 7 conflict, 8 gateway unavailable, 130 interrupted.";
+const AFTER_HELP: &str = "Exit codes: 0 done, 1 unexpected, 2 bad request, 3 not allowed, 4 blocked for money, \
+    approval or a connection, 5 the run did not complete, 6 not found, 7 conflict, 8 gateway unavailable, \
+    130 interrupted.";
 
 /// Finds, describes and runs API tools through a Toolbooth gateway.
 #[derive(Parser)]
 #[command(name = "toolbooth", version, after_help = AFTER_HELP)]
 struct Cli {
     /// The gateway [default: the one you logged in to, or http://127.0.0.1:8787]
-    #[arg(long, global = true, env = "TOOLBOOTH_URL", help_heading = "Connection")]
+    #[arg(long, global = true, env = "TOOLBOOTH_URL", help_heading = "Gateway")]
     url: Option<String>,
     /// Prefer the variable: other users can read a command line
-    #[arg(long, global = true, env = "TOOLBOOTH_API_KEY", hide_env_values = true, help_heading = "Connection")]
+    #[arg(long, global = true, env = "TOOLBOOTH_API_KEY", hide_env_values = true, help_heading = "Gateway")]
     api_key: Option<String>,
     /// Print the gateway's JSON
     #[arg(long, global = true)]
@@ -58,7 +65,7 @@ enum Command {
     #[command(flatten)]
     Tools(tools::Command),
     /// Run a tool, and wait for it to end
-    Invoke(invoke::Options),
+    Invoke(Box<invoke::Options>),
     /// Read and stop runs
     #[command(subcommand)]
     Runs(runs::Command),
@@ -74,6 +81,18 @@ enum Command {
     Approvals {
         #[command(subcommand)]
         command: Option<approvals::Command>,
+    },
+    /// List, add and remove your own accounts at providers
+    Connections {
+        #[command(subcommand)]
+        command: Option<connections::Command>,
+    },
+    /// Show and set the rules that calls must pass
+    Rules(rules::Options),
+    /// List, add and test the account's webhooks
+    Webhooks {
+        #[command(subcommand)]
+        command: Option<webhooks::Command>,
     },
     #[command(flatten)]
     Account(account::Command),
@@ -96,12 +115,15 @@ fn run(cli: Cli, screen: &Screen) -> Outcome {
     let gateway = Gateway::new(cli.url, cli.api_key)?;
     match cli.command {
         Command::Tools(command) => tools::run(command, &gateway, screen),
-        Command::Invoke(options) => invoke::run(options, &gateway, screen),
+        Command::Invoke(options) => invoke::run(*options, &gateway, screen),
         Command::Runs(command) => runs::run(command, &gateway, screen),
         Command::Batch(options) => batch::start(*options, &gateway, screen),
         Command::Batches(command) => batch::run(command, &gateway, screen),
         Command::Files(command) => files::run(command, &gateway, screen),
         Command::Approvals { command } => approvals::run(command, &gateway, screen),
+        Command::Connections { command } => connections::run(command, &gateway, screen),
+        Command::Rules(options) => rules::run(&options, &gateway, screen),
+        Command::Webhooks { command } => webhooks::run(command, &gateway, screen),
         Command::Account(command) => account::run(command, &gateway, screen),
         Command::Login(options) => login::run(&options, &gateway),
         Command::Logout => login::log_out(&gateway),

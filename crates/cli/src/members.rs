@@ -7,6 +7,7 @@ use crate::{
     budget::Budget,
     failure::Outcome,
     gateway::Gateway,
+    rules::RulesFile,
     show::{Column, Screen},
 };
 
@@ -40,8 +41,10 @@ pub enum Command {
         role: String,
         #[command(flatten)]
         budget: Budget,
+        #[command(flatten)]
+        rules: RulesFile,
     },
-    /// Change a member's role, or replace their budget
+    /// Change a member's role, or replace their budget or rules
     Set {
         member_id: String,
         /// owner or member
@@ -52,6 +55,8 @@ pub enum Command {
         /// Remove their budget
         #[arg(long, conflicts_with = "Budget")]
         no_budget: bool,
+        #[command(flatten)]
+        rules: RulesFile,
     },
     /// Remove a member, and end their keys and apps
     Remove { member_id: String },
@@ -62,13 +67,18 @@ pub fn run(command: Option<Command>, base: &[&str], gateway: &Gateway, screen: &
     let all = [base, &["members"]].concat();
     let answer = match command.unwrap_or(Command::List) {
         Command::List => return screen.list(&gateway.call("GET", &all, ())?, "members", MEMBERS),
-        Command::Invite { person, role, budget } => {
+        Command::Invite { person, role, budget, rules } => {
             let field = if person.starts_with("per_") && !person.contains('@') { "person_id" } else { "email" };
-            gateway.call("POST", &all, json!({field: person, "role": role, "budget": budget}))?
+            gateway.call(
+                "POST",
+                &all,
+                json!({field: person, "role": role, "budget": budget, "rules": rules.read()?}),
+            )?
         }
-        Command::Set { member_id, role, budget, no_budget } => {
+        Command::Set { member_id, role, budget, no_budget, rules } => {
             let budget = (no_budget || !budget.is_empty()).then_some(budget);
-            gateway.call("PATCH", &[&all[..], &[&member_id]].concat(), json!({"role": role, "budget": budget}))?
+            let change = json!({"role": role, "budget": budget, "rules": rules.read()?});
+            gateway.call("PATCH", &[&all[..], &[&member_id]].concat(), change)?
         }
         Command::Remove { member_id } => gateway.call("DELETE", &[&all[..], &[&member_id]].concat(), ())?,
     };

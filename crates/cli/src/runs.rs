@@ -27,6 +27,7 @@ pub const RECEIPT: &[Column] = &[
     ("Run", "/run_id"),
     ("Tool", "/tool_id"),
     ("Status", "/status"),
+    ("Connection", "/connection/name"),
     ("Error", "/error/message"),
     ("Provider said", "/error/details/body"),
     ("Held, in USD", "/billing/reserved_usd"),
@@ -133,6 +134,7 @@ pub fn show(run: &Answer, screen: &Screen) -> Outcome {
         }
         show::fields(run, RECEIPT)?;
         show::hints(&run["hints"]);
+        show::flag_for(&run["error"]);
         if run["result"]["available"] == true && run["result"]["inline"] == false {
             eprintln!("      toolbooth runs result {} --output FILE", inert(&plain(&run["run_id"])));
         }

@@ -104,6 +104,23 @@ pub fn hints(hints: &Value) {
     }
 }
 
+/// The gateway's hints name fields of its API, and this names the flag.
+pub fn flag_for(error: &Value) {
+    match error["code"].as_str() {
+        Some("CONNECTION_AMBIGUOUS") => eprintln!("      Pick one with --connection NAME."),
+        Some("APPROVAL_REQUIRED" | "CONNECTION_REQUIRED") => {
+            eprintln!("      With --wait-for-person SECONDS, `invoke` waits for that.");
+        }
+        _ => {}
+    }
+}
+
+pub fn warnings(warnings: &Value) {
+    for warning in warnings.as_array().into_iter().flatten() {
+        eprintln!("warning: {}", inert(&plain(warning)));
+    }
+}
+
 impl Screen {
     pub fn show(&self, answer: &Answer, for_a_person: impl FnOnce(&Value) -> Outcome) -> Outcome {
         if self.json { line(&answer.text.replace('\r', " ")) } else { for_a_person(&answer.json) }
@@ -120,7 +137,9 @@ impl Screen {
     }
 
     pub fn record(&self, answer: &Answer, columns: &[Column]) -> Outcome {
-        self.show(answer, |value| fields(value, columns))
+        self.show(answer, |value| fields(value, columns))?;
+        warnings(&answer.json["warnings"]);
+        Ok(())
     }
 
     pub fn failure(&self, Failure { body, .. }: &Failure) {
@@ -133,6 +152,7 @@ impl Screen {
                 eprintln!("       `input{}` {}.", inert(&plain(&fault["pointer"])), inert(&plain(&fault["message"])));
             }
             hints(&error["hints"]);
+            flag_for(error);
         }
     }
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
+    connections,
     failure::Outcome,
     gateway::Gateway,
     invoke::Input,
@@ -36,6 +37,8 @@ const CONTRACT: &[Column] = &[
     ("Pricing version", "/pricing/pricing_version"),
     ("Mode", "/execution/mode"),
     ("Effects", "/effects"),
+    ("Connection", "/connection"),
+    ("Scopes", "/scopes"),
     ("Health", "/health/status"),
     ("Cannot run", "/not_executable_reason"),
 ];
@@ -158,8 +161,27 @@ fn joined<S: serde::Serializer>(words: &[String], serializer: S) -> Result<S::Ok
     serializer.serialize_str(&words.join(" "))
 }
 
+fn with_connection_in_words(tool: &Value) -> Value {
+    let mut shown = tool.clone();
+    if let Some(connection) = connections::of_tool(tool) {
+        shown["connection"] = connection.into();
+    }
+    shown
+}
+
+/// Most tools use no connection, so its column is there only if one does.
+fn candidates(found: &Value) -> Outcome {
+    let tools: Vec<Value> =
+        found["candidates"].as_array().into_iter().flatten().map(with_connection_in_words).collect();
+    let mut columns = TOOLS.to_vec();
+    if tools.iter().any(|tool| tool["connection"].is_string()) {
+        columns.push(("connection", "/connection"));
+    }
+    show::table(&tools.into(), &columns)
+}
+
 fn describe(contract: &Value) -> Outcome {
-    show::fields(contract, CONTRACT)?;
+    show::fields(&with_connection_in_words(contract), CONTRACT)?;
     let schema = &contract["input_schema"];
     let inputs = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| {
         let required = schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
@@ -197,7 +219,7 @@ fn describe(contract: &Value) -> Outcome {
 pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
     match &command {
         Command::Find { .. } => screen.show(&gateway.call("POST", &["v1", "find"], &command)?, |found| {
-            show::table(&found["candidates"], TOOLS)?;
+            candidates(found)?;
             let hints = found["hints"].as_array().into_iter().flatten();
             let for_a_person =
                 hints.filter(|hint| hint["code"] != "DESCRIBE_TOOL" || hint["params"]["differences"].is_object());
@@ -219,9 +241,7 @@ pub fn run(command: Command, gateway: &Gateway, screen: &Screen) -> Outcome {
         Command::Discover(options) => {
             let route = if options.result_limit > Some(5) || options.cursor.is_some() { "search" } else { "discover" };
             let found = gateway.call("GET", &["v1", route], options)?;
-            for warning in found.json["meta"]["warnings"].as_array().into_iter().flatten() {
-                eprintln!("warning: {}", show::inert(&show::plain(warning)));
-            }
+            show::warnings(&found.json["meta"]["warnings"]);
             screen.list(&found, "candidates", ENDPOINTS)
         }
         Command::Catalog { .. } => screen.list(&gateway.call("GET", &["v1", "catalog"], &command)?, "tools", TOOLS),

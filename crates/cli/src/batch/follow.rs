@@ -9,6 +9,7 @@ use crate::{
     failure::{Exit, Failure, Outcome},
     gateway::Gateway,
     interrupt::on_interrupt,
+    person,
     show::{inert, plain},
 };
 
@@ -40,8 +41,7 @@ pub fn until_ended(mut batch: Value, select: &[String], gateway: &Gateway) -> Ou
     let is_terminal = std::io::stderr().is_terminal();
     let mut said = String::new();
     while batch["completed_at"].is_null() {
-        let asking = batch["hints"].as_array().into_iter().flatten().find(|hint| hint["code"] == "ASK_OWNER");
-        let link = asking.map(|hint| inert(&format!(" Approve at {}", plain(&hint["params"]["url"]))));
+        let link = person::request_in(&batch["hints"]).map(|asked| format!(" {asked}"));
         let state = summary(&batch) + &link.unwrap_or_default();
         if is_terminal {
             eprint!("\r\x1b[K{state}");

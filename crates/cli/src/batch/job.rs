@@ -11,12 +11,12 @@ use super::{
     follow,
     from_csv::{self, Columns},
     rows::{self, Format, JOB_ROWS_MAX, Table, letters},
-    yaml,
 };
 use crate::{
     failure::{Failure, Outcome, bad_request},
     gateway::{ApiRequest, Gateway},
     show::{inert, plain},
+    text_file, yaml,
 };
 
 const DATA_EXTENSIONS: [&str; 5] = ["csv", "tsv", "json", "jsonl", "ndjson"];
@@ -150,7 +150,7 @@ pub fn schema_of_data(job: &Value, contracts: &HashMap<String, Value>) -> Value 
 
 /// With its rows' lines, if it has rows.
 pub fn read_data(path: &Path, schema: &Value) -> Outcome<(Value, Table)> {
-    let text = rows::read_text(path)?;
+    let text = text_file::read(path)?;
     let format = Format::of_name(path).unwrap_or(Format::of_text(&text));
     if let (Format::Jsonl, Ok(whole)) = (format, serde_json::from_str::<Value>(&text))
         && (whole.is_array() || extension_of(path) == "json")

@@ -8,7 +8,6 @@ mod report;
 mod rows;
 #[cfg(test)]
 mod tests;
-mod yaml;
 
 use std::{
     collections::HashMap,
@@ -29,8 +28,10 @@ use crate::{
     failure::{Failure, Outcome, bad_request},
     gateway::{ApiRequest, Gateway},
     interrupt::resumable,
+    invoke::CallOptions,
     page::Page,
     show::{self, Screen, inert, plain},
+    text_file,
 };
 
 #[derive(Args)]
@@ -82,6 +83,9 @@ struct Shared {
     tool_version: Option<String>,
     #[arg(long)]
     session_id: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    call: CallOptions,
     /// An earlier job that this one mends. Its finished calls are free
     #[arg(long, value_name = "BATCH_ID")]
     resume: Option<String>,
@@ -247,7 +251,7 @@ fn with_its_line(failure: Failure, table: &Table) -> Failure {
 }
 
 pub fn start(options: Options, gateway: &Gateway, screen: &Screen) -> Outcome {
-    let text = rows::read_text(&options.file)?;
+    let text = text_file::read(&options.file)?;
     // A line of a tool's inputs may have `steps` of its own.
     let is_of_inputs = options.format.is_some() || (options.shared.tool_id.is_some() && options.data.is_none());
     let (table, body, format) = match if is_of_inputs { None } else { job::read(&options.file, &text)? } {

@@ -6,9 +6,11 @@ use super::{
     guard::{guarded, unguarded},
     job, report,
     rows::{self, Format, ROWS_MAX, Table},
-    yaml,
 };
-use crate::tests::{exit_of, said};
+use crate::{
+    tests::{exit_of, said},
+    text_file, yaml,
+};
 
 fn schema() -> Value {
     json!({"properties": {
@@ -114,7 +116,7 @@ fn a_file_is_utf_8_of_up_to_8_mib_with_any_line_ends() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let read = |bytes: &[u8]| {
         std::fs::write(&file, bytes).unwrap();
-        said(rows::read_text(file.path()))
+        said(text_file::read(file.path()))
     };
     assert_eq!(read("\u{feff}a\r\nb\rc\n".as_bytes()).unwrap(), "a\nb\nc\n");
     assert!(read(b"caf\xe9").unwrap_err().contains("UTF-8"));

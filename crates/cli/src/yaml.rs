@@ -44,23 +44,31 @@ fn check_size(text: &str) -> Outcome {
     Ok(())
 }
 
+/// The parser's own words seldom name a slip that was pasted in. It may notice one a line late.
+fn advice(text: &str, line: usize) -> &'static str {
+    let near: Vec<&str> = text.lines().take(line).skip(line.saturating_sub(2)).collect();
+    if near.iter().any(|written| written.starts_with("```")) {
+        "Remove the lines of backticks."
+    } else if near.iter().any(|written| written.contains(['\t', '\u{a0}'])) {
+        "Use plain spaces, and not tabs or no-break spaces."
+    } else {
+        "Put quotes around text that starts with `{`, `[`, `!`, `@` or `*`, or has `: ` in it."
+    }
+}
+
 pub fn parse(text: &str) -> Outcome<Value> {
     check_size(text)?;
     let mut loader = YamlLoader::<Yaml<'_>>::default();
     loader.early_parse(false);
     let parsed = Parser::new_from_str(text).load(&mut loader, true);
     if let Some(error) = parsed.as_ref().err().or(loader.error()) {
-        let advice = "Put quotes around an expression that starts with `{`, `[`, `!` or `*`, or has `: ` in it.";
-        return Err(bad_request(format!(
-            "Line {} is not valid YAML: {}. {advice}",
-            error.marker().line(),
-            error.info()
-        )));
+        let line = error.marker().line();
+        return Err(bad_request(format!("Line {line} is not valid YAML: {}. {}", error.info(), advice(text, line))));
     }
     let mut documents = loader.into_documents().iter().map(as_json).collect::<Outcome<Vec<Value>>>()?;
     documents.retain(|document| !document.is_null());
     if documents.len() > 1 {
-        return Err(bad_request("The file has several YAML documents. Use one file for each job."));
+        return Err(bad_request("The file has several YAML documents, and must have one."));
     }
     Ok(documents.pop().unwrap_or_default())
 }
