@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde_json::{Value, json};
 use toolbooth_tests::{
     process::{free_port, text},
-    workshop::Workshop,
+    workshop::{ISSUED_TOKEN, Workshop},
 };
 
 #[tokio::test]
@@ -28,14 +28,14 @@ async fn prism_accepts_what_imported_tools_send() {
         assert!(added * 100 >= (added + skipped) * 95, "too few operations of {provider} were imported");
     }
     let gateway = shop.serve();
+    let account = gateway.account("1").await;
+    let forms = account.get("/v1/connections").await.ok();
+    for form in forms.list("/providers").iter().filter(|form| form["oauth"].is_object()) {
+        account.post("/v1/connections", json!({"provider": form["provider"], "secret": ISSUED_TOKEN})).await.ok();
+    }
     // Each Prism has a port of its own, because the one before it may not have exited yet.
     let mocks: Vec<_> = documents.iter().map(|(provider, path)| (provider, path, free_port())).collect();
-    let judged = gateway
-        .account("1")
-        .await
-        .run("node", &["tests/node/prism.js", &port.to_string(), &json!(mocks).to_string()])
-        .await
-        .ok();
+    let judged = account.run("node", &["tests/node/prism.js", &port.to_string(), &json!(mocks).to_string()]).await.ok();
     print!("{}", judged.out);
     let totals: Value = judged.json();
     let [operations, sent, accepted] = ["operations", "sent", "accepted"].map(|name| totals[name].as_u64().unwrap());

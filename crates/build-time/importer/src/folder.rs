@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolbooth_compiler::{is_id, source_stem, yaml};
 use toolbooth_wire::{json, limits::TOOL_ID_CHARS_MAX};
 
-use crate::{Draft, emit, merge, names, vet::vetted};
+use crate::{Connect, Draft, emit, merge, names, vet::vetted};
 
 /// Hidden, so the build passes over it.
 const RECORD_FILE: &str = ".imported.json";
@@ -21,6 +21,8 @@ struct Record {
     /// The first import of this folder could write several secrets, tokens and variables.
     #[serde(default)]
     has_full_auth: bool,
+    #[serde(default)]
+    connect: Connect,
     base_url: Option<String>,
     provider: Option<Value>,
     /// By operation: its tool's name and outline.
@@ -38,8 +40,12 @@ impl Record {
         let base_url = json::text(&self.base_url);
         let provider = json::text(&self.provider);
         let full_auth = if self.has_full_auth { "\"has_full_auth\":true," } else { "" };
+        let connect = match self.connect {
+            Connect::Never => String::new(),
+            connect => format!("\"connect\":{},", json::text(&connect)),
+        };
         format!(
-            "{{\"format\":{RECORD_FORMAT},{full_auth}\"base_url\":{base_url},\"provider\":{provider},\"tools\":{{\n{}\n}}}}\n",
+            "{{\"format\":{RECORD_FORMAT},{full_auth}{connect}\"base_url\":{base_url},\"provider\":{provider},\"tools\":{{\n{}\n}}}}\n",
             tools.join(",\n")
         )
     }
@@ -99,14 +105,28 @@ impl Folder {
     }
 
     /// The address that an earlier import was given.
-    pub(crate) fn base_url(&self) -> Option<&str> {
+    pub fn base_url(&self) -> Option<&str> {
         self.record.base_url.as_deref()
+    }
+
+    fn text_in_provider(&self, at: &str) -> Option<String> {
+        let (_, tree) = self.sources.get("provider")?.parse().ok()?;
+        Some(tree.to_json().pointer(at)?.as_str()?.to_owned())
     }
 
     /// The x402 payee that provider.yaml has.
     pub(crate) fn pay_to(&self) -> Option<String> {
-        let (_, tree) = self.sources.get("provider")?.parse().ok()?;
-        Some(tree.to_json().pointer("/x402/pay_to")?.as_str()?.to_owned())
+        self.text_in_provider("/x402/pay_to")
+    }
+
+    /// The authorization server that provider.yaml has.
+    pub(crate) fn issuer(&self) -> Option<String> {
+        self.text_in_provider("/auth/oauth2/issuer")
+    }
+
+    /// What an import does when it is not told. A provider that was written with a key keeps it.
+    pub fn connect(&self) -> Connect {
+        if self.sources.contains_key("provider") { self.record.connect } else { Connect::IfNeeded }
     }
 
     /// Whether the operation's tool is from before `send_defaults`. It then goes on sending what it did.
@@ -218,6 +238,7 @@ impl Folder {
         self.record.has_full_auth = !self.has_simple_auth();
         self.record.provider = Some(outline);
         self.record.base_url = draft.base_url;
+        self.record.connect = draft.connect;
 
         let recorded = self.record.tools.values().map(|(name, _)| name.clone()).collect();
         for (operation, wanted, source) in tools {

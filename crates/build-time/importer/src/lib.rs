@@ -1,6 +1,8 @@
 //! Writes catalog sources from an API's own description. It does no I/O: it is given the description and the
 //! provider's folder as it is, and answers with the files to write.
 
+mod connection;
+pub mod discovery;
 mod emit;
 mod folder;
 pub mod lists;
@@ -15,6 +17,7 @@ use toolbooth_compiler::yaml;
 use toolbooth_wire::limits::DOCUMENT_BYTES_MAX;
 
 pub use self::{
+    connection::{Connect, OFFLINE_SCOPE},
     emit::file as yaml_text,
     folder::{Folder, Imported},
     merge::rewrite,
@@ -31,6 +34,8 @@ pub struct Draft {
     operations: Vec<String>,
     /// The address that the maintainer gave, which later imports go on using.
     base_url: Option<String>,
+    /// Later imports go on with this too.
+    connect: Connect,
 }
 
 impl Draft {

@@ -3,10 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use toolbooth_terms::{connector::Auth, mcp::McpCall};
+use toolbooth_terms::{
+    connector::{Auth, OAuth2},
+    mcp::McpCall,
+};
 use toolbooth_wire::json::pointer_to;
 
-use crate::{DESCRIPTION_CHARS_MAX, Draft, DraftTool, Folder, TITLE_CHARS_MAX, items, members, names, tidy, wording};
+use crate::{
+    Connect, DESCRIPTION_CHARS_MAX, Draft, DraftTool, Folder, TITLE_CHARS_MAX, connection, items, members, names, tidy,
+    wording,
+};
 
 #[derive(Default)]
 pub struct Server {
@@ -16,6 +22,21 @@ pub struct Server {
     pub auth: Option<Auth>,
     /// It is known to take calls with no handshake.
     pub stateless: bool,
+}
+
+/// The `auth` of a server that people connect as `discovered` says.
+pub fn connection(discovered: OAuth2, folder: &Folder) -> Result<Auth, String> {
+    // A client's secret is for the authorization server that gave it, and must go to no other.
+    if let (Some(known), Some(found)) = (folder.issuer(), &discovered.issuer)
+        && known != *found
+    {
+        return Err(format!(
+            "The server's authorization server was {known}, and is now {found}. If that is right, unset any client \
+             that you have for the old one, put the new one as `issuer` in provider.yaml, and import again."
+        ));
+    }
+    let oauth = OAuth2 { client_id: names::setting(&folder.provider, "client id"), ..discovered };
+    Ok(Auth { secret: names::setting(&folder.provider, "client secret"), oauth2: Some(oauth), ..Auth::default() })
 }
 
 /// The tools in a saved `tools/list`: the whole JSON-RPC reply, its result, or just the list.
@@ -84,11 +105,13 @@ pub fn draft(listed: &[Value], server: &Server, folder: &Folder) -> Result<Draft
     let named: BTreeMap<&str, &Value> = listed.iter().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
     let operations: Vec<_> = named.keys().map(|name| ((*name).to_owned(), vec![names::snake(name)])).collect();
     let name = server.name.as_ref().unwrap_or(&folder.provider);
+    let note = server.auth.as_ref().and_then(|auth| connection::note(&folder.provider, auth));
     let mut draft = Draft {
         provider: tidy(json!({"name": name, "base_url": url.trim_end_matches('/'), "auth": server.auth})),
         tools: Vec::new(),
         skipped: Vec::new(),
-        notes: Vec::new(),
+        connect: if note.is_some() { Connect::Always } else { Connect::Never },
+        notes: note.into_iter().collect(),
         operations: named.keys().map(|name| (*name).to_owned()).collect(),
         base_url: Some(url.to_owned()),
     };

@@ -106,5 +106,13 @@ fn draft(provider: Value, tools: BTreeMap<String, Unnamed>) -> Draft {
     let operations = tools.keys().cloned().collect();
     let named = tools.into_iter().zip(names::choose(&candidates));
     let tools = named.map(|((operation, tool), name)| DraftTool { operation, name, source: tool.source.to_string() });
-    Draft { provider, tools: tools.collect(), skipped: Vec::new(), notes: Vec::new(), operations, base_url: None }
+    Draft {
+        provider,
+        tools: tools.collect(),
+        skipped: Vec::new(),
+        notes: Vec::new(),
+        operations,
+        base_url: None,
+        connect: crate::Connect::Never,
+    }
 }

@@ -339,8 +339,11 @@ mod tests {
     fn imported(version: &str, mut parameter: Value) -> Result<(String, Option<Style>), String> {
         parameter["name"] = "p".into();
         let document = Document::alone(&json!({"openapi": version}).to_string());
-        let security =
-            Security::of(&document, &[], &Wishes { provider: "p", base_url: "", scheme: None, is_simple: false })?;
+        let security = Security::of(
+            &document,
+            &[],
+            &Wishes { provider: "p", base_url: "", scheme: None, is_simple: false, connect: crate::Connect::Never },
+        )?;
         let path = if parameter["in"] == "path" { "/{p}" } else { "/" };
         let request = RequestSpec { path: path.to_owned(), ..RequestSpec::default() };
         let mut inputs =

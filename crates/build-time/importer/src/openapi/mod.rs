@@ -3,20 +3,27 @@
 mod body;
 mod document;
 mod files;
+mod flow;
 mod inputs;
 mod parts;
 mod payment;
 mod provider;
 mod schema;
 mod schemes;
+mod scopes;
 mod security;
 mod segments;
 mod servers;
+#[cfg(test)]
+mod tests;
 mod tool;
 
 use serde_json::Value;
 use toolbooth_compiler::is_local;
-use toolbooth_wire::limits::{IMPORT_BYTES_MAX, TOOLS_MAX};
+use toolbooth_wire::{
+    connection::add_scopes,
+    limits::{IMPORT_BYTES_MAX, TOOLS_MAX},
+};
 
 pub use self::files::{Fetch, Fetched};
 use self::{
@@ -25,10 +32,16 @@ use self::{
     security::{Security, Selection, Wishes},
     servers::{Server, Servers},
 };
-use crate::{Draft, DraftTool, Folder, items, names};
+use crate::{Connect, Draft, DraftTool, Folder, items, names};
 
 const NO_PAYEE: &str =
     "The document has prices but no payee. Give --pay-to the address that the seller's 402 has as `payTo`.";
+const NO_FLOW: &str = "The document has no authorization code flow with both of its addresses, so people cannot \
+    connect it. Import it with --no-oauth.";
+const UNUSED_FLOW: &str = "The document has a flow by which each person could connect their own account. With --oauth, \
+    every tool that can run on a connection does.";
+const CHOSEN_SCOPES: &str = "Where an operation takes any of several scopes, its tool has the one that opens the fewest \
+    operations. Check `scopes`, since a provider may keep such a scope for special apps.";
 
 #[derive(Default)]
 pub struct Options {
@@ -37,6 +50,8 @@ pub struct Options {
     /// A private address that someone else's document gives as its server must be confirmed, by `base_url`.
     pub doubts_private_server: bool,
     pub security_scheme: Option<String>,
+    /// Without it, as the folder says.
+    pub connect: Option<Connect>,
     /// The seller's address, for operations that have `x-payment-info`.
     pub pay_to: Option<String>,
     /// An operation is imported if it matches an entry of each list that is not empty.
@@ -105,8 +120,12 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
         base_url: &base_url,
         scheme: options.security_scheme.as_deref(),
         is_simple: folder.has_simple_auth(),
+        connect: options.connect.unwrap_or(folder.connect()),
     };
     let security = Security::of(&document, &operations, &wishes)?;
+    if wishes.connect == Connect::Always && !security.has_flow() {
+        return Err(NO_FLOW.to_owned());
+    }
 
     let candidates: Vec<_> =
         operations.iter().map(|operation| (operation.label(), name_candidates(operation))).collect();
@@ -115,6 +134,7 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
     let mut tools = Vec::new();
     let mut skipped = unread;
     let mut secrets_used = Selection::new();
+    let mut on_connection = Vec::new();
     let mut bytes_made = 0;
     let mut is_sold = false;
     for (operation, name) in operations.iter().zip(names::choose(&candidates)) {
@@ -128,12 +148,14 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
             None => Err("Its server has no HTTP address.".to_owned()),
         };
         // An import of some other selection may have written a tool that needs these.
-        secrets_used.extend(security.needed_by(operation).unwrap_or_default());
+        let needed = security.needed_by(operation).unwrap_or_default();
+        secrets_used.extend(&needed);
         if !options.selects(operation) {
             continue;
         }
         match own_url.and_then(|url| tool::source(&document, &security, operation, url, &mut bytes_made)) {
             Ok(mut source) => {
+                on_connection.extend(security.is_connection(&needed).then_some(operation));
                 payment::add_to(&mut source, operation.node);
                 is_sold |= source.get("x402").is_some_and(|seller| seller.get("pay_to").is_none());
                 tools.push(DraftTool { operation: operation.label(), name, source: source.to_string() });
@@ -152,15 +174,27 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
         _ => {}
     }
 
-    let others: Selection = secrets_used.union(security.asked_by_parameters()).copied().collect();
+    let others = &secrets_used | &security.asked_by_parameters(&secrets_used);
     let others = &others - security.usual();
-    let auth: Vec<_> = security.entries(security.usual()).collect();
-    let other_auth: Vec<_> = security.entries(&others).collect();
-    for grant in auth.iter().chain(&other_auth).filter_map(|auth| auth.oauth2.as_ref()) {
-        variables = servers.variables_in(&grant.token_url, &Value::Null).into_iter().chain(variables).collect();
+    let auth: Vec<_> = security.entries(security.usual()).cloned().collect();
+    let other_auth: Vec<_> = security.entries(&others).cloned().collect();
+    let grants = auth.iter().chain(&other_auth).filter_map(|auth| auth.oauth2.as_ref());
+    for url in grants.flat_map(|grant| grant.authorization_url.iter().chain([&grant.token_url])) {
+        variables = servers.variables_in(url, &Value::Null).into_iter().chain(variables).collect();
     }
-    let provider = Provider { id: &folder.provider, base_url: &base_url, variables, auth, other_auth };
+    let mut provider = Provider { id: &folder.provider, base_url: &base_url, variables, auth, other_auth };
+    if let Some(oauth) = provider.connection() {
+        add_scopes(&mut oauth.scopes, security.first_scopes(&on_connection));
+    }
+    // A flow that the document gains later must not turn the provider's key into a connection.
+    let connect = if security.has_flow() { wishes.connect } else { Connect::Never };
     notes.extend(provider.notes());
+    if on_connection.iter().any(|operation| security.has_choice_of_scopes(operation)) {
+        notes.push(CHOSEN_SCOPES.to_owned());
+    }
+    if security.has_flow() && on_connection.is_empty() && options.connect.is_none() && connect != Connect::Always {
+        notes.push(UNUSED_FLOW.to_owned());
+    }
     let mut provider = provider.source(&document);
     match options.pay_to.clone().or_else(|| folder.pay_to()) {
         Some(address) => provider["x402"] = serde_json::json!({"pay_to": address}),
@@ -178,7 +212,7 @@ pub fn draft(main: &Fetched, fetch: Fetch, options: &Options, folder: &Folder) -
     if options.doubts_private_server && given.is_none() {
         notes.push(format!("Its tools call {base_url}."));
     }
-    Ok(Draft { provider, tools, skipped, notes, operations: labels, base_url: given })
+    Ok(Draft { provider, tools, skipped, notes, operations: labels, base_url: given, connect })
 }
 
 fn main_server(

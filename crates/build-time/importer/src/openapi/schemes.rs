@@ -46,19 +46,23 @@ pub fn of_scheme(scheme: &Value, tokens_from: Option<&str>) -> Option<Auth> {
             placed(&place, &name, &scheme["description"])
         }
         ("basic", _) | ("http", "basic") => Some(Auth { base64: true, ..header("Basic ") }),
-        ("oauth2", _) => {
-            Some(Auth { oauth2: tokens_from.and_then(|base_url| grant(scheme, base_url)), ..header("Bearer ") })
-        }
+        ("oauth2", _) => Some(Auth {
+            oauth2: tokens_from.and_then(|base_url| client_credentials(scheme, base_url)),
+            ..header("Bearer ")
+        }),
         ("openidconnect", _) | ("http", "bearer") => Some(header("Bearer ")),
         _ => None,
     }
 }
 
-/// OpenAPI 2 calls the client credentials flow `application`.
-fn grant(scheme: &Value, base_url: &str) -> Option<OAuth2> {
-    let flow = if scheme["flow"] == "application" { scheme } else { &scheme["flows"]["clientCredentials"] };
-    let written = flow["tokenUrl"].as_str().map(str::trim).filter(|url| !url.is_empty())?;
-    Some(OAuth2 { token_url: servers::token_url(written, base_url)?, ..OAuth2::default() })
+/// A flow has one name in OpenAPI 2 and another in 3.
+pub fn flow_in<'s>(scheme: &'s Value, name_in_2: &str, name_in_3: &str) -> Option<&'s Value> {
+    if scheme["flow"] == name_in_2 { Some(scheme) } else { scheme["flows"].get(name_in_3) }
+}
+
+pub fn client_credentials(scheme: &Value, base_url: &str) -> Option<OAuth2> {
+    let flow = flow_in(scheme, "application", "clientCredentials")?;
+    Some(OAuth2 { token_url: servers::oauth_url(&flow["tokenUrl"], base_url)?, ..OAuth2::default() })
 }
 
 pub fn is_at(auth: &Auth, place: &str, name: &str) -> bool {

@@ -7,9 +7,11 @@ use toolbooth_terms::connector::Auth;
 
 use super::{
     document::{Document, Operation, is_true, place_and_name},
+    flow::Flow,
     schemes::{is_at, of_scheme, placed},
+    scopes::{Ranking, Scopes, scopes_in},
 };
-use crate::{items, members, names};
+use crate::{Connect, items, members, names};
 
 const STRONG_ENDINGS: [&str; 8] = [
     "apikey",
@@ -37,6 +39,15 @@ pub struct Wishes<'w> {
     pub scheme: Option<&'w str>,
     /// `auth` must be one fixed key, as it was in an earlier import.
     pub is_simple: bool,
+    pub connect: Connect,
+}
+
+/// Two places in [`Security::credentials`].
+#[derive(Clone, Copy)]
+struct Connection {
+    own: usize,
+    /// The operator's token for the same scheme. It is sent where another secret is too, as a connection never is.
+    stand_in: usize,
 }
 
 /// One way of sending a secret.
@@ -57,6 +68,10 @@ pub struct Security<'a> {
     usual: Selection,
     /// The other secrets that some required parameter takes.
     asked_by_parameters: Selection,
+    connection: Option<Connection>,
+    /// The document has a flow that people could connect by, whether or not it is used.
+    has_flow: bool,
+    ranking: Ranking<'a>,
 }
 
 /// What to do with a parameter.
@@ -88,17 +103,20 @@ impl<'a> Security<'a> {
             everywhere: None,
             usual: Selection::new(),
             asked_by_parameters: Selection::new(),
+            connection: None,
+            has_flow: false,
+            ranking: Ranking::default(),
         };
         let declared = members(document.at(&document.root, &["securityDefinitions"])?)
             .chain(members(document.at(&document.root, &["components", "securitySchemes"])?));
-        let tokens_from = if wishes.is_simple { None } else { Some(wishes.base_url) };
-        let mut has_schemes = false;
-        for (name, scheme) in declared.take(SCHEMES_MAX) {
-            has_schemes = true;
-            if let Some(auth) = document.resolve(scheme).ok().and_then(|scheme| of_scheme(scheme, tokens_from)) {
-                let index = security.add(name, auth);
-                security.schemes.insert(name, index);
-            }
+        let resolved =
+            |(name, scheme): (&'a String, _)| (name.as_str(), document.resolve(scheme).unwrap_or(&Value::Null));
+        let declared: Vec<_> = declared.take(SCHEMES_MAX).map(resolved).collect();
+        let has_schemes = !declared.is_empty();
+        security.add_schemes(&declared, operations, wishes);
+        for operation in operations {
+            let alternatives = security.alternatives(operation);
+            security.ranking.count(operation, alternatives);
         }
         security.usual = security.most_served(operations, wishes)?;
         if let Some((name, auth)) = security.commonest_key(operations, has_schemes) {
@@ -112,6 +130,34 @@ impl<'a> Security<'a> {
         Ok(security)
     }
 
+    fn add_schemes(&mut self, declared: &[(&'a str, &'a Value)], operations: &[Operation<'a>], wishes: &Wishes<'_>) {
+        let Wishes { base_url, connect, .. } = *wishes;
+        let flows: Vec<_> = declared.iter().filter_map(|(name, scheme)| Flow::of(name, scheme, base_url)).collect();
+        self.has_flow = !flows.is_empty();
+        let merit = |name: &str| {
+            let takes_it =
+                |operation: &&Operation<'a>| self.choices(operation).iter().any(|choice| choice.get(name).is_some());
+            (wishes.scheme == Some(name), operations.iter().filter(takes_it).count())
+        };
+        let flow = Flow::choose(flows, connect, base_url, merit);
+        let is_connected = |scheme| flow.as_ref().is_some_and(|flow| flow.meets(scheme, connect, base_url));
+        let (connected, others): (Vec<_>, Vec<_>) =
+            declared.iter().copied().partition(|(_, scheme)| is_connected(scheme));
+
+        let tokens_from = if wishes.is_simple { None } else { Some(base_url) };
+        for (name, scheme) in others {
+            if let Some(auth) = of_scheme(scheme, tokens_from) {
+                let index = self.add(name, auth);
+                self.schemes.insert(name, index);
+            }
+        }
+        let Some(Flow { name, scheme, oauth }) = flow else { return };
+        let Some(fixed) = of_scheme(scheme, tokens_from) else { return };
+        let own = self.add(name, Auth { oauth2: Some(oauth), ..fixed.clone() });
+        self.connection = Some(Connection { own, stand_in: self.add(name, fixed) });
+        self.schemes.extend(connected.into_iter().map(|(name, _)| (name, own)));
+    }
+
     /// Returns its place, which is an earlier one's if that is sent in the same way.
     fn add(&mut self, label: &str, auth: Auth) -> usize {
         let has_place = auth.header.is_some() || auth.query.is_some();
@@ -123,8 +169,7 @@ impl<'a> Security<'a> {
     }
 
     fn most_served(&self, operations: &[Operation<'a>], wishes: &Wishes<'_>) -> Result<Selection, String> {
-        let mut served: HashMap<Selection, usize> =
-            (0..self.credentials.len()).map(|index| ([index].into(), 0)).collect();
+        let mut served: HashMap<Selection, usize> = self.schemes.values().map(|index| ([*index].into(), 0)).collect();
         for operation in operations {
             let selections: BTreeSet<Selection> = self.speakable(operation).map(|(selection, _)| selection).collect();
             selections.into_iter().for_each(|selection| *served.entry(selection).or_default() += 1);
@@ -134,11 +179,23 @@ impl<'a> Security<'a> {
             let index = self.schemes.get(wanted).ok_or(format!(
                 "The document has no security scheme `{wanted}` that is a key, a token or HTTP Basic."
             ))?;
-            served.retain(|selection, _| selection.contains(index));
+            let fixed = self.beside_others(*index);
+            served.retain(|selection, _| {
+                selection.contains(index) || (selection.len() > 1 && selection.contains(&fixed))
+            });
+        } else if wishes.connect == Connect::Always {
+            served.retain(|selection, _| self.is_connection(selection));
         }
         let merit = |(selection, count): &(Selection, usize)| {
             let is_in_headers = self.entries(selection).all(|auth| auth.header.is_some());
-            (*count, std::cmp::Reverse(selection.len()), is_in_headers, std::cmp::Reverse(selection.clone()))
+            let needs_nobody = !self.is_connection(selection);
+            (
+                *count,
+                needs_nobody,
+                std::cmp::Reverse(selection.len()),
+                is_in_headers,
+                std::cmp::Reverse(selection.clone()),
+            )
         };
         Ok(served.into_iter().max_by_key(merit).map(|(selection, _)| selection).unwrap_or_default())
     }
@@ -207,8 +264,32 @@ impl<'a> Security<'a> {
         &self.usual
     }
 
-    pub fn asked_by_parameters(&self) -> &Selection {
-        &self.asked_by_parameters
+    /// The secrets that a tool may come to send because of its parameters. `needed` are those that operations name.
+    pub fn asked_by_parameters(&self, needed: &Selection) -> Selection {
+        if self.asked_by_parameters.is_empty() {
+            return Selection::new();
+        }
+        needed.iter().chain(&self.asked_by_parameters).map(|index| self.beside_others(*index)).collect()
+    }
+
+    pub fn has_flow(&self) -> bool {
+        self.has_flow
+    }
+
+    pub fn is_connection(&self, selection: &Selection) -> bool {
+        self.connection.is_some_and(|connection| selection.contains(&connection.own))
+    }
+
+    fn beside_others(&self, index: usize) -> usize {
+        self.connection.filter(|connection| connection.own == index).map_or(index, |connection| connection.stand_in)
+    }
+
+    /// What meets these together, since a connection goes only alone.
+    pub fn together(&self, selection: Selection) -> Selection {
+        if selection.len() == 1 {
+            return selection;
+        }
+        selection.into_iter().map(|index| self.beside_others(index)).collect()
     }
 
     pub fn entries(&self, selection: &Selection) -> impl Iterator<Item = &Auth> {
@@ -225,7 +306,7 @@ impl<'a> Security<'a> {
         self.choices(operation).iter().take(SCHEMES_MAX).filter_map(|choice| {
             let selection: Selection =
                 members(choice).map(|(name, _)| self.schemes.get(name.as_str()).copied()).collect::<Option<_>>()?;
-            (!selection.is_empty()).then_some((selection, choice))
+            (!selection.is_empty()).then(|| (self.together(selection), choice))
         })
     }
 
@@ -249,13 +330,35 @@ impl<'a> Security<'a> {
         })
     }
 
+    /// Any one of these lets a connection call the operation.
+    fn alternatives(&self, operation: &Operation<'a>) -> Vec<Scopes<'a>> {
+        let met = self.speakable(operation).filter(|(selection, _)| self.is_connection(selection));
+        met.map(|(_, choice)| scopes_in(members(choice).flat_map(|(_, scopes)| items(scopes)))).collect()
+    }
+
+    fn least_scopes(&self, operation: &Operation<'a>) -> Scopes<'a> {
+        self.ranking.least(self.alternatives(operation))
+    }
+
+    pub fn has_choice_of_scopes(&self, operation: &Operation<'a>) -> bool {
+        self.alternatives(operation).len() > 1
+    }
+
+    /// What a first connection asks for, if these operations' tools run on it.
+    pub fn first_scopes(&self, operations: &[&Operation<'a>]) -> Scopes<'a> {
+        self.ranking.first(operations.iter().map(|operation| self.least_scopes(operation)))
+    }
+
     /// What the operation asks of the token among the secrets that it sends.
     pub fn scopes(&self, operation: &Operation<'a>, sent: &Selection) -> Vec<&'a str> {
+        if self.is_connection(sent) {
+            return self.least_scopes(operation).into_iter().collect();
+        }
         let Some((_, choice)) = self.speakable(operation).find(|(selection, _)| selection.is_subset(sent)) else {
             return Vec::new();
         };
-        let is_token =
-            |name: &str| self.schemes.get(name).is_some_and(|index| self.credentials[*index].auth.oauth2.is_some());
+        let fetches_token = |index: &usize| self.credentials[self.beside_others(*index)].auth.oauth2.is_some();
+        let is_token = |name: &str| self.schemes.get(name).is_some_and(fetches_token);
         members(choice)
             .filter(|(name, _)| is_token(name))
             .flat_map(|(_, scopes)| items(scopes))
@@ -324,7 +427,7 @@ paths:
     }
 
     fn wishes(scheme: Option<&str>) -> Wishes<'_> {
-        Wishes { provider: "p", base_url: "https://p.invalid", scheme, is_simple: false }
+        Wishes { provider: "p", base_url: "https://p.invalid", scheme, is_simple: false, connect: Connect::IfNeeded }
     }
 
     #[test]

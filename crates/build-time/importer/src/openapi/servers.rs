@@ -106,10 +106,13 @@ impl<'a> Servers<'a> {
     }
 }
 
-/// A token URL can be relative to the server's.
-pub fn token_url(written: &str, base_url: &str) -> Option<String> {
-    let url = if written.contains("://") {
+/// An address of an authorization server can be relative to the API's.
+pub fn oauth_url(written: &Value, base_url: &str) -> Option<String> {
+    let written = written.as_str().map(str::trim).filter(|url| !url.is_empty())?;
+    let url = if written.split('?').next()?.contains("://") {
         written.to_owned()
+    } else if written.starts_with("//") {
+        format!("{}:{written}", base_url.split(':').next()?)
     } else if written.starts_with('/') {
         let origin: Vec<&str> = base_url.split('/').take(3).collect();
         format!("{}{written}", origin.join("/"))

@@ -82,9 +82,11 @@ pub fn source<'a>(
     }
     let first_line = summary.lines().next().map(|line| line.trim_end_matches('.'));
     let title = wording(&first_line.into(), TITLE_CHARS_MAX).unwrap_or_else(|| operation.label());
-    let is_usual = inputs.secrets == *security.usual();
-    let secrets: Vec<&String> = security.entries(&inputs.secrets).map(|auth| &auth.secret).collect();
-    Ok(tidy(json!({
+    let sent = security.together(inputs.secrets);
+    let is_usual = sent == *security.usual();
+    let secrets: Vec<&String> = security.entries(&sent).map(|auth| &auth.secret).collect();
+    let scopes = security.scopes(operation, &sent);
+    let mut source = tidy(json!({
         "title": title,
         "description": wording(&node["description"], DESCRIPTION_CHARS_MAX).unwrap_or(summary),
         "tags": tags,
@@ -95,10 +97,15 @@ pub fn source<'a>(
         "base_url": base_url,
         "keyless": (!is_usual && secrets.is_empty()).then_some(true),
         "secrets": (!is_usual).then_some(secrets),
-        "scopes": security.scopes(operation, &inputs.secrets),
+        "scopes": scopes,
         "request": inputs.request,
         "response": is_redirected(document, operation).then(|| json!({"redirect_hosts": ["*"]})),
-    })))
+    }));
+    // Even if it has none, since it would otherwise need the provider's.
+    if security.is_connection(&sent) {
+        source["scopes"] = scopes.into();
+    }
+    Ok(source)
 }
 
 fn gather<'a>(

@@ -1,42 +1,51 @@
 //! Asks an MCP server for its tools.
 
-use std::{io::Read, time::Duration};
+use std::{fmt, io::Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use toolbooth_importer::mcp::Server;
-use toolbooth_terms::{
-    connector::{Auth, Method},
-    mcp::Conversation,
-    reply::RpcAnswer,
-    request::HttpRequest,
-};
-use toolbooth_wire::{
-    json,
-    limits::{DOCUMENT_BYTES_MAX, TOOLS_MAX},
-};
-use ureq::Agent;
+use toolbooth_terms::{connector::Method, mcp::Conversation, reply::RpcAnswer, request::HttpRequest};
+use toolbooth_wire::limits::{DOCUMENT_BYTES_MAX, TOOLS_MAX};
+use ureq::{Agent, Body, http::Response};
+use url::Url;
+
+use super::exchange;
 
 const PAGES_MAX: u32 = 1_000;
 
+/// A 401 or a 403.
+#[derive(Debug)]
+pub struct Refused {
+    pub status: u16,
+    pub challenge: String,
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("it refused the key, or needs one: name its secret with --secret")
+    }
+}
+
+impl std::error::Error for Refused {}
+
+fn challenge_in(response: &Response<Body>) -> String {
+    let values = response.headers().get_all("www-authenticate").iter();
+    values.filter_map(|value| value.to_str().ok()).collect::<Vec<_>>().join(", ")
+}
+
+/// What the server says to a request with no token. It is empty if the server does not mind.
+pub fn challenge(http: &Agent, url: Url) -> Result<String> {
+    let conversation = Conversation::new(&HttpRequest::new(Method::Post, url, Vec::new(), None));
+    Ok(challenge_in(&exchange::send(http, conversation.request(1, "server/discover", json!({})))?))
+}
+
 /// Returns the answer, which is null if there was none, and the session that the reply names.
 fn send(agent: &Agent, request: HttpRequest, bytes_left: &mut usize) -> Result<(Value, Option<String>)> {
-    let head = ureq::http::Request::builder().method(json::name(&request.method).as_str()).uri(request.url.as_str());
-    let built = request
-        .headers
-        .iter()
-        .fold(head, |head, (name, value)| head.header(name, value))
-        .body(request.body.unwrap_or_default())?;
-    // A redirect could take the key to another host.
-    let configured = agent
-        .configure_request(built)
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .timeout_global(Some(Duration::from_secs(60)));
-    let response = agent.run(configured.build())?;
+    let response = exchange::send(agent, request)?;
     let header = |name: &str| response.headers().get(name).and_then(|value| value.to_str().ok()).map(String::from);
     match response.status().as_u16() {
-        401 | 403 => bail!("it refused the key, or needs one: name its secret with --secret"),
+        status @ (401 | 403) => bail!(Refused { status, challenge: challenge_in(&response) }),
         300..=399 => bail!("it has moved to {:?}", header("location").unwrap_or_default()),
         _ => {}
     }
@@ -58,11 +67,9 @@ fn send(agent: &Agent, request: HttpRequest, bytes_left: &mut usize) -> Result<(
     Ok((serde_json::from_slice(&answer)?, session))
 }
 
-/// Fills in what it learns of the server. `key` is the value of the server's secret.
-pub fn list(http: &Agent, url: url::Url, server: &mut Server, key: Option<String>) -> Result<Vec<Value>> {
-    let header =
-        |(auth, key): (&Auth, String)| (auth.header.clone().unwrap_or_default(), format!("{}{key}", auth.prefix));
-    let headers = server.auth.as_ref().zip(key).map(header).into_iter().collect();
+/// Fills in what it learns of the server. `key` is the header that has a key or a token.
+pub fn list(http: &Agent, url: Url, server: &mut Server, key: Option<(String, String)>) -> Result<Vec<Value>> {
+    let headers = key.into_iter().collect();
     server.url.get_or_insert(url.to_string());
     let mut conversation = Conversation::new(&HttpRequest::new(Method::Post, url, headers, None));
     let mut bytes_left = DOCUMENT_BYTES_MAX;

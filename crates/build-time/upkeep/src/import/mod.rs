@@ -1,9 +1,11 @@
 //! `import`: reads or fetches a description, and writes the importer's files.
 
 mod command;
+mod exchange;
 mod fetch;
 mod guard;
 mod lists;
+mod mcp;
 mod mcp_server;
 mod output;
 mod pages;
@@ -15,8 +17,8 @@ use toolbooth_builder::{
     Home,
     repeats::{self, Warning},
 };
-use toolbooth_importer::{Imported, mcp, openapi};
-use toolbooth_terms::{connector::Auth, network::PrivateHosts};
+use toolbooth_importer::{Connect, Imported, openapi};
+use toolbooth_terms::network::PrivateHosts;
 
 pub use self::{command::parse_with_advice, output::printable};
 use self::{
@@ -60,6 +62,12 @@ pub enum Description {
         /// The scheme that the provider's key is sent by [default: the one that serves the most operations]
         #[arg(long, value_name = "NAME")]
         security_scheme: Option<String>,
+        /// Each person connects their own account [default: where the document has no other way]
+        #[arg(long)]
+        oauth: bool,
+        /// Send the operator's own token, and let nobody connect
+        #[arg(long, conflicts_with = "oauth")]
+        no_oauth: bool,
         /// The seller's address, for operations that have a price in `x-payment-info`
         #[arg(long, value_name = "0x…")]
         pay_to: Option<String>,
@@ -68,12 +76,8 @@ pub enum Description {
     Mcp {
         #[command(flatten)]
         target: Target,
-        /// The secret that holds the server's key. To list its tools, set it in the environment or the file of settings
-        #[arg(long, value_name = "NAME")]
-        secret: Option<String>,
-        /// The header that takes the key as it is [default: Authorization, after `Bearer`]
-        #[arg(long, value_name = "NAME", requires = "secret")]
-        header: Option<String>,
+        #[command(flatten)]
+        options: mcp::Options,
     },
 }
 
@@ -120,11 +124,6 @@ pub fn import(options: &Options, home: &Home, importer: Importer) -> Result<()> 
     }
 }
 
-fn secret_value(name: &str, home: &Home) -> Result<String> {
-    let files: String = home.variable_files.iter().map(|file| format!(" or in {}", file.display())).collect();
-    home.all_variables()?.remove(name).with_context(|| format!("{name} is not set in the environment{files}"))
-}
-
 fn import_provider(description: &Description, home: &Home, importer: Importer, allowed: PrivateHosts) -> Result<()> {
     let (Description::Openapi { target, .. } | Description::Mcp { target, .. }) = description;
     if let Description::Mcp { .. } = description {
@@ -136,36 +135,27 @@ fn import_provider(description: &Description, home: &Home, importer: Importer, a
     let place = catalog.join(&target.provider);
     let folder = open_folder(catalog, &target.provider)?;
     let source = address(&target.source)?;
-    let http = guard::agent(vec![source.clone()], allowed);
-    let read = || fetch(&http, &source).with_context(|| format!("reading {}", target.source));
     let draft = match description {
-        Description::Openapi { tag, path, method, security_scheme, pay_to, .. } => {
+        Description::Openapi { tag, path, method, security_scheme, oauth, no_oauth, pay_to, .. } => {
             let options = openapi::Options {
                 base_url: target.base_url.clone(),
                 doubts_private_server: importer == Importer::Server,
                 security_scheme: security_scheme.clone(),
+                connect: oauth.then_some(Connect::Always).or(no_oauth.then_some(Connect::Never)),
                 pay_to: pay_to.clone(),
                 tags: tag.clone(),
                 paths: path.clone(),
                 methods: method.clone(),
             };
-            let http = http.clone();
-            openapi::draft(&read()?, Box::new(move |url| fetch_referenced(&http, url)), &options, &folder)
+            let http = guard::agent(vec![source.clone()], allowed);
+            let document = fetch(&http, &source).with_context(|| format!("reading {}", target.source))?;
+            openapi::draft(&document, Box::new(move |url| fetch_referenced(&http, url)), &options, &folder)
         }
-        Description::Mcp { secret, header, .. } => {
-            let prefix = if header.is_none() { "Bearer " } else { "" }.to_owned();
-            let header = header.clone().or(Some("Authorization".to_owned()));
-            let auth = secret.clone().map(|secret| Auth { secret, header, prefix, ..Auth::default() });
-            let mut server = mcp::Server { url: target.base_url.clone(), auth, ..mcp::Server::default() };
-            let tools = match source.scheme() {
-                "file" => mcp::saved_tools(&read()?.bytes),
-                _ => {
-                    let key = secret.as_ref().map(|name| secret_value(name, home)).transpose()?;
-                    Ok(mcp_server::list(&http, source.clone(), &mut server, key)
-                        .context("listing the server's tools")?)
-                }
-            };
-            tools.and_then(|tools| mcp::draft(&tools, &server, &folder))
+        Description::Mcp { options, .. } => {
+            let called_at = target.base_url.as_deref().or(folder.base_url()).and_then(|url| url.parse().ok());
+            let http = guard::agent([source.clone()].into_iter().chain(called_at).collect(), allowed);
+            let import = mcp::Import { http: &http, home, folder: &folder, options };
+            import.draft(&source, target.base_url.clone()).map_err(|failure| format!("{failure:#}"))
         }
     };
     let mut draft = draft.map_err(|cause| anyhow!(printable(&cause)))?;
