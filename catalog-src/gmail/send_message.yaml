@@ -7,21 +7,19 @@ found_by: [send a gmail message]
 scopes: ["https://www.googleapis.com/auth/gmail.send"]
 input_schema:
   type: object
-  required: [message]
+  required: [to, subject]
   additionalProperties: false
   properties:
-    message:
-      type: string
-      maxLength: 1000000
-      # It starts with a header, and has a blank line.
-      pattern: "^[A-Za-z][A-Za-z0-9-]*:[\\s\\S]*\\n\\r?\\n"
-      description: >-
-        The whole email in RFC 2822 form, not in base64: headers, a blank line, then the body. It goes to all in To, Cc and Bcc.
-        Add "Content-Type: text/plain; charset=UTF-8", or text/html. Headers are ASCII, so write other text in them as RFC 2047 says.
+    to: { type: array, minItems: 1, maxItems: 100, items: { type: string, maxLength: 254 }, description: "Plain addresses, with no names." }
+    cc: { type: array, maxItems: 100, items: { type: string, maxLength: 254 }, description: Addresses that get a copy. }
+    bcc: { type: array, maxItems: 100, items: { type: string, maxLength: 254 }, description: Addresses that get a hidden copy. }
+    subject: { type: string, maxLength: 500, description: One line. }
+    text: { type: string, maxLength: 500000, description: The message as plain text. }
+    html: { type: string, maxLength: 500000, description: "The message as HTML, in place of text." }
+    in_reply_to: { type: string, maxLength: 500, description: The Message-ID header of the email that this one answers. }
 examples:
   - title: Plain text
-    input:
-      message: "To: someone@example.com\r\nSubject: Weekly report\r\nContent-Type: text/plain; charset=UTF-8\r\n\r\nAll is well."
+    input: { to: [someone@example.com], subject: Weekly report, text: All is well. }
 output:
   description: >-
     id and threadId of the sent message.
@@ -29,7 +27,7 @@ output:
 request:
   method: POST
   path: /upload/gmail/v1/users/me/messages/send
-  body: { format: text, from: message, content_type: message/rfc822 }
+  body: { format: email }
   set: { query: { uploadType: media } }
 effects: write
 replies:

@@ -3,7 +3,7 @@ homepage: https://slack.com
 docs_url: https://docs.slack.dev/reference/methods
 base_url: https://slack.com/api
 # A user token, so each tool acts as the person and not as a bot. Slack takes PKCE only from an app that has turned it on
-# in its settings, which cannot be undone there.
+# in its settings, which cannot be undone there, so the client secret alone proves the gateway.
 auth:
   secret: SLACK_CLIENT_SECRET
   oauth2:
@@ -16,6 +16,7 @@ auth:
     scope_parameter: user_scope
     scope_separator: ","
     token_at: /authed_user
+    pkce: false
     revocation_url: https://slack.com/api/auth.revoke
     identity: { path: /auth.test, at: /user }
 defaults:

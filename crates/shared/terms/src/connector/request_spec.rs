@@ -123,6 +123,8 @@ pub enum BodyFormat {
     Text,
     /// The `from` input, which is a file.
     Binary,
+    /// A message made of the inputs `to`, `cc`, `bcc`, `subject`, `in_reply_to`, and `text` or `html`.
+    Email,
     None,
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use toolbooth_wire::json;
 
 use super::{
-    multipart,
+    email, multipart,
     parts::{ANY_FILE, Body, CallDetails},
     style,
 };
@@ -40,6 +40,7 @@ pub fn build(
             Body::new("application/x-www-form-urlencoded", fields.join("&").into_bytes())
         }
         BodyFormat::Multipart => return multipart::build(spec, members, details).map(Some),
+        BodyFormat::Email => email::build(members)?,
         BodyFormat::Text => Body::new("text/plain; charset=utf-8", style::scalar(&value).into_bytes()),
         BodyFormat::Binary => {
             let file =

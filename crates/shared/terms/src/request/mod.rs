@@ -1,6 +1,7 @@
 //! Builds the HTTP request for an input. Input cannot change the host, leave the path template or add a header.
 
 mod body;
+mod email;
 mod multipart;
 mod parts;
 mod redirect;
