@@ -30,8 +30,10 @@ const GENERAL_TOOLS_MAX: usize = 2;
 /// Of equally relevant tools, this many more than were asked for are decoded to compare their health.
 const SPARE_MAX: usize = 20;
 
-/// Later candidates go without, which keeps a default answer under 4 KB.
+/// Later candidates go without, and so do the second and third if a default answer would otherwise pass 4 KB.
 const WITH_ALTERNATIVES_MAX: usize = 3;
+/// Of its candidates, which leaves room for hints.
+const DEFAULT_BYTES_MAX: usize = 3_700;
 
 pub struct Results {
     pub found: Vec<Found>,
@@ -274,19 +276,26 @@ fn candidates<'a>(
     let mut written = Vec::new();
     let mut without_contract = Vec::new();
     let mut bytes_left = FIND_BYTES_MAX;
-    for (rank, Found { record, score, matched_words, .. }) in found.iter().enumerate() {
+    let write = |Found { record, score, matched_words, .. }: &Found, with_contract: bool, with_alternatives: bool| {
+        let relevance = Relevance { score: *score, matched_words, with_contract, with_alternatives, rights };
+        record.to_json(View::Candidate(Some(relevance)), live).ok_or_else(crate::damaged)
+    };
+    for (rank, one) in found.iter().enumerate() {
         let with_alternatives = rank < WITH_ALTERNATIVES_MAX;
-        let write = |with_contract: bool| {
-            let relevance = Relevance { score: *score, matched_words, with_contract, with_alternatives, rights };
-            record.to_json(View::Candidate(Some(relevance)), live).ok_or_else(crate::damaged)
-        };
-        let mut candidate = write(has_contracts)?;
+        let mut candidate = write(one, has_contracts, with_alternatives)?;
         if has_contracts && candidate.len() > bytes_left {
-            candidate = write(false)?;
-            without_contract.push(record.schedule.tool_id.as_str());
+            candidate = write(one, false, with_alternatives)?;
+            without_contract.push(one.record.schedule.tool_id.as_str());
         }
         bytes_left = bytes_left.saturating_sub(candidate.len());
         written.push(candidate);
+    }
+    for (rank, one) in found.iter().enumerate().take(WITH_ALTERNATIVES_MAX).skip(1).rev() {
+        let is_too_long =
+            written.iter().take(FIND_LIMIT_DEFAULT as usize).map(String::len).sum::<usize>() > DEFAULT_BYTES_MAX;
+        if let Some(candidate) = written.get_mut(rank).filter(|_| is_too_long && !has_contracts) {
+            *candidate = write(one, false, false)?;
+        }
     }
     Ok((written.join(","), without_contract))
 }
