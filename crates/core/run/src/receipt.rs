@@ -145,6 +145,8 @@ impl Run {
                 (None, _) => KeyOwner::None,
                 (Some(_), false) => KeyOwner::Operator,
                 (Some(_), true) if self.connection.as_ref().is_some_and(|own| !own.used.shared) => KeyOwner::Person,
+                // It was blocked for want of a connection.
+                (Some(_), true) if self.connection.is_none() && self.status == RunStatus::Blocked => KeyOwner::None,
                 (Some(_), true) => KeyOwner::Account,
             },
         }

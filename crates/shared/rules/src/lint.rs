@@ -127,6 +127,12 @@ fn has_type(schema: &Value, name: &str) -> bool {
     listed(schema, "type").iter().any(|own| own == name || (own == "integer" && name == "number"))
 }
 
+fn takes_anything(schema: &Value) -> bool {
+    schema
+        .as_object()
+        .is_some_and(|keywords| keywords.keys().all(|name| ["title", "description"].contains(&name.as_str())))
+}
+
 fn shown(at: &str) -> String {
     shorten(at.trim_start_matches('/'), 100)
 }
@@ -244,7 +250,8 @@ impl Lint {
         }
         for (name, in_words, keywords) in TYPES {
             let is_let_in = all_of.iter().all(|schema| schema.get("type").is_none() || has_type(schema, name));
-            if is_let_in && !has(keywords) && theirs.iter().any(|their| has_type(their, name)) {
+            let can_be = |their: &&Value| has_type(their, name) || (name == "array" && takes_anything(their));
+            if is_let_in && !has(keywords) && theirs.iter().any(can_be) {
                 let advice = match name {
                     "array" => "Say the same of its `items`".to_owned(),
                     _ => "Say what that must be".to_owned(),
