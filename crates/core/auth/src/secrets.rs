@@ -8,7 +8,7 @@ use chacha20poly1305::{
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::Sha256;
-use toolbooth_wire::{account::NewCredential, json, text::digest};
+use toolbooth_wire::{credential::NewCredential, json, text::digest};
 
 use crate::Actor;
 

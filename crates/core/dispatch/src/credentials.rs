@@ -35,7 +35,7 @@ pub fn keyring(env: &Env, call: &ProviderCall) -> Option<Keyring> {
         Credential::Grant(sealed) => {
             let owner = (call.account_id.as_str(), call.terms.provider.as_str());
             let grant: Grant = settings::secrets(env).ok()?.unseal_record(Sealable::Grant, owner, sealed)?;
-            let keyring = Keyring::of_connection(connector, &grant, |name| env.setting(name))?;
+            let keyring = Keyring::of_connection(connector, grant.tokens(), |name| env.setting(name))?;
             (server_of(&keyring.address(&connector.connection()?.token_url)) == grant.server).then_some(keyring)
         }
     }

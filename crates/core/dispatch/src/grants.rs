@@ -18,11 +18,7 @@ use toolbooth_wire::{
     json,
 };
 
-use crate::{
-    network,
-    registration::{self, WantedClient},
-    token_endpoint,
-};
+use crate::{network, registration::WantedClient, token_endpoint, token_keeper::registered_client};
 
 /// One provider's authorization server, as the catalog and the operator's settings have it now.
 pub struct Server<'a> {
@@ -121,7 +117,7 @@ impl<'a> Server<'a> {
         add_scopes(&mut scopes, &self.settings.other_scopes);
         let (network, redirect_uri) = (self.network(url).ok_or_else(failed)?, redirect_uri(origin, self.provider));
         let wanted = WantedClient { oauth: self.oauth.clone(), network, redirect_uri, scopes, is_doubted };
-        registration::client(self.env, wanted).await.map(Some).ok_or_else(failed)
+        registered_client(self.env, wanted).await.map(Some).ok_or_else(failed)
     }
 
     pub fn authorization_url(&self, own: Option<&Client>, attempt: &Attempt<'_>, scopes: &[String]) -> Option<String> {

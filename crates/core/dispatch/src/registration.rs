@@ -1,16 +1,16 @@
 //! The gateway's registration at an authorization server. Everyone who connects there shares it.
 
 use serde::{Deserialize, Serialize};
-use toolbooth_platform::{Env, Network, settings};
-use toolbooth_protocol::{DEADLINE_MS, Object, transport};
+use toolbooth_platform::{Env, Network};
+
 use toolbooth_terms::{
     authorizer::{registered_client, registration_request},
     connector::OAuth2,
     token::Client,
 };
-use toolbooth_wire::{Millis, connection::add_scopes, json, limits::CONNECTING_MS};
+use toolbooth_wire::{Millis, connection::add_scopes, limits::CONNECTING_MS};
 
-use crate::{token_endpoint, token_keeper::ToKeeper};
+use crate::token_endpoint;
 
 #[derive(Serialize, Deserialize)]
 pub struct WantedClient {
@@ -58,11 +58,4 @@ pub async fn register(env: &Env, wanted: &WantedClient) -> Option<Registration> 
     }
     let (client, ends_at) = registered_client(&body)?;
     Some(Registration { client, scopes, made_at: env.now(), ends_at })
-}
-
-pub async fn client(env: &Env, wanted: WantedClient) -> Option<Client> {
-    let server = json::text(&(&wanted.oauth.issuer, &wanted.oauth.registration_url, &wanted.redirect_uri));
-    let name = settings::secrets(env).ok()?.signature("client keeper", &server);
-    let message: ToKeeper = ToKeeper::Client(Box::new(wanted));
-    transport::call(env, Object::TokenKeeper(&name), &message, DEADLINE_MS).await.ok()?
 }

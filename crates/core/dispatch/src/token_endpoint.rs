@@ -25,7 +25,7 @@ pub async fn ask<T>(
         let (status, body) = fetch(env, request, network).await.ok_or(TokenFault::Unavailable)?;
         match read(status, &body, asked_at) {
             Err(refusal @ TokenFault::Refused(_)) if !refusal.is_dead_grant() => {
-                drop(first_refusal.get_or_insert(refusal))
+                first_refusal.get_or_insert(refusal);
             }
             other => return other,
         }

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use futures::lock::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolbooth_platform::{Env, Network, Request, Response, runtime::ObjectState, settings};
-use toolbooth_protocol::transport;
+use toolbooth_protocol::{DEADLINE_MS, Object, transport};
 use toolbooth_terms::token::{Client, Token, TokenFault, TokenRequest};
 use toolbooth_wire::{SECOND_MS, json};
 
@@ -92,6 +92,14 @@ impl TokenKeeper {
         }
         fetched
     }
+}
+
+/// The client that the gateway has registered at a server. It registers if it has none that will do.
+pub async fn registered_client(env: &Env, wanted: WantedClient) -> Option<Client> {
+    let server = json::text(&(&wanted.oauth.issuer, &wanted.oauth.registration_url, &wanted.redirect_uri));
+    let name = settings::secrets(env).ok()?.signature("client keeper", &server);
+    let message: ToKeeper = ToKeeper::Client(Box::new(wanted));
+    transport::call(env, Object::TokenKeeper(&name), &message, DEADLINE_MS).await.ok()?
 }
 
 fn stored<T: DeserializeOwned>(state: &dyn ObjectState, env: &Env) -> Option<T> {

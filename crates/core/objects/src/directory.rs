@@ -72,7 +72,7 @@ impl DirectoryObject {
         let due = records.take_due(self.env.now())?;
         let endpoint = webhook::endpoint(&self.env);
         let send = async |alert: &Outgoing| Some(post(&self.env, endpoint.as_ref()?, &alert.id, &alert.body).await);
-        for (alert, answer) in due.iter().zip(join_all(due.iter().map(|alert| send(alert))).await) {
+        for (alert, answer) in due.iter().zip(join_all(due.iter().map(send)).await) {
             match answer {
                 Some(Ok(200..300)) | None => records.sent(alert)?,
                 Some(Ok(status)) => self.env.log_failure("webhook_failed", format!("it answered {status}")),

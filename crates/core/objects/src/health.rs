@@ -72,7 +72,7 @@ impl HealthObject {
 
     /// A run enters the window when its bucket closes, so the alarm comes just after that.
     fn watch_for_outages(&self) -> Result<(), SqlError> {
-        if !webhook::endpoint(&self.env).is_some() {
+        if webhook::endpoint(&self.env).is_none() {
             return Ok(());
         }
         let at = self.env.now().floor(BUCKET_MS).plus(BUCKET_MS);

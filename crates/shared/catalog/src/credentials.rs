@@ -11,8 +11,7 @@ use toolbooth_terms::{
 };
 use toolbooth_wire::{
     ApiError,
-    account::{CredentialField, CredentialForm, NewCredential},
-    connection::OauthForm,
+    credential::{CredentialField, CredentialForm, NewCredential, OauthForm},
     limits::{PROVIDER_KEY_CHARS_MAX, PROVIDER_KEY_CHARS_MIN},
 };
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use toolbooth_wire::account::NewCredential;
+use toolbooth_wire::credential::NewCredential;
 
 use crate::{
     connector::{Auth, Connector, Variable},
-    grant::Grant,
     text::{is_header_text, placeholders},
 };
 
@@ -40,15 +39,15 @@ impl Keyring {
     }
 
     /// For a connection's token, which goes to the operator's host. The client's secret is never sent with it.
-    pub fn of_connection(
+    pub fn of_connection<'a>(
         connector: &Connector,
-        grant: &Grant,
+        tokens: impl Iterator<Item = &'a str>,
         setting: impl Fn(&str) -> Option<String>,
     ) -> Option<Self> {
         let mut keyring = Self::with_variables(&connector.variables, |_, variable| setting(&variable.setting))?;
         let client_id = &connector.connection()?.client_id;
         keyring.secrets.extend(setting(client_id).filter(|id| is_header_text(id)).map(|id| (client_id.clone(), id)));
-        grant.tokens().for_each(|token| keyring.add_token(token.to_owned()));
+        tokens.for_each(|token| keyring.add_token(token.to_owned()));
         Some(keyring)
     }
 

@@ -91,15 +91,14 @@ impl Client {
     fn post(&self, url: &str, fields: &[(&str, &str)], way: ClientAuth) -> Option<HttpRequest> {
         let fixed = [("accept", "application/json"), ("content-type", "application/x-www-form-urlencoded")];
         let mut headers = fixed.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+        let own_fields: &[(&str, &str)] = match way {
+            ClientAuth::Basic => &[],
+            ClientAuth::Body => &[("client_id", &self.id), ("client_secret", self.secret.as_ref()?)],
+            ClientAuth::None => &[("client_id", &self.id)],
+        };
+        headers.extend((way == ClientAuth::Basic).then(|| self.basic_auth()));
         let mut form = form_urlencoded::Serializer::new(String::new());
-        form.extend_pairs(fields);
-        match way {
-            ClientAuth::Basic => headers.push(self.basic_auth()),
-            ClientAuth::Body => {
-                drop(form.append_pair("client_id", &self.id).append_pair("client_secret", self.secret.as_ref()?))
-            }
-            ClientAuth::None => drop(form.append_pair("client_id", &self.id)),
-        }
+        form.extend_pairs(fields).extend_pairs(own_fields);
         Some(HttpRequest::new(Method::Post, Url::parse(url).ok()?, headers, Some(form.finish().into_bytes())))
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApiError, Millis,
-    account::{CredentialForm, NewCredential},
+    credential::{CredentialForm, NewCredential},
     limits::{CONNECTION_NAME_CHARS_MAX, SCOPE_BYTES_MAX},
 };
 
@@ -148,19 +148,6 @@ pub struct ConnectionPage {
     /// On the first page: each provider that can be connected, or takes a key.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub providers: Vec<CredentialForm>,
-}
-
-/// How a provider is connected by OAuth.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct OauthForm {
-    /// The settings that the operator has yet to give. Nobody can connect until then.
-    pub missing_settings: Vec<String>,
-    /// What the operator registers at the provider.
-    pub redirect_uri: String,
-    /// They are always asked for.
-    pub scopes: Vec<String>,
-    /// Those that only some of its tools need.
-    pub other_scopes: Vec<String>,
 }
 
 /// The connection that a call is made with.

@@ -10,6 +10,7 @@ pub mod change;
 pub mod closure;
 pub mod connection;
 pub mod contract;
+pub mod credential;
 pub mod desk;
 pub mod discover;
 mod encode;

@@ -157,7 +157,7 @@ pub const CONNECTIONS_MAX: i64 = 50;
 /// Of the account itself, with its provider keys.
 pub const SHARED_CONNECTIONS_MAX: i64 = 500;
 /// The time that a person has at a provider, to allow a connection.
-pub const CONNECTING_MS: i64 = 10 * crate::MINUTE_MS;
+pub const CONNECTING_MS: i64 = 10 * 60_000;
 pub const CONNECTION_NAME_CHARS_MAX: usize = 60;
 /// Of all the scopes of one connection.
 pub const SCOPE_BYTES_MAX: usize = 4 * KIB;

@@ -4,9 +4,30 @@ use schemars::{Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ApiError, Code, Hint, HintCode, account::*, admin::*, approval::*, backup::*, batch::*, change::*, connection::*,
-    contract::*, desk::*, discover::*, find::*, invoke::*, ledger::*, people::*, retrieve::*, rule::*, run::*,
-    statement::*, text::nearest, top_up::*, upload::*, webhook::*,
+    ApiError, Code, Hint, HintCode,
+    account::*,
+    admin::*,
+    approval::*,
+    backup::*,
+    batch::*,
+    change::*,
+    connection::*,
+    contract::*,
+    credential::{CredentialList, NewCredential},
+    desk::*,
+    discover::*,
+    find::*,
+    invoke::*,
+    ledger::*,
+    people::*,
+    retrieve::*,
+    rule::*,
+    run::*,
+    statement::*,
+    text::nearest,
+    top_up::*,
+    upload::*,
+    webhook::*,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

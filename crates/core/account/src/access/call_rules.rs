@@ -39,12 +39,15 @@ struct Entry {
     bytes: usize,
 }
 
+/// The bytes that the lists take, and the lists.
+type Cache = (usize, BTreeMap<String, Rc<[Rule]>>);
+
 pub struct CallRules {
     store: Rc<Store>,
     saved: Saved<Fields>,
     /// So that a call which has no rules reads no row.
     entries: BTreeMap<String, Entry>,
-    cached: RefCell<(usize, BTreeMap<String, Rc<[Rule]>>)>,
+    cached: RefCell<Cache>,
 }
 
 #[serde_with::skip_serializing_none]

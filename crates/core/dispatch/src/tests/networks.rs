@@ -9,7 +9,7 @@ use toolbooth_platform::{
 };
 use toolbooth_protocol::Credential;
 use toolbooth_terms::network::MayBePrivate;
-use toolbooth_wire::account::NewCredential;
+use toolbooth_wire::credential::NewCredential;
 
 use super::{Bench, reply};
 

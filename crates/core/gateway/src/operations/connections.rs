@@ -14,8 +14,9 @@ use toolbooth_protocol::{
 use toolbooth_terms::authorizer::{Attempt, is_from_issuer, redirect_uri};
 use toolbooth_wire::{
     ApiError, Code,
-    account::{CredentialForm, CredentialList, NewCredential, PageQuery},
+    account::PageQuery,
     connection::{Connecting, ConnectionInfo, ConnectionKind, ConnectionPage, NewConnection},
+    credential::{CredentialForm, CredentialList, NewCredential},
     json,
     limits::PROVIDER_KEY_CHARS_MIN,
     text::shorten,

@@ -59,5 +59,7 @@ pub async fn create(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> 
 
 /// Another delivery may be under way before it.
 pub async fn test(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
-    call.ask_and_wait(gateway, call.as_command(), 2 * POST_MS as u32).await.map(Output::relayed)
+    // Another delivery may be ahead of it.
+    const WAIT_MS: u32 = 2 * POST_MS as u32;
+    call.ask_and_wait(gateway, call.as_command(), WAIT_MS).await.map(Output::relayed)
 }

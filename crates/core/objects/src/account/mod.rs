@@ -199,7 +199,13 @@ impl AccountObject {
                 return drop(self.askers.borrow_mut().remove(&id).map(|asker| asker.send(effect)));
             }
             Effect::Advance(account_id, stage) => return self.advance(account_id, stage),
-            Effect::Renew(renewal) => return self.renew(renewal),
+            Effect::Renew(renewal) => {
+                return self.state.spawn(Box::pin(async move {
+                    if let Some(outcome) = this.renewals.renew(&this.env, &this.connections, &renewal).await {
+                        this.submit(Event::ChoreEnded(Chore::Renewed(renewal, outcome), true));
+                    }
+                }));
+            }
             Effect::Call(call) => {
                 let tell = Rc::new(move |news: News| this.hear(news));
                 return self.state.spawn(self.connections.call(&self.env, call, tell));

@@ -1,13 +1,12 @@
 //! Renews the tokens of the account's connections. A provider may end a grant whose refresh token it is shown twice.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap};
 
-use toolbooth_account::{Chore, Event, Renewal};
-use toolbooth_dispatch::grants;
-use toolbooth_protocol::connection::Sealed;
+use toolbooth_account::Renewal;
+use toolbooth_dispatch::{Connections, grants};
+use toolbooth_platform::Env;
+use toolbooth_protocol::connection::{RenewalFault, Sealed};
 use toolbooth_wire::{MINUTE_MS, Millis};
-
-use super::AccountObject;
 
 /// An answer is remembered this long, in case the account could not store it and asks again.
 const REMEMBERED_MS: i64 = 5 * MINUTE_MS;
@@ -23,6 +22,22 @@ enum Progress {
 pub struct Renewals(RefCell<BTreeMap<String, (u64, Progress)>>);
 
 impl Renewals {
+    /// `None` if it is under way already.
+    pub async fn renew(
+        &self,
+        env: &Env,
+        connections: &Connections,
+        renewal: &Renewal,
+    ) -> Option<Result<Sealed, RenewalFault>> {
+        let outcome = match self.begin(renewal, env.now()) {
+            Some(Progress::UnderWay) => return None,
+            Some(Progress::Answered(sealed, _)) => Ok(sealed),
+            None => connections.renewal(grants::renew(env, &renewal.grant)).await,
+        };
+        self.end(renewal, outcome.as_ref().ok(), env.now());
+        Some(outcome)
+    }
+
     /// Returns how far it had come. If it had not begun, it now has.
     fn begin(&self, renewal: &Renewal, now: Millis) -> Option<Progress> {
         let mut all = self.0.borrow_mut();
@@ -42,21 +57,5 @@ impl Renewals {
             let answered = answer.map(|sealed| (renewal.token, Progress::Answered(sealed.clone(), now)));
             all.extend(answered.map(|entry| (renewal.connection_id.clone(), entry)));
         }
-    }
-}
-
-impl AccountObject {
-    pub(super) fn renew(self: &Rc<Self>, renewal: Box<Renewal>) {
-        let known = self.renewals.begin(&renewal, self.env.now());
-        let this = self.clone();
-        self.state.spawn(Box::pin(async move {
-            let outcome = match known {
-                Some(Progress::UnderWay) => return,
-                Some(Progress::Answered(sealed, _)) => Ok(sealed),
-                None => this.connections.renewal(grants::renew(&this.env, &renewal.grant)).await,
-            };
-            this.renewals.end(&renewal, outcome.as_ref().ok(), this.env.now());
-            this.submit(Event::ChoreEnded(Chore::Renewed(renewal, outcome), true));
-        }));
     }
 }

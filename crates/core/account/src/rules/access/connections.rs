@@ -5,8 +5,8 @@ use toolbooth_protocol::connection::{ConnectionAttempt, ConnectionName, Connecti
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    account::{CredentialInfo, CredentialList},
     connection::{ConnectionInfo, ConnectionKind, DEFAULT_NAME, add_scopes},
+    credential::{CredentialInfo, CredentialList},
 };
 
 use crate::{
