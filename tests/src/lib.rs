@@ -4,6 +4,7 @@ pub mod catalog;
 pub mod client;
 pub mod cluster;
 pub mod gateway;
+pub mod grantor;
 pub mod hostile;
 pub mod identity;
 pub mod oauth;

@@ -32,7 +32,12 @@ fn serve(name: &str, is_kept: impl Fn(&str) -> bool) -> Gateway {
         let rates = source["rates"].as_object().into_iter().flatten().filter(|(_, rate)| rate.is_null() && is_set_up);
         let rates: Map<_, _> = rates.map(|(name, _)| (name.clone(), json!("0.001"))).collect();
         let base_url = format!("{}/{}", *provider::URL, SCRIPT.tag);
-        providers.insert(id.to_owned(), json!({"base_url": base_url, "rates": rates, "access": "shared"}));
+        let mut overrides = json!({"base_url": base_url, "rates": rates, "access": "shared"});
+        if source["auth"]["oauth2"]["authorization_url"].is_string() {
+            overrides["authorization_url"] = json!(format!("{base_url}/authorize"));
+            overrides["token_url"] = json!(format!("{base_url}/token"));
+        }
+        providers.insert(id.to_owned(), overrides);
         let text = source.to_string();
         let is_setting = |word: &&str| word.contains('_') && word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
         for name in text.split(['"', '{', '}']).filter(is_setting) {
@@ -160,6 +165,9 @@ async fn the_catalog_pages_counts_and_has_an_etag() {
 #[tokio::test]
 async fn every_shipped_example_reaches_its_provider() {
     let account = SHIPPED.account("1000").await;
+    for provider in ["github", "gmail", "google-calendar", "slack"] {
+        account.post("/v1/connections", json!({"provider": provider, "secret": "a-token-made-by-hand"})).await.ok();
+    }
     let catalog = account.get("/v1/catalog").await;
     let tools = catalog.each("/tools", "tool_id").into_iter().filter(|id| !id.starts_with("serper."));
     // A few at a time, as one has only 2 s.

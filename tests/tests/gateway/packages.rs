@@ -144,9 +144,19 @@ async fn the_python_client_installs_from_its_wheel_and_from_git_and_retries_with
     }
 }
 
+/// The event's type, once the official library has checked its signature.
+pub async fn verified_type(client: &Client, secret: &str, seen: &toolbooth_tests::provider::Seen) -> String {
+    const VERIFY: &str = "import json, sys, standardwebhooks as s; print(s.Webhook(sys.argv[1]).verify(sys.argv[2], json.loads(sys.argv[3]))['type'])";
+    assert_eq!(seen.headers["webhook-signature"].to_str().unwrap().split(' ').count(), 1);
+    let headers: serde_json::Value =
+        seen.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+    let arguments = ["-c", VERIFY, secret, std::str::from_utf8(&seen.body).unwrap(), &headers.to_string()];
+    let python = root().join(".toolbooth/frameworks/bin/python");
+    finished(client.command(python, &arguments)).await.ok().out.trim().to_owned()
+}
+
 #[tokio::test]
 async fn the_official_library_verifies_a_webhook_however_its_secret_is_written() {
-    const VERIFY: &str = "import json, sys, standardwebhooks as s; print(s.Webhook(sys.argv[1]).verify(sys.argv[2], json.loads(sys.argv[3]))['type'])";
     for (name, secret) in [("hook-unpadded", "whsec_c2VjcmV0LWtleQ"), ("hook-bare", "c2VjcmV0LWtleQ==")] {
         let hook = Script::new([Reply::ok()]);
         let url = format!("{}/{}", *toolbooth_tests::provider::URL, hook.tag);
@@ -157,14 +167,7 @@ async fn the_official_library_verifies_a_webhook_however_its_secret_is_written()
         let account = gateway.account("1").await;
         account.invoke("mock.flat", Script::new([Reply::ok()]).input()).await.ok();
         hook.until_seen("", 1).await;
-        let seen = &hook.seen()[0];
-        assert_eq!(seen.headers["webhook-signature"].to_str().unwrap().split(' ').count(), 1);
-        let headers: serde_json::Value =
-            seen.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
-        let arguments = ["-c", VERIFY, secret, std::str::from_utf8(&seen.body).unwrap(), &headers.to_string()];
-        let verified =
-            finished(account.command(root().join(".toolbooth/frameworks/bin/python"), &arguments)).await.ok();
-        assert_eq!(verified.out.trim(), "balance.low");
+        assert_eq!(verified_type(&account, secret, &hook.seen()[0]).await, "balance.low");
     }
 }
 
