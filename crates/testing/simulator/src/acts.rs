@@ -6,6 +6,7 @@ use toolbooth_wire::{
     account::{Budget, BudgetScope},
     approval::Verdict,
     batch::BatchMode,
+    rule::Otherwise,
 };
 
 use crate::{CENT, Pico, tools::Tool};
@@ -32,6 +33,31 @@ pub fn approval_mark(agent: Agent) -> Option<Pico> {
     }
 }
 
+/// Whose a connection is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Account,
+    Member,
+}
+
+/// Whom a rule binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Account,
+    Member,
+    Key(&'static str),
+    App(&'static str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    /// The default is every tool.
+    pub tool: Option<Tool>,
+    /// Without it, no call passes.
+    pub most_units: Option<u32>,
+    pub otherwise: Otherwise,
+}
+
 /// What an agent asked for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Order {
@@ -53,6 +79,14 @@ pub struct Order {
 }
 
 impl Order {
+    pub fn is_members(&self) -> bool {
+        MEMBERS_KEYS.contains(&self.key)
+    }
+
+    pub fn is_of_batch(&self) -> bool {
+        self.idempotency_key.contains(':')
+    }
+
     /// Each credential has its own idempotency keys.
     pub fn scoped_key(&self) -> String {
         format!("{} {} {:?}", self.idempotency_key, self.key, self.app)
@@ -121,6 +155,10 @@ pub enum Act {
     Decide(String, Verdict),
     SetBudget(BudgetScope, Option<&'static str>, Budget),
     SetOwnKey(bool),
+    /// With the provider's number for the grant, once the flow has been begun.
+    Connect(Owner, Option<usize>),
+    Disconnect(Owner),
+    SetRule(Subject, Option<Rule>),
     RevokeKey(&'static str),
     RevokeApp(&'static str),
     SetAllowList(&'static str, Option<Vec<String>>),

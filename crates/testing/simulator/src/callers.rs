@@ -5,11 +5,14 @@ use toolbooth_wire::{
     account::{Budget, BudgetScope},
     approval::Verdict,
     batch::BatchMode,
+    rule::Otherwise,
 };
 
 use crate::{
     CENT, Pico,
-    acts::{APPS, Act, Agent, Intrusion, Job, JobStep, KEYS, Order, Question, REVOKED_KEY, SESSIONS},
+    acts::{
+        APPS, Act, Agent, Intrusion, Job, JobStep, KEYS, Order, Owner, Question, REVOKED_KEY, Rule, SESSIONS, Subject,
+    },
     tools::{Prices, TOOLS, Tool},
     usd,
 };
@@ -53,6 +56,10 @@ fn any_agent(random: &mut Rng) -> Agent {
     (key, Some(app))
 }
 
+fn any_owner(random: &mut Rng) -> Owner {
+    if random.bool() { Owner::Account } else { Owner::Member }
+}
+
 fn speaks_mcp(agent: Agent) -> bool {
     agent.1 != Some(APPS[0].0)
 }
@@ -93,6 +100,7 @@ impl Callers {
             (15, ..) => Act::CapSession(any_agent(random), random.choice(SESSIONS).unwrap(), random.i128(0..20 * CENT)),
             (16..26, ..) => self.repeat_keyless(known.prices, random),
             (26..29, ..) => intrusion(known, random),
+            (30..33, ..) => Act::Connect(any_owner(random), None),
             _ => self.next_on_runs(known, random),
         }
     }
@@ -122,7 +130,8 @@ impl Callers {
 
     fn fresh_order(&mut self, (key, app): Agent, prices: &Prices, random: &mut Rng) -> Order {
         let any = random.choice(TOOLS).unwrap();
-        let favourite = *self.favourite.get_or_insert(if random.bool() { Tool::Sold } else { any });
+        let favourite =
+            *self.favourite.get_or_insert(random.choice([Tool::Sold, Tool::Sold, Tool::Connected, any, any]).unwrap());
         let tool = if random.u8(..3) == 0 { favourite } else { any };
         let has_no_key = random.u8(..3) == 0;
         Order {
@@ -240,7 +249,7 @@ fn intrusion(known: &Known<'_>, random: &mut Rng) -> Act {
 }
 
 pub fn switch(random: &mut Rng) -> Act {
-    match random.u8(..40) {
+    match random.u8(..56) {
         0 => Act::RevokeKey(REVOKED_KEY),
         1 => Act::RevokeApp(APPS[1].0),
         2..14 => Act::Suspend(random.u8(..5) == 0),
@@ -249,8 +258,19 @@ pub fn switch(random: &mut Rng) -> Act {
             let tools = random.bool().then(|| random.choose_multiple(TOOLS.map(Tool::id), 6));
             Act::SetAllowList(random.choice(KEYS).unwrap(), tools)
         }
-        _ => Act::Renew(random.choice(APPS).unwrap().0),
+        30..40 => Act::Renew(random.choice(APPS).unwrap().0),
+        40..44 => Act::Disconnect(any_owner(random)),
+        _ => rule(random),
     }
+}
+
+fn rule(random: &mut Rng) -> Act {
+    let (key, app) = any_agent(random);
+    let subjects = [Subject::Account, Subject::Member, app.map_or(Subject::Key(key), Subject::App)];
+    let tool = random.choice(TOOLS).filter(|_| random.u8(..3) == 0);
+    let most_units = (tool.is_none() || random.bool()).then(|| random.u32(3..6));
+    let rule = Rule { tool, most_units, otherwise: if random.bool() { Otherwise::Deny } else { Otherwise::Approve } };
+    Act::SetRule(random.choice(subjects).unwrap(), (random.u8(..3) > 0).then_some(rule))
 }
 
 fn budget(random: &mut Rng) -> Act {

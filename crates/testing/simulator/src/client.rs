@@ -7,7 +7,7 @@ use toolbooth_testbed::TestRequest;
 use toolbooth_wire::{SignedUsd, account::BudgetScope, json};
 
 use crate::{
-    acts::{APPS, Act, Agent, Intrusion, Job, KEYS, Order},
+    acts::{APPS, Act, Agent, Intrusion, Job, KEYS, Order, Rule, Subject},
     tools::Tool,
     usd,
 };
@@ -64,6 +64,14 @@ fn call(order: &Order) -> Value {
     json!({
         "tool_id": order.tool.id(), "pricing_version": order.pricing_version, "max_cost_usd": usd(order.cap),
         "session_id": order.session, "input": {"units": order.units, "note": note},
+    })
+}
+
+fn written_rule(rule: Rule) -> Value {
+    json!({
+        "tools": rule.tool.map(|tool| [format!("{}.*", tool.provider())]),
+        "input": rule.most_units.map(|most| json!({"properties": {"units": {"maximum": most}}})),
+        "otherwise": rule.otherwise,
     })
 }
 
@@ -180,6 +188,16 @@ impl Client {
                 format!("/v1/credentials/{}", Tool::Keyed.provider()),
                 json!({"secret": OWN_KEY}),
             ),
+            Act::Connect(..) | Act::Disconnect(_) => unreachable!("it takes an earlier request to write it"),
+            Act::SetRule(subject, rule) => {
+                let path = match subject {
+                    Subject::Account => String::new(),
+                    Subject::Member => format!("/members/{}", self.member_id),
+                    Subject::Key(key) => format!("/keys/{}", self.ids[key]),
+                    Subject::App(app) => format!("/apps/{}", self.ids[app]),
+                };
+                owner("PUT", format!("/v1{path}/rules"), json!({"rules": Vec::from_iter(rule.map(written_rule))}))
+            }
             Act::RevokeKey(key) => owner("DELETE", format!("/v1/keys/{}", self.ids[key]), Value::Null),
             Act::RevokeApp(app) => owner("DELETE", format!("/v1/apps/{}", self.ids[app]), Value::Null),
             Act::SetAllowList(key, tools) => {

@@ -15,6 +15,7 @@ mod auditor;
 mod bank;
 mod callers;
 mod client;
+mod grantor;
 mod provider;
 mod seller;
 mod storage;

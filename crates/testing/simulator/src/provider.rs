@@ -116,6 +116,10 @@ impl Job {
         if call.step == Step::Send {
             let may_repeat =
                 order.tool == Tool::Safe || call.payment.is_some() || std::mem::take(&mut self.asked_to_repeat);
+            let was_token_refused =
+                |send: &Exchange| matches!(send.outcome, Outcome::Answered(Said { status: 401, .. }));
+            let may_repeat = may_repeat
+                || (order.tool == Tool::Connected && self.sends().next_back().is_some_and(was_token_refused));
             require!(
                 self.sends().count() == 0 || may_repeat,
                 "{} ({:?}) sent its billable request again",
@@ -201,7 +205,7 @@ impl Job {
             6 => return plan(Outcome::Broken, Ok(exchange_of(524, &[], Body::Empty))),
             7..13 => random.choice([401, 404, 429, 500, 503]).unwrap(),
             13..20 if is_first && matches!(tool, Tool::Metered | Tool::Safe) => 307,
-            13..20 if tool == Tool::Tokened => 401,
+            13..20 if matches!(tool, Tool::Tokened | Tool::Connected) => 401,
             20..40 if is_first && tool == Tool::Tokened => {
                 let exchange = self.exchange(attempt).expect("it was there above");
                 (exchange.is_expected, exchange.is_redirected) = (true, true);

@@ -38,11 +38,14 @@ pub enum Tool {
     Sold,
     /// It takes an OAuth token.
     Tokened,
+    /// It runs on a connection: the member's own, or the account's.
+    Connected,
 }
 
 use Tool::*;
 
-pub const TOOLS: [Tool; 11] = [Metered, Flat, Safe, Repeating, Task, LateTask, Promoted, Paced, Keyed, Sold, Tokened];
+pub const TOOLS: [Tool; 12] =
+    [Metered, Flat, Safe, Repeating, Task, LateTask, Promoted, Paced, Keyed, Sold, Tokened, Connected];
 
 /// One deployment's catalog.
 pub struct Prices {
@@ -117,6 +120,14 @@ impl Tool {
             Keyed | LateTask => source["shared_pace"] = json!({"per_second": 2, "concurrency": 3}),
             Tokened => {
                 source["auth"]["oauth2"] = json!({"token_url": "https://tokens.example/", "client_id": "CLIENT_ID"})
+            }
+            Connected => {
+                source["auth"]["oauth2"] = json!({
+                    "authorization_url": "https://grants.example/authorize",
+                    "token_url": "https://grants.example/token",
+                    "client_id": "CLIENT_ID",
+                });
+                source["pace"] = json!({"concurrency": 2});
             }
             Sold => {
                 source["auth"] = Value::Null;

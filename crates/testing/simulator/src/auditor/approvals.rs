@@ -6,17 +6,35 @@ use toolbooth_wire::{
     run::Run,
 };
 
+use super::connections::Connection;
 use crate::{
     Checked, Pico,
     acts::{Order, Question, approval_mark},
 };
 
-const REQUIRED: &str = "APPROVAL_REQUIRED";
+pub const REQUIRED: &str = "APPROVAL_REQUIRED";
+
+/// A call, as the owner would be shown it.
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    pub order: &'a Order,
+    pub hold: Pico,
+    pub connection: Option<Connection>,
+    pub is_asked_for_by_rule: bool,
+}
+
+impl Claim<'_> {
+    pub fn needs_approval(&self) -> bool {
+        self.is_asked_for_by_rule
+            || approval_mark((self.order.key, self.order.app)).is_some_and(|mark| self.hold > mark)
+    }
+}
 
 struct Entry {
     id: String,
     request: String,
     most: Pico,
+    connection: Option<Connection>,
     status: ApprovalStatus,
     ends_at: Millis,
 }
@@ -28,27 +46,24 @@ pub struct Approvals {
     pub questions: Vec<Question>,
 }
 
-fn is_needed(order: &Order, hold: Pico) -> bool {
-    approval_mark((order.key, order.app)).is_some_and(|mark| hold > mark)
-}
-
 impl Approvals {
     /// The place of the one that speaks for this call.
-    fn standing(&self, order: &Order, hold: Pico, now: Millis) -> Option<usize> {
-        let request = order.fingerprint();
+    fn standing(&self, claim: Claim<'_>, now: Millis) -> Option<usize> {
+        let request = claim.order.fingerprint();
         let is_live =
             |entry: &Entry| entry.request == request && entry.status != ApprovalStatus::Used && now < entry.ends_at;
         let newest = self.entries.iter().rposition(is_live)?;
         let entry = &self.entries[newest];
-        (entry.status == ApprovalStatus::Denied || hold <= entry.most).then_some(newest)
+        let is_as_shown = claim.hold <= entry.most && claim.connection == entry.connection;
+        (entry.status == ApprovalStatus::Denied || is_as_shown).then_some(newest)
     }
 
     /// Why the order must be blocked, if it must.
-    pub fn obstacle(&self, order: &Order, hold: Pico, now: Millis) -> Option<&'static str> {
-        if !is_needed(order, hold) {
+    pub fn obstacle(&self, claim: Claim<'_>, now: Millis) -> Option<&'static str> {
+        if !claim.needs_approval() {
             return None;
         }
-        match self.standing(order, hold, now).map(|place| self.entries[place].status) {
+        match self.standing(claim, now).map(|place| self.entries[place].status) {
             Some(ApprovalStatus::Approved) => None,
             Some(ApprovalStatus::Denied) => Some("APPROVAL_DENIED"),
             _ => Some(REQUIRED),
@@ -56,8 +71,9 @@ impl Approvals {
     }
 
     /// For a run that was blocked exactly if it had to be.
-    pub fn began(&mut self, run: &Run, order: &Order, hold: Pico, blocked_by: Option<&str>) -> Checked {
-        let standing = self.standing(order, hold, run.created_at).filter(|_| is_needed(order, hold));
+    pub fn began(&mut self, run: &Run, claim: Claim<'_>, blocked_by: Option<&str>) -> Checked {
+        let Claim { order, hold, connection, .. } = claim;
+        let standing = self.standing(claim, run.created_at).filter(|_| claim.needs_approval());
         let details = run.error.as_ref().and_then(|error| error.details.as_ref());
         let id = details.and_then(|details| details.get("approval_id")?.as_str()).unwrap_or_default().to_owned();
         match (blocked_by, standing) {
@@ -70,6 +86,7 @@ impl Approvals {
                     id,
                     request: order.fingerprint(),
                     most: hold,
+                    connection,
                     status: ApprovalStatus::Pending,
                     ends_at,
                 });

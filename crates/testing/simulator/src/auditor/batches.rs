@@ -25,7 +25,7 @@ struct Entry {
     job: Job,
     /// The calls that have become runs, or been blocked for good.
     passed: HashSet<Place>,
-    /// Those that have asked for approval, and so may come again.
+    /// Those that have asked for approval or a connection, and so may come again.
     asking: HashSet<Place>,
     spent: Pico,
     /// By run.
@@ -130,7 +130,9 @@ impl Batches {
         let entry = self.entries.get_mut(id).expect("its order came from it");
         entry.check_turn(id, place)?;
         match blocked_by {
-            Some("APPROVAL_REQUIRED") if !entry.job.steps.is_empty() => entry.asking.insert(place),
+            Some("APPROVAL_REQUIRED" | "CONNECTION_REQUIRED") if !entry.job.steps.is_empty() => {
+                entry.asking.insert(place)
+            }
             _ => entry.passed.insert(place),
         };
         entry.holds.extend(blocked_by.is_none().then(|| (run_id.to_owned(), (place, hold))));

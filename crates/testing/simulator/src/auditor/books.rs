@@ -7,13 +7,15 @@ use toolbooth_wire::{
     Millis, RunStatus, Usd,
     account::{Budget, BudgetScope},
     admin::AccountInfo,
+    rule::Otherwise,
     run::{BillingReason, Origin, Outcome, PaymentStatus, Run},
 };
 
 use super::{
-    approvals::Approvals,
+    approvals::{self, Approvals, Claim},
     batches::{Batches, OVER_TOTAL},
     cards::Cards,
+    connections::{self, Connection, Connections},
     liability::{self, Liability},
     losses::{LIMIT_REACHED, Losses},
     retries::Retries,
@@ -21,7 +23,8 @@ use super::{
 };
 use crate::{
     Checked, Pico,
-    acts::{Act, Agent, MEMBERS_KEYS, Order},
+    acts::{Act, Agent, Order},
+    grantor::Grantor,
     pico,
     provider::{ABSURD_USAGE, Job},
     tools::{PROMOTED_CALLS, Tool},
@@ -36,6 +39,8 @@ pub struct Entry {
     rate: Pico,
     promoted: bool,
     pub(super) own_key: bool,
+    pub connection: Option<Connection>,
+    is_approved: bool,
     /// The status, reason and charge.
     pub(super) end: Option<(RunStatus, BillingReason, Pico)>,
     /// Against budgets: the hold while it is open, then the charge or list price, less refunds.
@@ -98,7 +103,7 @@ pub struct Auditor {
     pub charges: Pico,
     pub refunds: Pico,
     pub(super) budgets: Vec<(BudgetScope, Option<&'static str>, Budget)>,
-    has_own_key: bool,
+    connections: Connections,
     /// The operator's multiplier.
     pub percent: Pico,
     /// The totals that agents have put on their sessions.
@@ -114,7 +119,7 @@ pub struct Auditor {
 pub(super) fn binds(scope: BudgetScope, id: Option<&str>, order: &Order) -> bool {
     match scope {
         BudgetScope::Account => true,
-        BudgetScope::Member => MEMBERS_KEYS.contains(&order.key),
+        BudgetScope::Member => order.is_members(),
         BudgetScope::App => id == order.app,
         BudgetScope::Key => id == Some(order.key),
         BudgetScope::Session => id == Some(order.session),
@@ -142,6 +147,7 @@ impl Auditor {
     /// Books an act of the owner or operator that took effect.
     pub fn applied(&mut self, act: &Act, now: Millis) {
         self.switches.applied(act, now);
+        self.connections.applied(act);
         match act {
             Act::Credit(reference, amount) if self.references.insert(format!("credit {reference}")) => {
                 self.credits += amount
@@ -163,7 +169,7 @@ impl Auditor {
                     self.session_caps.retain(|(_, session), _| Some(session.as_str()) != *id);
                 }
             }
-            Act::SetOwnKey(is_set) => self.has_own_key = *is_set,
+
             Act::Decide(id, verdict) => self.approvals.decided(id, *verdict, now),
             Act::Erase(run_id) => self.runs.get_mut(run_id).expect("it was accepted").is_erased = true,
             Act::StopBatch(id) => self.batches.stopped(id),
@@ -238,11 +244,16 @@ impl Auditor {
         }
     }
 
+    fn lacks_approval(&self, run: &Entry) -> Option<&'static str> {
+        (!run.is_approved && self.switches.breaks(&run.order, Otherwise::Approve)).then_some(approvals::REQUIRED)
+    }
+
     /// Judges a request that leaves: it has the right key, and a run's first is still allowed.
     pub fn departs(&mut self, call: &ProviderCall, now: Millis) -> Checked {
         let id = &call.run_id;
         let entry = self.runs.get(id).ok_or("a run that was not stored was sent")?;
-        require!(matches!(call.credential, Credential::Own(_)) == entry.own_key, "{id} was sent with the wrong key");
+        let is_own = matches!(call.credential, Credential::Own(_) | Credential::Grant(_));
+        require!(is_own == entry.own_key, "{id} was sent with the wrong key");
         if entry.is_sent {
             return Ok(());
         }
@@ -251,7 +262,8 @@ impl Auditor {
         let entry = &self.runs[id];
         let switch = self.switches.against(&entry.order, now).or(self.over_cap(&entry.order, entry.hold()));
         let switch = switch.or_else(|| self.over_budget(&entry.order, 0, &now.date(), |run| run.is_sent));
-        let switch = switch.or(self.over_balance(entry));
+        let switch = switch.or(self.over_balance(entry)).or(self.connections.against(entry.connection));
+        let switch = switch.or(self.lacks_approval(entry));
         require!(switch.is_none(), "{id} was sent in spite of {switch:?}");
         Ok(())
     }
@@ -265,6 +277,9 @@ impl Auditor {
             self.over_budget(&entry.order, 0, &now.date(), |_| true),
             self.over_balance(entry),
             self.is_past_loss_bounds(&entry.order, entry.risk(), &now.date()).then_some(LIMIT_REACHED),
+            self.connections.against(entry.connection),
+            self.lacks_approval(entry),
+            self.switches.cannot_recheck(&entry.order, entry.accepted_at).then_some("FORBIDDEN"),
             Some("TOOL_NOT_EXECUTABLE"),
         ];
         require!(reasons.contains(&Some(code)) && !entry.is_sent, "{id} was withdrawn for {code}, without cause");
@@ -272,7 +287,7 @@ impl Auditor {
     }
 
     /// Judges a new run: that it was blocked exactly if it had to be, and otherwise holds the right amount.
-    pub fn began(&mut self, run: &Run, order: &Order) -> Checked {
+    pub fn began(&mut self, run: &Run, order: &Order, grantor: &Grantor) -> Checked {
         let id = &run.run_id;
         let date = run.created_at.date();
         require!(self.original(order).is_none(), "{id} is a second run under one idempotency key");
@@ -280,7 +295,8 @@ impl Auditor {
         require!(switch.is_none(), "{id} was accepted in spite of {switch:?}");
         let used_up = |run: &&Entry| run.promoted && run.date == date && !run.is_waived;
         let promoted = order.tool == Tool::Promoted && self.runs.values().filter(used_up).count() < PROMOTED_CALLS;
-        let own_key = order.tool == Tool::Keyed && self.has_own_key;
+        let connection = self.connections.for_new(run, order);
+        let own_key = connection.is_some();
         let percent = if own_key { 100 } else { self.percent };
         let rate = order.rate * if promoted { 50 } else { percent } / 100;
         let hold = rate * Pico::from(order.units);
@@ -289,14 +305,23 @@ impl Auditor {
             _ => None,
         };
         let for_money = self.obstacle(order, hold, own_key, &date);
-        let expected = if self.batches.never_fits(order, hold) && (for_money.is_none() || blocked_by != for_money) {
+        let is_asked_for_by_rule = self.switches.breaks(order, Otherwise::Approve);
+        let claim = Claim { order, hold, connection, is_asked_for_by_rule };
+        // The account learns that a grant has ended only when it next asks.
+        let is_dead = |chosen: Connection| {
+            let mut grants = self.connections.grants_for(order, chosen);
+            blocked_by == Some(connections::REQUIRED) && grants.any(|grant| grantor.has_ended(grant))
+        };
+        let expected = if order.tool == Tool::Connected && connection.is_none_or(is_dead) {
+            Some(connections::REQUIRED)
+        } else if self.batches.never_fits(order, hold) && (for_money.is_none() || blocked_by != for_money) {
             Some(OVER_TOTAL)
         } else {
-            for_money.or_else(|| self.approvals.obstacle(order, hold, run.created_at))
+            for_money.or_else(|| self.approvals.obstacle(claim, run.created_at))
         };
         require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
         self.batches.began(id, order, hold, expected)?;
-        self.approvals.began(run, order, hold, expected)?;
+        self.approvals.began(run, claim, expected)?;
         let reserved = if own_key || expected.is_some() { 0 } else { hold };
         require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
         if expected.is_none() {
@@ -310,6 +335,8 @@ impl Auditor {
                 rate,
                 promoted,
                 own_key,
+                connection,
+                is_approved: claim.needs_approval(),
                 end: None,
                 spend: hold,
                 refunded: 0,

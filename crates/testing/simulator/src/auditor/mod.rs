@@ -5,6 +5,7 @@ mod batches;
 mod books;
 mod bounds;
 pub mod cards;
+mod connections;
 pub mod disabled;
 mod liability;
 mod losses;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use toolbooth_auth::ACCESS_MS;
-use toolbooth_wire::Millis;
+use toolbooth_wire::{Millis, rule::Otherwise};
 
 use crate::{
-    acts::{Act, Order},
+    acts::{Act, Order, Rule, Subject},
     tools::Tool,
 };
 
@@ -18,6 +18,8 @@ pub struct Switches {
     key_ends: HashMap<&'static str, Millis>,
     allow_lists: HashMap<&'static str, Vec<String>>,
     disconnected_apps: BTreeSet<&'static str>,
+    rules: HashMap<Subject, Rule>,
+    rules_set_at: Millis,
     token_ends: HashMap<&'static str, Millis>,
 }
 
@@ -29,6 +31,11 @@ impl Switches {
             Act::RevokeKey(key) => self.end_key(key, Millis(0)),
             Act::SetAllowList(key, Some(tools)) => drop(self.allow_lists.insert(key, tools.clone())),
             Act::SetAllowList(key, None) => drop(self.allow_lists.remove(key)),
+            Act::SetRule(subject, rule) => {
+                self.rules.remove(subject);
+                self.rules.extend(rule.map(|rule| (*subject, rule)));
+                self.rules_set_at = now;
+            }
             Act::RevokeApp(app) => drop(self.disconnected_apps.insert(app)),
             Act::Renew(app) => drop(self.token_ends.insert(app, now.plus(ACCESS_MS))),
             _ => {}
@@ -56,6 +63,27 @@ impl Switches {
         }
         let is_allowed = self.allow_lists.get(order.key).is_none_or(|tools| tools.contains(&order.tool.id()));
         let lacks_grant = order.tool == Tool::Paced && !self.is_granted;
-        if self.is_suspended || !is_allowed || lacks_grant { Some("FORBIDDEN") } else { None }
+        (self.is_suspended || !is_allowed || lacks_grant || self.breaks(order, Otherwise::Deny)).then_some("FORBIDDEN")
+    }
+
+    fn rules_on(&self, order: &Order) -> impl Iterator<Item = &Rule> {
+        let subjects = [
+            Some(Subject::Account),
+            order.is_members().then_some(Subject::Member),
+            Some(Subject::Key(order.key)),
+            order.app.map(Subject::App),
+        ];
+        let rules = subjects.into_iter().flatten().filter_map(|subject| self.rules.get(&subject));
+        rules.filter(|rule| rule.tool.is_none_or(|tool| tool == order.tool))
+    }
+
+    /// Whether the order fails a rule of this kind.
+    pub fn breaks(&self, order: &Order, kind: Otherwise) -> bool {
+        self.rules_on(order).any(|rule| rule.otherwise == kind && rule.most_units.is_none_or(|most| order.units > most))
+    }
+
+    /// Whether a run's input is in object storage, where a rule that came after it cannot read it.
+    pub fn cannot_recheck(&self, order: &Order, accepted_at: Millis) -> bool {
+        order.is_large && self.rules_set_at >= accepted_at && self.rules_on(order).any(|rule| rule.most_units.is_some())
     }
 }

@@ -1,6 +1,8 @@
 //! One seed: a deployment, its accounts, their callers, and everything that goes wrong.
 
 mod closing;
+mod connecting;
+mod edge;
 mod network;
 mod opening;
 mod requests;

@@ -14,7 +14,8 @@ use toolbooth_testbed::{BlobUse, Fate, Link, Outside, exchange, into_bytes};
 use url::{Url, form_urlencoded};
 
 use super::{
-    requests::{SHELTERED, act_after},
+    edge::SHELTERED,
+    requests::act_after,
     state::{State, World},
     watch::StepWatcher,
 };
@@ -23,6 +24,7 @@ use crate::{
     acts::Act,
     provider::{DYE, Outcome, Plan, SECRET_TRACE},
     storage::Storage,
+    tools::Tool,
 };
 
 /// It is long, so that many events share their commits.
@@ -43,8 +45,16 @@ impl World {
         let dye = request.headers.iter().find(|(name, _)| name == DYE).ok_or("a request is of no run")?;
         let [account_id, run_id, attempt] = dye.1.split(' ').collect::<Vec<_>>()[..] else { unreachable!() };
         let attempt = attempt.parse().expect("it is a number");
-        let State { accounts, jobs, chain, random, .. } = &mut *self.state();
-        let order = &accounts[account_id].auditor.runs[run_id].order;
+        let State { accounts, jobs, chain, random, grantor, tally, .. } = &mut *self.state();
+        let entry = &accounts[account_id].auditor.runs[run_id];
+        let order = &entry.order;
+        if let Some(connection) = entry.connection.filter(|_| order.tool == Tool::Connected) {
+            let token = request.headers.iter().find(|(name, _)| name == "authorization").map_or("", |(_, value)| value);
+            grantor
+                .check_bearer(token, account_id, connection.owner)
+                .map_err(|finding| format!("{run_id}: {finding}"))?;
+            tally.note(&format!("sent with a connection: {:?}", connection.owner));
+        }
         let job = jobs.get_mut(run_id).expect("its step was let go");
         let plan =
             job.receive(attempt, request, order, chain, random).map_err(|finding| format!("{run_id}: {finding}"))?;
@@ -61,6 +71,30 @@ impl World {
         state.is_listening = !matches!(plan.outcome, Outcome::NeverArrived);
         state.last_answered = Some((run_id, attempt));
         plan.reply
+    }
+
+    /// Its answer is slow, so that calls race for it and crashes come between.
+    async fn grantor(&self, form: &[u8]) -> Result<Exchange, Unanswered> {
+        let field = |name: &str| form_urlencoded::parse(form).find(|(own, _)| own == name).map(|(_, value)| value);
+        let (tokens, delay_ms) = {
+            let state = &mut *self.state();
+            if state.fault("token endpoint down", 3) {
+                return Err(Unanswered::NeverConnected);
+            }
+            let tokens = match field("refresh_token") {
+                Some(token) => {
+                    state.tally.note("refreshes");
+                    let disturbed_at = |account_id: &str| state.accounts[account_id].disturbed_at;
+                    self.judge(state.grantor.refresh(&token, state.random.u8(..12) == 0, disturbed_at, self.now()))
+                        .flatten()
+                }
+                None => field("code").and_then(|code| state.grantor.issue(code.parse().ok()?, self.now())),
+            };
+            (tokens, state.random.i64(0..1_500))
+        };
+        self.scheduler.sleep(delay_ms).await;
+        let (status, answer) = tokens.map_or((400, json!({"error": "invalid_grant"})), |tokens| (200, tokens));
+        Ok(exchange(status, &[], answer.to_string().into()))
     }
 
     /// `None` if it is down.
@@ -99,6 +133,9 @@ impl Outside for World {
                 return self.provider(request).await;
             }
             let body = into_bytes(std::mem::replace(&mut request.body, Body::Empty)).await.unwrap_or_default();
+            if url.host_str() == Some("grants.example") {
+                return self.grantor(&body).await;
+            }
             let authorization = request.headers.iter().find(|(name, _)| name == "authorization");
             let answer = self.service(&url, authorization.map_or("", |(_, value)| value), &body);
             Ok(exchange(200, &[], answer.ok_or(Unanswered::NeverConnected)?.to_string().into()))

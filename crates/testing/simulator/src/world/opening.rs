@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use toolbooth_testbed::{TestRequest, Testbed};
 use toolbooth_wire::account::{Budget, BudgetScope};
-use url::Url;
 
 use super::{
-    requests::{Answer, send},
+    edge::{Answer, parameter, send},
     state::{Customer, World},
 };
 use crate::{
@@ -73,11 +72,6 @@ pub async fn expect(world: &World, request: TestRequest) -> Checked<Answer> {
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
-}
-
-fn parameter(url: &str, name: &str) -> String {
-    let url = Url::parse(url).expect("it is an address");
-    url.query_pairs().find(|(own, _)| own == name).expect("it has the parameter").1.into_owned()
 }
 
 /// Returns the cookie of the account that the person is let into.

@@ -2,12 +2,16 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
-use toolbooth_platform::Header;
-use toolbooth_testbed::{Process, TestRequest, into_bytes};
+use serde_json::json;
+
+use toolbooth_testbed::{Process, TestRequest};
 use toolbooth_wire::{DAY_MS, HOUR_MS, MINUTE_MS};
 
-use super::state::{Request, World};
+use super::{
+    connecting,
+    edge::{Answer, SHELTERED, send},
+    state::{Request, World},
+};
 use crate::{
     Checked,
     acts::{Act, Intrusion},
@@ -16,44 +20,12 @@ use crate::{
     callers::Known,
     callers::switch,
     client::{ADMIN_TOKEN, Manner, ORIGIN, request},
-    provider::SECRET_TRACE,
     tools::{PRICES, Prices, Tool},
 };
 
 /// For each account.
 const REQUESTS: usize = 200;
-/// The tag of what no fault may touch, and nothing need follow.
-pub const SHELTERED: u64 = 0;
 const UNFOLLOWED: u64 = 1;
-
-pub struct Answer {
-    pub status: u16,
-    headers: Vec<Header>,
-    pub body: Value,
-}
-
-impl Answer {
-    pub fn header(&self, name: &str, part: &str) -> String {
-        let found = self.headers.iter().find(|(own, value)| *own == name && value.contains(part));
-        found.map(|(_, value)| value.to_string()).unwrap_or_default()
-    }
-
-    pub fn cookie(&self, role: &str) -> String {
-        self.header("set-cookie", &format!("-{role}=")).split(';').next().unwrap_or_default().to_owned()
-    }
-}
-
-pub async fn send(world: &World, request: TestRequest) -> Answer {
-    let edge = world.state().edge.clone().expect("it has been deployed");
-    // Unoptimized, each caller would otherwise have a copy of this future on its stack.
-    let response = Box::pin(toolbooth_gateway::serve(edge, Box::new(request), world.testbed().background())).await;
-    let bytes = into_bytes(response.body).await.unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    if text.contains(SECRET_TRACE) || response.status == 500 {
-        world.judge::<()>(Err(format!("a caller was told {text}")));
-    }
-    Answer { status: response.status, headers: response.headers, body: text.parse().unwrap_or_default() }
-}
 
 pub fn begin(world: &Rc<World>) {
     let mut state = world.state();
@@ -112,7 +84,7 @@ fn think(world: &Rc<World>, accounts: i64) -> i64 {
             .into_iter()
             .for_each(|act| act_after(world, 0, &account_id, act));
         // Some of them are likely to be waiting still.
-        if state.random.u8(..4) == 0 {
+        if state.random.bool() {
             act_after(world, state.random.i64(20..200), &account_id, switch(&mut state.random));
         }
     }
@@ -183,13 +155,18 @@ fn switch_tool(world: &Rc<World>, tool: Tool, is_disabled: bool) {
 }
 
 /// Returns the request, how it is sent, and when its caller will hang up if it does.
-fn prepare(world: &World, account_id: &str, act: &Act) -> (TestRequest, Manner, Option<i64>) {
+fn prepare(
+    world: &World,
+    account_id: &str,
+    act: &Act,
+    written: Option<TestRequest>,
+) -> (TestRequest, Manner, Option<i64>) {
     let state = &mut *world.state();
     let wait_s = state.random.choice([None, None, Some(0), Some(0), Some(3), Some(20)]).unwrap();
     let manner = Manner { by_mcp: state.random.u8(..3) == 0, wait_s }.fitted_to(act);
     let patience_ms = (state.random.u8(..5) == 0).then(|| state.random.i64(0..5_000) >> state.random.u8(..8));
     let client = &state.accounts[account_id].client;
-    let request = client.request(act, manner);
+    let request = written.unwrap_or_else(|| client.request(act, manner));
     let token = act.agent().map(|agent| client.token(agent).to_owned()).unwrap_or_default();
 
     let tag = world.scheduler.new_id();
@@ -208,7 +185,17 @@ fn prepare(world: &World, account_id: &str, act: &Act) -> (TestRequest, Manner, 
 }
 
 async fn carry_out(world: &Rc<World>, account_id: String, act: Act) -> Checked {
-    let (mut request, manner, patience_ms) = prepare(world, &account_id, &act);
+    let ready = match act {
+        Act::Connect(owner, _) => connecting::connect(world, &account_id, owner).await,
+        Act::Disconnect(owner) => connecting::disconnect(world, &account_id, owner).await,
+        act => return follow(world, account_id, act, None).await,
+    };
+    let Some((act, written)) = ready else { return Ok(()) };
+    follow(world, account_id, act, Some(written)).await
+}
+
+async fn follow(world: &Rc<World>, account_id: String, act: Act, written: Option<TestRequest>) -> Checked {
+    let (mut request, manner, patience_ms) = prepare(world, &account_id, &act, written);
     let tag = world.scheduler.tag();
     let was_shut_out = act.agent().is_some_and(|(key, app)| {
         world.state().customer(&account_id).auditor.switches.has_ended(key, app, world.now())

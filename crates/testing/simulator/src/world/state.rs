@@ -19,6 +19,7 @@ use crate::{
     bank::Bank,
     callers::Callers,
     client::Client,
+    grantor::Grantor,
     provider::Job,
     seller::Chain,
     storage::Storage,
@@ -50,6 +51,7 @@ pub struct State {
     /// By run.
     pub jobs: HashMap<String, Job>,
     pub bank: Bank,
+    pub grantor: Grantor,
     pub chain: Chain,
     pub disabled: Disabled,
     /// What a provider's port says to the request that has just failed.
@@ -118,6 +120,7 @@ impl World {
             requests: HashMap::new(),
             jobs: HashMap::new(),
             bank: Bank::default(),
+            grantor: Grantor::default(),
             chain: Chain::default(),
             disabled: Disabled::default(),
             is_listening: true,

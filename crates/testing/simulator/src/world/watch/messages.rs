@@ -2,9 +2,11 @@
 
 use toolbooth_account::MessageId;
 use toolbooth_auth::Actor;
-use toolbooth_protocol::{Answer, BatchReceipt, BatchView, Command, DEADLINE_MS, Detail, Message};
+use toolbooth_protocol::{
+    Answer, BatchReceipt, BatchView, Command, DEADLINE_MS, Detail, Message, connection::ConnectionCommand,
+};
 use toolbooth_run::{Receipt, seq_of};
-use toolbooth_wire::{ApiError, Code, routes::Operation};
+use toolbooth_wire::{ApiError, Code, routes::Operation, rule::Otherwise};
 
 use super::{Seen, Watch, body};
 use crate::{
@@ -31,6 +33,7 @@ fn carries_out(message: &Message, act: &Act) -> bool {
     match (&message.command, act) {
         (Command::Invoke(_) | Command::StartBatch(_) | Command::CapSession { .. }, _) => true,
         (Command::SetCredential { .. } | Command::Exchange(_), _) => true,
+        (Command::Connection(command), _) => matches!(**command, ConnectionCommand::Finish { .. }),
         (
             Command::Perform { operation, .. },
             Act::Invoke(_) | Act::StartBatch(_) | Act::ReadRun(..) | Act::ReadResult(..),
@@ -129,6 +132,12 @@ impl Watch<'_, '_> {
             }
         }
         let is_purpose = carries_out(message, &act);
+        if let (Act::Invoke(order), Some(Code::Forbidden)) = (&act, refusal) {
+            require!(auditor.switches.against(order, now).is_some(), "{order:?} was forbidden without cause");
+            if auditor.switches.breaks(order, Otherwise::Deny) {
+                self.state.tally.note("calls denied by a rule");
+            }
+        }
         if act.agent().is_some() && message.actor != Actor::Admin && refusal != Some(Code::Unauthorized) {
             let act = match (&message.command, is_purpose) {
                 (_, true) | (Command::ReadBatch { .. }, _) => Some(act.clone()),

@@ -325,8 +325,7 @@ impl Watch<'_, '_> {
         auditor.departs(call, self.now)?;
         let entry = &auditor.runs[&call.run_id];
         if !self.state.jobs.contains_key(&call.run_id) {
-            let is_on_edges_word =
-                !entry.order.idempotency_key.contains(':') && self.now.since(entry.accepted_at) < 2_000;
+            let is_on_edges_word = !entry.order.is_of_batch() && self.now.since(entry.accepted_at) < 2_000;
             self.state.disabled.check_belief(
                 entry.order.tool,
                 false,

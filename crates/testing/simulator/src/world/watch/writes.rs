@@ -28,7 +28,7 @@ impl Watch<'_, '_> {
             }
             Written::NewBatch(_) | Written::Asked(_) => return Ok(()),
         };
-        let State { accounts, jobs, tally, disabled, retention_ms, .. } = &mut *self.state;
+        let State { accounts, jobs, tally, disabled, retention_ms, grantor, .. } = &mut *self.state;
         let customer = accounts.get_mut(self.account_id).unwrap();
         let auditor = &mut customer.auditor;
         let is_new = !auditor.runs.contains_key(&run.run_id) && run.created_at == self.now;
@@ -40,7 +40,7 @@ impl Watch<'_, '_> {
                     earlier.is_erased || earlier.ended_at.is_some_and(|end| end.plus(*retention_ms) <= self.now);
                 require!(is_gone, "{} repeats {id}, of the job that it resumes", run.run_id);
             }
-            auditor.began(&run, &order)?;
+            auditor.began(&run, &order, grantor)?;
             if let (RunStatus::Blocked, Some(error)) = (run.status, &run.error) {
                 tally.note(&format!("blocked: {}", error.code));
                 if json::text(error).contains(r#""scope":"member""#) {
