@@ -1147,6 +1147,8 @@ export interface components {
             rules?: components["schemas"]["Rule"][];
             /** @description About `rules`, in the reply that saves them. */
             warnings?: string[];
+            /** @description It uses the account's connections, and none of its person's own. */
+            shared_connections_only?: boolean;
             /** @description Who made it. It ends when they leave the account. */
             person_id?: string | null;
             /** @description The key itself, in the reply that creates it and never again. */
@@ -1316,6 +1318,10 @@ export interface components {
             next_cursor: string | null;
             /** @description On the first page: each provider that can be connected, or takes a key. */
             providers?: components["schemas"]["CredentialForm"][];
+            /** @description By provider: what the caller's calls have lacked and, with `manage`, those on the account's connections. */
+            lacked_scopes?: {
+                [key: string]: string[];
+            };
         };
         ConnectionInfo: {
             connection_id: string;

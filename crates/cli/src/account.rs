@@ -108,6 +108,10 @@ pub struct NewKey {
     allowed_tools: Vec<String>,
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     allowed_providers: Vec<String>,
+    /// Keep it from your own connections, as for a key that others will hold
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    shared_connections_only: bool,
     #[command(flatten)]
     budget: Budget,
     #[command(flatten)]

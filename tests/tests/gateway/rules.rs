@@ -131,3 +131,31 @@ async fn saving_warns_of_what_matches_nothing_or_slips_through_and_refuses_what_
     account.put("/v1/rules", json!({"rules": many})).await.refused(400, "INVALID_REQUEST");
     assert_eq!(account.get("/v1/rules").await.list("/rules").len(), 1);
 }
+
+#[tokio::test]
+async fn an_input_cannot_reach_the_provider_in_a_form_that_the_rule_does_not_see() {
+    let mut setup = toolbooth_tests::Setup::new("rule-spellings");
+    let inputs = json!({"additionalProperties": true, "properties": {"to": {}, "more": {"type": "object"}}});
+    let parameters = json!({"to": {"name": "recipient"}, "more": {"style": "repeat"}});
+    for (id, format) in [("mock.json", "json"), ("mock.form", "form")] {
+        setup.sources.tool(
+            id,
+            json!({"input_schema": inputs, "request": {"parameters": parameters, "body": {"format": format}}}),
+        );
+    }
+    let gateway = setup.start();
+    let (account, script) = (gateway.account("1").await, Script::new([Reply::ok()]));
+    let status =
+        async |tool_id: &str, input: Value| account.invoke(tool_id, merged(script.input(), input)).await.status;
+
+    set(&account, "/v1", json!([{"input": {"properties": {"to": {"const": "a@example.com"}}}}])).await;
+    for tool_id in ["mock.json", "mock.form"] {
+        assert_eq!(status(tool_id, json!({"to": "a@example.com", "recipient": "b@example.org"})).await, 400);
+    }
+    assert_eq!(status("mock.form", json!({"more": {"recipient": "b@example.org"}})).await, 403);
+    set(&account, "/v1", json!([{"input": {"required": ["to"]}}])).await;
+    for nothing in [json!(null), json!([])] {
+        assert_eq!(account.invoke("mock.form", json!({"tag": script.tag, "to": nothing})).await.status, 403);
+    }
+    assert_eq!((status("mock.form", json!({"to": "a@example.com"})).await, script.seen().len()), (200, 1));
+}

@@ -1,21 +1,25 @@
 // Where an owner lets an OAuth app in, with the scopes and the budget that they choose.
 
-import { send } from "../api.js";
+import { getAll, send } from "../api.js";
 import { h } from "../dom.js";
 import { checkboxes, FieldError } from "../fields.js";
 import { action, form } from "../forms.js";
 import { approvalFields, approvalOf } from "../parts/approval-rule.js";
 import { budgetFields, budgetOf } from "../parts/budget.js";
+import { connectionInWords } from "../parts/connection.js";
 import { signInButton } from "../parts/sign-in.js";
 import { contactLink, problem } from "../problems.js";
-import { may, session } from "../session.js";
+import { may, ownPersonId, session } from "../session.js";
 import { facts, link, notice, quiet } from "../widgets.js";
 import { signInPage } from "./sign-in.js";
 
 /** @typedef {{name: string, publisher: string | null, redirect_uri: string, is_local: boolean, scopes: Schemas["Scope"][]}} App */
 
 /** @type {Record<string, string>} */
-const SCOPES = { invoke: "Run tools, which spends money", read: "Read the wallet and usage" };
+const SCOPES = {
+  invoke: "Run tools, which spends money and acts in connected accounts",
+  read: "Read the wallet and usage",
+};
 
 /**
  * @param {Child[]} body
@@ -97,6 +101,10 @@ export async function consentPage(visit) {
       action("Try again", visit.refresh, { style: "" }),
     );
   }
+  /** @type {Schemas["ConnectionInfo"][]} */
+  const listed = await getAll("/v1/connections", "connections", {});
+  const usable = listed.filter(({ person_id }) => person_id === null || person_id === ownPersonId());
+  const inWords = usable.map((one) => `${one.provider}: ${connectionInWords({ ...one, shared: !one.person_id })}`);
   const home = /^https?:/.test(app.redirect_uri) ? new URL(app.redirect_uri).host : app.redirect_uri;
   const warning = `The app chose its own name. Go on only if you have just started to connect it${app.is_local ? " on this computer" : ", and you know that address"}.`;
   return card(
@@ -105,6 +113,7 @@ export async function consentPage(visit) {
       ["Account", [`${account.account_name}, as ${account.caller.name} `, signInButton(visit, "Use another")]],
       ["Published at", app.publisher],
       ["Returns to", h("strong", {}, home)],
+      ["Can act in", app.scopes.includes("invoke") && [...inWords, "any account that you connect later"].join("; ")],
     ]),
     account.suspended &&
       notice("bad", h("p", {}, "The account is suspended, so the app could run nothing. ", contactLink(), ".")),

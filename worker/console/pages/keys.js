@@ -93,6 +93,10 @@ export async function keyPage(visit) {
     ["Tools", allowListInWords(key)],
     ["Asks first", approvalInWords(key.approval)],
     ["Rules", rulesInBrief(key.rules)],
+    [
+      "Connections",
+      key.person_id && !key.shared_connections_only ? "Its maker's own, and the account's" : "The account's",
+    ],
   ]);
   const byline = h(
     "div",

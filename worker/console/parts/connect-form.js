@@ -64,9 +64,10 @@ function secretsOf(values, taken) {
  * @param {string} provider
  * @param {Schemas["OauthForm"]} oauth
  * @param {string[]} held The scopes of the connection that is being made anew.
+ * @param {string[]} lacked Those that calls have lacked.
  * @returns {Child}
  */
-function flowFields(provider, { missing_settings, redirect_uri, scopes, other_scopes }, held) {
+function flowFields(provider, { missing_settings, redirect_uri, scopes, other_scopes }, held, lacked) {
   if (missing_settings.length > 0) {
     const names = missing_settings.map((name) => `\`${name}\``).join(" and ");
     return notice(
@@ -84,14 +85,18 @@ function flowFields(provider, { missing_settings, redirect_uri, scopes, other_sc
     );
   }
   const asked = scopes.length > 0 ? ` It asks for ${scopes.map((scope) => `\`${scope}\``).join(", ")}.` : "";
-  const more = other_scopes.length > 0 ? " Any scope that one of your calls has lacked is asked for too." : "";
+  const offered = [...new Set([...other_scopes, ...lacked])].filter((scope) => !scopes.includes(scope));
   return [
-    quiet(withCode(`You go to ${provider} to allow it, and then come back here.${asked}${more}`)),
-    other_scopes.length > 0 &&
+    quiet(withCode(`You go to ${provider} to allow it, and then come back here.${asked}`)),
+    offered.length > 0 &&
       checkboxes(
         "Also ask for what some of its tools need",
         "scopes",
-        other_scopes.map((scope) => [scope, scope, held.includes(scope)]),
+        offered.map((scope) =>
+          lacked.includes(scope)
+            ? [scope, `${scope}, which a call has lacked`, true]
+            : [scope, scope, held.includes(scope)],
+        ),
       ),
   ];
 }
@@ -100,9 +105,10 @@ function flowFields(provider, { missing_settings, redirect_uri, scopes, other_sc
  * @param {Visit} visit Its query fills the form in.
  * @param {Schemas["CredentialForm"][]} providers
  * @param {Schemas["ConnectionInfo"][]} connections
+ * @param {Record<string, string[]>} lacked By provider, the scopes that calls have lacked.
  * @returns {HTMLElement}
  */
-export function connectForm({ query, done }, providers, connections) {
+export function connectForm({ query, done }, providers, connections, lacked) {
   const personId = ownPersonId();
   const canChooseToShare = personId !== null && may("manage");
   /** @type {(provider: string | null, name: string | null | undefined, isShared: boolean) => Schemas["ConnectionInfo"] | undefined} */
@@ -171,7 +177,10 @@ export function connectForm({ query, done }, providers, connections) {
     const held = mended && mended.provider === taken?.provider ? mended.scopes : [];
     fill(
       details,
-      taken && (taken.oauth && isFlow() ? flowFields(taken.provider, taken.oauth, held) : secretFields(taken)),
+      taken &&
+        (taken.oauth && isFlow()
+          ? flowFields(taken.provider, taken.oauth, held, lacked[taken.provider] ?? [])
+          : secretFields(taken)),
     );
     const button = /** @type {HTMLElement} */ (element.querySelector("button.primary"));
     fill(button, !taken || isFlow() ? "Connect" : `Save the ${storedKind(taken)}`);

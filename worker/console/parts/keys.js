@@ -7,7 +7,7 @@ import { when } from "../format.js";
 import { action, askFirst, filters, form } from "../forms.js";
 import { fromApi, pagedTable } from "../lists.js";
 import { reveal } from "../notices.js";
-import { may, session } from "../session.js";
+import { may, ownPersonId, session } from "../session.js";
 import { badge, disclosure, link, named, section } from "../widgets.js";
 import { allowListField, allowListInWords, allowListOf } from "./allow-list.js";
 import { approvalFields, approvalOf } from "./approval-rule.js";
@@ -86,9 +86,10 @@ export function revokeButton(visit, subject, key) {
 
 /**
  * @param {import("../fields.js").Values} values
+ * @param {boolean} hasPerson
  * @returns {Promise<NewKey>}
  */
-async function settingsOf(values) {
+async function settingsOf(values, hasPerson) {
   const expiry = values.text("expires_at");
   const settings = {
     name: values.text("name") ?? "",
@@ -96,6 +97,7 @@ async function settingsOf(values) {
     expires_at: expiry && new Date(expiry).toISOString(),
     budget: budgetOf(values),
     approval: approvalOf(values),
+    shared_connections_only: hasPerson && values.ticked("own_connections").length === 0,
     ...(await allowListOf(values)),
   };
   if (settings.scopes.length === 0) throw new FieldError("scopes", "Tick at least one.");
@@ -103,6 +105,7 @@ async function settingsOf(values) {
     ...Object.values(settings.budget),
     ...Object.values(settings.approval),
     settings.allowed_tools,
+    settings.shared_connections_only,
   ].some(Boolean);
   if (isLimited && settings.scopes.includes("manage")) {
     throw new FieldError(
@@ -125,14 +128,19 @@ function newKey(visit, subject) {
     ["read", "Read the wallet and usage", false],
   ];
   if (subject.isOperators || may("manage")) scopes.push(["manage", "Manage the account", false]);
+  const hasPerson = !subject.isOperators && ownPersonId() !== null;
   const fields = [
     row(input("name", "Name", { required: true }), input("expires_at", "Expires", { type: "datetime-local" })),
     checkboxes("It may", "scopes", scopes),
+    hasPerson &&
+      checkboxes("It also acts as you", "own_connections", [
+        ["on", "Use my own connections, such as my mail. Untick this for a key that others will hold.", true],
+      ]),
     budgetFields("key"),
     approvalFields(),
     allowListField(),
   ];
-  return form("Make the key", fields, async (values) => makeKey(visit, subject, await settingsOf(values)));
+  return form("Make the key", fields, async (values) => makeKey(visit, subject, await settingsOf(values, hasPerson)));
 }
 
 /**

@@ -1,5 +1,6 @@
 //! Gets, renews and revokes the grants of connections.
 
+use serde_json::Value;
 use toolbooth_auth::secrets::Sealable;
 use toolbooth_catalog::credentials::ConnectionSettings;
 use toolbooth_platform::{Env, Network, settings};
@@ -157,8 +158,8 @@ impl<'a> Server<'a> {
         Some(Sealed { identity: self.identity(&grant).await, ..self.seal(account_id, ConnectionKind::Token, &grant)? })
     }
 
-    /// A connection works without it, so a failure is passed over.
-    async fn identity(&self, grant: &Grant) -> Option<String> {
+    /// The status with which the provider says whose the token is, and what it says.
+    async fn ask_identity(&self, grant: &Grant) -> Option<(u16, Option<Value>)> {
         let spec = self.oauth.identity.as_ref()?;
         let url = format!("{}{}", self.base_url.trim_end_matches('/'), spec.path);
         let network = network::choose(self.env, &url, self.settings.may_be_private.base_url)?;
@@ -166,9 +167,23 @@ impl<'a> Server<'a> {
             [("accept", "application/json".to_owned()), ("authorization", format!("Bearer {}", grant.token.text))];
         let headers = headers.map(|(name, value)| (name.to_owned(), value)).to_vec();
         let request = HttpRequest::new(Method::Get, url.parse().ok()?, headers, None);
-        let (200, body) = token_endpoint::fetch(self.env, request, network).await? else { return None };
-        let named = json::parse_body(&body).ok()?.pointer_mut(&spec.at.to_string())?.take();
+        let (status, body) = token_endpoint::fetch(self.env, request, network).await?;
+        let reply = json::parse_body(&body).ok();
+        Some((status, reply.and_then(|mut reply| Some(reply.pointer_mut(&spec.at.to_string())?.take()))))
+    }
+
+    /// A connection works without it, so a failure is passed over.
+    async fn identity(&self, grant: &Grant) -> Option<String> {
+        let (200, Some(named)) = self.ask_identity(grant).await? else { return None };
         identity_in(&named).filter(|_| !grant.is_shown_by(named.as_str().unwrap_or_default()))
+    }
+
+    /// For a token that cannot be renewed, and that one tool has refused. Some providers refuse with a 200.
+    async fn confirm(&self, grant: &Grant, held: &HeldGrant) -> Result<Sealed, RenewalFault> {
+        match self.ask_identity(grant).await {
+            Some((401, _) | (200, None)) => Err(RenewalFault::Dead),
+            _ => Ok(Sealed::new(ConnectionKind::Token, held.sealed.clone())),
+        }
     }
 
     fn seal(&self, account_id: &str, kind: ConnectionKind, grant: &Grant) -> Option<Sealed> {
@@ -190,7 +205,7 @@ pub async fn renew(env: &Env, held: &HeldGrant) -> Result<Sealed, RenewalFault> 
     let server = Server::of(env, &held.provider).map_err(|_| unavailable())?;
     // It may open again once a setting is put right, so it is not given up for dead.
     let grant = server.unseal(held).ok_or(RenewalFault::Failed(TokenFault::Refused("it does not open".to_owned())))?;
-    let refresh_token = grant.refresh_token.as_deref().ok_or(RenewalFault::Dead)?;
+    let Some(refresh_token) = &grant.refresh_token else { return server.confirm(&grant, held).await };
 
     match server.tokens(grant.client.as_ref(), |authorizer| authorizer.refresh_requests(refresh_token)).await {
         Ok(mut issued) => {

@@ -31,12 +31,12 @@ pub struct Registration {
 }
 
 impl Registration {
-    /// `None` if it will not do. A grant keeps the client that it was given to, so a new one ends no connection.
-    pub fn client_for(self, wanted: &WantedClient, now: Millis) -> Option<Client> {
+    /// A grant keeps the client that it was given to, so a new one ends no connection.
+    pub fn suits(&self, wanted: &WantedClient, now: Millis) -> bool {
         let is_live = self.ends_at.is_none_or(|end| now.plus(CONNECTING_MS) < end);
         let is_trusted = !wanted.is_doubted || now.since(self.made_at) < CONNECTING_MS;
         let has_scopes = wanted.scopes.iter().all(|scope| self.scopes.contains(scope));
-        (is_live && is_trusted && has_scopes).then_some(self.client)
+        is_live && is_trusted && has_scopes
     }
 
     pub fn into_client(self) -> Client {

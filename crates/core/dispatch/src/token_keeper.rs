@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolbooth_platform::{Env, Network, Request, Response, runtime::ObjectState, settings};
 use toolbooth_protocol::{DEADLINE_MS, Object, transport};
 use toolbooth_terms::token::{Client, Token, TokenFault, TokenRequest};
-use toolbooth_wire::{SECOND_MS, json};
+use toolbooth_wire::{Millis, SECOND_MS, json, limits::CONNECTING_MS};
 
 use crate::{
     registration::{self, Registration, WantedClient},
@@ -16,6 +16,8 @@ use crate::{
 };
 
 pub const FETCH_MS: i64 = 10 * SECOND_MS;
+/// Within the time for one flow. Anyone who may connect can ask for a scope that the registration lacks.
+const REGISTRATIONS_MAX: usize = 5;
 const PURPOSE: &str = "token";
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +40,8 @@ pub type Fetched = Result<Token, TokenFault>;
 pub struct TokenKeeper {
     last: Mutex<Option<Fetched>>,
     fetches: Cell<u64>,
-    registering: Mutex<()>,
+    /// When it has lately tried to register.
+    registered_at: Mutex<Vec<Millis>>,
 }
 
 impl TokenKeeper {
@@ -51,11 +54,15 @@ impl TokenKeeper {
     }
 
     async fn client(&self, state: &dyn ObjectState, env: &Env, wanted: &WantedClient) -> Option<Client> {
-        let _only_one = self.registering.lock().await;
-        let known = stored::<Registration>(state, env).and_then(|known| known.client_for(wanted, env.now()));
-        if known.is_some() {
-            return known;
+        let mut registered_at = self.registered_at.lock().await;
+        registered_at.retain(|at| env.now().since(*at) < CONNECTING_MS);
+        let known = stored::<Registration>(state, env);
+        if registered_at.len() >= REGISTRATIONS_MAX
+            || known.as_ref().is_some_and(|known| known.suits(wanted, env.now()))
+        {
+            return known.map(Registration::into_client);
         }
+        registered_at.push(env.now());
         let new = registration::register(env, wanted).await?;
         store(state, env, &new)?;
         Some(new.into_client())

@@ -44,8 +44,9 @@ pub struct ConnectionAttempt {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ConnectionPlan {
-    /// Those that it has, and those that calls have lacked.
+    /// Those that it has.
     pub scopes: Vec<String>,
+    pub lacked_scopes: Vec<String>,
     /// An earlier flow never came back, or the connection has died. The provider may have forgotten our registration.
     pub doubts_client: bool,
 }

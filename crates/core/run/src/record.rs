@@ -275,6 +275,13 @@ impl Run {
         self.progress = Some(Progress { step, due_at, ..Progress::default() });
     }
 
+    /// Whether its provider has turned its token away, and it waits to be sent with another.
+    pub fn awaits_resend(&self) -> bool {
+        let is_waiting =
+            |progress: &Progress| progress.step == Step::Send && progress.was_token_refused && !progress.begun;
+        self.status.is_open() && self.progress.as_ref().is_some_and(is_waiting)
+    }
+
     /// Returns the step that has now begun, and the number of this attempt.
     pub fn begin_step(&mut self, now: Millis) -> Option<(Step, u32)> {
         let progress = self.progress.as_mut()?;

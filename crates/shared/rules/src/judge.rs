@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use serde_json::Value;
-use toolbooth_terms::connector::{Connector, Place};
+use serde_json::{Map, Value};
+use toolbooth_terms::connector::{BodyFormat, Connector, Place, RequestSpec, Style};
 use toolbooth_validation::{Validator, automaton_bytes, counting_steps};
 use toolbooth_wire::{
     json,
@@ -13,7 +13,11 @@ use toolbooth_wire::{
 
 use crate::schema;
 
-const CACHE_BYTES_MAX: usize = 2 * 1024 * 1024;
+/// Of all the patterns in one list of rules, once they are compiled.
+pub const AUTOMATA_BYTES_MAX: usize = 384 * 1024;
+/// The four lists that can bind a call fit at their largest, with room for their patterns' states. So repeating a call
+/// does not compile them again.
+const CACHE_BYTES_MAX: usize = 4 * (AUTOMATA_BYTES_MAX + RULE_BYTES_MAX * BYTES_PER_BYTE) + 512 * 1024;
 /// About what a compiled schema takes for each byte of its text, and what a step can add to a pattern's states.
 const BYTES_PER_BYTE: usize = 20;
 const BYTES_PER_STEP: usize = 3;
@@ -58,12 +62,34 @@ pub enum Verdict<'a> {
     Deny(&'a Rule),
 }
 
+fn is_json(spec: &RequestSpec, input: &str) -> bool {
+    spec.place_of(input) == Place::Body && spec.body.format == BodyFormat::Json
+}
+
+/// Only JSON can say null, or that a list is empty.
+fn is_sent(spec: &RequestSpec, input: &str, value: &Value) -> bool {
+    let is_empty_list = value.as_array().is_some_and(Vec::is_empty) && spec.style_of(input) != Some(Style::Json);
+    is_json(spec, input) || !(value.is_null() || is_empty_list)
+}
+
+/// An object whose members are sent as parameters of their own can stand in for an input that is left out.
+fn lift_spread_members(spec: &RequestSpec, members: &mut Map<String, Value>) {
+    let is_spread = |input: &&String| spec.style_of(input) == Some(Style::Repeat) && !is_json(spec, input);
+    for input in spec.parameters.keys().filter(is_spread) {
+        for (name, value) in members.get(input).and_then(Value::as_object).cloned().unwrap_or_default() {
+            let renamed = spec.parameters.keys().find(|other| spec.wire_name(other) == name && *other != input);
+            members.entry(renamed.cloned().unwrap_or(name)).or_insert(value);
+        }
+    }
+}
+
 /// As the provider would get it.
 fn as_sent(input: &str, connector: &Connector) -> Option<Value> {
     let mut input = serde_json::from_str(input).ok()?;
     connector.defaults.fill(&mut input).ok()?;
     if let Some(members) = input.as_object_mut() {
-        members.retain(|name, value| !value.is_null() || connector.request.place_of(name) == Place::Body);
+        members.retain(|name, value| is_sent(&connector.request, name, value));
+        lift_spread_members(&connector.request, members);
     }
     Some(input)
 }

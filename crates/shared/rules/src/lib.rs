@@ -18,13 +18,11 @@ use toolbooth_wire::{
     text::shorten,
 };
 
+use self::judge::AUTOMATA_BYTES_MAX;
 pub use self::{
     judge::{Verdict, judge},
     lint::{Tools, warnings},
 };
-
-/// Of all the patterns in one list of rules, once they are compiled.
-const AUTOMATA_BYTES_MAX: usize = 1024 * 1024;
 
 /// What is left of the limits on one list of rules.
 struct Room {

@@ -135,6 +135,9 @@ pub struct NewKey {
     pub approval: Option<ApprovalRule>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rules: Option<Vec<Rule>>,
+    /// It uses the account's connections, and none of its person's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared_connections_only: bool,
     /// With either list, the key runs only these tools and these providers' tools. A `*` is any text.
     pub allowed_tools: Option<Vec<String>>,
     pub allowed_providers: Option<Vec<String>>,
@@ -159,6 +162,9 @@ pub struct KeyInfo {
     /// About `rules`, in the reply that saves them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// It uses the account's connections, and none of its person's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared_connections_only: bool,
     /// Who made it. It ends when they leave the account.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person_id: Option<String>,

@@ -23,7 +23,7 @@ pub struct NewConnection {
     pub name: Option<String>,
     /// Let all of the account's keys and apps use it. It needs `manage`.
     pub shared: Option<bool>,
-    /// To ask for on top of the provider's usual ones, and those that calls have lacked.
+    /// To ask for on top of the provider's usual ones. The default is those that calls have lacked.
     pub scopes: Option<Vec<String>>,
     /// The provider's API key or, where the provider takes only OAuth, a token that is made by hand.
     pub secret: Option<String>,
@@ -45,13 +45,13 @@ impl NewConnection {
         Ok(name.to_lowercase())
     }
 
-    pub fn checked_scopes(&self) -> Result<Vec<String>, ApiError> {
-        let scopes = self.scopes.clone().unwrap_or_default();
+    pub fn checked_scopes(&self) -> Result<Option<Vec<String>>, ApiError> {
+        let Some(scopes) = self.scopes.clone() else { return Ok(None) };
         if !scopes.iter().all(|scope| is_scope(scope)) || scopes.concat().len() > SCOPE_BYTES_MAX {
             let rule = format!("must be scopes with no space in them, of up to {SCOPE_BYTES_MAX} bytes in all");
             return Err(ApiError::invalid("scopes", rule));
         }
-        Ok(scopes)
+        Ok(Some(scopes))
     }
 
     pub fn key(&self) -> Option<NewCredential> {
@@ -148,6 +148,9 @@ pub struct ConnectionPage {
     /// On the first page: each provider that can be connected, or takes a key.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub providers: Vec<CredentialForm>,
+    /// By provider: what the caller's calls have lacked and, with `manage`, those on the account's connections.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lacked_scopes: BTreeMap<String, Vec<String>>,
 }
 
 /// The connection that a call is made with.

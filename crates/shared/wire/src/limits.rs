@@ -142,6 +142,8 @@ pub const UNUSED_SESSION_CAPS_MAX: i64 = 1_000;
 pub const PENDING_APPROVALS_MAX: i64 = 200;
 /// So that one key cannot take them all.
 pub const PENDING_APPROVALS_PER_KEY_MAX: i64 = 50;
+/// Each person can have this many, even once their colleagues have filled the account's limit.
+pub const PENDING_APPROVALS_KEPT_FOR_PERSON: i64 = 3;
 pub const REASON_CHARS_MAX: usize = 1_000;
 /// Of one key, app, member or account.
 pub const RULES_MAX: usize = 50;
@@ -152,6 +154,8 @@ pub const RULE_PATTERNS_MAX: usize = 50;
 pub const RULE_PATTERN_CHARS_MAX: usize = 1_000;
 /// Of all the rules in one account. Members who are not owners can fill only half.
 pub const ACCOUNT_RULE_BYTES_MAX: usize = 2 * MIB;
+/// Of the rules that one member who is not an owner puts on their own keys.
+pub const MEMBER_RULE_BYTES_MAX: usize = 64 * KIB;
 /// Of one person.
 pub const CONNECTIONS_MAX: i64 = 50;
 /// Of the account itself, with its provider keys.

@@ -2,6 +2,7 @@
 
 mod access;
 mod asking;
+mod colleagues;
 mod renewal;
 
 use std::sync::LazyLock;
@@ -26,10 +27,16 @@ fn setup(name: &str) -> Setup {
     setup.sources.0.insert("mail/provider.json".to_owned(), provider.to_string());
     setup.sources.tool("mail.read", json!({"pricing": "free", "max_duration_ms": 300_000}));
     setup.sources.tool("mail.send", json!({"pricing": "free", "effects": "write", "scopes": ["send"]}));
+    let mut named = provider;
+    named["auth"]["oauth2"]["identity"] = json!({"path": format!("/{}", IDENTITY.tag), "at": "/login"});
+    setup.sources.0.insert("named/provider.json".to_owned(), named.to_string());
+    setup.sources.tool("named.read", json!({"pricing": "free"}));
     setup.sources.tool("mail.single", json!({"pricing": "free", "pace": {"concurrency": 1}}));
     setup
 }
 
+/// Says whose a token of the provider `named` is.
+static IDENTITY: LazyLock<Script> = LazyLock::new(|| Script::new([Reply::json(r#"{"login":"someone"}"#)]));
 static SITE: LazyLock<WithSignIn> = LazyLock::new(|| WithSignIn::start(setup("connections")));
 
 pub struct Person {

@@ -11,7 +11,11 @@ use toolbooth_wire::{
     account::PageQuery,
     approval::{Approval, ApprovalPage, ApprovalStatus, Decision, Verdict},
     json,
-    limits::{LIST_PAGE_BYTES, LIST_PAGE_MAX, PENDING_APPROVALS_MAX, PENDING_APPROVALS_PER_KEY_MAX, REASON_CHARS_MAX},
+    limits::{
+        LIST_PAGE_BYTES, LIST_PAGE_MAX, PENDING_APPROVALS_KEPT_FOR_PERSON, PENDING_APPROVALS_MAX,
+        PENDING_APPROVALS_PER_KEY_MAX, REASON_CHARS_MAX,
+    },
+    run::Caller,
 };
 
 use super::who::Who;
@@ -92,16 +96,25 @@ impl Approvals {
         Ok(ApprovalPage { approvals, next_cursor })
     }
 
-    /// The limit that one more from this key would pass, if any.
-    pub fn reached_limit(&self, key_id: &str, now: Millis) -> Result<Option<i64>, SqlError> {
+    /// The limit that one more from this caller would pass, if any.
+    pub fn reached_limit(&self, caller: &Caller, now: Millis) -> Result<Option<i64>, SqlError> {
         // Those of its disconnected apps count too, as a key can connect and disconnect apps at will.
         let count = "SELECT count(*) FROM approvals WHERE status = 'pending' AND ends_at > ? AND key_id = ?";
-        let of_key = self.store.number(count, &[now.into(), key_id.into()])?;
+        let of_key = self.store.number(count, &[now.into(), (&caller.key_id).into()])?;
         if of_key >= PENDING_APPROVALS_PER_KEY_MAX {
             return Ok(Some(PENDING_APPROVALS_PER_KEY_MAX));
         }
         let of_account = self.store.number(&format!("SELECT count(*) {PENDING}"), &[now.into()])?;
-        Ok((of_account >= PENDING_APPROVALS_MAX).then_some(PENDING_APPROVALS_MAX))
+        if of_account < PENDING_APPROVALS_MAX {
+            return Ok(None);
+        }
+
+        // Those of revoked keys count too, so that a person cannot keep more by making new ones.
+        let count = "SELECT count(*) FROM approvals WHERE status = 'pending' AND ends_at > ?
+            AND json_extract(record, '$.caller.person_id') = ?";
+        let of_person = self.store.number(count, &[now.into(), caller.person_id.as_ref().into()])?;
+        let has_own_room = caller.person_id.is_some() && of_person < PENDING_APPROVALS_KEPT_FOR_PERSON;
+        Ok((!has_own_room).then_some(PENDING_APPROVALS_MAX))
     }
 
     /// `run` is the one that is being blocked.

@@ -85,6 +85,10 @@ impl CallRules {
         self.entries.range(MEMBER.to_owned()..).next().is_some_and(|(name, _)| name.starts_with(MEMBER))
     }
 
+    pub fn bytes_of(&self, ruled: Ruled<'_>) -> usize {
+        self.entries.get(&ruled.name()).map_or(0, |entry| entry.bytes)
+    }
+
     pub fn of(&self, ruled: Ruled<'_>) -> Result<Vec<Rule>, SqlError> {
         Ok(self.newer_than(ruled, None)?.map(|rules| rules.to_vec()).unwrap_or_default())
     }

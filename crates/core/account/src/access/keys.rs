@@ -12,6 +12,7 @@ use toolbooth_wire::{
     limits::{FILTER_ITEMS_MAX, LIVE_KEYS_MAX, UNUSED_KEYS_KEPT},
 };
 
+use super::connections::Owner;
 use crate::store::{Recent, Saved, Spend, Store};
 
 const KEYS_PER_SWEEP: i64 = 100;
@@ -50,6 +51,11 @@ impl Key {
         self.info.person_id.as_deref()
     }
 
+    /// Whose connections it may use, beside the account's.
+    pub fn owner(&self) -> Owner<'_> {
+        Owner(self.person_id().filter(|_| !self.info.shared_connections_only))
+    }
+
     pub fn check_live(&self, now: Millis) -> Result<(), ApiError> {
         if self.info.revoked_at.is_some() {
             return Err(ApiError::unauthorized("The key has been revoked."));
@@ -78,9 +84,9 @@ impl Key {
         check_list("allowed_tools", self.info.allowed_tools.as_deref())?;
         check_list("allowed_providers", self.info.allowed_providers.as_deref())?;
         let is_limited = self.has_allow_list() || !self.info.budget.is_empty() || self.info.approval.is_some();
-        if is_limited && self.info.scopes.contains(&Scope::Manage) {
+        if (is_limited || self.info.shared_connections_only) && self.info.scopes.contains(&Scope::Manage) {
             let problem =
-                "cannot have `manage` on a key with a budget, allow-list or approval rule, which it could lift";
+                "cannot have `manage` on a key with a budget, an allow-list or another limit, which it could lift";
             return Err(ApiError::invalid("scopes", problem));
         }
         Ok(())
@@ -217,7 +223,17 @@ impl Keys {
         person_id: Option<&str>,
         now: Millis,
     ) -> Result<KeyInfo, TransactionError> {
-        let NewKey { name, mut scopes, expires_at, budget, approval, allowed_tools, allowed_providers, rules: _ } = new;
+        let NewKey {
+            name,
+            mut scopes,
+            expires_at,
+            budget,
+            approval,
+            allowed_tools,
+            allowed_providers,
+            shared_connections_only,
+            rules: _,
+        } = new;
         check_name("name", &name)?;
         scopes.sort();
         scopes.dedup();
@@ -239,6 +255,7 @@ impl Keys {
             approval: approval.and_then(ApprovalRule::unless_empty),
             allowed_tools,
             allowed_providers,
+            shared_connections_only,
             rules: Vec::new(),
             warnings: Vec::new(),
             person_id: person_id.map(String::from),

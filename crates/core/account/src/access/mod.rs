@@ -52,7 +52,7 @@ impl Access {
     /// For a tool whose provider the operator has set no key for.
     pub fn check_own_key(&self, key: &Key, tool_id: &str) -> Result<(), ApiError> {
         let provider = provider_of(tool_id);
-        if self.connections.has_usable(Owner(key.person_id()), provider) {
+        if self.connections.has_usable(key.owner(), provider) {
             return Ok(());
         }
         let message = format!("`{tool_id}` cannot run: the operator has set no key for `{provider}`.");

@@ -157,7 +157,7 @@ impl Bearer {
 
     /// Whose connections it uses, beside the account's.
     pub fn owner(&self) -> Owner<'_> {
-        Owner(self.key.person_id())
+        self.key.owner()
     }
 
     pub fn key(&self) -> &Key {

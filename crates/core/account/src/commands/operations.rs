@@ -156,9 +156,7 @@ pub fn perform(
             connections::remove_credential(state, who, id)?;
             Outcome::done(&connections::list_credentials(state, who)?)
         }
-        ListConnections => {
-            Outcome::done(&state.access.connections.list(who.bearer()?.owner(), who.manages(), &arguments.decode()?)?)
-        }
+        ListConnections => Outcome::done(&connections::list(state, who, &arguments.decode()?)?),
         Disconnect => {
             let ended = connections::disconnect(state, who, id)?;
             let details =

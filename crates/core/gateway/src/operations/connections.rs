@@ -125,14 +125,14 @@ async fn begin(
     gateway: &Gateway,
     call: &Call,
     (id, of): (String, ConnectionName),
-    more_scopes: Vec<String>,
+    more_scopes: Option<Vec<String>>,
 ) -> Result<Output, ApiError> {
     const COOKIE_BYTES: usize = 32;
 
     let (env, (account_id, actor), provider) = (&gateway.env, call.account()?, of.provider.clone());
     let (secrets, server) = (settings::secrets(env)?, Server::of(env, &provider)?);
     let plan: ConnectionPlan = call.ask(gateway, command(ConnectionCommand::Plan(of.clone()))).await?;
-    let scopes = server.scopes_with(&[plan.scopes, more_scopes].concat());
+    let scopes = server.scopes_with(&[plan.scopes, more_scopes.unwrap_or(plan.lacked_scopes)].concat());
     let client = server.own_client(&gateway.origin, &scopes, plan.doubts_client).await?;
 
     // One cookie serves all of a browser's flows, so that a second tab does not spoil the first.

@@ -139,9 +139,11 @@ impl Machine<'_> {
     }
 
     fn withdraw(&mut self, reason: RunError) {
-        if self.run.status == RunStatus::Ready {
+        if self.run.awaits_resend() && self.progress.unanswered {
+            self.outcome_unknown();
+        } else if self.run.status == RunStatus::Ready || self.run.awaits_resend() {
             self.run.error = Some(reason);
-            self.stop();
+            self.end(RunStatus::Stopped, Ending::Unbilled(BillingReason::WaivedStopped));
         }
     }
 

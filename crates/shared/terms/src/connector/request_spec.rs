@@ -151,7 +151,7 @@ pub struct McpCall {
 }
 
 impl RequestSpec {
-    pub(crate) fn style_of(&self, input: &str) -> Option<Style> {
+    pub fn style_of(&self, input: &str) -> Option<Style> {
         self.parameters.get(input).and_then(|parameter| parameter.style)
     }
 

@@ -59,6 +59,7 @@ pub fn build(
 ) -> Result<HttpRequest, InputFault> {
     let no_members = Map::new();
     let members = input.as_object().unwrap_or(&no_members);
+    check_no_stand_in(spec, members)?;
     let placed = |place: Place| members.iter().filter(move |(name, _)| spec.place_of(name) == place);
     let keys = connector.all_auth().filter_map(|auth| Some((auth, auth.written(details.keyring.key_for(auth)?))));
     let keys: Vec<(&Auth, String)> = keys.collect();
@@ -109,6 +110,18 @@ pub fn build(
         }
     }
     Ok(HttpRequest { method: spec.method, url, headers, body, inserts })
+}
+
+/// An input that is sent under another name must not be given under that name, past its schema, price and rules.
+fn check_no_stand_in(spec: &RequestSpec, members: &Map<String, Value>) -> Result<(), InputFault> {
+    for input in spec.parameters.keys() {
+        let name = spec.wire_name(input);
+        let is_sent_in_its_place = spec.wire_name(name) == name && spec.place_of(name) == spec.place_of(input);
+        if name != input && is_sent_in_its_place && members.contains_key(name) {
+            return Err(InputFault::at(name, &format!("must be given as `{input}`")));
+        }
+    }
+    Ok(())
 }
 
 fn filled_in(fixed: &Map<String, Value>, connector: &Connector, details: &CallDetails<'_>) -> Map<String, Value> {

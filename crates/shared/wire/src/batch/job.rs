@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{RunError, Usd};
+use crate::{RunError, Usd, text::provider_of};
 
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +82,9 @@ impl Step {
             fallback.max_cost_usd = fallback.max_cost_usd.or(self.max_cost_usd);
             fallback.session_id = fallback.session_id.or_else(|| self.session_id.clone());
             fallback.max_age_s = fallback.max_age_s.or(self.max_age_s);
+            if fallback.tool_id.as_deref().map(provider_of) == self.tool_id.as_deref().map(provider_of) {
+                fallback.connection = fallback.connection.or_else(|| self.connection.clone());
+            }
             calls.push(fallback);
         }
         calls

@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
 
 use super::{BatchMode, Step, StepCall};
+
 use crate::{
     ApiError, Usd,
     invoke::InvokeRequest,
     json::{self, Body, Input, InputPlace, InputText},
     limits::{BATCH_CALLS_MAX, INPUT_VALUES_MAX},
-    text::digest,
+    text::{digest, provider_of},
 };
 
 /// A field of an invoke that is given here stands for every call that lacks it.
@@ -170,11 +171,14 @@ impl BatchRequest {
             ("session_id", json!(self.session_id)),
             ("max_age_s", json!(self.max_age_s)),
         ];
-        // The versions and the connection are of the tool that is named beside them.
+        // The versions are of the tool that is named beside them, and the connection is to its provider.
         if self.tool_id.is_none() || call.get("tool_id").is_none_or(|own| own.as_str() == self.tool_id.as_deref()) {
             shared.push(("tool_id", json!(self.tool_id)));
             shared.push(("pricing_version", json!(self.pricing_version)));
             shared.push(("tool_version", json!(self.tool_version)));
+        }
+        let provider = call.get("tool_id").and_then(Value::as_str).map(provider_of);
+        if self.tool_id.as_deref().map(provider_of).zip(provider).is_none_or(|(named, own)| named == own) {
             shared.push(("connection", json!(self.connection)));
         }
         for (name, value) in shared.into_iter().filter(|(_, value)| !value.is_null()) {

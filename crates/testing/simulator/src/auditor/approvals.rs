@@ -6,7 +6,7 @@ use toolbooth_wire::{
     run::Run,
 };
 
-use super::connections::Connection;
+use super::connections::{Connection, Connections};
 use crate::{
     Checked, Pico,
     acts::{Order, Question, approval_mark},
@@ -20,6 +20,7 @@ pub struct Claim<'a> {
     pub order: &'a Order,
     pub hold: Pico,
     pub connection: Option<Connection>,
+    pub connections: &'a Connections,
     pub is_asked_for_by_rule: bool,
 }
 
@@ -36,6 +37,7 @@ struct Entry {
     most: Pico,
     connection: Option<Connection>,
     status: ApprovalStatus,
+    asked_at: Millis,
     ends_at: Millis,
 }
 
@@ -54,7 +56,9 @@ impl Approvals {
             |entry: &Entry| entry.request == request && entry.status != ApprovalStatus::Used && now < entry.ends_at;
         let newest = self.entries.iter().rposition(is_live)?;
         let entry = &self.entries[newest];
-        let is_as_shown = claim.hold <= entry.most && claim.connection == entry.connection;
+        let is_same_account =
+            claim.connection == entry.connection && !claim.connections.has_changed(claim.connection, entry.asked_at);
+        let is_as_shown = claim.hold <= entry.most && is_same_account;
         (entry.status == ApprovalStatus::Denied || is_as_shown).then_some(newest)
     }
 
@@ -88,6 +92,7 @@ impl Approvals {
                     most: hold,
                     connection,
                     status: ApprovalStatus::Pending,
+                    asked_at: run.created_at,
                     ends_at,
                 });
             }

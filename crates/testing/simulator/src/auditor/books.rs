@@ -147,7 +147,7 @@ impl Auditor {
     /// Books an act of the owner or operator that took effect.
     pub fn applied(&mut self, act: &Act, now: Millis) {
         self.switches.applied(act, now);
-        self.connections.applied(act);
+        self.connections.applied(act, now);
         match act {
             Act::Credit(reference, amount) if self.references.insert(format!("credit {reference}")) => {
                 self.credits += amount
@@ -245,7 +245,11 @@ impl Auditor {
     }
 
     fn lacks_approval(&self, run: &Entry) -> Option<&'static str> {
-        (!run.is_approved && self.switches.breaks(&run.order, Otherwise::Approve)).then_some(approvals::REQUIRED)
+        let is_lacking = match run.is_approved {
+            true => self.connections.has_changed(run.connection, run.accepted_at),
+            false => self.switches.breaks(&run.order, Otherwise::Approve),
+        };
+        is_lacking.then_some(approvals::REQUIRED)
     }
 
     /// Judges a request that leaves: it has the right key, and a run's first is still allowed.
@@ -255,6 +259,10 @@ impl Auditor {
         let is_own = matches!(call.credential, Credential::Own(_) | Credential::Grant(_));
         require!(is_own == entry.own_key, "{id} was sent with the wrong key");
         if entry.is_sent {
+            // A connection's request is sent again only after its token was refused.
+            let is_resent = entry.order.tool == Tool::Connected;
+            let switch = self.switches.against(&entry.order, now).or(self.lacks_approval(entry)).filter(|_| is_resent);
+            require!(switch.is_none(), "{id} was sent again in spite of {switch:?}");
             return Ok(());
         }
         self.check_loss_bounds(id, &now.date())?;
@@ -282,7 +290,8 @@ impl Auditor {
             self.switches.cannot_recheck(&entry.order, entry.accepted_at).then_some("FORBIDDEN"),
             Some("TOOL_NOT_EXECUTABLE"),
         ];
-        require!(reasons.contains(&Some(code)) && !entry.is_sent, "{id} was withdrawn for {code}, without cause");
+        let may_wait = !entry.is_sent || entry.order.tool == Tool::Connected;
+        require!(reasons.contains(&Some(code)) && may_wait, "{id} was withdrawn for {code}, without cause");
         Ok(())
     }
 
@@ -306,7 +315,7 @@ impl Auditor {
         };
         let for_money = self.obstacle(order, hold, own_key, &date);
         let is_asked_for_by_rule = self.switches.breaks(order, Otherwise::Approve);
-        let claim = Claim { order, hold, connection, is_asked_for_by_rule };
+        let claim = Claim { order, hold, connection, connections: &self.connections, is_asked_for_by_rule };
         // The account learns that a grant has ended only when it next asks.
         let is_dead = |chosen: Connection| {
             let mut grants = self.connections.grants_for(order, chosen);
@@ -322,6 +331,7 @@ impl Auditor {
         require!(blocked_by == expected, "{id} was blocked by {blocked_by:?}, where the books say {expected:?}");
         self.batches.began(id, order, hold, expected)?;
         self.approvals.began(run, claim, expected)?;
+        let is_approved = claim.needs_approval();
         let reserved = if own_key || expected.is_some() { 0 } else { hold };
         require!(pico(run.billing.reserved_usd) == reserved, "{id} holds {}, not {reserved}", run.billing.reserved_usd);
         if expected.is_none() {
@@ -336,7 +346,7 @@ impl Auditor {
                 promoted,
                 own_key,
                 connection,
-                is_approved: claim.needs_approval(),
+                is_approved,
                 end: None,
                 spend: hold,
                 refunded: 0,

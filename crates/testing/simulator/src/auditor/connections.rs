@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use toolbooth_wire::run::Run;
+use toolbooth_wire::{Millis, run::Run};
 
 use crate::{
     acts::{Act, Order, Owner},
@@ -25,10 +25,19 @@ pub struct Connections {
     /// For [`Tool::Keyed`].
     key: Option<Connection>,
     acts: usize,
+    member_connected_at: Millis,
 }
 
 impl Connections {
-    pub fn applied(&mut self, act: &Act) {
+    /// Whether the member may have put another account behind it since then.
+    pub fn has_changed(&self, used: Option<Connection>, since: Millis) -> bool {
+        used.is_some_and(|used| used.owner == Owner::Member) && self.member_connected_at > since
+    }
+
+    pub fn applied(&mut self, act: &Act, now: Millis) {
+        if matches!(act, Act::Connect(Owner::Member, _)) {
+            self.member_connected_at = now;
+        }
         self.acts += 1;
         let new = |owner: Owner| Connection { owner, serial: self.acts };
         match *act {

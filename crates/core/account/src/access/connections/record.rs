@@ -123,7 +123,7 @@ impl Connection {
     }
 
     pub fn renew_at_once(&mut self) {
-        self.renew_at = self.renew_at.map(|_| Millis::default());
+        self.renew_at = Some(Millis::default());
     }
 
     pub fn die(&mut self) {

@@ -43,6 +43,13 @@ impl Connections {
         !self.present.is_empty() && (has(owner) || has(Owner::ACCOUNT))
     }
 
+    /// Whether the owner is a person who has any of their own: at this provider, if one is given.
+    pub fn has_personal(&self, owner: Owner<'_>, provider: Option<&str>) -> bool {
+        let Some(person_id) = owner.0.filter(|_| !self.present.is_empty()) else { return false };
+        let first = self.present.range((person_id.to_owned(), provider.unwrap_or_default().to_owned())..).next();
+        first.is_some_and(|(whose, at)| whose == person_id && provider.is_none_or(|provider| provider == at))
+    }
+
     /// The owner's own and the account's. This alone decides whose connections a key can come to use.
     pub fn usable(&self, owner: Owner<'_>, provider: Option<&str>) -> Result<Vec<Connection>, SqlError> {
         if self.present.is_empty() || provider.is_some_and(|provider| !self.has_usable(owner, provider)) {
@@ -94,7 +101,7 @@ impl Connections {
             WHERE (? OR owner IN (?, '')) AND seq < ? ORDER BY seq DESC LIMIT ?";
         let (listed, next_cursor) = paging.records(self.store.sql(), select, &[sees_all.into(), viewer.into()])?;
         let connections = listed.into_iter().map(|info| as_seen_by(viewer, info)).collect();
-        Ok(ConnectionPage { connections, next_cursor, providers: Vec::new() })
+        Ok(ConnectionPage { connections, next_cursor, providers: Vec::new(), lacked_scopes: Default::default() })
     }
 
     pub fn check_room(&self, owner: Owner<'_>) -> Result<(), TransactionError> {

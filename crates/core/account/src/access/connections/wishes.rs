@@ -36,6 +36,12 @@ impl Wishes {
         Ok(self.find(owner, provider)?.scopes)
     }
 
+    /// Each provider with its scopes.
+    pub fn all_scopes(&self, owner: Owner<'_>) -> Result<Vec<(String, Vec<String>)>, SqlError> {
+        let select = "SELECT json_array(provider, record -> '$.scopes') FROM connection_wishes WHERE owner = ?";
+        self.store.records(select, &[owner.into()])
+    }
+
     /// Returns whether the same request has been given the link before.
     pub fn add(
         &mut self,

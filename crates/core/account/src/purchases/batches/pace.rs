@@ -63,10 +63,17 @@ fn party_of(open: &Open) -> Party {
     Outbound::party_of(&open.batch.caller.key_id, Some(open.batch.seq))
 }
 
-fn request_of<'a>(open: &Open, head: &'a Head, access: &Access) -> Option<Outbound<'a>> {
+fn request_of<'a>(open: &'a Open, head: &'a Head, access: &Access) -> Option<Outbound<'a>> {
     let terms = head.terms.as_ref()?;
-    let has_own_key = access.has_own_key(Owner(open.batch.caller.person_id.as_deref()), terms);
-    Some(Outbound { terms, party: party_of(open), has_own_key, is_first: true })
+    let owner = Owner(open.batch.caller.person_id.as_deref());
+    let person_id = owner.0.filter(|_| access.connections.has_personal(owner, Some(&terms.provider)));
+    Some(Outbound {
+        terms,
+        party: party_of(open),
+        has_own_key: access.has_own_key(owner, terms),
+        person_id,
+        is_first: true,
+    })
 }
 
 /// The end of the rest for which a call is passed over. An item's last call waits.
@@ -161,7 +168,7 @@ impl<'a> Pace<'a> {
         self.positions(open).iter().filter(|position| step_of(**position) == step).count()
     }
 
-    fn awaits_earlier_try(&self, open: &Open, head: &Head) -> bool {
+    fn awaits_earlier_try(&self, open: &'a Open, head: &Head) -> bool {
         let step = step_of(head.position);
         let round = open.batch.round(step);
         let set_aside = open.batch.job.iter().filter_map(|job| job.steps().get(step)).flat_map(|step| step.set_aside());
@@ -169,7 +176,7 @@ impl<'a> Pace<'a> {
         unended.any(|position| round.precedes(position, head.position))
     }
 
-    fn wish(&self, open: &Open, head: &'a Head, traffic: &Traffic) -> Option<(Outbound<'a>, Millis)> {
+    fn wish(&self, open: &'a Open, head: &'a Head, traffic: &Traffic) -> Option<(Outbound<'a>, Millis)> {
         let request = request_of(open, head, self.access)?;
         let is_busy = self
             .loads

@@ -34,7 +34,7 @@ pub struct Traffic {
     flights: BTreeMap<i64, Flight>,
     /// When each paced lane may send next.
     lanes: BTreeMap<String, Millis>,
-    /// By lane: until when its provider has asked to be left alone.
+    /// By lane and person: until when its provider has asked to be left alone.
     rests: BTreeMap<String, Millis>,
     /// By provider.
     permits: BTreeMap<String, Permits>,
@@ -64,6 +64,8 @@ pub struct Outbound<'a> {
     pub terms: &'a Terms,
     pub party: Party,
     pub has_own_key: bool,
+    /// If it goes with a connection of their own, whose limits are not their colleagues'.
+    pub person_id: Option<&'a str>,
     pub is_first: bool,
 }
 
@@ -72,9 +74,16 @@ impl<'a> Outbound<'a> {
         batch.into_iter().fold(Party::of(key_id), Party::member)
     }
 
-    pub fn of(run: &Run, terms: &'a Terms) -> Self {
+    pub fn of(run: &'a Run, terms: &'a Terms) -> Self {
         let party = Self::party_of(&run.caller.key_id, run.batch);
-        Self { terms, party, has_own_key: run.hold.own_key, is_first: run.started_at.is_none() }
+        let is_personal = run.connection.as_ref().is_some_and(|own| !own.used.shared);
+        let person_id = run.caller.person_id.as_deref().filter(|_| is_personal);
+        Self { terms, party, has_own_key: run.hold.own_key, person_id, is_first: run.started_at.is_none() }
+    }
+
+    /// Equal for the requests that a provider's `Retry-After` holds up together.
+    fn resting_lane(self) -> String {
+        format!("{} {}", self.terms.lane, self.person_id.unwrap_or_default())
     }
 
     fn shares_pace(self) -> bool {
@@ -245,14 +254,9 @@ impl Traffic {
     pub fn pause(&mut self, request: Outbound<'_>, rest_ms: u32, now: Millis) {
         let terms = request.terms;
         let until = now.plus(i64::from(rest_ms).min(PAUSE_MS_MAX));
-        let put_off = |times: &mut BTreeMap<String, Millis>| {
-            let time = times.entry(terms.lane.clone()).or_default();
-            *time = until.max(*time);
-        };
-        put_off(&mut self.rests);
-        if terms.pace.is_set() {
-            put_off(&mut self.lanes);
-        }
+        self.rests.retain(|_, end| *end > now);
+        let end = self.rests.entry(request.resting_lane()).or_default();
+        *end = until.max(*end);
         if request.shares_pace() {
             self.permits.entry(terms.provider.clone()).or_default().pause(terms.shared_pace, until);
         }
@@ -261,14 +265,20 @@ impl Traffic {
     /// Until when its provider is known to be resting, be it after this account's call or another's.
     pub fn rest_end(&self, request: Outbound<'_>) -> Millis {
         let shared = self.permits.get(&request.terms.provider).filter(|_| request.shares_pace());
-        self.rests.get(&request.terms.lane).copied().max(shared.map(Permits::pause_until)).unwrap_or_default()
+        self.own_rest_end(request).max(shared.map(Permits::pause_until)).unwrap_or_default()
+    }
+
+    fn own_rest_end(&self, request: Outbound<'_>) -> Option<Millis> {
+        if self.rests.is_empty() { None } else { self.rests.get(&request.resting_lane()).copied() }
     }
 
     /// When it could go, but for a shared pace. `None` until some other run frees a place.
     pub fn own_opening(&self, request: Outbound<'_>, runs: &ActiveRuns) -> Option<Millis> {
         let has_place = self.departures_left > 0 && self.places.room_for(request.party) > 0;
         let is_lane_full = request.is_first && runs.is_lane_full(request.terms);
-        (has_place && !is_lane_full).then(|| self.lanes.get(&request.terms.lane).copied().unwrap_or_default())
+        let rest_end = self.own_rest_end(request).filter(|_| request.terms.pace.is_set());
+        (has_place && !is_lane_full)
+            .then(|| self.lanes.get(&request.terms.lane).copied().max(rest_end).unwrap_or_default())
     }
 
     /// When it can go, if it could at `own_opening` but for a shared pace. `None` until it has a permit.

@@ -5,7 +5,8 @@ use toolbooth_protocol::connection::{ConnectionAttempt, ConnectionName, Connecti
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
-    connection::{ConnectionInfo, ConnectionKind, DEFAULT_NAME, add_scopes},
+    account::PageQuery,
+    connection::{ConnectionInfo, ConnectionKind, ConnectionPage, DEFAULT_NAME, add_scopes},
     credential::{CredentialInfo, CredentialList},
 };
 
@@ -28,17 +29,28 @@ fn owner_for<'a>(who: &'a Who, is_shared: bool) -> Result<Owner<'a>, ApiError> {
     }
 }
 
+pub fn list(state: &State, who: &Who, query: &PageQuery) -> Result<ConnectionPage, TransactionError> {
+    let viewer = who.bearer()?.owner();
+    let mut page = state.access.connections.list(viewer, who.manages(), query)?;
+    for owner in [Some(viewer), who.manages().then_some(Owner::ACCOUNT)].into_iter().flatten() {
+        for (provider, scopes) in state.access.wishes.all_scopes(owner)? {
+            add_scopes(page.lacked_scopes.entry(provider).or_default(), scopes);
+        }
+    }
+    Ok(page)
+}
+
 pub fn plan(state: &State, who: &Who, of: &ConnectionName) -> Result<ConnectionPlan, TransactionError> {
     let (access, owner) = (&state.access, owner_for(who, of.shared)?);
     let known = access.connections.named(owner, of, true)?;
     if known.is_none() {
         access.connections.check_room(owner)?;
     }
-    let mut scopes = known.as_ref().map(|known| known.asked_scopes().to_vec()).unwrap_or_default();
-    add_scopes(&mut scopes, access.wishes.scopes(owner, &of.provider)?);
+    let scopes = known.as_ref().map(|known| known.asked_scopes().to_vec()).unwrap_or_default();
+    let lacked_scopes = access.wishes.scopes(owner, &of.provider)?;
     let doubts_client =
         known.is_some_and(|known| known.is_dead()) || access.attempts.has_unfinished(owner, &of.provider)?;
-    Ok(ConnectionPlan { scopes, doubts_client })
+    Ok(ConnectionPlan { scopes, lacked_scopes, doubts_client })
 }
 
 pub fn begin(state: &mut State, who: &Who, id: &str, attempt: &ConnectionAttempt) -> Result<(), TransactionError> {

@@ -4,7 +4,8 @@ use toolbooth_sql::TransactionError;
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::{KeyInfo, KeyPage, KeyQuery, NewKey, Scope},
-    limits::LIVE_KEYS_PER_MEMBER_MAX,
+    json,
+    limits::{LIVE_KEYS_PER_MEMBER_MAX, MEMBER_RULE_BYTES_MAX},
 };
 
 use super::call_rules;
@@ -63,6 +64,14 @@ fn check_members_key(state: &State, person_id: &str, new: &NewKey) -> Result<(),
     if live.iter().filter(|key| !key.is_personal()).count() >= LIVE_KEYS_PER_MEMBER_MAX {
         let message = format!("You have reached a member's limit of {LIVE_KEYS_PER_MEMBER_MAX} live keys.");
         let hint = Hint::new(HintCode::FixRequest, "Revoke one first.");
+        return Err(ApiError::new(Code::LimitReached, message, hint).into());
+    }
+
+    let Some(rules) = new.rules.as_ref().filter(|rules| !rules.is_empty()) else { return Ok(()) };
+    let kept = live.iter().map(|key| state.access.call_rules.bytes_of(Ruled::Key(key.id())));
+    if kept.fold(json::text(rules).len(), usize::saturating_add) > MEMBER_RULE_BYTES_MAX {
+        let message = format!("The rules of your keys would pass a member's limit of {MEMBER_RULE_BYTES_MAX} bytes.");
+        let hint = Hint::new(HintCode::FixRequest, "Revoke a key that has rules first.");
         return Err(ApiError::new(Code::LimitReached, message, hint).into());
     }
     Ok(())

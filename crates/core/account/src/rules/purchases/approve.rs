@@ -6,7 +6,7 @@ use toolbooth_run::Run;
 use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_terms::Terms;
 use toolbooth_wire::{
-    Code, Hint, HintCode, RunError,
+    Code, Hint, HintCode, Millis, RunError,
     alert::{Alert, AlertKind},
     approval::{Approval, ApprovalStatus, Decision},
     webhook::WebhookEvent,
@@ -35,8 +35,11 @@ pub fn seek_approval(
     // The same request can come to cost more than the owner was shown, as when a promotion is used up, or
     // come to use another connection.
     let connection = run.connection.as_ref().map(|own| &own.used);
-    let is_as_shown =
-        |found: &Approval| run.hold.amount <= found.maximum_usd && found.connection.as_ref() == connection;
+    let connected_at = personally_connected_at(state, run)?;
+    let is_as_shown = |found: &Approval| {
+        let is_same_account = found.connection.as_ref() == connection && connected_at <= Some(found.created_at);
+        run.hold.amount <= found.maximum_usd && is_same_account
+    };
     let earlier = earlier.filter(|found| found.status == ApprovalStatus::Denied || is_as_shown(found));
     let Some(approval) = earlier else { return ask_owner(state, run, new, rule_message).map(Some) };
     match approval.status {
@@ -50,15 +53,21 @@ pub fn seek_approval(
     }
 }
 
+/// When the run's connection was last connected, if it is a person's own. They may have put another account behind it.
+pub fn personally_connected_at(state: &State, run: &Run) -> Result<Option<Millis>, SqlError> {
+    let Some(own) = run.connection.as_ref().filter(|own| !own.used.shared) else { return Ok(None) };
+    Ok(state.access.connections.find(&own.used.connection_id)?.map(|stored| stored.connection.info().updated_at))
+}
+
 /// Whether nobody has been asked about the run, and its key or account has as many pending as it may.
 pub fn has_no_room_to_ask(state: &State, run: &Run) -> Result<bool, SqlError> {
     let (approvals, now) = (&state.access.approvals, state.now());
-    Ok(approvals.of_request(run, now)?.is_none() && approvals.reached_limit(&run.caller.key_id, now)?.is_some())
+    Ok(approvals.of_request(run, now)?.is_none() && approvals.reached_limit(&run.caller, now)?.is_some())
 }
 
 fn ask_owner(state: &mut State, run: &Run, new: &NewRun<'_>, rule_message: Option<&str>) -> Result<RunError, SqlError> {
     let now = state.now();
-    if let Some(limit) = state.access.approvals.reached_limit(&run.caller.key_id, now)? {
+    if let Some(limit) = state.access.approvals.reached_limit(&run.caller, now)? {
         let message = format!("The call needs approval, and the limit of {limit} pending approvals is reached.");
         let hint = Hint::new(HintCode::AskOwner, "Ask the account's owner to decide those that are pending.");
         return Ok(RunError::blocked(Code::LimitReached, message, hint));

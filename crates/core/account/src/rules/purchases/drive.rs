@@ -61,7 +61,7 @@ pub fn attend_run(tx: &mut Transaction<'_>, seq: i64, due: Due) -> Result<(), Tr
 fn recheck(tx: &mut Transaction<'_>, seq: i64) -> Result<bool, TransactionError> {
     tx.traffic.end_doubt(seq);
     let Some(Active { run, terms }) = tx.state.purchases.runs.active(seq) else { return Ok(true) };
-    if run.status != RunStatus::Ready {
+    if run.status != RunStatus::Ready && !run.awaits_resend() {
         return Ok(true);
     }
     let refusal = match recheck::still_fits(tx, run, terms) {
@@ -101,8 +101,9 @@ pub fn begin_step(
     input: Option<&str>,
 ) -> Result<(), SqlError> {
     let now = tx.state.now();
-    let request = Outbound::of(run, terms);
+    let is_first = run.started_at.is_none();
     let Some((step, attempt)) = run.begin_step(now) else { return Ok(()) };
+    let request = Outbound { is_first, ..Outbound::of(run, terms) };
     let ticket = Ticket { run: run.seq, attempt };
     let deadline = run.step_deadline(terms, now);
     tx.begin_flight(Flight {

@@ -12,7 +12,7 @@ use toolbooth_wire::{
 
 use super::connect::{self, Chosen};
 use crate::{
-    access::{Bearer, keys::forbidden},
+    access::{Bearer, Ruled, keys::forbidden},
     state::State,
 };
 
@@ -70,7 +70,14 @@ pub fn check_rules<T: AsRef<str>>(
         Verdict::Pass => Ok(None),
         Verdict::Deny(rule) => Err(denied_by(rule, terms).into()),
         Verdict::Approve(asking) => {
-            let messages: Vec<&str> = asking.iter().filter_map(|rule| rule.message.as_deref()).collect();
+            // A person can write their own key's rules, and the owner must not take those words for the account's.
+            let key = bearer.key();
+            let own =
+                if key.person_id().is_some() { state.access.call_rules.of(Ruled::Key(key.id()))? } else { Vec::new() };
+            let (own, others): (Vec<&Rule>, _) = asking.into_iter().partition(|rule| own.contains(rule));
+            let labelled =
+                own.iter().filter_map(|rule| Some(format!("The key's own rule says: {}", rule.message.as_ref()?)));
+            let messages: Vec<String> = others.iter().filter_map(|rule| rule.message.clone()).chain(labelled).collect();
             Ok(Some(shorten(&messages.join(" "), REASON_CHARS_MAX)))
         }
     }

@@ -5,7 +5,10 @@ use toolbooth_sql::TransactionError;
 use toolbooth_terms::Terms;
 use toolbooth_wire::{ApiError, Code, Hint, HintCode};
 
-use super::{approve::needs_approval, connect, permit};
+use super::{
+    approve::{needs_approval, personally_connected_at},
+    connect, permit,
+};
 use crate::{
     access::Bearer,
     money::{Fit, Risk},
@@ -43,7 +46,8 @@ fn check_still_allowed(
     if !run.hold.own_key {
         tx.state.access.check_grant(terms)?;
     }
-    if needs_approval(bearer, run, terms) || (rule_message.is_some() && !run.is_approved) {
+    let has_other_account = run.is_approved && personally_connected_at(tx.state, run)? > Some(run.created_at);
+    if needs_approval(bearer, run, terms) || (rule_message.is_some() && !run.is_approved) || has_other_account {
         let hint = Hint::new(HintCode::RetryWithNewKey, "Send the call again with a new key, which asks the owner.");
         let message = format!("The call now needs the owner's approval. {}", rule_message.unwrap_or_default());
         return Err(ApiError::new(Code::ApprovalRequired, message.trim_end(), hint).into());

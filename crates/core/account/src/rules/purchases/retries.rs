@@ -9,7 +9,7 @@ use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{ApiError, Code, DAY_MS, Hint, HintCode, RunStatus, run::CallerKind};
 
 use crate::{
-    access::{Bearer, Maker, Who},
+    access::{Bearer, Maker, Owner, Who},
     purchases::{Batch, Keyless, Likeness, Listeners},
     state::State,
     transaction::Transaction,
@@ -27,6 +27,8 @@ pub trait Bought: Clone {
     fn deliverable(state: &State, seq: i64) -> Result<Option<Self>, SqlError>;
     fn fingerprint(&self) -> &str;
     fn maker(&self) -> Maker<'_>;
+    /// Its maker's person, and whether it has used a connection that may be their own.
+    fn person(&self) -> (Owner<'_>, bool);
     /// `None` if it has a key of its caller's, or was blocked.
     fn keyless(&self) -> Option<Keyless>;
     /// Tells someone who may read it that it has the key which they wanted.
@@ -50,6 +52,10 @@ impl Bought for Run {
 
     fn maker(&self) -> Maker<'_> {
         self.into()
+    }
+
+    fn person(&self) -> (Owner<'_>, bool) {
+        (Owner(self.caller.person_id.as_deref()), self.connection.as_ref().is_some_and(|own| !own.used.shared))
     }
 
     fn keyless(&self) -> Option<Keyless> {
@@ -80,6 +86,11 @@ impl Bought for Batch {
 
     fn maker(&self) -> Maker<'_> {
         self.into()
+    }
+
+    fn person(&self) -> (Owner<'_>, bool) {
+        let person_id = self.caller.person_id.as_deref();
+        (Owner(person_id), person_id.is_some() && !self.connections.is_empty())
     }
 
     fn keyless(&self) -> Option<Keyless> {
@@ -172,9 +183,17 @@ impl<'a> Retries<'a> {
     }
 }
 
+/// Where people have accounts of their own, the same words ask for something else from each of them.
+fn is_for_another_person(state: &State, bearer: &Bearer, other: &impl Bought) -> bool {
+    let ((maker, was_personal), own) = (other.person(), Owner(bearer.key().person_id()));
+    let has_connections = |person: Owner<'_>| state.access.connections.has_personal(person, None);
+    maker != own && (was_personal || has_connections(maker) || has_connections(own))
+}
+
 fn under_key<T: Bought>(state: &State, who: &Who, purchase: &Purchase) -> Result<Option<T>, TransactionError> {
     let bearer = who.bearer()?;
-    let with_key = T::under_key(state, purchase, bearer.key().id())?;
+    let mut with_key = T::under_key(state, purchase, bearer.key().id())?;
+    with_key.retain(|other| !is_for_another_person(state, bearer, other));
     let same_request = with_key.iter().find(|other| other.fingerprint() == purchase.fingerprint);
     let Some(other) = same_request.or_else(|| with_key.iter().find(|other| bearer.made(other.maker()))) else {
         return Ok(None);

@@ -115,6 +115,7 @@ pub fn screen(
         _ => (None, false),
     };
 
+    let can_be_checked = terms.connector.connection().is_some_and(|oauth| oauth.identity.is_some());
     let is_current = run.connection.as_ref().is_some_and(|own| own.token == connection.token());
     Ok(match fault {
         None => (event, None),
@@ -125,13 +126,17 @@ pub fn screen(
         }
         // It may be only this tool that turns the token away.
         Some(GrantFault::Token) if was_refused_before => {
-            (event, Some(Lack::of(&connection, "was refused even with a new token")))
+            (event, Some(Lack::of(&connection, "was refused twice for this call")))
         }
         Some(GrantFault::Token) if !is_current => (Event::TokenRefused, None),
-        Some(GrantFault::Token) if connection.can_be_renewed() => {
+        Some(GrantFault::Token) if connection.can_be_renewed() || can_be_checked => {
             connection.renew_at_once();
             state.access.connections.save(&connection, None)?;
             (Event::TokenRefused, None)
+        }
+        // Nothing can tell whether the token is at fault, and one member's call must not end it for everyone.
+        Some(GrantFault::Token) if connection.owner() == Owner::ACCOUNT => {
+            (event, Some(Lack::of(&connection, "was refused, and may have to be made again")))
         }
         Some(GrantFault::Token) => {
             let lack = Lack::dead(&connection);
