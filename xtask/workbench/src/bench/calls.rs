@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use toolbooth_wire::text::provider_of;
 
 use super::{
     catalogs::PAID_TOOL,
@@ -41,12 +42,21 @@ pub fn tool_call(path: &str, authorization: &str, name: &str, arguments: &Value)
 
 impl Caller {
     pub fn new(port: u16) -> Result<Self> {
+        Self::with_rules(port, &json!([]))
+    }
+
+    pub fn with_rules(port: u16, rules: &Value) -> Result<Self> {
         let text =
             |reply: Value, field: &str| reply[field].as_str().map(String::from).context("the gateway made no account");
         let id = text(admin(port, "POST", "", &json!({"name": "Bench"}))?, "account_id")?;
         admin(port, "POST", &format!("/{id}/credits"), &json!({"amount_usd": "1000000", "reference": "bench"}))?;
         let key = text(
-            admin(port, "POST", &format!("/{id}/keys"), &json!({"name": "bench", "scopes": ["invoke", "read"]}))?,
+            admin(
+                port,
+                "POST",
+                &format!("/{id}/keys"),
+                &json!({"name": "bench", "scopes": ["invoke", "read"], "rules": rules}),
+            )?,
             "key",
         )?;
         let pricing_version =
@@ -56,8 +66,17 @@ impl Caller {
 
     /// Keys are scattered, as callers' own are, so that the index on them is not only appended to.
     pub fn invoke_with(&self, number: u64, text: &str) -> String {
+        self.invoke_request(number, text, "")
+    }
+
+    /// All but the first are replays.
+    pub fn invoke_again(&self, number: u64) -> String {
+        self.invoke_request(number, "the same question", r#","max_age_s":3600"#)
+    }
+
+    fn invoke_request(&self, number: u64, text: &str, more_fields: &str) -> String {
         let body = format!(
-            r#"{{"tool_id":"{PAID_TOOL}","pricing_version":{},"input":{{"q":"{text}"}}}}"#,
+            r#"{{"tool_id":"{PAID_TOOL}","pricing_version":{},"input":{{"q":"{text}"}}{more_fields}}}"#,
             self.pricing_version
         );
         let key = number.wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -101,6 +120,17 @@ impl Caller {
     pub fn invoke_by_mcp(&self, text: &str) -> String {
         let arguments = json!({"tool_id": PAID_TOOL, "pricing_version": self.pricing_version, "input": {"q": text}});
         tool_call("/mcp/connect", &self.authorization, "invoke_tool", &arguments)
+    }
+
+    /// Its calls then go with a connection of the account's.
+    pub fn store_own_key(&self) -> Result<()> {
+        let owner =
+            admin(self.port, "POST", &format!("/{}/keys", self.id), &json!({"name": "owner", "scopes": ["manage"]}))?;
+        let authorization = format!("authorization: Bearer {}\r\n", owner["key"].as_str().context("no key was made")?);
+        let body = json!({"provider": provider_of(PAID_TOOL), "secret": "the-accounts-own-key"}).to_string();
+        let stored = ask(self.port, &request("POST", "/v1/connections", &authorization, &body))?;
+        ensure!(stored["connection"].is_object(), "no key was stored: {stored}");
+        Ok(())
     }
 
     pub fn wallet(&self) -> String {

@@ -51,6 +51,7 @@ const RATE: &str = "a second";
 enum Part {
     Reads,
     Invoke,
+    Company,
     Mcp,
     History,
     Cost,
@@ -150,6 +151,9 @@ impl Bench<'_> {
             )?;
             self.record(Figure::ratio("describe", RATE, &rates));
         }
+        if self.wants(Part::Company) {
+            self.company(ours.port)?;
+        }
         if self.wants(Part::Invoke) {
             self.invoke(ours.port, floor.port)?;
         }
@@ -232,7 +236,10 @@ pub fn bench(options: &Options) -> Result<()> {
         .map(|labelled| request("POST", "/v1/find", "", &json!({"query": labelled.query}).to_string()))
         .collect();
     let mut bench = Bench { options, material, provider, variables, floor, finds, figures: Vec::new() };
-    if [Part::Reads, Part::Invoke, Part::Mcp, Part::History, Part::Cost].into_iter().any(|part| bench.wants(part)) {
+    if [Part::Reads, Part::Invoke, Part::Company, Part::Mcp, Part::History, Part::Cost]
+        .into_iter()
+        .any(|part| bench.wants(part))
+    {
         bench.small()?;
     }
     if [Part::Large, Part::Search, Part::Footprint].into_iter().any(|part| bench.wants(part)) {

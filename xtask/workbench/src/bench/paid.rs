@@ -47,6 +47,27 @@ impl Bench<'_> {
         caller.check_all_completed()
     }
 
+    pub(super) fn company(&mut self, port: u16) -> Result<()> {
+        let rule = |number: usize| json!({"input": {"properties": {"q": {"not": {"pattern": format!("secret {number}\\b")}}}}});
+        let (plain, connected) = (Caller::new(port)?, Caller::new(port)?);
+        let ruled = Caller::with_rules(port, &(0..10).map(rule).collect())?;
+        connected.store_own_key()?;
+        let measures: [(&str, &(dyn Fn(u64) -> String + Sync), f64); 3] = [
+            ("a call under ten rules, against a plain one", &|number| ruled.invoke(number), 0.9),
+            ("a call on a connection, against a plain one", &|number| connected.invoke(number), 0.9),
+            ("a replay by max_age_s, against a plain call", &|number| plain.invoke_again(number), 1.0),
+        ];
+        for (name, request, target) in measures {
+            let rates = side_by_side(
+                Load::new(port, request),
+                Load::new(port, &|number| plain.invoke(number)),
+                AtLeast(target),
+            )?;
+            self.record(Figure::ratio(name, RATE, &rates));
+        }
+        [plain, ruled, connected].iter().try_for_each(Caller::check_all_completed)
+    }
+
     pub(super) fn history(&mut self, port: u16) -> Result<()> {
         progress(&format!("Making {EARLIER_RUNS} runs"));
         let old = Caller::new(port)?;
