@@ -56,7 +56,7 @@ await page.getByRole("link", { name: "Notebook" }).click();
 await page.getByText("Add a rule").click();
 await page.getByLabel("For these tools").fill("mock.*");
 await page.getByRole("button", { name: "Add the rule" }).click();
-await page.getByText("The rules of Notebook are saved.").waitFor();
+await page.getByText("The rules of Notebook are saved, with 1 warning.").waitFor();
 await inspect(page, "app");
 const ruledOut = await invoke();
 await page.goBack();

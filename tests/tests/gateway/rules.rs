@@ -140,7 +140,7 @@ async fn an_input_cannot_reach_the_provider_in_a_form_that_the_rule_does_not_see
     for (id, format) in [("mock.json", "json"), ("mock.form", "form")] {
         setup.sources.tool(
             id,
-            json!({"input_schema": inputs, "request": {"parameters": parameters, "body": {"format": format}}}),
+            json!({"pricing": "free", "input_schema": inputs, "request": {"parameters": parameters, "body": {"format": format}}}),
         );
     }
     let gateway = setup.start();

@@ -68,6 +68,7 @@ pub struct Invoke {
     pub input: Box<RawValue>,
     pub max_cost_usd: Option<Usd>,
     pub session_id: Option<String>,
+    #[serde(default, skip_serializing_if = "CallOptions::is_empty")]
     pub options: CallOptions,
     /// An async tool is waited for only until its provider has the task.
     pub until_submitted: bool,

@@ -98,7 +98,7 @@ const TOOLS: &[Tool] = &[
                 "idempotency_key": {"type": "string", "description": "Names this call, in letters, digits and ._:-"},
                 "input_json": input_json(),
                 "wait": {"type": "integer", "description": "Seconds, up to 50."},
-            "max_age_s": {"type": "integer", "description": "Reuse a read this recent, free."},
+                "max_age_s": {"type": "integer", "description": "Reuse a read this recent, free."},
             }));
             describing(&["max_cost_usd", "session_id", "select", "idempotency_key", "input_json", "wait"], schema)
         },
@@ -106,7 +106,7 @@ const TOOLS: &[Tool] = &[
     Tool {
         name: "get_run",
         title: "Read a run",
-        description: "Gives a run's status, output and receipt, and can wait for it to end. Free.",
+        description: "Reads or waits for a run, with its output and receipt. Free.",
         operation: Operation::GetRun,
         schema: || schema::<WaitQuery>(run_id()),
     },
@@ -120,7 +120,7 @@ const TOOLS: &[Tool] = &[
     Tool {
         name: "get_result",
         title: "Read part of a result",
-        description: "Searches, selects or pages the stored output of a run or a batch, 20 KB at a time. Free.",
+        description: "Searches, selects or pages a run's or batch's output, 20 KB at a time. Free.",
         operation: Operation::GetResult,
         schema: || {
             let ids = json!({"run_id": {"type": "string"}, "batch_id": {"type": "string"}});

@@ -66,7 +66,11 @@ fn a_granted_tool_needs_a_grant_or_the_accounts_own_key() {
         (json!("check"), "FORBIDDEN", "0"),
         (grant("p"), "RUNNING", "0.1"),
         (grant("p.t"), "RUNNING", "0.1"),
-        (json!({"set_credential": {"provider": "p", "sealed": "x"}}), "RUNNING", "0"),
+        (
+            json!({"set_credential": {"provider": "p", "id": "1", "sealed": {"kind": "key", "text": "x"}}}),
+            "RUNNING",
+            "0",
+        ),
     ];
     for (command, expected, held) in ways {
         let mut bench = Bench::new(json!({}));
