@@ -141,7 +141,7 @@ impl Agenda {
                 None => {}
             }
         }
-        let pace = Pace::new(&state.purchases, &state.access);
+        let pace = Pace::new(&state.purchases);
         for turn in pace.turns(traffic, time) {
             let work = match turn.task {
                 Task::Send(_) if traffic.disabled().is_stale(turn.at.max(time)) => {

@@ -31,7 +31,7 @@ pub fn attend(tx: &mut Transaction<'_>, work: Work) -> Result<(), TransactionErr
         Work::Post => effects.extend(state.books.webhooks.next(account_id, now)?.map(Box::new).map(Effect::Post)),
         Work::ReadDisabled => effects.push(Effect::ReadDisabled),
         Work::AskPacer => {
-            let of_batches = Pace::new(&state.purchases, &state.access).wishes(tx.traffic);
+            let of_batches = Pace::new(&state.purchases).wishes(tx.traffic);
             let asks = tx.traffic.asks_due(account_id, state.purchases.runs.in_memory(), &of_batches, now);
             effects.extend(asks.into_iter().map(Effect::AskPacer));
         }

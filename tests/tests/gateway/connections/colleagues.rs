@@ -32,6 +32,47 @@ async fn one_script_with_one_idempotency_key_runs_for_each_person() {
 }
 
 #[tokio::test]
+async fn a_job_is_its_persons_before_they_have_connected_and_when_it_is_resumed() {
+    let account = company().await;
+    let (person, script) = (member_of(&SITE, &account).await, Script::new([Reply::ok()]));
+    let step = merged(account.call("mail.read", script.input()).await, json!({"id": "a"}));
+    let job = json!({"steps": [step], "max_total_usd": "0"});
+    let mut ids = Vec::new();
+    for agent in [&person.agent, &account.owner] {
+        let request = agent.request("POST", "/v1/batches?wait=0").header("idempotency-key", "monday");
+        ids.push(toolbooth_tests::Answer::of(request.json(&job)).await.str("/batch_id").to_owned());
+    }
+    assert_ne!(ids[0], ids[1]);
+
+    connect(&person.browser, json!({})).await;
+    assert_has!(person.agent.get(&format!("/v1/batches/{}?wait=30", ids[0])).await, {"status": "COMPLETED"});
+    let again = merged(job, json!({"resume": ids[0]}));
+    let refusal = account.post("/v1/batches", again.clone()).await.refused(400, "INVALID_REQUEST");
+    assert!(refusal.text().contains("another person's"), "{}", refusal.text());
+    assert_has!(person.agent.post("/v1/batches", again).await, {"status": "COMPLETED"});
+    assert_eq!(script.seen().len(), 1);
+}
+
+#[tokio::test]
+async fn a_batch_heeds_the_rest_of_the_connection_that_it_uses() {
+    let account = company().await;
+    let person = member_of(&SITE, &account).await;
+    connect(&Browser::sign_in(&account).await, json!({"name": "team"})).await;
+    connect(&person.browser, json!({"name": "home"})).await;
+    let limited = Script::new([Reply::ok().status(429).header("retry-after", "600")]);
+    account.invoke("mail.single", limited.input()).await;
+
+    let script = Script::new([Reply::ok()]);
+    let (resting, other) =
+        (account.call("mail.single", script.input()).await, account.call("mock.free", script.input()).await);
+    for (name, index) in [("team", 1), ("home", 0)] {
+        let calls = json!([merged(resting.clone(), json!({"connection": name})), other]);
+        let waterfall = json!({"mode": "first_success", "calls": calls, "max_total_usd": "0"});
+        assert_has!(person.agent.post("/v1/batches", waterfall).await, {"success_index": index});
+    }
+}
+
+#[tokio::test]
 async fn a_key_for_others_to_hold_uses_none_of_its_makers_connections() {
     let account = company().await;
     let person = member_of(&SITE, &account).await;

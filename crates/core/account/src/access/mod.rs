@@ -43,12 +43,6 @@ pub struct Access {
 }
 
 impl Access {
-    /// Whether the owner's calls of the tool are likely to be made with a connection, and not the operator's key.
-    pub fn has_own_key(&self, owner: Owner<'_>, terms: &Terms) -> bool {
-        terms.connector.connection().is_some()
-            || (terms.connector.auth.is_some() && self.connections.has_usable(owner, &terms.provider))
-    }
-
     /// For a tool whose provider the operator has set no key for.
     pub fn check_own_key(&self, key: &Key, tool_id: &str) -> Result<(), ApiError> {
         let provider = provider_of(tool_id);

@@ -17,7 +17,7 @@ use crate::{
 
 /// The job may have been stopped since the work began.
 fn due_job(state: &State, stage: Stage) -> Result<(Batch, Job), ApiError> {
-    let pace = Pace::new(&state.purchases, &state.access);
+    let pace = Pace::new(&state.purchases);
     let open = state.purchases.batches.open(stage.batch).filter(|open| pace.is_due(open, stage.step));
     let found = open.and_then(|open| Some((open.batch.clone(), open.batch.job.clone()?)));
     found.ok_or_else(|| ApiError::unavailable("The job has moved on."))

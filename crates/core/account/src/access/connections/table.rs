@@ -43,11 +43,11 @@ impl Connections {
         !self.present.is_empty() && (has(owner) || has(Owner::ACCOUNT))
     }
 
-    /// Whether the owner is a person who has any of their own: at this provider, if one is given.
-    pub fn has_personal(&self, owner: Owner<'_>, provider: Option<&str>) -> bool {
+    /// Whether the owner is a person who has any of their own.
+    pub fn has_personal(&self, owner: Owner<'_>) -> bool {
         let Some(person_id) = owner.0.filter(|_| !self.present.is_empty()) else { return false };
-        let first = self.present.range((person_id.to_owned(), provider.unwrap_or_default().to_owned())..).next();
-        first.is_some_and(|(whose, at)| whose == person_id && provider.is_none_or(|provider| provider == at))
+        let first = self.present.range((person_id.to_owned(), String::new())..).next();
+        first.is_some_and(|(whose, _)| whose == person_id)
     }
 
     /// The owner's own and the account's. This alone decides whose connections a key can come to use.

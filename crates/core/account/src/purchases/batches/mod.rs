@@ -10,6 +10,7 @@ mod job_calls;
 mod lines;
 pub mod pace;
 mod parts;
+pub mod pins;
 pub mod reading;
 pub mod record;
 pub mod round;

@@ -13,10 +13,7 @@ use super::{
     round::{position_of, step_of},
     table::{Head, Open},
 };
-use crate::{
-    access::{Access, Owner},
-    purchases::{Active, Outbound, Purchases, Traffic},
-};
+use crate::purchases::{Active, Outbound, Purchases, Traffic};
 
 /// A call that has a fallback waits this long for a provider that is resting, and otherwise gives way to that.
 const FALLBACK_WAIT_MS: i64 = 2 * SECOND_MS;
@@ -51,7 +48,6 @@ struct Load {
 /// The open batches at one moment.
 pub struct Pace<'a> {
     purchases: &'a Purchases,
-    access: &'a Access,
     loads: BTreeMap<i64, Load>,
     /// Those in which some batch's run is about to be sent.
     taken_lanes: BTreeSet<&'a str>,
@@ -63,30 +59,31 @@ fn party_of(open: &Open) -> Party {
     Outbound::party_of(&open.batch.caller.key_id, Some(open.batch.seq))
 }
 
-fn request_of<'a>(open: &'a Open, head: &'a Head, access: &Access) -> Option<Outbound<'a>> {
+fn request_of<'a>(open: &'a Open, head: &'a Head) -> Option<Outbound<'a>> {
     let terms = head.terms.as_ref()?;
-    let owner = Owner(open.batch.caller.person_id.as_deref());
-    let person_id = owner.0.filter(|_| access.connections.has_personal(owner, Some(&terms.provider)));
+    let pin = open.batch.connections.get(terms, head.connection.as_deref());
+    let takes_token = terms.connector.connection().is_some();
+    let is_personal = pin.map_or(takes_token, |pin| !pin.is_shared());
     Some(Outbound {
         terms,
         party: party_of(open),
-        has_own_key: access.has_own_key(owner, terms),
-        person_id,
+        has_own_key: takes_token || (terms.connector.auth.is_some() && pin.is_some()),
+        person_id: open.batch.caller.person_id.as_deref().filter(|_| is_personal),
         is_first: true,
     })
 }
 
 /// The end of the rest for which a call is passed over. An item's last call waits.
-pub fn rest_to_pass(open: &Open, head: &Head, access: &Access, traffic: &Traffic, now: Millis) -> Option<Millis> {
+pub fn rest_to_pass(open: &Open, head: &Head, traffic: &Traffic, now: Millis) -> Option<Millis> {
     open.batch.round(step_of(head.position)).fallbacks_of(head.position).next()?;
-    let rest_end = traffic.rest_end(request_of(open, head, access)?);
+    let rest_end = traffic.rest_end(request_of(open, head)?);
     (rest_end.since(now) > FALLBACK_WAIT_MS).then_some(rest_end)
 }
 
 impl<'a> Pace<'a> {
-    pub fn new(purchases: &'a Purchases, access: &'a Access) -> Self {
+    pub fn new(purchases: &'a Purchases) -> Self {
         let mut pace =
-            Self { purchases, access, loads: BTreeMap::new(), taken_lanes: BTreeSet::new(), is_storing_input: false };
+            Self { purchases, loads: BTreeMap::new(), taken_lanes: BTreeSet::new(), is_storing_input: false };
         if purchases.batches.all_open().len() > 0 {
             purchases
                 .runs
@@ -128,7 +125,7 @@ impl<'a> Pace<'a> {
             let mut heads: Vec<(&usize, &Head)> = open.heads.iter().collect();
             heads.sort_by_cached_key(|(step, _)| self.open_runs(open, **step));
             for (step, head) in heads.into_iter().filter(|(_, head)| !self.awaits_earlier_try(open, head)) {
-                if head.terms.is_none() || rest_to_pass(open, head, self.access, traffic, now).is_some() {
+                if head.terms.is_none() || rest_to_pass(open, head, traffic, now).is_some() {
                     add(head.rests_until, Task::Pass(*step));
                 } else if let Some(at) =
                     self.wish(open, head, traffic).and_then(|(request, at)| traffic.permitted(request, at, now))
@@ -177,7 +174,7 @@ impl<'a> Pace<'a> {
     }
 
     fn wish(&self, open: &'a Open, head: &'a Head, traffic: &Traffic) -> Option<(Outbound<'a>, Millis)> {
-        let request = request_of(open, head, self.access)?;
+        let request = request_of(open, head)?;
         let is_busy = self
             .loads
             .get(&open.batch.seq)

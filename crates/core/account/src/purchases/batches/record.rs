@@ -1,11 +1,10 @@
 //! A batch and its calls as they are stored, and the rules that need nothing else.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use toolbooth_protocol::{EndedRun, is_made_up};
 use toolbooth_run::Sequel;
-use toolbooth_terms::Terms;
 use toolbooth_wire::{
     Code, DAY_MS, Hint, HintCode, Millis, RunError, RunStatus, Usd,
     batch::{BatchMode, CallStatus},
@@ -14,6 +13,7 @@ use toolbooth_wire::{
 
 use super::{
     job::{Job, Question},
+    pins::Pins,
     round::Round,
 };
 use crate::{access::Maker, purchases::Keyless};
@@ -44,10 +44,8 @@ pub struct Batch {
     pub progress: Progress,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job: Option<Job>,
-    /// The ids of the connections that its calls have been given, by what they asked for. If one ends, the calls that are
-    /// left must not go to another account.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub connections: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Pins::is_empty")]
+    pub connections: Pins,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -118,10 +116,9 @@ impl<'a> From<&'a Batch> for Maker<'a> {
 }
 
 impl Batch {
-    /// Equal for the calls that must get the same connection.
-    pub fn connection_key(terms: &Terms, wanted: Option<&str>) -> String {
-        let kind = if terms.connector.connection().is_some() { "token" } else { "key" };
-        format!("{} {kind} {}", terms.provider, wanted.unwrap_or_default().trim().to_lowercase())
+    /// The person whose own connections its calls may use, if any do.
+    pub fn connected_person(&self) -> Option<&str> {
+        self.caller.person_id.as_deref().filter(|_| self.connections.may_be_personal())
     }
 
     pub fn keyless(&self) -> Option<Keyless> {

@@ -36,6 +36,8 @@ pub struct Head {
     pub position: usize,
     /// `None` if it is known already that it will not be sent.
     pub terms: Option<Rc<Terms>>,
+    /// The name or id that it gives.
+    pub connection: Option<String>,
     pub has_large_input: bool,
     /// It is waiting for holds to settle.
     pub rests_until: Millis,
@@ -289,7 +291,8 @@ impl Batches {
 
     fn find_heads(&mut self, seq: i64, steps: Range<usize>, runs: &Runs) -> Result<(), SqlError> {
         let select = format!(
-            "SELECT iif(is_small, record, NULL), iif(is_small, input, NULL), position, json_extract(record, '$.terms_id'), bytes
+            "SELECT iif(is_small, record, NULL), iif(is_small, input, NULL), position, json_extract(record, '$.terms_id'), bytes,
+                json_extract(record, '$.options.connection')
             FROM (SELECT *, length(CAST(input AS BLOB)) AS bytes,
                 length(record) + coalesce(length(input), 0) <= {HEAD_ROW_BYTES_MAX} AS is_small FROM batch_calls WHERE {AMONG})
             ORDER BY position LIMIT 1"
@@ -305,8 +308,9 @@ impl Batches {
             let (position, input_bytes) = (row.int(2).unwrap_or(0) as usize, row.int(4));
             let terms = input_bytes.map(|_| runs.terms().get(row.text(3).unwrap_or_default())).transpose()?;
             let has_large_input = input_bytes > Some(ROW_PAYLOAD_BYTES_MAX as i64);
+            let connection = row.text(5).map(String::from);
             let row = Some(row).filter(|row| row.text(0).is_some());
-            heads.insert(step, Head { position, terms, has_large_input, rests_until: Millis(0), row });
+            heads.insert(step, Head { position, terms, connection, has_large_input, rests_until: Millis(0), row });
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Takes a batch in: checks every call, and stores them. Nothing runs yet.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use toolbooth_protocol::{
     AdmittedCall, AdmittedCalls, CallPlace, EndedRun, JobPart, NewBatch, NewJob, PlannedCall, Purchase,
@@ -13,10 +13,15 @@ use toolbooth_wire::{
 
 use super::permit;
 use crate::{
-    access::{Bearer, Who},
+    access::{Bearer, Owner, Who},
     purchases::{
         Batch, Progress,
-        batches::{job::Job, round::positions_of, table::Batches},
+        batches::{
+            job::Job,
+            pins::{Pin, Pins},
+            round::positions_of,
+            table::Batches,
+        },
     },
     state::State,
 };
@@ -101,10 +106,16 @@ fn earlier_run(state: &State, who: &Who, run_id: &str) -> Result<PlannedCall, Tr
 fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, TransactionError> {
     let batches = &state.purchases.batches;
     let named = batches.readable(who, id)?;
+    // What came from one person's account at a provider does not stand for a call on another's.
+    let own = who.bearer()?.key().person_id();
+    let can_stand_in = |batch: &Batch| batch.connected_person().is_none_or(|person| own == Some(person));
+    if !can_stand_in(&named) {
+        return Err(cannot_resume("is a job that takes another person's connections"));
+    }
     let first = named.job.as_ref().and_then(|job| job.resumed().last()).map_or(named.seq, |seq| *seq);
     let successor = batches.by_seq(first)?.and_then(|batch| batch.job?.successor());
-    let newest = successor.map(|seq| batches.by_seq(seq)).transpose()?.flatten().filter(|batch| who.may_read(batch));
-    let newest = newest.as_ref().unwrap_or(&named);
+    let newest = successor.map(|seq| batches.by_seq(seq)).transpose()?.flatten();
+    let newest = newest.as_ref().filter(|batch| who.may_read(*batch) && can_stand_in(batch)).unwrap_or(&named);
     let mut jobs = BTreeSet::from([first]);
     for batch in [&named, newest] {
         let job = batch.job.as_ref().ok_or_else(|| cannot_resume("must be a job, and that batch has no steps"))?;
@@ -135,11 +146,7 @@ fn note_successor(batches: &mut Batches, new: &Batch) -> Result<(), SqlError> {
 }
 
 /// Returns the connections that they would use.
-fn check_calls(
-    state: &State,
-    bearer: &Bearer,
-    admitted: &AdmittedCalls,
-) -> Result<BTreeMap<String, String>, TransactionError> {
+fn check_calls(state: &State, bearer: &Bearer, admitted: &AdmittedCalls) -> Result<Pins, TransactionError> {
     state.access.check_not_suspended()?;
     if state.purchases.batches.all_open().len() >= OPEN_BATCHES_MAX {
         let message = format!("The account is at its limit of {OPEN_BATCHES_MAX} open batches.");
@@ -149,7 +156,7 @@ fn check_calls(
     for (id, text) in &admitted.terms {
         state.purchases.runs.terms().learn(id, text.get())?;
     }
-    let mut connections = BTreeMap::new();
+    let mut connections = Pins::default();
     let mut checked = BTreeSet::new();
     let mut check = |terms_id: &str, session_id: Option<&str>, wanted: Option<&str>, lacks_operator_key: bool| {
         if !checked.insert((terms_id.to_owned(), session_id.is_some(), wanted.map(String::from))) {
@@ -159,8 +166,10 @@ fn check_calls(
         if lacks_operator_key {
             state.access.check_own_key(bearer.key(), &terms.tool_id)?;
         }
-        if let Ok(Some(connection)) = permit::permit(state, bearer, session_id, wanted, &terms)?.connection {
-            connections.insert(Batch::connection_key(&terms, wanted), connection.id().to_owned());
+        match permit::permit(state, bearer, session_id, wanted, &terms)?.connection {
+            Ok(Some(own)) => connections.set(&terms, wanted, Pin::new(own.id(), own.owner() == Owner::ACCOUNT)),
+            Ok(None) => {}
+            Err(_) => connections.note_lack(&terms, wanted),
         }
         Ok::<_, TransactionError>(())
     };

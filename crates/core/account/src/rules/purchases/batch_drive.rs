@@ -11,7 +11,7 @@ use crate::{
     access::Who,
     purchases::{
         Batch, CallEnd, Halt, Passing,
-        batches::{job::Question, pace, round::call_key},
+        batches::{job::Question, pace, pins::Pin, round::call_key},
     },
     rules::books::notices,
     state::State,
@@ -56,7 +56,7 @@ pub fn begin_next_call(tx: &mut Transaction<'_>, seq: i64, step: usize) -> Resul
     let (mut call, input) = batches.call_at(&batch, head)?;
     let mut accepted = None;
     let newest_run = tx.state.purchases.runs.last_seq();
-    match (input, pace::rest_to_pass(open, head, &tx.state.access, tx.traffic, now)) {
+    match (input, pace::rest_to_pass(open, head, tx.traffic, now)) {
         // It could not be made, or an earlier run stands for it.
         (None, _) => {}
         (_, Some(rest_end)) => {
@@ -127,7 +127,7 @@ fn buy(
     let bearer = who.bearer()?;
     let terms = tx.state.purchases.runs.terms().get(&call.terms_id)?;
     let wanted = call.options.connection.as_deref();
-    let pinned = batch.connections.get(&Batch::connection_key(&terms, wanted)).cloned();
+    let pinned = batch.connections.get(&terms, wanted).map(|pin| pin.connection_id().to_owned());
     let idempotency_key = call_key(&batch.id, position);
     let new = NewRun {
         purchase: &Purchase {
@@ -149,7 +149,7 @@ fn buy(
     };
     let mut draft = accept::draft(tx, bearer, &new)?;
     if let Some(own) = &draft.run.connection {
-        batch.connections.insert(Batch::connection_key(&new.terms, wanted), own.used.connection_id.clone());
+        batch.connections.set(&new.terms, wanted, Pin::new(&own.used.connection_id, own.used.shared));
     }
     if let Some(earlier) = accept::earlier_run(tx.state, &who, &new, &draft)? {
         return Ok(Some(earlier));

@@ -27,7 +27,7 @@ pub trait Bought: Clone {
     fn deliverable(state: &State, seq: i64) -> Result<Option<Self>, SqlError>;
     fn fingerprint(&self) -> &str;
     fn maker(&self) -> Maker<'_>;
-    /// Its maker's person, and whether it has used a connection that may be their own.
+    /// Its maker's person, and whether it takes a connection that may be their own.
     fn person(&self) -> (Owner<'_>, bool);
     /// `None` if it has a key of its caller's, or was blocked.
     fn keyless(&self) -> Option<Keyless>;
@@ -89,8 +89,7 @@ impl Bought for Batch {
     }
 
     fn person(&self) -> (Owner<'_>, bool) {
-        let person_id = self.caller.person_id.as_deref();
-        (Owner(person_id), person_id.is_some() && !self.connections.is_empty())
+        (Owner(self.caller.person_id.as_deref()), self.connected_person().is_some())
     }
 
     fn keyless(&self) -> Option<Keyless> {
@@ -186,7 +185,7 @@ impl<'a> Retries<'a> {
 /// Where people have accounts of their own, the same words ask for something else from each of them.
 fn is_for_another_person(state: &State, bearer: &Bearer, other: &impl Bought) -> bool {
     let ((maker, was_personal), own) = (other.person(), Owner(bearer.key().person_id()));
-    let has_connections = |person: Owner<'_>| state.access.connections.has_personal(person, None);
+    let has_connections = |person: Owner<'_>| state.access.connections.has_personal(person);
     maker != own && (was_personal || has_connections(maker) || has_connections(own))
 }
 
