@@ -392,7 +392,13 @@ impl Run {
 
     pub fn is_stoppable(&self, terms: &Terms) -> bool {
         let cancels = terms.connector.task.as_ref().is_some_and(|task| task.cancel.is_some());
-        self.status == RunStatus::Ready || (self.status == RunStatus::Running && cancels)
+        self.has_had_no_effect() || (self.status == RunStatus::Running && cancels)
+    }
+
+    /// Whether it is waiting to be sent, and its provider has done nothing for it.
+    pub fn has_had_no_effect(&self) -> bool {
+        let was_answered = self.progress.as_ref().is_some_and(|progress| !progress.unanswered);
+        self.status == RunStatus::Ready || (self.awaits_resend() && was_answered)
     }
 
     pub fn check_ended(&self) -> Result<(), ApiError> {

@@ -103,6 +103,21 @@ async fn a_call_that_waits_for_a_new_token_is_checked_again() {
 }
 
 #[tokio::test]
+async fn a_call_that_waits_for_a_new_token_can_be_stopped() {
+    let account = company().await;
+    let (login, _) = connect(&Browser::sign_in(&account).await, json!({"scopes": ["send"]})).await;
+    login.change(|grant| grant.hold = Hold::Answer);
+    let script = Script::new([Reply::ok().status(401), Reply::ok()]);
+    let run = account.start("mail.send", script.input()).await;
+    login.until(|grant| grant.refreshes_asked == 1).await;
+
+    assert_has!(account.stop(&run).await, {"status": "STOPPED"});
+    login.change(|grant| grant.hold = Hold::Nothing);
+    assert_eq!(token_sent(&account, json!({})).await, Some(login.bearer(2)));
+    assert_eq!(script.seen().len(), 1);
+}
+
+#[tokio::test]
 async fn a_named_connection_holds_for_the_providers_other_tools() {
     let account = company().await;
     let person = member_of(&SITE, &account).await;

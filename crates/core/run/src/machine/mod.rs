@@ -127,7 +127,7 @@ impl Machine<'_> {
     }
 
     fn stop(&mut self) {
-        if self.run.status == RunStatus::Ready {
+        if self.run.has_had_no_effect() {
             self.end(RunStatus::Stopped, Ending::Unbilled(BillingReason::WaivedStopped));
         } else if self.run.is_stoppable(self.terms) && self.progress.outcome.is_none() {
             self.run.status = RunStatus::Stopping;
@@ -139,11 +139,11 @@ impl Machine<'_> {
     }
 
     fn withdraw(&mut self, reason: RunError) {
-        if self.run.awaits_resend() && self.progress.unanswered {
-            self.outcome_unknown();
-        } else if self.run.status == RunStatus::Ready || self.run.awaits_resend() {
+        if self.run.has_had_no_effect() {
             self.run.error = Some(reason);
             self.end(RunStatus::Stopped, Ending::Unbilled(BillingReason::WaivedStopped));
+        } else if self.run.awaits_resend() {
+            self.outcome_unknown();
         }
     }
 
