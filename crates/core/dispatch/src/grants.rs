@@ -158,30 +158,28 @@ impl<'a> Server<'a> {
         Some(Sealed { identity: self.identity(&grant).await, ..self.seal(account_id, ConnectionKind::Token, &grant)? })
     }
 
-    /// The status with which the provider says whose the token is, and what it says.
-    async fn ask_identity(&self, grant: &Grant) -> Option<(u16, Option<Value>)> {
-        let spec = self.oauth.identity.as_ref()?;
-        let url = format!("{}{}", self.base_url.trim_end_matches('/'), spec.path);
+    /// The status and the body with which the provider says whose the token is.
+    async fn ask_identity(&self, grant: &Grant) -> Option<(u16, Value)> {
+        let url = format!("{}{}", self.base_url.trim_end_matches('/'), self.oauth.identity.as_ref()?.path);
         let network = network::choose(self.env, &url, self.settings.may_be_private.base_url)?;
-        let headers =
-            [("accept", "application/json".to_owned()), ("authorization", format!("Bearer {}", grant.token.text))];
-        let headers = headers.map(|(name, value)| (name.to_owned(), value)).to_vec();
-        let request = HttpRequest::new(Method::Get, url.parse().ok()?, headers, None);
+        let headers = vec![("accept".to_owned(), "application/json".to_owned())];
+        let mut request = HttpRequest::new(Method::Get, url.parse().ok()?, headers, None);
+        self.settings.auth.add_to(&mut request, &grant.token.text);
         let (status, body) = token_endpoint::fetch(self.env, request, network).await?;
-        let reply = json::parse_body(&body).ok();
-        Some((status, reply.and_then(|mut reply| Some(reply.pointer_mut(&spec.at.to_string())?.take()))))
+        Some((status, json::parse_body(&body).unwrap_or_default()))
     }
 
     /// A connection works without it, so a failure is passed over.
     async fn identity(&self, grant: &Grant) -> Option<String> {
-        let (200, Some(named)) = self.ask_identity(grant).await? else { return None };
-        identity_in(&named).filter(|_| !grant.is_shown_by(named.as_str().unwrap_or_default()))
+        let (200, body) = self.ask_identity(grant).await? else { return None };
+        let named = self.oauth.identity.as_ref()?.at.find(&body)?;
+        identity_in(named).filter(|_| !grant.is_shown_by(named.as_str().unwrap_or_default()))
     }
 
-    /// For a token that cannot be renewed, and that one tool has refused. Some providers refuse with a 200.
+    /// For a token that cannot be renewed, and that one tool has refused.
     async fn confirm(&self, grant: &Grant, held: &HeldGrant) -> Result<Sealed, RenewalFault> {
         match self.ask_identity(grant).await {
-            Some((401, _) | (200, None)) => Err(RenewalFault::Dead),
+            Some((status, body)) if status == 401 || self.settings.refused_when.holds(&body) => Err(RenewalFault::Dead),
             _ => Ok(Sealed::new(ConnectionKind::Token, held.sealed.clone())),
         }
     }

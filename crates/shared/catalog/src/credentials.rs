@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toolbooth_terms::{
     authorizer::redirect_uri,
+    condition::AnyOf,
     connector::{Auth, Variable},
     network::MayBePrivate,
     request::is_header_text,
@@ -34,6 +35,8 @@ pub struct ConnectionSettings {
     /// Those that only some of its tools need.
     pub other_scopes: Vec<String>,
     pub base_url: String,
+    /// The bodies with which the provider refuses a token, whatever their status.
+    pub refused_when: AnyOf,
     pub may_be_private: MayBePrivate,
 }
 

@@ -146,9 +146,20 @@ async fn one_tools_401_ends_a_shared_token_only_if_its_provider_confirms_it() {
         assert_has!(account.invoke(&tool_id, refusing.input()).await, {"error": {"code": "CONNECTION_REQUIRED"}});
         assert_has!(account.invoke(&tool_id, Script::new([Reply::ok()]).input()).await, {"status": "COMPLETED"});
     }
-    IDENTITY.clone().on("", [Reply::ok().status(401)]);
-    account.invoke("named.read", refusing.input()).await;
-    assert_eq!(status().await, "dead");
+    assert_eq!(IDENTITY.seen()[0].headers["x-token"], "a-token-made-by-hand");
+
+    let answers = [
+        (Reply::json(r#"{"error":"busy"}"#), false),
+        (Reply::bytes("text/html", "Down for upkeep"), false),
+        (Reply::json(r#"{"error":"revoked"}"#), true),
+        (Reply::ok().status(401), true),
+    ];
+    for (answer, is_dead) in answers {
+        IDENTITY.clone().on("", [answer]);
+        account.post("/v1/connections", json!({"provider": "named", "secret": "a-token-made-by-hand"})).await.ok();
+        account.invoke("named.read", refusing.input()).await;
+        assert_eq!(status().await == "dead", is_dead);
+    }
 }
 
 #[tokio::test]

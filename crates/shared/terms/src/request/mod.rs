@@ -40,6 +40,14 @@ impl HttpRequest {
 }
 
 impl Auth {
+    /// Adds the key to a request that no tool describes.
+    pub fn add_to(&self, request: &mut HttpRequest, key: &str) {
+        request.headers.extend(self.header.iter().map(|name| (name.to_ascii_lowercase(), self.written(key))));
+        if let Some(name) = &self.query {
+            request.url.query_pairs_mut().append_pair(name, &self.written(key));
+        }
+    }
+
     /// The key as it is sent.
     fn written(&self, key: &str) -> String {
         if self.base64 {

@@ -13,7 +13,10 @@ use toolbooth_terms::{
     Terms,
     verdict::{self, GrantFault},
 };
-use toolbooth_wire::{Hint, HintCode, RunError, RunStatus, connection::DEFAULT_NAME};
+use toolbooth_wire::{
+    Hint, HintCode, RunError, RunStatus,
+    connection::{ConnectionKind, DEFAULT_NAME},
+};
 
 use super::connect::{self, Lack};
 use crate::{
@@ -178,6 +181,7 @@ pub fn end_renewal(
         // It was disconnected meanwhile, and what was revoked then is no longer the newest.
         outcome
             .iter()
+            .filter(|sealed| sealed.kind == ConnectionKind::Oauth)
             .try_for_each(|sealed| state.access.revocations.add(&renewal.grant.provider, &sealed.text, now))?;
         return Ok(Vec::new());
     };
