@@ -114,10 +114,19 @@ impl<'a> Server<'a> {
         };
 
         let failed = || ApiError::unavailable("The provider's server did not register the gateway.");
-        let mut scopes = scopes.to_vec();
-        add_scopes(&mut scopes, &self.settings.other_scopes);
+        let mut known = self.oauth.scopes.clone();
+        add_scopes(&mut known, &self.settings.other_scopes);
+        let has_other_scopes = scopes.iter().any(|scope| !known.contains(scope));
+        add_scopes(&mut known, scopes);
         let (network, redirect_uri) = (self.network(url).ok_or_else(failed)?, redirect_uri(origin, self.provider));
-        let wanted = WantedClient { oauth: self.oauth.clone(), network, redirect_uri, scopes, is_doubted };
+        let wanted = WantedClient {
+            oauth: self.oauth.clone(),
+            network,
+            redirect_uri,
+            scopes: known,
+            has_other_scopes,
+            is_doubted,
+        };
         registered_client(self.env, wanted).await.map(Some).ok_or_else(failed)
     }
 

@@ -8,7 +8,7 @@ use toolbooth_terms::{
     connector::OAuth2,
     token::Client,
 };
-use toolbooth_wire::{Millis, connection::add_scopes, limits::CONNECTING_MS};
+use toolbooth_wire::{Millis, limits::CONNECTING_MS};
 
 use crate::token_endpoint;
 
@@ -18,6 +18,8 @@ pub struct WantedClient {
     pub network: Network,
     pub redirect_uri: String,
     pub scopes: Vec<String>,
+    /// Some are not the catalog's. Anyone who may connect can make those up, so they get a registration apart.
+    pub has_other_scopes: bool,
     /// The server may have forgotten the one that there is.
     pub is_doubted: bool,
 }
@@ -45,8 +47,7 @@ impl Registration {
 }
 
 pub async fn register(env: &Env, wanted: &WantedClient) -> Option<Registration> {
-    let mut scopes = wanted.oauth.scopes.clone();
-    add_scopes(&mut scopes, &wanted.scopes);
+    let scopes = wanted.scopes.clone();
     let request = registration_request(&wanted.oauth, &wanted.redirect_uri, &scopes)?;
     let (status, body) = token_endpoint::fetch(env, request, wanted.network).await?;
     if !(200..300).contains(&status) {

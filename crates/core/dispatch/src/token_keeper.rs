@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub const FETCH_MS: i64 = 10 * SECOND_MS;
-/// Within the time for one flow. Anyone who may connect can ask for a scope that the registration lacks.
+/// Within the time for one flow, for scopes that are not the catalog's.
 const REGISTRATIONS_MAX: usize = 5;
 const PURPOSE: &str = "token";
 
@@ -62,7 +62,7 @@ impl TokenKeeper {
         {
             return known.map(Registration::into_client);
         }
-        registered_at.push(env.now());
+        registered_at.extend(wanted.has_other_scopes.then(|| env.now()));
         let new = registration::register(env, wanted).await?;
         store(state, env, &new)?;
         Some(new.into_client())
@@ -103,7 +103,12 @@ impl TokenKeeper {
 
 /// The client that the gateway has registered at a server. It registers if it has none that will do.
 pub async fn registered_client(env: &Env, wanted: WantedClient) -> Option<Client> {
-    let server = json::text(&(&wanted.oauth.issuer, &wanted.oauth.registration_url, &wanted.redirect_uri));
+    let server = json::text(&(
+        &wanted.oauth.issuer,
+        &wanted.oauth.registration_url,
+        &wanted.redirect_uri,
+        wanted.has_other_scopes,
+    ));
     let name = settings::secrets(env).ok()?.signature("client keeper", &server);
     let message: ToKeeper = ToKeeper::Client(Box::new(wanted));
     transport::call(env, Object::TokenKeeper(&name), &message, DEADLINE_MS).await.ok()?

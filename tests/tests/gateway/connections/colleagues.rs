@@ -250,4 +250,8 @@ async fn made_up_scopes_cannot_keep_the_gateway_registering() {
         Flow::begin(&browser, json!({"scopes": [unique()]})).await;
     }
     assert_eq!(registrar.seen().len(), 5);
+
+    registrar.clone().on("", [Reply::json(r#"{"client_id":"usual"}"#)]);
+    let flow = Flow::begin(&browser, json!({})).await;
+    assert_eq!(parameter(&flow.authorization_url, "client_id").unwrap(), "usual");
 }
