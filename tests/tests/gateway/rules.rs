@@ -159,3 +159,19 @@ async fn an_input_cannot_reach_the_provider_in_a_form_that_the_rule_does_not_see
     }
     assert_eq!((status("mock.form", json!({"to": "a@example.com"})).await, script.seen().len()), (200, 1));
 }
+
+#[tokio::test]
+async fn keys_that_have_expired_take_no_room_for_rules() {
+    let gateway = toolbooth_tests::Setup::new("rule-room").start();
+    let account = gateway.account("1").await;
+    let rules = vec![json!({"tools": ["x.y"], "message": "m".repeat(1_000)}); 30];
+    let first = account.post("/v1/keys", json!({"name": "k", "scopes": ["invoke"]})).await.ok();
+    let now: toolbooth_wire::Millis = first.str("/created_at").parse().unwrap();
+    let lasting = json!({"name": "k", "scopes": ["invoke"], "rules": rules});
+    let brief = merged(lasting.clone(), json!({"expires_at": now.plus(600_000)}));
+    while account.post("/v1/keys", brief.clone()).await.status == 200 {}
+    account.post("/v1/keys", lasting.clone()).await.refused(409, "LIMIT_REACHED");
+
+    gateway.move_clock(600_000).await;
+    account.post("/v1/keys", lasting).await.ok();
+}

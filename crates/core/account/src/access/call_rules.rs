@@ -85,6 +85,12 @@ impl CallRules {
         self.entries.range(MEMBER.to_owned()..).next().is_some_and(|(name, _)| name.starts_with(MEMBER))
     }
 
+    /// Of the keys that have rules, or an app with rules.
+    pub fn key_ids(&self) -> Vec<&str> {
+        let names = self.entries.keys().filter(|name| **name != Ruled::Account.name() && !name.starts_with(MEMBER));
+        names.filter_map(|name| name.split(' ').next()).collect()
+    }
+
     pub fn bytes_of(&self, ruled: Ruled<'_>) -> usize {
         self.entries.get(&ruled.name()).map_or(0, |entry| entry.bytes)
     }

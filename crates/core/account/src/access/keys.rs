@@ -163,6 +163,11 @@ impl Keys {
         self.store.records(select, &[person_id.into(), now.into()])
     }
 
+    pub fn ended_among(&self, ids: &[&str], now: Millis) -> Result<Vec<String>, SqlError> {
+        let select = "SELECT id FROM keys WHERE id IN (SELECT value FROM json_each(?)) AND +ends_at <= ?";
+        self.store.texts(select, &[Cell::json(&ids), now.into()])
+    }
+
     /// Makes a person's personal key, or gives it their present name and scopes.
     pub fn keep_personal(
         &mut self,

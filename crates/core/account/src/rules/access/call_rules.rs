@@ -1,6 +1,6 @@
 //! Sets the rules of the account, a member, a key or an app.
 
-use toolbooth_sql::TransactionError;
+use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError,
     account::Scope,
@@ -22,8 +22,17 @@ pub fn set(state: &mut State, who: &Who, ruled: Ruled<'_>, rules: &[Rule]) -> Re
     {
         return Err(ApiError::invalid("rules", "cannot be on a key with `manage`, which could lift them").into());
     }
+    if !rules.is_empty() {
+        remove_those_of_expired_keys(state)?;
+    }
     let bytes_max = if who.manages() { ACCOUNT_RULE_BYTES_MAX } else { ACCOUNT_RULE_BYTES_MAX / 2 };
     state.access.call_rules.set(ruled, rules, bytes_max)
+}
+
+/// They bind nothing, and would in time use up the account's room for rules.
+fn remove_those_of_expired_keys(state: &mut State) -> Result<(), SqlError> {
+    let ended = state.access.keys.ended_among(&state.access.call_rules.key_ids(), state.now())?;
+    ended.iter().try_for_each(|id| state.access.call_rules.remove_with_apps(id))
 }
 
 /// `id` is what the operation's path names.
