@@ -68,7 +68,8 @@ async fn all_that_apply_must_pass_and_a_member_cannot_lift_those_on_them() {
     let key_path = format!("/v1/keys/{}", person.agent.get("/v1/whoami").await.str("/caller/key_id"));
     let app_path = format!("/v1/apps/{}", account.get("/v1/apps").await.str("/apps/0/app_id"));
     for (path, word) in [("/v1", "account"), (&person.member_path, "member"), (&key_path, "key"), (&app_path, "app")] {
-        set(&account, path, not(word)).await;
+        let warnings = set(&account, path, not(word)).await;
+        assert_eq!(warnings.iter().any(|text| text.contains("with no rules")), ["key", "app"].contains(&word));
     }
     for path in ["/v1", &person.member_path] {
         person.browser.send("PUT", &format!("{path}/rules"), json!({"rules": []})).await.refused(403, "FORBIDDEN");

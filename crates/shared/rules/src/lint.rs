@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use toolbooth_validation::Validator;
 use toolbooth_wire::{
     json::{self, pointer_to},
     limits::RULE_BYTES_MAX,
@@ -80,7 +81,7 @@ pub fn warnings(rules: &[Rule], tools: &impl Tools) -> Vec<String> {
     let mut looks_left = LOOKS_MAX;
     let mut all = Vec::new();
     for (number, rule) in (1..usize::MAX).zip(rules) {
-        let mut lint = Lint { warnings: Vec::new(), names: BTreeMap::new(), looks_left };
+        let mut lint = Lint { warnings: Vec::new(), names: BTreeMap::new(), patterns: BTreeMap::new(), looks_left };
         lint.rule(rule, tools, tools_each);
         looks_left = lint.looks_left;
         all.extend(lint.warnings.into_iter().map(|(_, warning)| format!("Rule {number}: {warning}")));
@@ -94,6 +95,8 @@ struct Lint {
     warnings: Vec<(String, String)>,
     /// By each place that the rule names: `None` once a tool has it, and until then the names beside it.
     names: BTreeMap<String, Option<BTreeSet<String>>>,
+    /// Those for names, compiled.
+    patterns: BTreeMap<String, Option<Validator>>,
     looks_left: usize,
 }
 
@@ -189,7 +192,12 @@ impl Lint {
             self.warn(format!("pattern {at}"), warning);
         }
 
-        members(schema, "properties").for_each(|(name, inner)| self.wording(inner, &pointer_to(at, name), is_negated));
+        for (name, inner) in members(schema, "properties").chain(members(schema, "patternProperties")) {
+            self.wording(inner, &pointer_to(at, name), is_negated);
+        }
+        if let Some(inner) = schema.get("additionalProperties") {
+            self.wording(inner, &pointer_to(at, "*"), is_negated);
+        }
         for keyword in ["allOf", "anyOf", "oneOf", "items", "then", "else", "not", "if"] {
             let is_negated = is_negated || ["not", "if"].contains(&keyword);
             listed(schema, keyword).iter().for_each(|inner| self.wording(inner, at, is_negated));
@@ -206,14 +214,19 @@ impl Lint {
 
         let all_of = branches(vec![own], own, &["allOf"]);
         self.other_forms(&all_of, &theirs, at, tool);
+        let checked: Vec<_> = all_of.iter().flat_map(|schema| self.checked_inputs(schema, &theirs, at)).collect();
+        let covered = checked.iter().map(|(name, _)| *name).collect();
+        for (name, inner) in checked {
+            if self.looks_left == 0 {
+                return;
+            }
+            let found = self.input(name, &theirs, at);
+            self.twins(name, &covered, &theirs, at, tool);
+            self.compare(inner, found, &pointer_to(at, name), tool);
+        }
         for schema in &all_of {
             for name in listed(schema, "required").iter().filter_map(Value::as_str) {
                 self.input(name, &theirs, at);
-            }
-            for (name, inner) in members(schema, "properties") {
-                let found = self.input(name, &theirs, at);
-                self.twins(name, &all_of, &theirs, at, tool);
-                self.compare(inner, found, &pointer_to(at, name), tool);
             }
             if let Some(inner) = schema.get("items") {
                 self.compare(inner, theirs.iter().filter_map(|their| their.get("items")).collect(), at, tool);
@@ -223,6 +236,33 @@ impl Lint {
                 self.compare(branch, theirs.clone(), at, tool);
             }
         }
+    }
+
+    fn name_matches(&mut self, pattern: &str, name: &str) -> bool {
+        self.looks_left = self.looks_left.saturating_sub(1);
+        let compile = || Validator::new(&json!({"pattern": pattern})).ok();
+        let validator = self.patterns.entry(pattern.to_owned()).or_insert_with(compile);
+        self.looks_left > 0 && validator.as_ref().and_then(|validator| validator.decide(&name.into())) == Some(true)
+    }
+
+    /// Each name with a schema that the rule has for it: by that name, by a pattern, or as one of the rest.
+    fn checked_inputs<'a>(&mut self, own: &'a Value, theirs: &[&'a Value], at: &str) -> Vec<(&'a String, &'a Value)> {
+        let mut checked: Vec<_> = members(own, "properties").collect();
+        let names = || theirs.iter().flat_map(|their| members(their, "properties")).map(|(name, _)| name);
+        for (pattern, inner) in members(own, "patternProperties") {
+            let matching: Vec<&String> = names().filter(|name| self.name_matches(pattern, name)).collect();
+            if matching.is_empty() {
+                self.input(pattern, theirs, at);
+            } else {
+                self.names.insert(pointer_to(at, pattern), None);
+            }
+            checked.extend(matching.into_iter().map(|name| (name, inner)));
+        }
+        if let Some(inner) = own.get("additionalProperties") {
+            let named: BTreeSet<&String> = checked.iter().map(|(name, _)| *name).collect();
+            checked.extend(names().filter(|name| !named.contains(name)).map(|name| (name, inner)));
+        }
+        checked
     }
 
     /// Notes that the rule names it, and returns the tool's schemas for it.
@@ -267,16 +307,12 @@ impl Lint {
     }
 
     /// Inputs that share a definition, such as `to` and `cc`, are often ways to do the same thing.
-    fn twins(&mut self, name: &str, all_of: &[&Value], theirs: &[&Value], at: &str, tool: Tool<'_>) {
+    fn twins(&mut self, name: &str, covered: &BTreeSet<&String>, theirs: &[&Value], at: &str, tool: Tool<'_>) {
         let Some(definition) = theirs.iter().find_map(|their| their.get("properties")?.get(name)?.get("$ref")) else {
             return;
         };
-        let is_covered = |name: &str| {
-            let names = |schema: &Value| schema.get("properties").is_some_and(|all| all.get(name).is_some());
-            all_of.iter().any(|schema| names(schema) || schema.get("additionalProperties").is_some())
-        };
         let inputs = theirs.iter().flat_map(|their| members(their, "properties"));
-        let twins = inputs.filter(|(name, schema)| schema.get("$ref") == Some(definition) && !is_covered(name));
+        let twins = inputs.filter(|(name, schema)| schema.get("$ref") == Some(definition) && !covered.contains(name));
         let twins: Vec<&str> = twins.map(|(name, _)| name.as_str()).collect();
         if !twins.is_empty() {
             let twins = shorten(&twins.join("`, `"), 200);

@@ -60,6 +60,16 @@ fn each_way_to_slip_through_is_named_and_a_tight_rule_has_no_warning() {
             json!({"input": {"$defs": {"a": both}, "properties": {"to": {"$ref": "#/$defs/a"}, "cc": {"$ref": "#/$defs/a"}}}}),
             vec![],
         ),
+        (json!({"input": {"patternProperties": {"^(to|cc)$": both}}}), vec![]),
+        (json!({"input": {"patternProperties": {"^too$": false}}}), vec!["input `^too$`"]),
+        (
+            json!({"input": {"patternProperties": {"^to$": {"items": {"pattern": "@a$"}}}}}),
+            vec!["a part of the text", "in `cc`", "can be text"],
+        ),
+        (
+            json!({"tools": ["mail.send"], "input": {"properties": {"to": both}, "additionalProperties": {"pattern": one}}}),
+            vec!["`cc` of `mail.send` can be a list"],
+        ),
     ];
     for (rule, expected) in cases {
         let found = warnings(&rules(json!([rule])), &Mail);

@@ -6,7 +6,6 @@ use toolbooth_protocol::{Arguments, Command};
 use toolbooth_rules::Tools;
 use toolbooth_wire::{
     ApiError, json,
-    routes::Operation,
     rule::{Rule, RuleList},
 };
 
@@ -51,10 +50,6 @@ pub async fn check(gateway: &Gateway, call: &Call) -> Result<Vec<String>, ApiErr
 pub async fn replace(gateway: &Gateway, call: &Call) -> Result<Output, ApiError> {
     let mut warnings = check(gateway, call).await?;
     let saved: RuleList = call.ask(gateway, call.as_command()).await?;
-    if call.operation == Operation::SetAppRules && !saved.rules.is_empty() {
-        let warning = "A host that registers again, and is let in again, is another app with no rules. \
-            Those of its member or of the account would still hold.";
-        warnings.push(warning.to_owned());
-    }
+    warnings.extend(saved.warnings);
     Ok(Output::of(&RuleList { warnings, ..saved }))
 }

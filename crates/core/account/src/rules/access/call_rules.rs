@@ -42,9 +42,14 @@ pub fn replace(
     (operation, id): (Operation, &str),
     rules: Vec<Rule>,
 ) -> Result<RuleList, TransactionError> {
+    let mut way_round = None;
     match operation {
         Operation::SetKeyRules => {
             state.access.keys.check_listed(id, None)?;
+            let own = who.bearer().ok().and_then(|bearer| bearer.key().person_id());
+            if state.access.keys.get(id)?.person_id().is_some_and(|person| own != Some(person)) {
+                way_round = Some("The key's person can make another key with no rules.");
+            }
             set(state, who, Ruled::Key(id), &rules)?;
         }
         Operation::SetMemberRules => {
@@ -52,10 +57,13 @@ pub fn replace(
             set(state, who, Ruled::Member(id), &rules)?;
         }
         Operation::SetAppRules => {
+            way_round = Some("A host that registers again, and is let in again, is another app with no rules.");
             let app = callers::visible_app(state, who, id)?;
             set(state, who, Ruled::App(app.key_id(), app.client().unwrap_or_default()), &rules)?;
         }
         _ => set(state, who, Ruled::Account, &rules)?,
     }
-    Ok(RuleList { rules, warnings: Vec::new() })
+    let way_round = way_round.filter(|_| !rules.is_empty());
+    let warning = way_round.map(|way| format!("{way} Those of its member or of the account would still hold."));
+    Ok(RuleList { rules, warnings: warning.into_iter().collect() })
 }
