@@ -154,9 +154,13 @@ async fn an_input_cannot_reach_the_provider_in_a_form_that_the_rule_does_not_see
         assert_eq!(status(tool_id, json!({"to": "a@example.com", "recipient": "b@example.org"})).await, 400);
     }
     assert_eq!(status("mock.form", json!({"more": {"recipient": "b@example.org"}})).await, 403);
-    set(&account, "/v1", json!([{"input": {"required": ["to"]}}])).await;
-    for nothing in [json!(null), json!([])] {
-        assert_eq!(account.invoke("mock.form", json!({"tag": script.tag, "to": nothing})).await.status, 403);
+    for input in
+        [json!({"required": ["to"]}), json!({"properties": {"to": {"type": ["string", "array"], "minItems": 1}}})]
+    {
+        set(&account, "/v1", json!([{"input": input}])).await;
+        for nothing in [json!(null), json!([])] {
+            assert_eq!(account.invoke("mock.form", json!({"tag": script.tag, "to": nothing})).await.status, 403);
+        }
     }
     assert_eq!((status("mock.form", json!({"to": "a@example.com"})).await, script.seen().len()), (200, 1));
 }

@@ -83,15 +83,21 @@ fn lift_spread_members(spec: &RequestSpec, members: &mut Map<String, Value>) {
     }
 }
 
-/// As the provider would get it.
-fn as_sent(input: &str, connector: &Connector) -> Option<Value> {
+fn with_defaults(input: &str, connector: &Connector) -> Option<Value> {
     let mut input = serde_json::from_str(input).ok()?;
     connector.defaults.fill(&mut input).ok()?;
-    if let Some(members) = input.as_object_mut() {
-        members.retain(|name, value| is_sent(&connector.request, name, value));
-        lift_spread_members(&connector.request, members);
-    }
+    input.as_object_mut().into_iter().for_each(|members| lift_spread_members(&connector.request, members));
     Some(input)
+}
+
+/// Leaves what the provider would get, and returns whether that is less.
+fn drop_unsent(spec: &RequestSpec, input: &mut Value) -> bool {
+    let Some(members) = input.as_object_mut() else { return false };
+    let given = members.len();
+    members.retain(|name, value| is_sent(spec, name, value));
+    let has_dropped = members.len() < given;
+    lift_spread_members(spec, members);
+    has_dropped
 }
 
 /// `rules` are those that cover the tool. An input that cannot be had, or be checked within the steps that they share,
@@ -102,19 +108,25 @@ pub fn judge<'a>(rules: &[&'a Rule], connector: &Connector, input: Option<&str>)
     }
 
     let is_read = rules.iter().any(|rule| rule.input.is_some());
-    let input = input.filter(|_| is_read).and_then(|text| as_sent(text, connector));
+    let mut input = input.filter(|_| is_read).and_then(|text| with_defaults(text, connector));
     let mut steps_left = VALIDATION_STEPS_MAX;
-    let mut passes = |rule: &Rule| match (&rule.input, &input) {
+    let mut fails = |rule: &Rule, input: Option<&Value>| match (&rule.input, input) {
         (Some(schema), Some(input)) if steps_left > 0 => {
-            CACHE.with_borrow_mut(|cache| cache.fits(schema, input, &mut steps_left))
+            !CACHE.with_borrow_mut(|cache| cache.fits(schema, input, &mut steps_left))
         }
-        _ => false,
+        _ => true,
     };
 
-    let (denying, mut asking): (Vec<&Rule>, _) = rules.iter().partition(|rule| rule.otherwise == Otherwise::Deny);
-    if let Some(rule) = denying.into_iter().find(|rule| !passes(rule)) {
-        return Verdict::Deny(rule);
+    let mut passing = rules.to_vec();
+    passing.sort_by_key(|rule| rule.otherwise != Otherwise::Deny);
+    let mut failing: Vec<&Rule> = passing.extract_if(.., |rule| fails(rule, input.as_ref())).collect();
+    // An empty list must get past neither `minItems`, by being left out, nor `required`, by being there.
+    if input.as_mut().is_some_and(|input| drop_unsent(&connector.request, input)) {
+        failing.extend(passing.into_iter().filter(|rule| fails(rule, input.as_ref())));
     }
-    asking.retain(|rule| !passes(rule));
-    if asking.is_empty() { Verdict::Pass } else { Verdict::Approve(asking) }
+    match failing.iter().find(|rule| rule.otherwise == Otherwise::Deny) {
+        Some(rule) => Verdict::Deny(rule),
+        None if failing.is_empty() => Verdict::Pass,
+        None => Verdict::Approve(failing),
+    }
 }
