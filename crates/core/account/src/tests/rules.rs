@@ -72,9 +72,11 @@ fn a_granted_tool_needs_a_grant_or_the_accounts_own_key() {
             "0",
         ),
     ];
-    for (command, expected, held) in ways {
+    for (written, expected, held) in ways {
         let mut bench = Bench::new(json!({}));
-        bench.give(command);
+        bench.add_key("owner", json!({"scopes": ["manage"]}));
+        let actor = if written.get("set_credential").is_some() { key("owner") } else { Actor::Admin };
+        assert_eq!(outcome(&bench.ask(Message::new("test", &actor, command(&written)))), "done");
         bench.restart();
         assert_eq!(outcome(&bench.invoke(key("agent"), &terms("granted"), json!({}))), expected);
         assert_eq!(bench.wallet(), json!(["1", held]));
