@@ -52,14 +52,15 @@ impl Bench<'_> {
         let (plain, connected) = (Caller::new(port)?, Caller::new(port)?);
         let ruled = Caller::with_rules(port, &(0..10).map(rule).collect())?;
         connected.store_own_key()?;
-        let measures: [(&str, &(dyn Fn(u64) -> String + Sync), f64); 3] = [
-            ("a call under ten rules, against a plain one", &|number| ruled.invoke(number), 0.9),
-            ("a call on a connection, against a plain one", &|number| connected.invoke(number), 0.9),
-            ("a replay by max_age_s, against a plain call", &|number| plain.invoke_again(number), 1.0),
+        let invoke: fn(&Caller, u64) -> String = Caller::invoke;
+        let measures = [
+            ("a call under ten rules, against a plain one", &ruled, invoke, 0.9),
+            ("a call on a connection, against a plain one", &connected, invoke, 0.9),
+            ("a replay by max_age_s, against a plain call", &plain, Caller::invoke_again, 1.0),
         ];
-        for (name, request, target) in measures {
+        for (name, caller, request, target) in measures {
             let rates = side_by_side(
-                Load::new(port, request),
+                Load::new(port, &|number| request(caller, number)),
                 Load::new(port, &|number| plain.invoke(number)),
                 AtLeast(target),
             )?;
