@@ -167,7 +167,7 @@ async fn an_input_cannot_reach_the_provider_in_a_form_that_the_rule_does_not_see
 
 #[tokio::test]
 async fn keys_that_have_expired_take_no_room_for_rules() {
-    let gateway = toolbooth_tests::Setup::new("rule-room").start();
+    let gateway = toolbooth_tests::Setup::new("rule-room").probed().start();
     let account = gateway.account("1").await;
     let rules = vec![json!({"tools": ["x.y"], "message": "m".repeat(1_000)}); 30];
     let first = account.post("/v1/keys", json!({"name": "k", "scopes": ["invoke"]})).await.ok();
