@@ -122,7 +122,7 @@ impl Scripted {
     async fn import_with_answer(&self, shop: &Workshop, query: &str) -> (bool, String) {
         let port = free_port().to_string();
         let client = [("P_CLIENT_ID", "own"), ("P_CLIENT_SECRET", "own-secret")];
-        let mut import = start_import(shop, &self.url, &["--redirect-port", &port], &client);
+        let mut import = start_import(shop, &self.url, &["--own-client", "--redirect-port", &port], &client);
         let asked = import.wait_for("Open this in a browser:");
         assert_eq!(["client_id", "resource", "scope"].map(|name| parameter(&asked, name)), ["own", &self.url, "notes"]);
         visit(&format!("http://127.0.0.1:{port}/callback?state={}&{query}", parameter(&asked, "state"))).await.ok();
@@ -161,6 +161,8 @@ async fn a_sign_in_that_goes_wrong_says_why_and_sends_no_code() {
     }
     let impatient = start_import(&shop, &server.url, &["--sign-in-timeout", "1"], &[("P_CLIENT_ID", "own")]);
     assert!(end_of(impatient).await.1.contains("within 1 s"));
+    let unmeant = start_import(&shop, &server.url, &[], &[("P_CLIENT_ID", "own"), ("P_CLIENT_SECRET", "for-another")]);
+    assert!(end_of(unmeant).await.1.contains("P_CLIENT_SECRET is set, and would be sent to"));
     assert!(server.script.seen_at("token").is_empty() && !shop.catalog.exists());
 }
 

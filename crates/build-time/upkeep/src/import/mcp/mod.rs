@@ -42,6 +42,9 @@ pub struct Options {
     /// As --oauth, but list the tools with the access token that this setting holds, and not through a browser
     #[arg(long, value_name = "NAME")]
     token: Option<String>,
+    /// The client that is set for this provider was registered at this server's authorization server
+    #[arg(long, conflicts_with = "secret")]
+    own_client: bool,
     #[command(flatten)]
     sign_in: sign_in::Options,
 }
@@ -145,7 +148,18 @@ impl Import<'_> {
         let read = |url: &Url| self.metadata(url).map_err(|cause| format!("{url}: {cause:#}."));
         let found = discover(url, challenge, &read).map_err(|causes| anyhow!(causes));
         let found = found.context("it cannot be connected by OAuth")?;
-        mcp::connection(found, self.folder).map_err(|cause| anyhow!(cause))
+        let token_url = found.token_url.clone();
+        let auth = mcp::connection(found, self.folder).map_err(|cause| anyhow!(cause))?;
+
+        // The setting's name follows from the provider's alone, so it may hold a secret that is for another server.
+        let has_secret = self.setting(&auth.secret)?.is_some_and(|secret| !secret.is_empty());
+        ensure!(
+            !has_secret || self.options.own_client || self.folder.issuer().is_some(),
+            "{} is set, and would be sent to {token_url}. If its client was registered there, give --own-client. If \
+             not, choose another --provider",
+            auth.secret
+        );
+        Ok(auth)
     }
 
     fn metadata(&self, url: &Url) -> Result<Value> {
