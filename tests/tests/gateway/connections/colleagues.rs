@@ -46,11 +46,18 @@ async fn a_job_is_its_persons_before_they_have_connected_and_when_it_is_resumed(
 
     connect(&person.browser, json!({})).await;
     assert_has!(person.agent.get(&format!("/v1/batches/{}?wait=30", ids[0])).await, {"status": "COMPLETED"});
-    let again = merged(job, json!({"resume": ids[0]}));
-    let refusal = account.post("/v1/batches", again.clone()).await.refused(400, "INVALID_REQUEST");
-    assert!(refusal.text().contains("another person's"), "{}", refusal.text());
-    assert_has!(person.agent.post("/v1/batches", again).await, {"status": "COMPLETED"});
+    let resuming = |id: &str| merged(job.clone(), json!({"resume": id}));
+    let free = merged(account.call("mock.free", Script::new([Reply::ok()]).input()).await, json!({"id": "b"}));
+    let before = person.agent.post("/v1/batches", json!({"steps": [free], "max_total_usd": "0"})).await.ok();
+    let after = person.agent.post("/v1/batches", merged(resuming(&ids[0]), json!({"steps": [free]}))).await.ok();
+    assert_has!(person.agent.post("/v1/batches", resuming(&ids[0])).await, {"status": "COMPLETED"});
     assert_eq!(script.seen().len(), 1);
+
+    person.agent.post("/v1/batches", resuming(before.str("/batch_id"))).await.ok();
+    for id in [&ids[0], after.str("/batch_id"), before.str("/batch_id")] {
+        let refusal = account.post("/v1/batches", resuming(id)).await.refused(400, "INVALID_REQUEST");
+        assert!(refusal.text().contains("another person's"), "{}", refusal.text());
+    }
 }
 
 #[tokio::test]

@@ -106,16 +106,10 @@ fn earlier_run(state: &State, who: &Who, run_id: &str) -> Result<PlannedCall, Tr
 fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, TransactionError> {
     let batches = &state.purchases.batches;
     let named = batches.readable(who, id)?;
-    // What came from one person's account at a provider does not stand for a call on another's.
-    let own = who.bearer()?.key().person_id();
-    let can_stand_in = |batch: &Batch| batch.connected_person().is_none_or(|person| own == Some(person));
-    if !can_stand_in(&named) {
-        return Err(cannot_resume("is a job that takes another person's connections"));
-    }
     let first = named.job.as_ref().and_then(|job| job.resumed().last()).map_or(named.seq, |seq| *seq);
     let successor = batches.by_seq(first)?.and_then(|batch| batch.job?.successor());
     let newest = successor.map(|seq| batches.by_seq(seq)).transpose()?.flatten();
-    let newest = newest.as_ref().filter(|batch| who.may_read(*batch) && can_stand_in(batch)).unwrap_or(&named);
+    let newest = newest.as_ref().filter(|batch| who.may_read(*batch)).unwrap_or(&named);
     let mut jobs = BTreeSet::from([first]);
     for batch in [&named, newest] {
         let job = batch.job.as_ref().ok_or_else(|| cannot_resume("must be a job, and that batch has no steps"))?;
@@ -131,7 +125,20 @@ fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, Transact
     if jobs.len() > RESUMED_JOBS_MAX {
         return Err(cannot_resume(&format!("is at the limit of {RESUMED_JOBS_MAX} jobs that resume one another")));
     }
+    check_same_person(batches, who, &jobs)?;
     Ok(jobs.into_iter().rev().collect())
+}
+
+/// What came from one person's account at a provider does not stand for a call on another's.
+fn check_same_person(batches: &Batches, who: &Who, jobs: &BTreeSet<i64>) -> Result<(), TransactionError> {
+    let own = who.bearer()?.key().person_id();
+    for seq in jobs {
+        let Some(job) = batches.by_seq(*seq)? else { continue };
+        if job.connected_person().is_some_and(|person| own != Some(person)) {
+            return Err(cannot_resume("is, or goes on with, a job that takes another person's connections"));
+        }
+    }
+    Ok(())
 }
 
 fn cannot_resume(problem: &str) -> TransactionError {
