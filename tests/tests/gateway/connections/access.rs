@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use toolbooth_tests::{
     Reply, Script, assert_has,
     catalog::merged,
+    grantor::Hold,
     grantor::Login,
     oauth::{App, Browser, parameter},
     process::{scratch, text},
@@ -169,4 +170,21 @@ async fn a_token_is_never_shown_and_comes_back_from_an_export() {
     let refusing_once = Script::new([Reply::ok().status(401), Reply::ok()]);
     assert_has!(new.rejoin(&account).invoke("mail.read", refusing_once.input()).await, {"status": "COMPLETED"});
     assert_eq!(bearers(&refusing_once), [login.bearer(1), login.bearer(2)]);
+}
+
+#[tokio::test]
+async fn a_write_that_waits_for_a_new_token_is_not_sent_again_from_an_export() {
+    let old = setup("resend-from").start();
+    let account = old.account("1").await;
+    let (login, _) = connect(&Browser::sign_in(&account).await, json!({"scopes": ["send"]})).await;
+    let new = setup("resend-into").start();
+    login.change(|grant| grant.hold = Hold::Answer);
+    let run = account.start("mail.send", Script::new([Reply::ok().status(401), Reply::ok()]).input()).await;
+    login.until(|grant| grant.refreshes_asked == 1).await;
+
+    let folder = scratch("resend-export");
+    old.operate(&["export", text(&folder)]).await.ok();
+    new.operate(&["restore", text(&folder), &account.id]).await.ok();
+    assert_has!(new.rejoin(&account).reread(&run).await, {"status": "STOPPED", "error": {"code": "UNAVAILABLE"}});
+    login.change(|grant| grant.hold = Hold::Nothing);
 }

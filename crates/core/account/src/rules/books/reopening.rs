@@ -27,8 +27,14 @@ pub fn audit_and_open(
 
 /// The gateway that was exported may have sent it since, and a billable request goes only once.
 fn end_unsent_work(tx: &mut Transaction<'_>) -> Result<(), TransactionError> {
-    let waiting: Vec<i64> =
-        tx.state.purchases.runs.open().filter(|run| run.status == RunStatus::Ready).map(|run| run.seq).collect();
+    let waiting: Vec<i64> = tx
+        .state
+        .purchases
+        .runs
+        .open()
+        .filter(|run| run.status == RunStatus::Ready || run.awaits_resend())
+        .map(|run| run.seq)
+        .collect();
     for seq in waiting {
         let hint = Hint::new(HintCode::CheckBeforeRetry, "Check whether it ran before you send it with a new key.");
         let reason = RunError::blocked(Code::Unavailable, "The run was waiting when the account was exported.", hint);
