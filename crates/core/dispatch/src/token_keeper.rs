@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub const FETCH_MS: i64 = 10 * SECOND_MS;
-/// Within the time for one flow, for scopes that are not the catalog's.
+/// Within the time for one flow, since anyone who may connect can cause one.
 const REGISTRATIONS_MAX: usize = 5;
 const PURPOSE: &str = "token";
 
@@ -62,8 +62,8 @@ impl TokenKeeper {
         {
             return known.map(Registration::into_client);
         }
-        registered_at.extend(wanted.has_other_scopes.then(|| env.now()));
-        let new = registration::register(env, wanted).await?;
+        registered_at.push(env.now());
+        let Some(new) = registration::register(env, wanted).await else { return known.map(Registration::into_client) };
         store(state, env, &new)?;
         Some(new.into_client())
     }

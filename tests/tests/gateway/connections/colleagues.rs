@@ -255,6 +255,7 @@ async fn made_up_scopes_cannot_keep_the_gateway_registering() {
     let browser = Browser::sign_in(&gateway.account("1").await.owner).await;
     for _ in 0..20 {
         Flow::begin(&browser, json!({"scopes": [unique()]})).await;
+        registrar.clone().on("", [Reply::ok().status(429)]);
     }
     assert_eq!(registrar.seen().len(), 5);
 
