@@ -168,19 +168,19 @@ impl<'a> Server<'a> {
     }
 
     /// The status and the body with which the provider says whose the token is.
-    async fn ask_identity(&self, grant: &Grant) -> Option<(u16, Value)> {
+    async fn ask_identity(&self, grant: &Grant) -> Option<(u16, Option<Value>)> {
         let url = format!("{}{}", self.base_url.trim_end_matches('/'), self.oauth.identity.as_ref()?.path);
         let network = network::choose(self.env, &url, self.settings.may_be_private.base_url)?;
         let headers = vec![("accept".to_owned(), "application/json".to_owned())];
         let mut request = HttpRequest::new(Method::Get, url.parse().ok()?, headers, None);
         self.settings.auth.add_to(&mut request, &grant.token.text);
         let (status, body) = token_endpoint::fetch(self.env, request, network).await?;
-        Some((status, json::parse_body(&body).unwrap_or_default()))
+        Some((status, json::parse_body(&body).ok()))
     }
 
     /// A connection works without it, so a failure is passed over.
     async fn identity(&self, grant: &Grant) -> Option<String> {
-        let (200, body) = self.ask_identity(grant).await? else { return None };
+        let (200, Some(body)) = self.ask_identity(grant).await? else { return None };
         let named = self.oauth.identity.as_ref()?.at.find(&body)?;
         identity_in(named).filter(|_| !grant.is_shown_by(named.as_str().unwrap_or_default()))
     }
@@ -188,7 +188,9 @@ impl<'a> Server<'a> {
     /// For a token that cannot be renewed, and that one tool has refused.
     async fn confirm(&self, grant: &Grant, held: &HeldGrant) -> Result<Sealed, RenewalFault> {
         match self.ask_identity(grant).await {
-            Some((status, body)) if status == 401 || self.settings.refused_when.holds(&body) => Err(RenewalFault::Dead),
+            Some(reply @ (status, _)) if status == 401 || self.settings.refused_when.holds(&reply) => {
+                Err(RenewalFault::Dead)
+            }
             _ => Ok(Sealed::new(ConnectionKind::Token, held.sealed.clone())),
         }
     }

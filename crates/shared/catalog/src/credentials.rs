@@ -35,7 +35,7 @@ pub struct ConnectionSettings {
     /// Those that only some of its tools need.
     pub other_scopes: Vec<String>,
     pub base_url: String,
-    /// The bodies with which the provider refuses a token, whatever their status.
+    /// The replies with which the provider refuses a token, beside a 401.
     pub refused_when: AnyOf,
     pub may_be_private: MayBePrivate,
 }

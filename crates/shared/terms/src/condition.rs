@@ -44,6 +44,21 @@ impl Subject for Value {
     }
 }
 
+/// A small reply that has been read whole: its status, and its body if that is JSON.
+impl Subject for (u16, Option<Value>) {
+    fn http_status(&self) -> Option<u16> {
+        Some(self.0)
+    }
+
+    fn value(&self, at: &Pointer) -> Option<Cow<'_, Value>> {
+        self.1.as_ref()?.value(at)
+    }
+
+    fn can_have(&self, _at: &Pointer) -> bool {
+        self.1.is_some()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", into = "Written")]
 pub enum Condition {

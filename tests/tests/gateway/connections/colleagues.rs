@@ -160,6 +160,7 @@ async fn one_tools_401_ends_a_shared_token_only_if_its_provider_confirms_it() {
         (Reply::bytes("text/html", "Down for upkeep"), false),
         (Reply::json(r#"{"error":"revoked"}"#), true),
         (Reply::ok().status(401), true),
+        (Reply::ok().status(403), true),
     ];
     for (answer, is_dead) in answers {
         IDENTITY.clone().on("", [answer]);

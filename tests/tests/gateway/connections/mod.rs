@@ -30,7 +30,7 @@ fn setup(name: &str) -> Setup {
     let mut named = provider;
     named["auth"]["oauth2"]["identity"] = json!({"path": format!("/{}", IDENTITY.tag), "at": "/login"});
     named["auth"]["header"] = json!("X-Token");
-    let refusal = json!({"when": {"at": "/error", "in": ["revoked"]}, "code": "PROVIDER_CREDENTIAL_REFUSED"});
+    let refusal = json!({"when": [{"at": "/error", "in": ["revoked"]}, {"status": [403]}], "code": "PROVIDER_CREDENTIAL_REFUSED"});
     named["defaults"] = json!({"response": {"errors": [refusal]}});
     setup.sources.0.insert("named/provider.json".to_owned(), named.to_string());
     setup.sources.tool("named.read", json!({"pricing": "free"}));
