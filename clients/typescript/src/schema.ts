@@ -1318,8 +1318,12 @@ export interface components {
             next_cursor: string | null;
             /** @description On the first page: each provider that can be connected, or takes a key. */
             providers?: components["schemas"]["CredentialForm"][];
-            /** @description By provider: what the caller's calls have lacked and, with `manage`, those on the account's connections. */
+            /** @description By provider: what calls have lacked that a connection of the caller's own would serve. */
             lacked_scopes?: {
+                [key: string]: string[];
+            };
+            /** @description With `manage`, the same for the account's connections. */
+            lacked_shared_scopes?: {
                 [key: string]: string[];
             };
         };

@@ -120,7 +120,7 @@ async function ofOthers(visit, others) {
  */
 export async function connectionsPage(visit) {
   /** @type {[Schemas["ConnectionPage"], Schemas["ConnectionInfo"][]]} */
-  const [{ providers = [], lacked_scopes = {} }, connections] = await Promise.all([
+  const [{ providers = [], lacked_scopes = {}, lacked_shared_scopes = {} }, connections] = await Promise.all([
     get("/v1/connections", { limit: 1 }),
     getAll("/v1/connections", "connections", {}),
   ]);
@@ -141,7 +141,7 @@ export async function connectionsPage(visit) {
   const adding = section(
     "Connect an account, or add a key",
     may("make keys")
-      ? connectForm(visit, providers, connections, lacked_scopes)
+      ? connectForm(visit, providers, connections, { own: lacked_scopes, shared: lacked_shared_scopes })
       : [quiet("An agent's key cannot connect anything."), signInButton(visit, "Sign in as yourself")],
   );
   const about = quiet(

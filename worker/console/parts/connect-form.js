@@ -84,18 +84,18 @@ function flowFields(provider, { missing_settings, redirect_uri, scopes, other_sc
         : contactLink({ problem: `Please set up connections to ${provider}.` }),
     );
   }
-  const asked = scopes.length > 0 ? ` It asks for ${scopes.map((scope) => `\`${scope}\``).join(", ")}.` : "";
-  const offered = [...new Set([...other_scopes, ...lacked])].filter((scope) => !scopes.includes(scope));
+  const always = [...new Set([...scopes, ...held])];
+  const asked = always.length > 0 ? ` It asks for ${always.map((scope) => `\`${scope}\``).join(", ")}.` : "";
+  const offered = [...new Set([...other_scopes, ...lacked])].filter((scope) => !always.includes(scope));
   return [
     quiet(withCode(`You go to ${provider} to allow it, and then come back here.${asked}`)),
+    always.length > scopes.length && quiet("It keeps the scopes that it has. To drop one, disconnect it first."),
     offered.length > 0 &&
       checkboxes(
         "Also ask for what some of its tools need",
         "scopes",
         offered.map((scope) =>
-          lacked.includes(scope)
-            ? [scope, `${scope}, which a call has lacked`, true]
-            : [scope, scope, held.includes(scope)],
+          lacked.includes(scope) ? [scope, `${scope}, which a call has lacked`, true] : [scope, scope, false],
         ),
       ),
   ];
@@ -105,7 +105,7 @@ function flowFields(provider, { missing_settings, redirect_uri, scopes, other_sc
  * @param {Visit} visit Its query fills the form in.
  * @param {Schemas["CredentialForm"][]} providers
  * @param {Schemas["ConnectionInfo"][]} connections
- * @param {Record<string, string[]>} lacked By provider, the scopes that calls have lacked.
+ * @param {Record<"own" | "shared", Record<string, string[]>>} lacked By provider, the scopes that calls have lacked.
  * @returns {HTMLElement}
  */
 export function connectForm({ query, done }, providers, connections, lacked) {
@@ -174,12 +174,13 @@ export function connectForm({ query, done }, providers, connections, lacked) {
 
   const showDetails = () => {
     const taken = chosen();
-    const held = mended && mended.provider === taken?.provider ? mended.scopes : [];
+    const isShared = element.querySelector("input[name=shared]:checked") !== null;
+    const held = mended && mended.provider === taken?.provider && isShared === startsShared ? mended.scopes : [];
     fill(
       details,
       taken &&
         (taken.oauth && isFlow()
-          ? flowFields(taken.provider, taken.oauth, held, lacked[taken.provider] ?? [])
+          ? flowFields(taken.provider, taken.oauth, held, lacked[isShared ? "shared" : "own"][taken.provider] ?? [])
           : secretFields(taken)),
     );
     const button = /** @type {HTMLElement} */ (element.querySelector("button.primary"));
@@ -195,6 +196,7 @@ export function connectForm({ query, done }, providers, connections, lacked) {
   };
   chooser.addEventListener("input", showWays);
   ways.addEventListener("input", showDetails);
+  if (sharing) sharing.addEventListener("input", () => isFlow() && showDetails());
   showWays();
   return element;
 }

@@ -148,9 +148,12 @@ pub struct ConnectionPage {
     /// On the first page: each provider that can be connected, or takes a key.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub providers: Vec<CredentialForm>,
-    /// By provider: what the caller's calls have lacked and, with `manage`, those on the account's connections.
+    /// By provider: what calls have lacked that a connection of the caller's own would serve.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lacked_scopes: BTreeMap<String, Vec<String>>,
+    /// With `manage`, the same for the account's connections.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lacked_shared_scopes: BTreeMap<String, Vec<String>>,
 }
 
 /// The connection that a call is made with.

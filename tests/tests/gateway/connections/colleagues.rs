@@ -238,7 +238,10 @@ async fn scopes_that_calls_have_lacked_are_shown_and_can_be_left_out() {
     connect(&browser, json!({})).await;
     let person = member_of(&SITE, &account).await;
     person.agent.invoke("mail.send", json!({"tag": "t"})).await.refused(409, "CONNECTION_REQUIRED");
-    assert_has!(account.get("/v1/connections").await, {"lacked_scopes": {"mail": ["send"]}});
+    assert_has!(account.get("/v1/connections").await, {"lacked_shared_scopes": {"mail": ["send"]}});
+    account.send("PATCH", &person.member_path, json!({"role": "owner"})).await.ok();
+    let as_owner = person.browser.send("GET", "/v1/connections", Value::Null).await.ok();
+    assert!(as_owner.text().contains("lacked_shared_scopes") && !as_owner.text().contains("lacked_scopes"));
     let flow = Flow::begin(&browser, json!({"name": "read-only", "scopes": []})).await;
     assert_eq!(parameter(&flow.authorization_url, "scope").unwrap(), "read");
     assert_has!(read(&person.agent, json!({})).await.0, {"status": "COMPLETED"});

@@ -101,7 +101,13 @@ impl Connections {
             WHERE (? OR owner IN (?, '')) AND seq < ? ORDER BY seq DESC LIMIT ?";
         let (listed, next_cursor) = paging.records(self.store.sql(), select, &[sees_all.into(), viewer.into()])?;
         let connections = listed.into_iter().map(|info| as_seen_by(viewer, info)).collect();
-        Ok(ConnectionPage { connections, next_cursor, providers: Vec::new(), lacked_scopes: Default::default() })
+        Ok(ConnectionPage {
+            connections,
+            next_cursor,
+            providers: Vec::new(),
+            lacked_scopes: Default::default(),
+            lacked_shared_scopes: Default::default(),
+        })
     }
 
     pub fn check_room(&self, owner: Owner<'_>) -> Result<(), TransactionError> {

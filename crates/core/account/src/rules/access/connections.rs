@@ -6,7 +6,7 @@ use toolbooth_sql::{SqlError, TransactionError};
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
     account::PageQuery,
-    connection::{ConnectionInfo, ConnectionKind, ConnectionPage, DEFAULT_NAME, add_scopes},
+    connection::{ConnectionInfo, ConnectionKind, ConnectionPage, DEFAULT_NAME},
     credential::{CredentialInfo, CredentialList},
 };
 
@@ -32,10 +32,9 @@ fn owner_for<'a>(who: &'a Who, is_shared: bool) -> Result<Owner<'a>, ApiError> {
 pub fn list(state: &State, who: &Who, query: &PageQuery) -> Result<ConnectionPage, TransactionError> {
     let viewer = who.bearer()?.owner();
     let mut page = state.access.connections.list(viewer, who.manages(), query)?;
-    for owner in [Some(viewer), who.manages().then_some(Owner::ACCOUNT)].into_iter().flatten() {
-        for (provider, scopes) in state.access.wishes.all_scopes(owner)? {
-            add_scopes(page.lacked_scopes.entry(provider).or_default(), scopes);
-        }
+    page.lacked_scopes.extend(state.access.wishes.all_scopes(viewer)?);
+    if who.manages() {
+        page.lacked_shared_scopes.extend(state.access.wishes.all_scopes(Owner::ACCOUNT)?);
     }
     Ok(page)
 }
