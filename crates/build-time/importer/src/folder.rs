@@ -120,7 +120,7 @@ impl Folder {
     }
 
     /// The authorization server that provider.yaml has.
-    pub(crate) fn issuer(&self) -> Option<String> {
+    pub fn issuer(&self) -> Option<String> {
         self.text_in_provider("/auth/oauth2/issuer")
     }
 
