@@ -95,8 +95,7 @@ fn or_in_console(mut failure: Failure, link: &str) -> Failure {
 /// As the fields of a request. A refusal never quotes it.
 fn read_key() -> Outcome<Value> {
     let text = if std::io::stdin().is_terminal() {
-        eprint!("Key: ");
-        std::io::stdin().lines().next().transpose()?.unwrap_or_default()
+        rpassword::prompt_password("Key: ")?
     } else {
         text_file::read(Path::new("-"))?
     };
