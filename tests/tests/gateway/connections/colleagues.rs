@@ -53,6 +53,11 @@ async fn a_job_is_its_persons_before_they_have_connected_and_when_it_is_resumed(
     assert_has!(person.agent.post("/v1/batches", resuming(&ids[0])).await, {"status": "COMPLETED"});
     assert_eq!(script.seen().len(), 1);
 
+    let taken_over = person.agent.post("/v1/batches", json!({"steps": [free], "max_total_usd": "0"})).await.ok();
+    let again = json!({"steps": [free], "max_total_usd": "0", "resume": taken_over["batch_id"]});
+    account.post("/v1/batches", again.clone()).await.ok();
+    person.agent.post("/v1/batches", again).await.refused(400, "INVALID_REQUEST");
+
     person.agent.post("/v1/batches", resuming(before.str("/batch_id"))).await.ok();
     for id in [&ids[0], after.str("/batch_id"), before.str("/batch_id")] {
         let refusal = account.post("/v1/batches", resuming(id)).await.refused(400, "INVALID_REQUEST");

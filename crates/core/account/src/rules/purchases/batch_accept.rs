@@ -109,7 +109,12 @@ fn resumed_jobs(state: &State, who: &Who, id: &str) -> Result<Vec<i64>, Transact
     let first = named.job.as_ref().and_then(|job| job.resumed().last()).map_or(named.seq, |seq| *seq);
     let successor = batches.by_seq(first)?.and_then(|batch| batch.job?.successor());
     let newest = successor.map(|seq| batches.by_seq(seq)).transpose()?.flatten();
-    let newest = newest.as_ref().filter(|batch| who.may_read(*batch)).unwrap_or(&named);
+    let newest = newest.as_ref().unwrap_or(&named);
+    if !who.may_read(newest) {
+        return Err(cannot_resume(
+            "is a job that someone else has resumed, and only they or an owner can go on with it",
+        ));
+    }
     let mut jobs = BTreeSet::from([first]);
     for batch in [&named, newest] {
         let job = batch.job.as_ref().ok_or_else(|| cannot_resume("must be a job, and that batch has no steps"))?;
