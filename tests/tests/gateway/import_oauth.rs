@@ -64,8 +64,8 @@ async fn a_real_server_is_imported_through_a_sign_in_and_then_called_on_a_connec
     let (succeeded, report) = end_of(import).await;
     assert!(succeeded && report.contains("3 added") && report.contains("registers itself"), "{report}");
     assert_has!(visit(&format!("{issuer}/stats")).await, {"registrations": 1, "accounts": []});
-    assert_has!(shop.source("p/provider.yaml")["auth"], {"secret": "P_CLIENT_SECRET", "oauth2": {
-        "client_id": "P_CLIENT_ID", "issuer": issuer, "always_sends_iss": true, "resource": url,
+    assert_has!(shop.source("p/provider.yaml")["auth"], {"secret": "P_MCP_CLIENT_SECRET", "oauth2": {
+        "client_id": "P_MCP_CLIENT_ID", "issuer": issuer, "always_sends_iss": true, "resource": url,
         "authorization_url": format!("{issuer}/auth"), "registration_url": format!("{issuer}/reg"),
     }});
 
@@ -121,7 +121,7 @@ impl Scripted {
     /// Signs in with the maintainer's own client, as a browser that comes back with `query` would.
     async fn import_with_answer(&self, shop: &Workshop, query: &str) -> (bool, String) {
         let port = free_port().to_string();
-        let client = [("P_CLIENT_ID", "own"), ("P_CLIENT_SECRET", "own-secret")];
+        let client = [("P_MCP_CLIENT_ID", "own"), ("P_MCP_CLIENT_SECRET", "own-secret")];
         let mut import = start_import(shop, &self.url, &["--own-client", "--redirect-port", &port], &client);
         let asked = import.wait_for("Open this in a browser:");
         assert_eq!(["client_id", "resource", "scope"].map(|name| parameter(&asked, name)), ["own", &self.url, "notes"]);
@@ -159,10 +159,11 @@ async fn a_sign_in_that_goes_wrong_says_why_and_sends_no_code() {
         let (succeeded, report) = server.import_with_answer(&shop, &query).await;
         assert!(!succeeded && report.contains(cause) && !report.contains("planted"), "{report}");
     }
-    let impatient = start_import(&shop, &server.url, &["--sign-in-timeout", "1"], &[("P_CLIENT_ID", "own")]);
+    let impatient = start_import(&shop, &server.url, &["--sign-in-timeout", "1"], &[("P_MCP_CLIENT_ID", "own")]);
     assert!(end_of(impatient).await.1.contains("within 1 s"));
-    let unmeant = start_import(&shop, &server.url, &[], &[("P_CLIENT_ID", "own"), ("P_CLIENT_SECRET", "for-another")]);
-    assert!(end_of(unmeant).await.1.contains("P_CLIENT_SECRET is set, and would be sent to"));
+    let unmeant =
+        start_import(&shop, &server.url, &[], &[("P_MCP_CLIENT_ID", "own"), ("P_MCP_CLIENT_SECRET", "for-another")]);
+    assert!(end_of(unmeant).await.1.contains("P_MCP_CLIENT_SECRET is set, and would be sent to"));
     assert!(server.script.seen_at("token").is_empty() && !shop.catalog.exists());
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolbooth_compiler::{is_id, source_stem, yaml};
 use toolbooth_wire::{json, limits::TOOL_ID_CHARS_MAX};
 
-use crate::{Connect, Draft, emit, merge, names, vet::vetted};
+use crate::{Connect, Draft, connection, emit, merge, names, vet::vetted};
 
 /// Hidden, so the build passes over it.
 const RECORD_FILE: &str = ".imported.json";
@@ -234,6 +234,9 @@ impl Folder {
         let outline = merge::outline(&draft.provider);
         let (provider, _) =
             self.update("provider", self.record.provider.as_ref(), draft.provider, price_all, &mut out)?;
+        if let Some(Ok((_, before))) = self.sources.get("provider").map(Existing::parse) {
+            connection::check_same_server(&before.to_json(), &provider)?;
+        }
         let has_default_price = provider.pointer("/defaults/pricing").is_some_and(|pricing| !pricing.is_null());
         self.record.has_full_auth = !self.has_simple_auth();
         self.record.provider = Some(outline);

@@ -35,8 +35,9 @@ pub fn connection(discovered: OAuth2, folder: &Folder) -> Result<Auth, String> {
              that you have for the old one, put the new one as `issuer` in provider.yaml, and import again."
         ));
     }
-    let oauth = OAuth2 { client_id: names::setting(&folder.provider, "client id"), ..discovered };
-    Ok(Auth { secret: names::setting(&folder.provider, "client secret"), oauth2: Some(oauth), ..Auth::default() })
+    // They differ from those of the same provider's API, which may be set for another authorization server.
+    let oauth = OAuth2 { client_id: names::setting(&folder.provider, "mcp client id"), ..discovered };
+    Ok(Auth { secret: names::setting(&folder.provider, "mcp client secret"), oauth2: Some(oauth), ..Auth::default() })
 }
 
 /// The tools in a saved `tools/list`: the whole JSON-RPC reply, its result, or just the list.

@@ -162,3 +162,16 @@ fn a_provider_that_was_imported_with_a_fixed_token_keeps_it() {
     let shelf = shelf.import(&document(json!({"o": code_flow("https://a.invalid")}), &operations), None).unwrap();
     assert_eq!(shelf.files, before);
 }
+
+#[test]
+fn a_token_url_moves_to_another_server_only_by_the_maintainers_hand() {
+    let at = |host: &str| document(json!({"o": code_flow(host)}), &[("get a", json!([{"o": []}]))]);
+    let (old, new) = (at("https://a.invalid"), at("https://b.invalid"));
+    assert!(first(&old).import(&new, None).err().unwrap().contains("is now https://b.invalid/token"));
+
+    let mut shelf = first(&old).import(&at("https://a.invalid/v2"), None).unwrap();
+    let provider = shelf.files.get_mut("provider.yaml").unwrap();
+    *provider = provider.replace("a.invalid/v2/token", "b.invalid/token");
+    let moved = shelf.import(&new, None).unwrap();
+    assert_eq!(moved.source("provider")["auth"]["oauth2"]["authorization_url"], "https://b.invalid/ask");
+}

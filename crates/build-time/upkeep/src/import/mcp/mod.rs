@@ -86,7 +86,15 @@ impl Import<'_> {
         let is_known = is_connected && called_at.as_ref() == Some(source);
         if let Some(url) = called_at.filter(|_| !is_known && (is_connected || self.connect() == Connect::Always)) {
             let challenge = mcp_server::challenge(self.http, url.clone()).with_context(|| format!("asking {url}"))?;
-            server.auth = Some(self.connection(&url, &challenge)?);
+            let auth = self.connection(&url, &challenge)?;
+            let issuer = |auth: &Auth| auth.connection().map(|oauth| oauth.issuer.clone());
+            let has_two_issuers =
+                server.auth.as_ref().and_then(issuer).is_some_and(|first| Some(first) != issuer(&auth));
+            ensure!(
+                !(has_two_issuers && self.options.own_client),
+                "{source} and {url} have different authorization servers, and --own-client can be for only one"
+            );
+            server.auth = Some(auth);
         }
         mcp::draft(&tools, &server, self.folder).map_err(|cause| anyhow!(cause))
     }
