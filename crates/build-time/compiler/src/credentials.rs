@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use toolbooth_catalog::credentials::{ConnectionSettings, ProviderSettings};
 use toolbooth_terms::{
-    condition::AnyOf,
     connector::{Auth, ClientAuth, Connector, OAuth2, Variable},
     network::MayBePrivate,
     request::{is_header_text, placeholders},
-    verdict::CREDENTIAL_REFUSED,
 };
 use toolbooth_wire::{connection::is_scope, json::pointer_to};
 
@@ -134,10 +132,8 @@ pub fn connection_settings(
     let mut other_scopes = std::mem::replace(&mut auth.oauth2.as_mut()?.scopes, usual.clone());
     other_scopes.retain(|scope| !usual.contains(scope));
     let base_url = overrides.base_url.clone().or_else(|| provider.base_url.clone())?;
-    let rules = provider.defaults.response.errors.iter();
-    let refusals = rules.filter(|rule| rule.code.as_deref() == Some(CREDENTIAL_REFUSED));
-    let refused_when = AnyOf(refusals.flat_map(|rule| rule.when.0.clone()).collect());
-    Some(ConnectionSettings { auth, other_scopes, base_url, refused_when, may_be_private })
+    let error_rules = provider.defaults.response.errors.clone();
+    Some(ConnectionSettings { auth, other_scopes, base_url, error_rules, may_be_private })
 }
 
 /// The entries that the tool sends, as its terms have them.

@@ -12,6 +12,7 @@ use toolbooth_terms::{
     keyring::Keyring,
     request::HttpRequest,
     token::{Client, TokenFault},
+    verdict::refuses_token,
 };
 use toolbooth_wire::{
     ApiError, Code, Hint, HintCode,
@@ -188,9 +189,7 @@ impl<'a> Server<'a> {
     /// For a token that cannot be renewed, and that one tool has refused.
     async fn confirm(&self, grant: &Grant, held: &HeldGrant) -> Result<Sealed, RenewalFault> {
         match self.ask_identity(grant).await {
-            Some(reply @ (status, _)) if status == 401 || self.settings.refused_when.holds(&reply) => {
-                Err(RenewalFault::Dead)
-            }
+            Some(reply) if refuses_token(&self.settings.error_rules, &reply) => Err(RenewalFault::Dead),
             _ => Ok(Sealed::new(ConnectionKind::Token, held.sealed.clone())),
         }
     }

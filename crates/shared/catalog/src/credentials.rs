@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use toolbooth_terms::{
     authorizer::redirect_uri,
-    condition::AnyOf,
-    connector::{Auth, Variable},
+    connector::{Auth, ErrorRule, Variable},
     network::MayBePrivate,
     request::is_header_text,
 };
@@ -35,8 +34,8 @@ pub struct ConnectionSettings {
     /// Those that only some of its tools need.
     pub other_scopes: Vec<String>,
     pub base_url: String,
-    /// The replies with which the provider refuses a token, beside a 401.
-    pub refused_when: AnyOf,
+    /// The provider's default ones, which say when it has refused a token.
+    pub error_rules: Vec<ErrorRule>,
     pub may_be_private: MayBePrivate,
 }
 

@@ -11,7 +11,8 @@ use toolbooth_wire::{
 use crate::{
     authorizer::challenge_parameter,
     bill::Ending,
-    connector::Connector,
+    condition::Subject,
+    connector::{Connector, ErrorRule},
     reply::{Content, Reply},
 };
 
@@ -102,7 +103,12 @@ pub fn grant_fault(connector: &Connector, reply: &Reply, granted: &[String]) -> 
         add_scopes(&mut scopes, named.split(' '));
         return Some(GrantFault::Scope(scopes));
     }
-    code.map_or(reply.status == 401, |code| code == CREDENTIAL_REFUSED).then_some(GrantFault::Token)
+    refuses_token(&connector.response.errors, reply).then_some(GrantFault::Token)
+}
+
+pub fn refuses_token(rules: &[ErrorRule], reply: &impl Subject) -> bool {
+    let code = rules.iter().find(|rule| rule.when.holds(reply)).and_then(|rule| rule.code.as_deref());
+    code.map_or(reply.http_status() == Some(401), |code| code == CREDENTIAL_REFUSED)
 }
 
 /// The start of the provider's reply, for a run's `error.details`.

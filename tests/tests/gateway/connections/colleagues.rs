@@ -161,7 +161,7 @@ async fn one_tools_401_ends_a_shared_token_only_if_its_provider_confirms_it() {
     assert_eq!(IDENTITY.seen()[0].headers["x-token"], "a-token-made-by-hand");
 
     let answers = [
-        (Reply::json(r#"{"error":"busy"}"#), false),
+        (Reply::json(r#"{"error":"busy"}"#).status(403), false),
         (Reply::bytes("text/html", "Down for upkeep"), false),
         (Reply::json(r#"{"error":"revoked"}"#), true),
         (Reply::ok().status(401), true),

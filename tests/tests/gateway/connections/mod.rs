@@ -31,7 +31,8 @@ fn setup(name: &str) -> Setup {
     named["auth"]["oauth2"]["identity"] = json!({"path": format!("/{}", IDENTITY.tag), "at": "/login"});
     named["auth"]["header"] = json!("X-Token");
     let refusal = json!({"when": [{"at": "/error", "in": ["revoked"]}, {"status": [403]}], "code": "PROVIDER_CREDENTIAL_REFUSED"});
-    named["defaults"] = json!({"response": {"errors": [refusal]}});
+    let busy = json!({"when": {"at": "/error", "in": ["busy"]}, "code": "PROVIDER_RATE_LIMITED"});
+    named["defaults"] = json!({"response": {"errors": [busy, refusal]}});
     setup.sources.0.insert("named/provider.json".to_owned(), named.to_string());
     setup.sources.tool("named.read", json!({"pricing": "free"}));
     setup.sources.tool("mail.single", json!({"pricing": "free", "pace": {"concurrency": 1}}));
