@@ -172,15 +172,18 @@ export function connectForm({ query, done }, providers, connections, lacked) {
   const element = form("Connect", fields, connect, { keepsValues: true });
   element.classList.add("connect");
 
+  const isShared = () => element.querySelector("input[name=shared]:checked") !== null;
+  const named = () => existing(chosen()?.provider ?? null, nameField.querySelector("input")?.value.trim(), isShared());
+  let shown = named();
   const showDetails = () => {
     const taken = chosen();
-    const isShared = element.querySelector("input[name=shared]:checked") !== null;
-    const held = mended && mended.provider === taken?.provider && isShared === startsShared ? mended.scopes : [];
+    shown = named();
+    const held = shown?.scopes ?? [];
     fill(
       details,
       taken &&
         (taken.oauth && isFlow()
-          ? flowFields(taken.provider, taken.oauth, held, lacked[isShared ? "shared" : "own"][taken.provider] ?? [])
+          ? flowFields(taken.provider, taken.oauth, held, lacked[isShared() ? "shared" : "own"][taken.provider] ?? [])
           : secretFields(taken)),
     );
     const button = /** @type {HTMLElement} */ (element.querySelector("button.primary"));
@@ -196,6 +199,7 @@ export function connectForm({ query, done }, providers, connections, lacked) {
   };
   chooser.addEventListener("input", showWays);
   ways.addEventListener("input", showDetails);
+  nameField.addEventListener("input", () => isFlow() && named() !== shown && showDetails());
   if (sharing) sharing.addEventListener("input", () => isFlow() && showDetails());
   showWays();
   return element;
